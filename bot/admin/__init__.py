@@ -1,0 +1,1 @@
+"""The admin commands, once, for chat and the command line."""

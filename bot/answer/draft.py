@@ -1,0 +1,151 @@
+"""Turn a chat model's stream into whole sentences that are cited, checked and safe to show."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from bot.answer import links, verify
+from bot.answer.excerpts import excerpts
+from bot.answer.types import Citation
+from knowledge.document import Hit
+from knowledge.errors import ModelError
+from knowledge.index import keywords
+from knowledge.markup import INLINE_CODE, fenced_runs, plain, sentences
+from knowledge.models import Cited
+
+MAX_CHARACTERS = 11_000  # A Slack message holds 12,000, and the sources need room.
+
+_CODE_OR_MARK = re.compile(
+    rf"{INLINE_CODE.pattern}|[ \t]?\[(?P<numbers>\d{{1,3}}(?:, ?\d{{1,3}})*)\](?!\()"
+)
+_CLOSING = re.compile(r"(?:[.!?:;。！？]|\|)?\s*$")
+
+
+class Draft:
+    """Sentences are numbered and released in order. None is released until one is cited."""
+
+    def __init__(self, hits: Sequence[Hit], question: str, *, model_cites: bool) -> None:
+        self.text = ""
+        """All that has been released."""
+        self.raw = ""
+        self.rejected = 0
+        self._hits = hits
+        self._question = question
+        self._model_cites = model_cites
+        self._spans: list[Cited] = []
+        self._done = 0
+        self._held = ""
+        self._claims: dict[int, str] = {}
+        """By position, in order of first use, what each cited passage was cited for."""
+
+    @property
+    def citations(self) -> list[Citation]:
+        return [
+            Citation(n, self._hits[at], _closest_excerpt(self._hits[at], claim))
+            for n, (at, claim) in enumerate(self._claims.items(), 1)
+        ]
+
+    def add(self, event: str | Cited) -> str:
+        """Take more of the stream, and return whatever can now be shown."""
+        if isinstance(event, str):
+            self.raw += event
+        else:
+            self._spans.append(event)
+        # Citations come in order, but may trail the text by any distance.
+        settled = max((span.start for span in self._spans), default=0)
+        if self._model_cites and settled <= self._done:
+            return ""
+        return self._release(settled if self._model_cites else len(self.raw) - len("[12"))
+
+    def finish(self) -> str:
+        return self._release(None)
+
+    def _release(self, settled: int | None) -> str:
+        units = list(_units(self.raw[self._done :]))
+        for unit, is_code in units if settled is None else units[:-1]:
+            start, end = self._done, self._done + len(unit)
+            if settled is not None and end > settled:
+                break
+            self._done = end
+            if len(self.text) + len(self._held) + len(unit) > MAX_CHARACTERS:
+                raise ModelError("The chat model's answer is too long for a chat message.")
+            spans = [span for span in self._spans if span.start < end and span.end > start]
+            self._held += self._checked(unit, is_code, [at for s in spans for at in s.passages])
+        if not self._claims:
+            return ""
+        # Trailing space waits for the next sentence, so the text never ends in it.
+        ready = self._held.rstrip()
+        self._held = self._held[len(ready) :]
+        ready = ready if self.text else ready.lstrip()
+        self.text += ready
+        return ready
+
+    def _checked(self, unit: str, is_code: bool, cited: list[int]) -> str:
+        marked: list[int] = []
+
+        def take_mark(match: re.Match[str]) -> str:
+            if not match["numbers"]:
+                return match[0]
+            marked.extend(int(n) - 1 for n in match["numbers"].split(","))
+            return ""
+
+        bare = unit if is_code else _CODE_OR_MARK.sub(take_mark, unit)
+        if not self._model_cites:
+            cited = [at for at in marked if 0 <= at < len(self._hits)]
+        support = self._support(
+            bare, list(dict.fromkeys(cited)), invented=bool(marked and not cited)
+        )
+        if support is None:
+            self.rejected += 1
+            return (
+                "\n" if unit.endswith("\n") and not (self.text + self._held).endswith("\n") else ""
+            )
+        for at in support:
+            self._claims[at] = f"{self._claims.get(at, '')} {bare}"
+        known = {
+            each for at in self._claims for each in links.addresses(self._hits[at].passage.text)
+        }
+        numbers = sorted(list(self._claims).index(at) + 1 for at in support)
+        marks = "".join(f"[{n}]" for n in numbers)
+        safe = links.only_known(bare, known)
+        if is_code:
+            return f"{safe}{marks}\n" if marks else safe
+        return _CLOSING.sub(lambda end: f" {marks}{end[0]}", safe, count=1) if marks else safe
+
+    def _support(self, sentence: str, cited: list[int], *, invented: bool) -> list[int] | None:
+        """The passages to cite for it, or None if it may not be shown."""
+        everything = [hit.passage for hit in self._hits]
+        if not verify.has_its_figures(sentence, everything, self._question):
+            return None
+        if not self._model_cites:
+            is_frame = not cited and len(sentence) < 80 and plain(sentence).endswith(":")
+            against = [everything[at] for at in cited] or everything
+            if invented or not (is_frame or verify.has_its_words(sentence, against)):
+                return None
+        # A figure or an address that stands in another of the passages gets that citation too.
+        wanted = links.addresses(sentence) | (
+            verify.figures(verify.claim(sentence)) if cited else set()
+        )
+        for at in [*cited, *range(len(everything))]:
+            passage = everything[at]
+            held = links.addresses(passage.text) | verify.figures(passage.search_text)
+            if wanted & held and at not in cited:
+                cited = [*cited, at]
+            wanted -= held
+        return cited
+
+
+def _units(text: str) -> Iterator[tuple[str, bool]]:
+    """Sentences, lines and whole code blocks, the last with their fences closed."""
+    for run, fence in fenced_runs(text):
+        if fence is None:
+            for line in run.splitlines(keepends=True):
+                yield from ((sentence, False) for sentence in sentences(line))
+        else:
+            ended = run if run.endswith("\n") else f"{run}\n"
+            yield (f"{ended}{fence}\n" if fence else ended), True
+
+
+def _closest_excerpt(hit: Hit, claim: str) -> str:
+    said = set(keywords.terms(claim))
+    written = [each.written for each in excerpts(hit.passage.text)] or [hit.passage.text]
+    return max(written, key=lambda text: len(said.intersection(keywords.terms(plain(text)))))

@@ -1,0 +1,96 @@
+"""Cut a passage into the smallest pieces that can be quoted without misleading."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from knowledge.markup import LIST_MARK, Block, Kind, blocks, plain, sentences
+
+# A sentence that starts like this limits, or leans on, the one before it.
+_DEPENDS = re.compile(
+    r"\W*(however|but|unless|except|otherwise|only|instead|after that|beyond that|if (so|not)"
+    r"|in (that|this) case|(this|that|it) (only |also )?(applies|does not|doesn.t|is only))\b",
+    re.I,
+)
+_CELL_EDGE = re.compile(r"(?<!\\)\|")
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    text: str
+    """As it is shown: Markdown, on one line unless it is code."""
+    written: str
+    """As it stands in the passage."""
+    block: int
+    """Excerpts of one paragraph, list or table share this number."""
+    kind: Kind = "paragraph"
+    lead: int | None = None
+    """The excerpt that introduces this one, and without which it is not quoted."""
+
+
+def excerpts(markdown: str) -> list[Excerpt]:
+    found: list[Excerpt] = []
+    for number, block in enumerate(blocks(markdown)):
+        introduced = found and found[-1].text.rstrip("*_ ").endswith((":", "："))
+        lead = len(found) - 1 if introduced else None
+        if block.kind == "list":
+            found += _items(block, number, lead, len(found))
+        elif block.kind == "table":
+            found += (Excerpt(row, line, number, "table", lead) for row, line in _rows(block.text))
+        elif block.kind == "code" and block.text.lstrip().startswith(("```", "~~~")):
+            found.append(Excerpt(block.text.strip(), block.text, number, "code", lead))
+        else:
+            found += (
+                Excerpt(_one_line(each), each, number, lead=lead) for each in _claims(block.text)
+            )
+    return found
+
+
+def _one_line(text: str) -> str:
+    return " ".join(re.sub(r"^[ \t]*(?:>[ \t]?)+|\\$", "", text, flags=re.M).split())
+
+
+def _claims(prose: str) -> list[str]:
+    claims: list[str] = []
+    for sentence in sentences(prose):
+        previous = claims[-1] if claims else ""
+        asks = previous.rstrip("*_ \n").endswith("?")
+        if previous and (_DEPENDS.match(sentence) or asks or previous.count("**") % 2):
+            claims[-1] += sentence
+        else:
+            claims.append(sentence)
+    return [claim.strip() for claim in claims if plain(claim)]
+
+
+def _items(block: Block, number: int, lead: int | None, first: int) -> list[Excerpt]:
+    """One excerpt for each item at any depth. A nested item is introduced by its parent."""
+    starts = list(re.finditer(rf"^{LIST_MARK.pattern}", block.text, re.M))
+    ends = [*(item.start() for item in starts[1:]), len(block.text)]
+    found: list[Excerpt] = []
+    parents: list[tuple[int, int]] = []
+    for item, end in zip(starts, ends, strict=False):
+        indent = len(item[0]) - len(item[0].lstrip())
+        parents = [parent for parent in parents if parent[0] < indent]
+        written = block.text[item.start() : end].strip()
+        mark = item[0].strip() if item[0].strip()[0].isdigit() else "-"
+        words = _one_line(re.sub(r"(```|~~~)\w*", "`", block.text[item.end() : end]))
+        text = f"{'   ' * len(parents)}{mark} {words}"
+        found.append(Excerpt(text, written, number, "list", parents[-1][1] if parents else lead))
+        parents.append((indent, first + len(found) - 1))
+    return found
+
+
+def _rows(table: str) -> Iterator[tuple[str, str]]:
+    """Each row as "header: cell" pairs, which read the same in every chat client."""
+
+    def cells(line: str) -> list[str]:
+        inner = line.strip().removeprefix("|").removesuffix("|")
+        return [cell.strip().replace("\\|", "|") for cell in _CELL_EDGE.split(inner)]
+
+    header, _, *lines = table.split("\n")
+    names = [plain(name).rstrip(":") for name in cells(header)]
+    for line in lines:
+        pairs = zip(names, cells(line), strict=False)
+        row = "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
+        if row:
+            yield f"- {row}", line.strip()

@@ -1,0 +1,158 @@
+"""From question to answer: rewrite, search, rerank, pack, write or quote.
+
+A step that fails gives way to a simpler one, and is named in the answer's `degraded`.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import structlog
+
+from bot.answer import rewrite
+from bot.answer.pack import pack
+from bot.answer.quote import PASSAGES, quote
+from bot.answer.settings import AnswerSettings
+from bot.answer.types import Answer, Question
+from bot.answer.write import Written, write
+from knowledge import ranking
+from knowledge.errors import FootnoteError, ModelError
+from knowledge.models import Chat, Reranker
+from knowledge.search import KEYWORDS, Query, Retrieval, Search, degrade
+
+log = structlog.get_logger()
+
+STEP_SHARE = 1 / 7
+"""Of the deadline, what one call to a model may take before it is given up."""
+_WRITING_ENDS_AT = 0.85  # Of the deadline. The rest is for quoting instead.
+_CLOSEST = 3
+_CAME_CLOSE = 0.7  # Of the threshold.
+_DECLINE = "I couldn't find an answer to that in the pages I can see."
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    search: Search
+    chat: Chat | None
+    settings: AnswerSettings
+    sources: Sequence[str]
+
+    async def answer(
+        self, question: Question, show: Callable[[str], None] = lambda _: None
+    ) -> Answer:
+        """Never raises. `show` gets the text as it is written, in whole, checked sentences.
+
+        The answer's text is those sentences joined, unless the writer fails part-way.
+        """
+        answer = Answer(query=question.text)
+        with _timed(answer, "total"):
+            try:
+                async with asyncio.timeout(self.settings.deadline):
+                    await self._answer(question, answer, show)
+            except FootnoteError as error:
+                answer.text = str(error)
+            except TimeoutError:
+                answer.text = (
+                    f"I found no answer within {self.settings.deadline:g} s. Please try again."
+                )
+            except Exception:
+                log.exception("answering crashed", answer=answer.id)
+                answer.text = f"Something went wrong on my side. The log has it under {answer.id}."
+        return answer
+
+    def threshold(self, judge: str) -> float:
+        """The confidence under which a question is declined. Each judge has its own scale."""
+        default = {"local": 0.5, "cohere": 0.2, KEYWORDS: 0.3}[judge.partition(":")[0]]
+        return self.settings.thresholds.get(judge, default)
+
+    async def _answer(
+        self, question: Question, answer: Answer, show: Callable[[str], None]
+    ) -> None:
+        write_by = asyncio.get_running_loop().time() + self.settings.deadline * _WRITING_ENDS_AT
+        with _timed(answer, "rewrite"):
+            query = await self._rewrite(question, answer)
+        with _timed(answer, "search"):
+            found = await self.search.run(query, question.audience, self.sources)
+        self._record(found, answer)
+
+        written = Written("", [])
+        if found.hits and found.confidence >= self.threshold(found.judge):
+            with _timed(answer, "write"):
+                prose = await self._write(found, answer, show, write_by)
+                written = prose or await self._quote(found, answer)
+        if written.citations:
+            answer.status, answer.text, answer.citations = (
+                "answered",
+                written.text,
+                written.citations,
+            )
+        else:
+            self._decline(found, answer)
+
+    async def _rewrite(self, question: Question, answer: Answer) -> Query:
+        if self.chat and question.history:
+            try:
+                async with asyncio.timeout(self.search.timeout):
+                    query, usage = await rewrite.with_model(
+                        self.chat, question.text, question.history
+                    )
+                answer.usage += usage
+                return query
+            except (ModelError, TimeoutError) as error:
+                degrade(answer.degraded, "rewrite", error)
+        return rewrite.without_model(question.text, question.history)
+
+    def _record(self, found: Retrieval, answer: Answer) -> None:
+        reranker = self._reranker(found)
+        answer.retrieved = ranking.by_document(found.hits, pool=not reranker or reranker.is_small)
+        answer.query, answer.cached = found.query.standalone, found.cached
+        answer.confidence, answer.judge = found.confidence, found.judge
+        answer.degraded += found.degraded
+        answer.timings_ms["rerank"] = round(found.rerank_seconds * 1000)
+        answer.timings_ms["search"] = max(
+            answer.timings_ms["search"] - answer.timings_ms["rerank"], 0
+        )
+
+    async def _write(
+        self, found: Retrieval, answer: Answer, show: Callable[[str], None], by: float
+    ) -> Written | None:
+        if not self.chat:
+            return None
+        answer.given, answer.dropped = pack(found.hits, self.settings.context_tokens)
+        try:
+            async with asyncio.timeout_at(by):
+                written = await write(self.chat, found.query.standalone, answer.given, show)
+        except (ModelError, TimeoutError) as error:
+            degrade(answer.degraded, "write", error)
+            return None
+        answer.usage += written.usage
+        if written.trimmed:
+            answer.degraded.append("verify")
+        return written
+
+    async def _quote(self, found: Retrieval, answer: Answer) -> Written:
+        answer.given = answer.given or found.hits[:PASSAGES]
+        reranker = self._reranker(found)
+        scorer = reranker if reranker and reranker.is_small else None
+        return await quote(found.query.standalone, found.hits, scorer, self.search.cache)
+
+    def _decline(self, found: Retrieval, answer: Answer) -> None:
+        contact = self.settings.help_contact
+        answer.status = "declined"
+        answer.text = f"{_DECLINE} You can ask {contact.rstrip('.')}." if contact else _DECLINE
+        if found.confidence >= self.threshold(found.judge) * _CAME_CLOSE:
+            answer.closest = ranking.closest(answer.retrieved[:_CLOSEST], found.query.standalone)
+
+    def _reranker(self, found: Retrieval) -> Reranker | None:
+        return next((each for each in self.search.rerankers if each.name == found.judge), None)
+
+
+@contextmanager
+def _timed(answer: Answer, step: str) -> Iterator[None]:
+    started = time.perf_counter()
+    try:
+        yield
+    finally:
+        answer.timings_ms[step] = round((time.perf_counter() - started) * 1000)

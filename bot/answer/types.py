@@ -1,0 +1,110 @@
+"""A question, its answer, and the answer as JSON."""
+
+import uuid
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from knowledge.access import COLLEAGUE, Audience
+from knowledge.document import Hit
+from knowledge.errors import QuestionError
+from knowledge.models import Message, Usage
+
+MAX_QUESTION = 8000
+
+Status = Literal["answered", "declined", "error"]
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    history: tuple[Message, ...] = ()
+    audience: Audience = (COLLEAGUE,)
+    asker: str = ""
+
+    def __post_init__(self) -> None:
+        if len(self.text) > MAX_QUESTION:
+            raise QuestionError(
+                f"The question has {len(self.text):,} characters, and the limit is "
+                f"{MAX_QUESTION:,}. Please shorten it."
+            )
+        if not self.text.strip():
+            raise QuestionError("The question is empty. Ask something, such as how to book leave.")
+        # Half of an emoji, or a byte that the terminal could not decode, breaks every tokenizer.
+        object.__setattr__(self, "text", _whole(self.text))
+        history = tuple(
+            Message(turn.role, _whole(turn.text[:MAX_QUESTION])) for turn in self.history
+        )
+        object.__setattr__(self, "history", history)
+
+
+def _whole(text: str) -> str:
+    return text.encode(errors="replace").decode().replace("\0", "").strip()
+
+
+@dataclass(frozen=True)
+class Citation:
+    n: int
+    hit: Hit
+    quote: str
+
+
+@dataclass
+class Answer:
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    status: Status = "error"
+    text: str = ""
+    query: str = ""
+    citations: list[Citation] = field(default_factory=list)
+    closest: list[Hit] = field(default_factory=list)
+    """On a decline, the pages that came near."""
+    retrieved: list[Hit] = field(default_factory=list)
+    """The best passage of each document found."""
+    confidence: float = 0.0
+    judge: str = ""
+    """The reranker whose scale `confidence` is on."""
+    cached: bool = False
+    degraded: list[str] = field(default_factory=list)
+    timings_ms: dict[str, int] = field(
+        default_factory=lambda: dict.fromkeys(("total", "rewrite", "search", "rerank", "write"), 0)
+    )
+    usage: Usage = field(default_factory=Usage)
+    given: list[Hit] = field(default_factory=list)
+    """The passages that the text was written or quoted from."""
+    dropped: list[Hit] = field(default_factory=list)
+    """The passages for which the token budget had no room."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "status": self.status,
+            "text": self.text,
+            "query": self.query,
+            "citations": [
+                {"n": each.n, **_place(each.hit), "quote": each.quote} for each in self.citations
+            ],
+            "closest": [_place(hit) for hit in self.closest],
+            "retrieved": [
+                {
+                    "source": hit.passage.source,
+                    "document": hit.passage.document,
+                    "score": round(hit.score, 4),
+                }
+                for hit in self.retrieved
+            ],
+            "confidence": round(self.confidence, 4),
+            "cached": self.cached,
+            "degraded": self.degraded,
+            "timings_ms": self.timings_ms,
+            "tokens": {"input": self.usage.input_tokens, "output": self.usage.output_tokens},
+        }
+
+
+def _place(hit: Hit) -> dict[str, str]:
+    passage = hit.passage
+    return {
+        "source": passage.source,
+        "document": passage.document,
+        "title": passage.title,
+        "section": passage.section,
+        "url": hit.url,
+    }

@@ -1,0 +1,49 @@
+"""The words around an answer, the same on every surface."""
+
+import time
+
+from bot.answer.types import Answer
+from knowledge.document import Hit
+
+CLOSEST = "These pages came closest, but don't seem to answer it:"
+
+_FALLBACKS = {
+    "rewrite": "The chat model could not rewrite the question, so I used the thread as it is.",
+    "search": "The embedding model was unavailable, so I searched by keywords only.",
+    "rerank": "The reranker was unavailable, so the ranking may be rougher.",
+    "write": "The chat model gave no usable answer, so I quoted the pages instead.",
+    "verify": "I left out what the pages did not support.",
+}
+_UNITS = (
+    ("year", 365 * 86400),
+    ("month", 30 * 86400),
+    ("day", 86400),
+    ("hour", 3600),
+    ("minute", 60),
+)
+
+
+def fallbacks(answer: Answer) -> str:
+    return " ".join(_FALLBACKS[step] for step in answer.degraded)
+
+
+def place(hit: Hit) -> str:
+    return (
+        " › ".join(filter(None, (hit.passage.title, hit.passage.section))) or hit.passage.document
+    )
+
+
+def age(hit: Hit) -> str:
+    return f"updated {ago(hit.updated_at)}" if hit.updated_at else ""
+
+
+def ago(moment: float) -> str:
+    seconds = time.time() - moment
+    for unit, length in _UNITS:
+        if seconds >= length:
+            return f"{counted(int(seconds // length), unit)} ago"
+    return "just now"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

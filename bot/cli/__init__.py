@@ -1,0 +1,43 @@
+"""The `footnote` command. Its modules import the rest only when they run, so help is quick."""
+
+import os
+import sys
+
+import typer
+
+from bot.cli import asking, operating, setup
+from bot.cli.running import ConfigOption
+from knowledge.errors import FootnoteError, UsageError
+
+cli = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    asking.ask,
+    asking.chat,
+    setup.init,
+    setup.doctor,
+    operating.sync,
+    operating.serve,
+    operating.status,
+    operating.reindex,
+):
+    cli.command()(command)
+
+
+@cli.callback()
+def _footnote(config: ConfigOption = None) -> None:
+    """Answers from your company's wiki, with citations."""
+    if config:
+        os.environ["FOOTNOTE_CONFIG"] = str(config)
+
+
+def main() -> None:
+    try:
+        cli(prog_name="footnote")
+    except FootnoteError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,150 @@
+"""Ask questions from the terminal."""
+
+import json
+import re
+import signal
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.running import ConfigOption, JsonOption, run, sync_with_progress, warn
+from knowledge.errors import QuestionError, UsageError
+
+if TYPE_CHECKING:
+    from bot.answer.types import Answer
+    from bot.app import App
+    from knowledge.document import Hit
+
+DocsOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="Sync this folder into an index of its own, and ask that."),
+]
+AsOption = Annotated[
+    str | None, typer.Option("--as", metavar="EMAIL", help="Read with this person's rights.")
+]
+
+
+def ask(
+    question: Annotated[str | None, typer.Argument(metavar="QUESTION")] = None,
+    batch: Annotated[
+        typer.FileBinaryRead | None,
+        typer.Option(metavar="FILE", help="Answer each line of JSON in this file, or in -."),
+    ] = None,
+    docs: DocsOption = None,
+    email: AsOption = None,
+    as_json: JsonOption = False,
+    config: ConfigOption = None,
+) -> None:
+    """Answer a question, with citations."""
+    from bot.answer.request import Request
+
+    if (question is None) == (batch is None):
+        raise UsageError("Give either a question or --batch FILE.")
+    request = None if question is None else Request.of({"question": question, "as": email})
+
+    async def work(app: "App") -> bool:
+        if not await _prepare(app, sync_first=docs is not None):
+            return False
+        if not request:
+            return await _answer_batch(app, batch or (), email)
+        answer = await app.answer(request)
+        if as_json:
+            print(json.dumps(answer.to_json(), indent=2))
+        if answer.status == "error":
+            warn(answer.text)
+        elif not as_json:
+            print(_for_terminal(answer))
+        return answer.status != "error"
+
+    run(work, config, docs)
+
+
+def chat(docs: DocsOption = None, email: AsOption = None, config: ConfigOption = None) -> None:
+    """Hold a conversation in the terminal."""
+
+    async def work(app: "App") -> bool:
+        from bot.answer.request import Request
+
+        if not await _prepare(app, sync_first=docs is not None):
+            return False
+        warn("Ask a question. /new forgets the conversation, and /quit or Ctrl-D ends it.")
+        history: list[dict[str, str]] = []
+        while (text := _read_question()) not in (None, "/quit"):
+            if text == "/new":
+                history.clear()
+            elif text:
+                try:
+                    answer = await app.answer(
+                        Request.of({"question": text, "history": history, "as": email})
+                    )
+                except QuestionError as error:
+                    warn(str(error))
+                    continue
+                print(f"{_for_terminal(answer)}\n", flush=True)
+                history.append({"role": "user", "text": text})
+                if answer.status == "answered":
+                    history.append({"role": "assistant", "text": answer.text})
+        return True
+
+    run(work, config, docs)
+
+
+def _read_question() -> str | None:
+    """This blocks the event loop on purpose: nothing else is on it while a person types."""
+    asyncio_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return input("> " if sys.stdin.isatty() else "").strip()
+    except (EOFError, KeyboardInterrupt):
+        return None
+    finally:
+        signal.signal(signal.SIGINT, asyncio_handler)
+
+
+async def _prepare(app: "App", *, sync_first: bool) -> bool:
+    for name in app.settings.source_names(None) if sync_first else ():
+        if (await sync_with_progress(app, name)).error:
+            return False
+    for notice in await app.notices():
+        warn(notice)
+    await app.warm_up()
+    return True
+
+
+async def _answer_batch(app: "App", lines: Iterable[bytes], email: str | None) -> bool:
+    """A bad line gets an answer too, so that answers and questions stay in step."""
+    from bot.answer.request import Request
+    from bot.answer.types import Answer
+
+    all_well = True
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            answer = await app.answer(Request.from_json(line, email))
+        except QuestionError as error:
+            answer = Answer(text=f"Line {number}: {error}")
+        print(json.dumps(answer.to_json()), flush=True)
+        all_well &= answer.status != "error"
+    return all_well
+
+
+def _for_terminal(answer: "Answer") -> str:
+    from bot.answer import wording
+
+    def source(mark: str, hit: "Hit") -> str:
+        about = " · ".join(filter(None, (wording.place(hit), wording.age(hit))))
+        return f"{mark} {about}\n    {hit.url}"
+
+    parts = [
+        answer.text,
+        "\n".join(source(f"[{citation.n}]", citation.hit) for citation in answer.citations),
+        "\n".join([wording.CLOSEST, *(source("  -", hit) for hit in answer.closest)])
+        if answer.closest
+        else "",
+        wording.fallbacks(answer),
+    ]
+    # Text from a page or a model must not drive the terminal.
+    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", "\n\n".join(filter(None, parts)))

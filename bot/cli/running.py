@@ -1,0 +1,90 @@
+"""What the commands share: opening the app, and showing progress."""
+
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from bot.app import App
+    from ingest.sync import Progress, Report
+
+ConfigOption = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="The settings file.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+_THREADS = 32
+
+
+def run(
+    work: Callable[["App"], Awaitable[bool | None]],
+    config: Path | None,
+    docs: Path | None = None,
+    *,
+    for_server: bool = False,
+) -> None:
+    """Open the app for `work`. If that returns False, the exit status is 1."""
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    from bot import logs, settings
+
+    logs.configure(for_server=for_server)
+    loaded = settings.for_folder(docs, config) if docs else settings.load(config)
+
+    async def main() -> bool | None:
+        from bot.app import open_app
+
+        # These threads mostly wait, and the default for two cores is only six.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+        async with open_app(*loaded) as app:
+            return await work(app)
+
+    if asyncio.run(main()) is False:
+        raise typer.Exit(1)
+
+
+def warn(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(subject: str) -> Iterator["Progress"]:
+    """A bar on a terminal. In a log, one line when there is work to tell of."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = (
+        TextColumn("{task.description}"),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+    )
+    bar = Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
+    task = bar.add_task(subject, total=None)
+
+    def show(doing: str, done: int, total: int | None) -> None:
+        if done != total and (total or bar.console.is_terminal):
+            bar.start()
+        bar.update(task, description=f"{escape(subject)}: {doing}", completed=done, total=total)
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+async def sync_with_progress(app: "App", name: str) -> "Report":
+    with progress_bar(name) as progress:
+        report = await app.sync(name, progress)
+    for document, reason in report.failures.items():
+        warn(f"{name}: {document} failed: {reason}")
+    if report.error:
+        warn(f"{name}: {report.error}")
+    return report

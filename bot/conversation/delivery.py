@@ -1,0 +1,104 @@
+"""Put exactly one reply in one place, streamed if that is possible.
+
+Chat platforms have no idempotency key. So the inbox records a reply before it is sent, and an
+attempt that finds such a record looks for that reply and overwrites it.
+"""
+
+import asyncio
+from contextlib import suppress
+
+from bot.conversation.platform import Place, Platform, Reply, Stream
+from knowledge.catalog import Catalog, inbox
+from knowledge.catalog.inbox import Job
+from knowledge.errors import ChatError, UnconfirmedError
+
+_BETWEEN_APPENDS = 0.8  # Slack takes about 100 appends a minute, from all streams together.
+
+
+class Delivery:
+    def __init__(self, catalog: Catalog, platform: Platform, job: Job, place: Place) -> None:
+        self._catalog = catalog
+        self._platform = platform
+        self._job = job
+        self._place = place
+        self._is_retry = job.reply_channel == place.channel
+        self._written = ""
+        self._sent = ""
+        self._stream: Stream | None = None
+        self._streaming: asyncio.Task[None] | None = None
+        self._more = asyncio.Event()
+        self._complete = asyncio.Event()
+
+    def show(self, text: str) -> None:
+        """Take more of the answer. This returns at once: a slow platform never stalls a model."""
+        self._written += text
+        self._more.set()
+        if not self._streaming and not self._is_retry:
+            self._streaming = asyncio.create_task(self._stream_what_is_written())
+
+    async def send(self, reply: Reply) -> str:
+        """Return the reply's id."""
+        self._complete.set()
+        self._more.set()
+        if self._streaming:
+            await self._streaming
+        if self._stream:
+            await self._finish_stream(self._stream, reply)
+            return self._stream.id
+        if earlier := await self._earlier_reply():
+            await self._platform.replace(self._place, earlier, reply)
+            return earlier
+        await self._record(None)
+        return await self._platform.post(self._place, reply)
+
+    def abandon(self) -> None:
+        if self._streaming:
+            self._streaming.cancel()
+
+    async def _stream_what_is_written(self) -> None:
+        await self._record(None)
+        text = self._written
+        try:
+            self._stream = await self._platform.start_stream(self._place, text)
+        except UnconfirmedError:
+            raise
+        except ChatError:
+            return
+        if not self._stream:
+            return
+        self._sent = text
+        await self._record(self._stream.id)
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._complete.wait(), _BETWEEN_APPENDS)
+            await self._more.wait()
+            if self._complete.is_set():
+                return
+            self._more.clear()
+            text = self._written
+            try:
+                if text != self._sent:
+                    await self._stream.append(text.removeprefix(self._sent))
+                self._sent = text
+            except ChatError:
+                self._sent = ""  # Nobody knows now what the message holds.
+                return
+
+    async def _finish_stream(self, stream: Stream, reply: Reply) -> None:
+        if self._sent and reply.text.startswith(self._sent):
+            with suppress(ChatError):
+                return await stream.finish(reply.text.removeprefix(self._sent), reply)
+        await self._platform.replace(self._place, stream.id, reply)
+
+    async def _earlier_reply(self) -> str | None:
+        if not self._is_retry:
+            return None
+        place = self._place
+        others = await self._catalog.read(
+            inbox.reply_ids, place.message.platform, place.channel, place.thread
+        )
+        return self._job.reply_id or await self._platform.find_reply(place, others)
+
+    async def _record(self, reply_id: str | None) -> None:
+        place = self._place
+        await self._catalog.write(inbox.sending, self._job, place.channel, place.thread, reply_id)

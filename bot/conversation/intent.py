@@ -1,0 +1,62 @@
+"""Tell a question for the bot from thanks, greetings and people's talk with each other."""
+
+import re
+from collections.abc import Sequence
+
+from bot.conversation.platform import Said
+from knowledge.catalog.inbox import Incoming
+from knowledge.index import keywords
+
+_EMOJI = re.compile(r":[\w+'-]+:")
+_WORD = re.compile(r"[^\W_]+")
+_THANKS = re.compile(
+    r"\b(thanks?|thankyou|thx|ty|tysm|cheers|appreciate\w*|danke|merci|gracias|obrigad[oa]|grazie)\b"
+    r"|谢谢|ありがとう",
+    re.I,
+)
+_PLEASANT = frozenset(
+    """
+    ok okay k cool great nice perfect awesome amazing brilliant excellent good got it understood
+    noted makes sense sounds i see that s this was is very really so much a lot you u all bot
+    helps helped helpful lol haha ah oh wow will do
+    """.split()  # noqa: SIM905
+)
+_GREETING = re.compile(
+    r"\W*((hi|hey|hello|hiya|yo|there|good (morning|afternoon|evening)|help|what can you do)"
+    r"\W*)+",
+    re.I,
+)
+_ASKS = re.compile(
+    r"[?？؟]|(^|[.,!]\s*)(what|what.?s|how|where|when|which|who|why|please|tell me|show me|give me"
+    r"|(can|could|do|does|did|is|are|am|should|will|would) (i|we|you|it|that|this|they|there|my)"
+    r"|and (for|if|in|when|after|about|what|how|who)|explain|list|same for|i meant?)\b",
+    re.I,
+)
+_POINTS_AT_FILE = re.compile(r"\b(this|these|that|here|attached|screenshot|image|picture)\b", re.I)
+
+
+def is_pleasantry(text: str) -> bool:
+    words = _WORD.findall(_EMOJI.sub("", text).lower())
+    if not text.strip() or re.search("[?？]", text):
+        return False
+    if _THANKS.match(text.lstrip("!*_ ")) or (
+        _PLEASANT.issuperset(words[:1]) and _THANKS.search(text)
+    ):
+        return len(words) <= 10 and not _ASKS.search(_THANKS.sub(",", text))
+    return _PLEASANT.issuperset(words)
+
+
+def is_greeting(text: str) -> bool:
+    return len(text) < 40 and bool(_GREETING.fullmatch(text))
+
+
+def is_about_its_file(message: Incoming) -> bool:
+    """ "What is this error?" means nothing without the screenshot."""
+    subject = set(keywords.terms(message.text))
+    return message.has_files and len(subject) < (4 if _POINTS_AT_FILE.search(message.text) else 1)
+
+
+def follows_up(message: Incoming, thread: Sequence[Said]) -> bool:
+    """True for a question that comes after the bot's reply, with nobody else speaking between."""
+    others = [said for said in thread if said.author != message.asker]
+    return bool(_ASKS.search(message.text)) and (not others or others[-1].by_bot)

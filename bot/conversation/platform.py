@@ -1,0 +1,91 @@
+"""What a conversation needs from a chat platform. Failures are ChatErrors."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+from bot.answer.types import Answer
+from knowledge.catalog.inbox import Incoming
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    email: str | None = None
+    is_member: bool = False
+    """A full member of the company: no guest, no outsider, and nobody unidentified."""
+
+
+@dataclass(frozen=True)
+class Room:
+    """A channel, as far as the platform can say who sees it."""
+
+    people: tuple[Person, ...] = ()
+    has_unknown_readers: bool = True
+
+
+@dataclass(frozen=True)
+class Said:
+    id: str
+    """Sorts in the order of speaking."""
+    author: str
+    text: str
+    by_bot: bool
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where the reply to a message goes."""
+
+    message: Incoming
+    channel: str
+    thread: str
+
+    @property
+    def is_elsewhere(self) -> bool:
+        return self.channel != self.message.channel
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    """Markdown, whose links have been checked."""
+    answer: Answer | None = None
+    note: str = ""
+    """Small print, in plain text."""
+
+
+class Stream(Protocol):
+    id: str
+
+    async def append(self, text: str) -> None: ...
+
+    async def finish(self, rest: str, reply: Reply) -> None: ...
+
+
+class Platform(Protocol):
+    async def person(self, user_id: str) -> Person:
+        """Never raises: whoever cannot be identified is no member."""
+
+    async def room(self, message: Incoming) -> Room:
+        """Never raises."""
+
+    async def said_before(self, message: Incoming) -> list[Said]:
+        """As much of the message's thread as can be read, oldest first. Never raises."""
+
+    async def show_work(self, message: Incoming, *, working: bool) -> None:
+        """Never raises."""
+
+    async def private_place(self, message: Incoming) -> Place: ...
+
+    async def post(self, place: Place, reply: Reply) -> str:
+        """Return the reply's id."""
+
+    async def start_stream(self, place: Place, text: str) -> Stream | None:
+        """None where the platform allows no stream just now."""
+
+    async def replace(self, place: Place, reply_id: str, reply: Reply) -> None:
+        """Overwrite a reply, ending its stream if it has one."""
+
+    async def find_reply(self, place: Place, others: Collection[str]) -> str | None:
+        """The id of a reply that was sent but never confirmed, if it can be read back."""

@@ -1,0 +1,49 @@
+"""Secrets and addresses, which come from the environment or `.env` and never from the file."""
+
+import os
+import re
+from pathlib import Path
+
+from dotenv import dotenv_values
+
+from knowledge.errors import SettingsError
+
+_WEB_ADDRESSES = (
+    "SLACK_API_URL",
+    "CO_API_URL",
+    "QDRANT_URL",
+    "OPENAI_BASE_URL",
+    "FOOTNOTE_CHAT_URL",
+    "FOOTNOTE_EMBEDDER_URL",
+)
+
+
+class Environment(dict[str, str]):
+    """The variables that are set and not empty."""
+
+    @classmethod
+    def load(cls, *folders: Path) -> "Environment":
+        """The process's own variables win over each folder's `.env`, and later folders win."""
+        given: dict[str, str | None] = {}
+        for file in (folder / ".env" for folder in folders):
+            try:
+                given |= dotenv_values(file, encoding="utf-8-sig", interpolate=False)
+            except (OSError, UnicodeError) as error:
+                raise SettingsError(f"{file} cannot be read as UTF-8 text.") from error
+        given |= os.environ
+        found = cls(
+            {name: value.strip() for name, value in given.items() if value and value.strip()}
+        )
+        for name in found.keys() & _WEB_ADDRESSES:
+            if not re.match(r"https?://[^\s/]+\S*$", found[name]):
+                raise SettingsError(
+                    f"{name} must be an address that starts with http:// or https://"
+                )
+        return found
+
+    @property
+    def cohere_key(self) -> str | None:
+        return self.get("CO_API_KEY") or self.get("COHERE_API_KEY")
+
+    def __repr__(self) -> str:
+        return "Environment(…)"

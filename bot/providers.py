@@ -1,0 +1,86 @@
+"""Turn a model's name into its client. Each provider is imported only if it is chosen."""
+
+from dataclasses import dataclass, field
+
+from bot.environment import Environment
+from knowledge.errors import SettingsError
+from knowledge.models import Chat, Embedder, Reranker, hub
+from knowledge.models.choice import NONE, ModelSettings, full_name
+from knowledge.models.local import LocalEmbedder, LocalReranker
+
+
+@dataclass
+class Providers:
+    settings: ModelSettings
+    environment: Environment
+    _embedders: dict[str, Embedder] = field(default_factory=dict)
+
+    def chosen(self, role: str) -> str:
+        return self.settings.chosen(role, has_cohere_key=bool(self.environment.cohere_key))
+
+    def embedder(self, name: str) -> Embedder:
+        """One client per name, kept until `close`."""
+        if name not in self._embedders:
+            self._embedders[name] = self._new_embedder(*name.split(":", 1))
+        return self._embedders[name]
+
+    def rerankers(self) -> list[Reranker]:
+        """The chosen one, and behind a remote one the local model, if it is already on disk."""
+        provider, _, model = self.chosen("reranker").partition(":")
+        if provider == NONE:
+            return []
+        if provider == "local":
+            return [LocalReranker(model, quantize=self._quantize)]
+        from knowledge.models.cohere import CohereReranker
+
+        rerankers: list[Reranker] = [CohereReranker(model, *self._cohere())]
+        spare = full_name("reranker", "local").removeprefix("local:")
+        if hub.folder_of(spare, quantize=self._quantize).exists():
+            rerankers.append(LocalReranker(spare, quantize=self._quantize))
+        return rerankers
+
+    def chat(self) -> Chat | None:
+        provider, _, model = self.chosen("chat").partition(":")
+        if provider == NONE:
+            return None
+        if provider == "cohere":
+            from knowledge.models.cohere import CohereChat
+
+            return CohereChat(model, *self._cohere())
+        from knowledge.models.openai import OpenAIChat
+
+        return OpenAIChat(model, *self._openai("FOOTNOTE_CHAT_URL"))
+
+    async def close(self) -> None:
+        for embedder in self._embedders.values():
+            await embedder.close()
+
+    def _new_embedder(self, provider: str, model: str) -> Embedder:
+        if provider == "local":
+            return LocalEmbedder(model, quantize=self._quantize)
+        if provider == "cohere":
+            from knowledge.models.cohere import CohereEmbedder
+
+            return CohereEmbedder(model, *self._cohere())
+        from knowledge.models.openai import OpenAIEmbedder
+
+        return OpenAIEmbedder(model, *self._openai("FOOTNOTE_EMBEDDER_URL"))
+
+    @property
+    def _quantize(self) -> bool:
+        return self.settings.precision == "int8"
+
+    def _cohere(self) -> tuple[str, str | None]:
+        if not self.environment.cohere_key:
+            raise SettingsError("A Cohere model needs CO_API_KEY in the environment or in .env.")
+        return self.environment.cohere_key, self.environment.get("CO_API_URL")
+
+    def _openai(self, own_address: str) -> tuple[str, str | None]:
+        # No default address: text that must stay inside never goes out by an oversight.
+        url = self.environment.get(own_address) or self.environment.get("OPENAI_BASE_URL")
+        if not url:
+            raise SettingsError(
+                "An OpenAI-compatible model needs OPENAI_BASE_URL, such as "
+                "http://localhost:11434/v1 for Ollama."
+            )
+        return url, self.environment.get("OPENAI_API_KEY")

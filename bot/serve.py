@@ -1,0 +1,66 @@
+"""Run the bot, the scheduler and HTTP in one process, until a signal ends it."""
+
+import asyncio
+import gc
+import signal
+import sys
+from contextlib import AsyncExitStack
+
+import structlog
+
+from bot.admin import commands
+from bot.app import App
+from bot.conversation.platform import Platform
+from bot.conversation.worker import Worker
+from bot.slack import events, listeners
+from bot.slack.platform import Slack
+from bot.web.server import health_routes, serving
+from ingest.schedule import Schedule
+from knowledge.catalog import passages
+
+log = structlog.get_logger()
+
+_DRAIN_SECONDS = 8  # Docker waits 10 s before it kills.
+
+
+async def serve(app: App) -> None:
+    # A sync keeps threads busy in Python. Each wait for the GIL delays an acknowledgement.
+    sys.setswitchinterval(0.001)
+    stop, warm = asyncio.Event(), asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+
+    worker = Worker(app, commands.run)
+    schedule = Schedule(app.base, app.settings.sources, app.environment)
+    has_pages = await app.catalog.read(passages.exist, list(app.settings.sources))
+    routes = health_routes(lambda: warm.is_set() and (has_pages or schedule.has_tried_every_source))
+    platforms: dict[str, Platform] = {}
+
+    async def answer() -> None:
+        await app.warm_up()
+        gc.freeze()  # A full collection over all that was imported would stall the event loop.
+        warm.set()
+        await worker.run(platforms)
+
+    async with AsyncExitStack() as clients, AsyncExitStack() as intake:
+        if transport := listeners.transport(app.environment):
+            api, me = await clients.enter_async_context(listeners.connect(app.environment))
+            platforms[events.PLATFORM] = slack = Slack(api, me)
+            listening = listeners.listen(app.environment, api, me, slack, worker.receive, routes)
+            await intake.enter_async_context(listening)
+            log.info("connected to Slack", workspace=me.team, transport=transport)
+        else:
+            log.warning("no Slack tokens are set, so this only keeps the index in step")
+        port = await intake.enter_async_context(serving(app.settings.http, routes))
+        log.info("listening", host=app.settings.http.host, port=port)
+        for notice in await app.notices():
+            log.warning(notice)
+
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(answer()), group.create_task(schedule.run())]
+            await stop.wait()
+            log.info("stopping")
+            for task in tasks:
+                task.cancel()
+        await intake.aclose()
+        await worker.drain(_DRAIN_SECONDS)

@@ -1,0 +1,130 @@
+"""Read footnote.toml, composing each package's own settings."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, ValidationError
+
+from bot.answer.settings import AnswerSettings
+from bot.environment import Environment
+from ingest.formats.text import decode
+from ingest.sources.folder import FolderSettings
+from ingest.sources.kinds import AnySource
+from knowledge import access
+from knowledge.document import digest
+from knowledge.errors import DocumentError, SettingsError, UsageError
+from knowledge.models.choice import ModelSettings
+from knowledge.models.hub import cache_folder
+from knowledge.search import SearchSettings
+from knowledge.section import LocalPath, Section, nearest
+
+FILE_NAME = "footnote.toml"
+
+
+def _email(text: str) -> str:
+    if not re.fullmatch(r"[^@\s]+@[^@\s]+", text.strip()):
+        raise ValueError(f'"{text}" is not an e-mail address')
+    return text.strip().lower().removeprefix("user:")
+
+
+def _admin(text: str) -> str:
+    if re.fullmatch(r"[UW][A-Z0-9]+", text):
+        return text
+    if text.startswith("group:"):
+        return access.principal(text)
+    if "@" not in text:
+        raise ValueError(f'"{text}" is not an e-mail address, a Slack user id or "group:NAME"')
+    return f"user:{_email(text)}"
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", text):
+        raise ValueError("a source's name may hold only letters, digits, dots and hyphens")
+    return text
+
+
+Email = Annotated[str, AfterValidator(_email)]
+
+
+class HttpSettings(Section):
+    host: str = "127.0.0.1"
+    port: int = Field(8080, ge=0, le=65535)
+
+
+class Settings(Section):
+    data_dir: LocalPath = Field(Path(".footnote"), validate_default=True)
+    admins: frozenset[Annotated[str, AfterValidator(_admin)]] = frozenset()
+    http: HttpSettings = HttpSettings()
+    groups: dict[str, frozenset[Email]] = Field(default_factory=dict)
+    models: ModelSettings = ModelSettings()
+    search: SearchSettings = SearchSettings()
+    answer: AnswerSettings = AnswerSettings()
+    sources: dict[Annotated[str, AfterValidator(_name)], AnySource] = Field(default_factory=dict)
+
+    def unknown_groups(self) -> list[str]:
+        """Groups that are granted something and have no members, most likely by a slip."""
+        named = set(self.admins)
+        for source in self.sources.values():
+            named.update(source.readers, *(each.readers for each in source.restrict))
+        groups = {each.removeprefix("group:") for each in named if each.startswith("group:")}
+        return sorted(name for name in groups if "/" not in name and name not in self.groups)
+
+    def source_names(self, only: str | None) -> list[str]:
+        if not self.sources:
+            raise SettingsError("The settings name no sources. Add a [sources.NAME] table.")
+        if only is not None and only not in self.sources:
+            meant = nearest(only, self.sources)
+            raise UsageError(f'There is no source "{only}". Did you mean "{meant}"?')
+        return [only] if only else list(self.sources)
+
+
+def locate(given: Path | None) -> Path:
+    return (given or Path(os.environ.get("FOOTNOTE_CONFIG") or FILE_NAME)).absolute()
+
+
+def load(given: Path | None) -> tuple[Settings, Environment]:
+    file = locate(given)
+    try:
+        written = tomllib.loads(decode(file.read_bytes()))
+    except FileNotFoundError:
+        raise SettingsError(
+            f"There is no settings file {file}. Run `footnote init`, or ask with `--docs FOLDER`."
+        ) from None
+    except (OSError, DocumentError, tomllib.TOMLDecodeError) as error:
+        raise SettingsError(f"{file} cannot be read: {error}") from error
+    return validate(written, file), Environment.load(Path.cwd(), file.parent)
+
+
+def validate(written: dict[str, Any], file: Path) -> Settings:
+    try:
+        return Settings.model_validate(written, context={"folder": file.parent})
+    except ValidationError as error:
+        problems = (
+            f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}"
+            for each in error.errors()
+        )
+        lines = "".join(f"\n  {problem.removeprefix(': ')}" for problem in problems)
+        raise SettingsError(f"{file} has a mistake:{lines}") from None
+
+
+def for_folder(folder: Path, given: Path | None) -> tuple[Settings, Environment]:
+    """Settings for one folder, with stores of its own. A settings file lends its models."""
+    if not folder.is_dir():
+        raise UsageError(f"The folder {folder} does not exist.")
+    if given or locate(given).exists():
+        settings, environment = load(given)
+    else:
+        settings, environment = Settings(), Environment.load(Path.cwd())
+    for server in ("DATABASE_URL", "QDRANT_URL", "REDIS_URL"):
+        environment.pop(server, None)
+    source = FolderSettings(path=folder)
+    embedder = settings.models.chosen("embedder", has_cohere_key=bool(environment.cohere_key))
+    key = digest(source.path, embedder, settings.models.precision)[:16]
+    own = {
+        "data_dir": cache_folder() / "folders" / key,
+        "sources": {source.path.name or "docs": source},
+    }
+    return settings.model_copy(update=own), environment

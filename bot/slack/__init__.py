@@ -1,0 +1,1 @@
+"""The Slack adapter: events in, blocks out. It decides nothing."""

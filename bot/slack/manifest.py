@@ -1,0 +1,60 @@
+"""The Slack app's manifest. deploy/slack-manifest.yaml holds the same, for reading."""
+
+import json
+from typing import Any
+from urllib.parse import quote
+
+REQUIRED_SCOPES = {
+    "app_mentions:read": "hear mentions",
+    "chat:write": "reply",
+    "im:history": "hear direct messages",
+    "im:write": "answer privately where a channel has guests",
+    "commands": "offer /footnote",
+    "users:read": "tell members from guests and outsiders",
+    "users:read.email": "match people to readers and groups",
+    "channels:read": "see whether a public channel has guests",
+    "groups:read": "see whether a private channel has guests",
+    "mpim:read": "see whether a group message has guests",
+}
+OPTIONAL_SCOPES = {
+    "channels:history": "read threads and hear follow-ups in public channels",
+    "groups:history": "read threads and hear follow-ups in private channels",
+    "mpim:history": "read threads and hear follow-ups in group messages",
+    "reactions:write": "show that it is working on a direct message",
+}
+_HISTORY_EVENTS = ["message.channels", "message.groups", "message.mpim"]
+
+
+def manifest(*, channel_history: bool = True) -> dict[str, Any]:
+    optional = [
+        each for each in OPTIONAL_SCOPES if channel_history or not each.endswith(":history")
+    ]
+    events = ["app_mention", "message.im", "user_change"]
+    return {
+        "display_information": {
+            "name": "Footnote",
+            "description": "Answers questions from the company's wiki, with citations.",
+        },
+        "features": {
+            "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
+            "bot_user": {"display_name": "Footnote", "always_online": True},
+            "slash_commands": [
+                {
+                    "command": "/footnote",
+                    "description": "Ask the wiki privately",
+                    "usage_hint": "ask QUESTION | help",
+                    "should_escape": True,
+                }
+            ],
+        },
+        "oauth_config": {"scopes": {"bot": [*REQUIRED_SCOPES, *optional]}},
+        "settings": {
+            "event_subscriptions": {"bot_events": events + _HISTORY_EVENTS * channel_history},
+            "socket_mode_enabled": True,
+        },
+    }
+
+
+def creation_link(*, channel_history: bool = True) -> str:
+    compact = json.dumps(manifest(channel_history=channel_history), separators=(",", ":"))
+    return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(compact, safe='')}"

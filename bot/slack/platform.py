@@ -1,0 +1,177 @@
+"""Slack as a chat platform."""
+
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from bot.conversation.platform import Person, Place, Reply, Room, Said
+from bot.slack import events, render
+from bot.slack.api import Api, Identity, RefusedError
+from bot.slack.people import People
+from knowledge.catalog.inbox import Incoming
+from knowledge.errors import ChatError
+
+_STREAMS_PER_MINUTE = 18  # Slack allows about 20.
+_POST_PATIENCE = 60
+_NO_UNFURLS = {"unfurl_links": False, "unfurl_media": False}
+_REACTION = "eyes"
+
+
+class Slack:
+    def __init__(self, api: Api, me: Identity) -> None:
+        self.people = People(api, me)
+        self._api = api
+        self._me = me
+        self._streams_started: deque[float] = deque(maxlen=_STREAMS_PER_MINUTE)
+        self._reacted: set[tuple[str, str]] = set()
+
+    async def person(self, user_id: str) -> Person:
+        return await self.people.person(user_id)
+
+    async def room(self, message: Incoming) -> Room:
+        return await self.people.room(message.channel, is_shared=message.details["is_shared"])
+
+    async def said_before(self, message: Incoming) -> list[Said]:
+        if message.thread in ("", message.message_id):
+            return []
+        found = {}
+        with suppress(ChatError):  # Without the scope, or past the rate limit, take what came.
+            async for each in self._messages(message.channel, message.thread):
+                is_mine = each.get("user") == self._me.user_id
+                if each["ts"] < message.message_id and (is_mine or not each.get("bot_id")):
+                    text = events.words(each.get("text") or "")
+                    found[each["ts"]] = Said(each["ts"], each.get("user", ""), text, is_mine)
+        return [found[ts] for ts in sorted(found)]
+
+    async def show_work(self, message: Incoming, *, working: bool) -> None:
+        """A status line where there is a thread to carry it, and otherwise a reaction."""
+        key = message.channel, message.message_id
+        if message.thread and key not in self._reacted:
+            with suppress(ChatError):
+                await self._api.call(
+                    "assistant.threads.setStatus",
+                    patience=0,
+                    channel_id=message.channel,
+                    thread_ts=message.thread,
+                    status="is reading the wiki…" if working else "",
+                )
+                return
+        if working or key in self._reacted:
+            self._reacted ^= {key}
+            with suppress(ChatError):
+                method = "reactions.add" if working else "reactions.remove"
+                await self._api.call(
+                    method, patience=0, channel=key[0], timestamp=key[1], name=_REACTION
+                )
+
+    async def private_place(self, message: Incoming) -> Place:
+        opened = await self._api.call("conversations.open", patience=30, users=message.asker)
+        return Place(message, opened["channel"]["id"], "")
+
+    async def post(self, place: Place, reply: Reply) -> str:
+        content = await self._content(place, reply)
+        if place.message.kind == "command" and not place.is_elsewhere:
+            await self._api.respond(place.message.details["response_url"], content | _NO_UNFURLS)
+            return ""
+        posted = await self._api.call(
+            "chat.postMessage",
+            patience=_POST_PATIENCE,
+            channel=place.channel,
+            thread_ts=place.thread or None,
+            metadata=_mark(place.message),
+            **content,
+            **_NO_UNFURLS,
+        )
+        return str(posted["ts"])
+
+    async def start_stream(self, place: Place, text: str) -> "SlackStream | None":
+        started = self._streams_started
+        spent = len(started) == started.maxlen and time.monotonic() - started[0] < 60
+        if spent or place.message.kind == "command" or place.is_elsewhere:
+            return None
+        started.append(time.monotonic())
+        opened = await self._api.call(
+            "chat.startStream",
+            patience=0,
+            channel=place.channel,
+            thread_ts=place.thread or None,
+            recipient_user_id=place.message.asker,
+            recipient_team_id=place.message.details["team"],
+            markdown_text=render.markdown(text),
+        )
+        return SlackStream(self._api, place.channel, opened["ts"])
+
+    async def replace(self, place: Place, reply_id: str, reply: Reply) -> None:
+        message = {"channel": place.channel, "ts": reply_id}
+        content = await self._content(place, reply)
+        for _ in range(2):
+            try:
+                await self._api.call("chat.update", patience=_POST_PATIENCE, **message, **content)
+                return
+            except RefusedError as error:
+                if error.code != "streaming_state_conflict":
+                    raise
+            await self._api.call("chat.stopStream", patience=_POST_PATIENCE, **message)
+        raise RefusedError("chat.update", "streaming_state_conflict")
+
+    async def find_reply(self, place: Place, others: Collection[str]) -> str | None:
+        message = place.message
+        if message.kind == "command":
+            return None
+        try:
+            async for each in self._messages(
+                place.channel, place.thread, oldest=message.message_id
+            ):
+                is_new = each["ts"] > message.message_id and each["ts"] not in others
+                # A stream carries no metadata. A thread's questions take turns, so it is ours.
+                is_ours = (each.get("metadata") or _mark(message)) == _mark(message)
+                if each.get("user") == self._me.user_id and is_new and is_ours:
+                    return str(each["ts"])
+        except RefusedError as error:
+            if error.code == "ratelimited":
+                raise
+        return None
+
+    def _messages(self, channel: str, thread: str, **options: str) -> AsyncIterator[Any]:
+        method, within = ("replies", {"ts": thread}) if thread else ("history", {})
+        return self._api.each(
+            f"conversations.{method}",
+            "messages",
+            channel=channel,
+            limit=200,
+            include_all_metadata=True,
+            **within,
+            **options,
+        )
+
+    async def _content(self, place: Place, reply: Reply) -> dict[str, Any]:
+        url = None
+        if place.is_elsewhere:
+            with suppress(ChatError):
+                asked = {"channel": place.message.channel, "message_ts": place.message.message_id}
+                url = (await self._api.call("chat.getPermalink", patience=2, **asked))["permalink"]
+        return render.message(reply, url and render.plain(url))
+
+
+@dataclass
+class SlackStream:
+    api: Api
+    channel: str
+    id: str
+
+    async def append(self, text: str) -> None:
+        await self._call("chat.appendStream", markdown_text=render.markdown(text))
+
+    async def finish(self, rest: str, reply: Reply) -> None:
+        text, blocks = render.markdown(rest), render.footer(reply)
+        await self._call("chat.stopStream", markdown_text=text or None, blocks=blocks or None)
+
+    async def _call(self, method: str, **arguments: Any) -> None:
+        await self.api.call(method, patience=5, channel=self.channel, ts=self.id, **arguments)
+
+
+def _mark(message: Incoming) -> dict[str, Any]:
+    return {"event_type": "footnote_reply", "event_payload": {"to": message.message_id}}

@@ -1,0 +1,95 @@
+"""A reply as Slack blocks, in which no text can ping anyone."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from bot.answer import wording
+from bot.conversation.platform import Reply
+from knowledge.document import Hit
+from knowledge.markup import INLINE_CODE, fenced_runs
+
+_MAX_MARKDOWN = 12_000  # Summed over a message's markdown blocks.
+_MAX_TEXT_OBJECT = 3000
+_MAX_LINK = 2000
+_TOKEN_START = re.compile(r"<(?=[!@#]|[^\s<>]*[|:]|$)")
+_CODE_OR_ANGLE = re.compile(rf"{INLINE_CODE.pattern}|<")
+_BROADCAST = re.compile(r"(?<![^\W_])@(?=(here|channel|everyone|group)\b)", re.I)
+
+
+def markdown(text: str) -> str:
+    """Disarm Slack's <tokens>. `&` stays, since escaping it would break links here."""
+
+    def in_prose(match: re.Match[str]) -> str:
+        return "&lt;" if match[0] == "<" else match[0]
+
+    runs = (
+        _CODE_OR_ANGLE.sub(in_prose, run) if fence is None else run
+        for run, fence in fenced_runs(text)
+    )
+    return _no_broadcast(_TOKEN_START.sub("&lt;", "".join(runs)))
+
+
+def plain(text: str) -> str:
+    """For mrkdwn fields."""
+    return _no_broadcast(text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
+
+
+def message(reply: Reply, question_url: str | None = None) -> dict[str, Any]:
+    """`text` is for notifications and screen readers. Slack refuses a long one in an update."""
+    summary = plain(reply.text)
+    if len(summary) > _MAX_TEXT_OBJECT:
+        summary = plain(reply.text.partition("\n")[0].replace("`", "")[:300]) + " …"
+    intro = [_small_print(f"You asked <{question_url}|in a channel>:")] if question_url else []
+    body = {"type": "markdown", "text": _within_limit(markdown(reply.text))}
+    return {"text": summary, "blocks": [*intro, body, *footer(reply)]}
+
+
+def footer(reply: Reply) -> list[dict[str, Any]]:
+    """The numbered sources, then any notes."""
+    texts: list[str] = []
+    for line in _footer_lines(reply):
+        if texts and len(texts[-1]) + len(line) < _MAX_TEXT_OBJECT:
+            texts[-1] += f"\n{line}"
+        else:
+            texts.append(line)
+    return [_small_print(text) for text in texts]
+
+
+def _footer_lines(reply: Reply) -> Iterator[str]:
+    if answer := reply.answer:
+        yield from (f"[{citation.n}] {_source(citation.hit)}" for citation in answer.citations)
+        if answer.closest:
+            yield wording.CLOSEST
+            yield from (f"• {_source(hit)}" for hit in answer.closest)
+        if answer.degraded:
+            yield f"_{wording.fallbacks(answer)}_"
+    if reply.note:
+        yield f"_{plain(reply.note)}_"
+
+
+def _source(hit: Hit) -> str:
+    name = plain(wording.place(hit)[:100].replace("|", "¦"))
+    url = plain(quote(hit.url, safe="%/:?#[]@!$&'()*+,;="))
+    if url.startswith(("http://", "https://")) and len(url) < _MAX_LINK:
+        place = f"<{url}|{name}>"
+    else:
+        place = f"{name} ({plain(hit.passage.document[:200])})"
+    return " · ".join(filter(None, (place, wording.age(hit))))
+
+
+def _small_print(text: str) -> dict[str, Any]:
+    return {"type": "context", "elements": [{"type": "mrkdwn", "text": text, "verbatim": True}]}
+
+
+def _no_broadcast(text: str) -> str:
+    return _BROADCAST.sub("@\u2060", text)
+
+
+def _within_limit(text: str) -> str:
+    if len(text) <= _MAX_MARKDOWN:
+        return text
+    cut = text[: _MAX_MARKDOWN - 100]
+    open_fence = list(fenced_runs(cut))[-1][1] or ""
+    return f"{cut}\n{open_fence[:20]}\n… (cut at Slack's limit)"

@@ -1,0 +1,61 @@
+"""The HTTP server, and its health checks."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+from fastapi import APIRouter, FastAPI
+from fastapi.responses import JSONResponse
+
+from bot.settings import HttpSettings
+from knowledge.errors import SettingsError
+
+
+def health_routes(is_ready: Callable[[], bool]) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/healthz")
+    async def healthz() -> JSONResponse:
+        return JSONResponse({"status": "ok"})
+
+    @routes.get("/readyz")
+    async def readyz() -> JSONResponse:
+        ready = is_ready()
+        return JSONResponse({"status": "ready" if ready else "starting"}, 200 if ready else 503)
+
+    return routes
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # `serve` handles them, since it has more to stop than this.
+
+
+@asynccontextmanager
+async def serving(settings: HttpSettings, routes: APIRouter) -> AsyncIterator[int]:
+    """Give the port, which is of use when the settings say 0."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        raise SettingsError(
+            f"Footnote cannot listen on {settings.host}:{settings.port} ({error.strerror}). "
+            "Is it running already? Otherwise change `port` under [http]."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    web = FastAPI(openapi_url=None)
+    web.include_router(routes)
+    server = _Server(
+        uvicorn.Config(
+            web, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=5
+        )
+    )
+    running = asyncio.create_task(server.serve([listener]))
+    try:
+        yield listener.getsockname()[1]
+    finally:
+        server.should_exit = True
+        await running

@@ -1,0 +1,43 @@
+# Create the app from this at https://api.slack.com/apps. docs/slack.md explains each scope.
+display_information:
+  name: Footnote
+  description: Answers questions from the company's wiki, with citations.
+features:
+  app_home:
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
+  bot_user:
+    display_name: Footnote
+    always_online: true
+  slash_commands:
+  - command: /footnote
+    description: Ask the wiki privately
+    usage_hint: ask QUESTION | help
+    should_escape: true
+oauth_config:
+  scopes:
+    bot:
+    - app_mentions:read
+    - chat:write
+    - im:history
+    - im:write
+    - commands
+    - users:read
+    - users:read.email
+    - channels:read
+    - groups:read
+    - mpim:read
+    - channels:history
+    - groups:history
+    - mpim:history
+    - reactions:write
+settings:
+  event_subscriptions:
+    bot_events:
+    - app_mention
+    - message.im
+    - user_change
+    - message.channels
+    - message.groups
+    - message.mpim
+  socket_mode_enabled: true

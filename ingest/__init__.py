@@ -1,0 +1,1 @@
+"""Source → Markdown → passages → knowledge base."""

@@ -1,0 +1,86 @@
+"""Sync each source at start-up, then on its schedule and whenever the catalog holds a request."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+
+import structlog
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from apscheduler.triggers.interval import IntervalTrigger
+
+from ingest import cron
+from ingest.sources.settings import SourceSettings
+from ingest.sync import sync
+from knowledge.base import KnowledgeBase
+from knowledge.catalog import sources
+from knowledge.errors import StoreError
+
+log = structlog.get_logger()
+
+_LOOK_FOR_REQUESTS = 0.5
+
+
+class Schedule:
+    def __init__(
+        self,
+        base: KnowledgeBase,
+        configured: Mapping[str, SourceSettings],
+        environment: Mapping[str, str],
+    ) -> None:
+        self._base = base
+        self._configured = configured
+        self._environment = environment
+        self._due = {name: asyncio.Event() for name in configured}
+        self._untried = set(configured)
+
+    @property
+    def has_tried_every_source(self) -> bool:
+        return not self._untried
+
+    async def run(self) -> None:
+        scheduler = AsyncIOScheduler(timezone="UTC")
+        for name, settings in self._configured.items():
+            if settings.cron:
+                trigger = cron.trigger(settings.cron, settings.timezone)
+            else:
+                trigger = IntervalTrigger(seconds=settings.every, timezone="UTC")
+            # By default, APScheduler skips a run that is a second late.
+            scheduler.add_job(self._mark_due, trigger, [name], misfire_grace_time=None)
+        scheduler.start()
+        try:
+            async with asyncio.TaskGroup() as group:
+                for name in self._configured:
+                    group.create_task(self._keep_in_step(name))
+        finally:
+            scheduler.shutdown(wait=False)
+
+    async def _mark_due(self, name: str) -> None:
+        """However often this happens during a sync, one more sync follows."""
+        self._due[name].set()
+
+    async def _keep_in_step(self, name: str) -> None:
+        while True:
+            self._due[name].clear()
+            await self._sync(name)
+            self._untried.discard(name)
+            await self._wait_until_due(name)
+
+    async def _wait_until_due(self, name: str) -> None:
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._due[name].wait(), _LOOK_FOR_REQUESTS)
+                return
+            with suppress(StoreError):
+                if name in await self._base.catalog.read(sources.requested):
+                    return
+
+    async def _sync(self, name: str) -> None:
+        try:
+            report = await sync(self._base, name, self._configured[name], self._environment)
+        except StoreError as error:
+            log.error("a sync could not run", source=name, cause=str(error))
+            return
+        if report.error:
+            log.error("a sync failed", source=name, cause=report.error)
+        elif report.added or report.changed or report.removed or name in self._untried:
+            log.info("synced", source=name, **report.counts)

@@ -1,0 +1,124 @@
+"""A folder of files."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Iterator, Mapping
+from pathlib import Path
+from urllib.parse import quote
+
+from pydantic import field_validator
+
+from ingest.formats import files
+from ingest.sources import Entry, Gap
+from ingest.sources.settings import SourceSettings
+from knowledge.access import EVERYONE, Principal, path_matches
+from knowledge.document import Document
+from knowledge.errors import DocumentError, SourceError
+from knowledge.section import LocalPath
+
+
+class FolderSettings(SourceSettings):
+    type: str = "folder"
+    path: LocalPath
+    url: str | None = None
+    readers: tuple[Principal, ...] = (EVERYONE,)
+
+    @field_validator("url")
+    @classmethod
+    def _has_a_place_for_the_path(cls, url: str | None) -> str | None:
+        if url and "{path}" not in url and "{page}" not in url:
+            raise ValueError("it must hold {path}, or {page} for the path without its extension")
+        return url
+
+    @property
+    def location(self) -> str:
+        return str(self.path)
+
+    def open(self, name: str, environment: Mapping[str, str]) -> "Folder":
+        return Folder(name, self)
+
+
+class Folder:
+    def __init__(self, name: str, settings: FolderSettings) -> None:
+        self._name = name
+        self._settings = settings
+        self._root = settings.path
+
+    async def list(self) -> AsyncIterator[Entry | Gap]:
+        try:
+            found = await asyncio.to_thread(tuple, self._walk(self._root, ""))
+        except OSError as error:
+            raise SourceError(
+                f"The folder {self._root} cannot be read ({error.strerror}). Check its `path`."
+            ) from error
+        for entry in found:
+            yield entry
+
+    async def fetch(self, entry: Entry) -> Document:
+        return await asyncio.to_thread(self._read, entry.id)
+
+    async def aclose(self) -> None:
+        """Nothing to close."""
+
+    def _walk(self, folder: Path, prefix: str) -> Iterator[Entry | Gap]:
+        for file in sorted(folder.iterdir()):
+            name = prefix + os.fsencode(file.name).decode(errors="replace")
+            excluded = any(path_matches(name, pattern) for pattern in self._settings.exclude)
+            if file.name.startswith((".", "~$")) or excluded:
+                continue
+            try:
+                if not (file.is_dir() or files.is_supported(name)) or self._is_alias(file):
+                    continue
+                if file.is_dir():
+                    name += "/"
+                if file.is_symlink() and not file.resolve().is_relative_to(self._root):
+                    yield Gap(name, "it is a link that leads out of the folder")
+                elif file.is_dir():
+                    yield from self._walk(file, name)
+                elif name.endswith(file.name):
+                    facts = file.stat()
+                    # A copy can keep the size and the modification time, but not the change time.
+                    version = f"{facts.st_size}:{facts.st_mtime_ns}:{facts.st_ctime_ns}"
+                    yield Entry(name, version, name)
+                else:
+                    yield Gap(name, "its name is not valid UTF-8")
+            except (OSError, RuntimeError) as error:  # The latter is a loop of links.
+                yield Gap(name, f"it cannot be read ({getattr(error, 'strerror', error)})")
+
+    def _is_alias(self, file: Path) -> bool:
+        """A link to what is indexed under its own name would get round that name's restriction.
+
+        Links into a hidden folder are followed: that is how Kubernetes mounts files.
+        """
+        if not file.is_symlink() or not file.exists():
+            return False
+        target = file.resolve()
+        inside = target.is_relative_to(self._root)
+        return inside and not str(target.relative_to(self._root)).startswith("..")
+
+    def _read(self, name: str) -> Document:
+        file = self._root / name
+        try:
+            if not file.is_file():
+                raise DocumentError("it is not an ordinary file")
+            facts = file.stat()
+            files.check_size(facts.st_size)
+            page = files.parse(name, file.read_bytes())
+        except OSError as error:
+            raise DocumentError(f"it cannot be read ({error.strerror})") from error
+        return Document(
+            source=self._name,
+            id=name,
+            title=page.title,
+            markdown=page.markdown,
+            url=self._url(name),
+            updated_at=page.updated_at or facts.st_mtime,
+            author=page.author,
+            labels=page.labels,
+        )
+
+    def _url(self, name: str) -> str:
+        if not self._settings.url:
+            return (self._root / name).as_uri()
+        page = name.rpartition(".")[0]
+        return self._settings.url.replace("{path}", quote(name)).replace("{page}", quote(page))

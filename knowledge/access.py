@@ -1,0 +1,100 @@
+"""Who may read what. Pure functions: whatever is not granted is denied."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import AfterValidator
+from wcmatch import glob
+
+from knowledge.document import digest
+
+ANYONE = "anyone"
+EVERYONE = "everyone"
+
+Reader = frozenset[str]
+"""The principals that one person holds."""
+Audience = tuple[Reader, ...]
+"""Whoever can see a reply. Each of them must pass a rule."""
+Rule = frozenset[frozenset[str]]
+"""Layers of principals. A reader must hold one principal of every layer."""
+
+STRANGER: Reader = frozenset({ANYONE})
+COLLEAGUE: Reader = frozenset({ANYONE, EVERYONE})
+
+
+def principal(text: str) -> str:
+    """Check how a principal is written, and return its one spelling."""
+    text = text.strip()
+    if text.startswith("user:") and "@" in text:
+        return f"user:{text.removeprefix('user:').strip().lower()}"
+    if text in (ANYONE, EVERYONE) or re.fullmatch(r"group:\S.*", text):
+        return text
+    raise ValueError(
+        f'"{text}" is not a reader. Write "everyone", "anyone", "user:EMAIL" or "group:NAME"'
+    )
+
+
+Principal = Annotated[str, AfterValidator(principal)]
+
+
+def reader(email: str | None, *, member: bool, groups: Mapping[str, Iterable[str]]) -> Reader:
+    """`member` is for full members of the company. `groups` lists lower-case addresses."""
+    held = set(COLLEAGUE if member else STRANGER)
+    if email:
+        email = email.strip().lower()
+        held.add(f"user:{email}")
+        held.update(f"group:{name}" for name, people in groups.items() if email in people)
+    return frozenset(held)
+
+
+def rule(*layers: Iterable[str]) -> Rule:
+    return frozenset(map(frozenset, layers))
+
+
+def allows(rule: Rule, audience: Audience) -> bool:
+    """A rule with no layers has no readers, and an empty audience reads nothing."""
+    if not rule or not audience:
+        return False
+    return all(not layer.isdisjoint(person) for person in audience for layer in rule)
+
+
+def dump_rule(rule: Rule) -> str:
+    return json.dumps(sorted(map(sorted, rule)))
+
+
+def load_rule(text: str) -> Rule:
+    return rule(*json.loads(text))
+
+
+def rule_id(rule: Rule) -> str:
+    return digest(dump_rule(rule))[:20]
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What the settings say about one source's readers."""
+
+    readers: tuple[str, ...] = ()
+    restrict: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Path patterns, each with the readers of one more layer."""
+
+    def rule_for(self, path: str) -> Rule:
+        extra = (readers for pattern, readers in self.restrict if path_matches(path, pattern))
+        return rule(self.readers, *extra)
+
+
+def path_matches(path: str, pattern: str) -> bool:
+    """Match generously, since a restriction that misses is a leak.
+
+    Letter case is ignored, a folder covers what is in it, and a bare name matches at any depth.
+    """
+    pattern = pattern.replace("\\", "/").removeprefix("./").strip("/")
+    patterns = [pattern, f"{pattern}/**"]
+    patterns += [glob.escape(pattern.removesuffix("/**")) + tail for tail in ("", "/**")]
+    if "/" not in pattern:
+        patterns += [f"**/{each}" for each in patterns]
+    flags = glob.GLOBSTAR | glob.IGNORECASE | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX
+    return glob.globmatch(path, patterns, flags=flags)

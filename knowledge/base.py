@@ -1,0 +1,45 @@
+"""The stores and the embedder that ingest writes with and search reads with."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from knowledge.catalog import Catalog
+from knowledge.catalog.state import Collection
+from knowledge.errors import ModelError, SettingsError
+from knowledge.index import Index
+from knowledge.models import Embedder
+
+
+@dataclass(frozen=True)
+class KnowledgeBase:
+    catalog: Catalog
+    index: Index
+    embedder: Embedder
+    """The one that the settings choose. A collection may have been built with another."""
+    embedder_named: Callable[[str], Embedder]
+
+    async def new_collection(self) -> Collection:
+        return Collection.new(self.embedder.name, await self.embedder.identity())
+
+    async def embedder_of(self, collection: Collection) -> Embedder:
+        """The only embedder whose vectors may meet this collection's."""
+        advice = "Run `footnote reindex` to switch to the embedder in the settings."
+        embedder = self.embedder
+        if embedder.name != collection.embedder:
+            try:
+                embedder = await asyncio.to_thread(self.embedder_named, collection.embedder)
+                await embedder.identity()
+            except (ModelError, SettingsError) as error:
+                raise ModelError(f"The index needs its own embedder. {error} {advice}") from error
+        if await embedder.identity() != collection.identity:
+            raise ModelError(f"{embedder.name} has changed since the index was built. {advice}")
+        return embedder
+
+    def notice_about(self, collection: Collection | None) -> str | None:
+        if collection is None or collection.embedder == self.embedder.name:
+            return None
+        return (
+            f"The index was built with {collection.embedder} and still uses it. "
+            f"Run `footnote reindex` to switch to {self.embedder.name}."
+        )

@@ -1,0 +1,90 @@
+"""A cache, in this process or in Redis. It never fails: at worst it has forgotten."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable
+from typing import Any, Protocol
+
+import structlog
+
+from knowledge.errors import SettingsError
+
+log = structlog.get_logger()
+
+_LIFETIME = 24 * 3600
+_MEMORY_BYTES = 32 * 2**20
+_REDIS_TIMEOUT = 0.25
+_REDIS_REST = 10
+
+
+class Cache(Protocol):
+    async def get(self, key: str) -> bytes | None: ...
+
+    async def put(self, key: str, value: bytes) -> None: ...
+
+    async def close(self) -> None: ...
+
+
+class MemoryCache:
+    def __init__(self, max_bytes: int = _MEMORY_BYTES) -> None:
+        self._entries: OrderedDict[str, bytes] = OrderedDict()
+        self._free = max_bytes
+
+    async def get(self, key: str) -> bytes | None:
+        if key in self._entries:
+            self._entries.move_to_end(key)
+        return self._entries.get(key)
+
+    async def put(self, key: str, value: bytes) -> None:
+        if key in self._entries:
+            self._free += len(key) + len(self._entries.pop(key))
+        self._entries[key] = value
+        self._free -= len(key) + len(value)
+        while self._free < 0:
+            self._free += sum(map(len, self._entries.popitem(last=False)))
+
+    async def close(self) -> None:
+        """Nothing to close."""
+
+
+class RedisCache:
+    """After a failure it is left alone for a while, so that no question waits on it twice."""
+
+    def __init__(self, url: str) -> None:
+        from redis.asyncio import Redis
+
+        try:
+            self._redis = Redis.from_url(url)
+        except ValueError as error:
+            raise SettingsError(
+                "REDIS_URL must start with redis://, rediss:// or unix://"
+            ) from error
+        self._resting_until = 0.0
+        self.problem: str | None = None
+        """Why the last call failed, if it did."""
+
+    async def get(self, key: str) -> bytes | None:
+        found = await self._try(lambda: self._redis.get(f"footnote:{key}"))
+        return found if isinstance(found, bytes) else None
+
+    async def put(self, key: str, value: bytes) -> None:
+        await self._try(lambda: self._redis.set(f"footnote:{key}", value, ex=_LIFETIME))
+
+    async def close(self) -> None:
+        await self._try(self._redis.aclose)
+
+    async def _try(self, call: Callable[[], Awaitable[Any]]) -> Any:
+        from redis import RedisError
+
+        if time.monotonic() < self._resting_until:
+            return None
+        try:
+            async with asyncio.timeout(_REDIS_TIMEOUT):
+                self.problem = None
+                return await call()
+        except (RedisError, OSError) as error:
+            self.problem = str(error) or "no answer in time"
+            self._resting_until = time.monotonic() + _REDIS_REST
+            log.warning("Redis is unavailable, so nothing is cached", cause=self.problem)
+            return None

@@ -1,0 +1,143 @@
+"""The catalog: the one store whose word counts.
+
+Each sibling module holds plain functions over a connection. `Catalog` runs one of them in a
+thread, in a transaction of its own, so that no transaction spans an `await`.
+"""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import URL, Connection, Table, create_engine, event, exc, inspect, make_url, text
+
+from knowledge.errors import SettingsError, StoreError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+REVISION = "0001"
+_BUSY_SECONDS = 20
+_THREADS = 4
+_WRITER_LOCK = 0x466F6F74  # Any number will do, as long as every process uses the same one.
+
+
+class Catalog:
+    def __init__(self, where: str | Path) -> None:
+        """Open the database at this address or SQLite file, and bring its tables up to date."""
+        try:
+            if isinstance(where, Path):
+                address = URL.create("sqlite", database=str(where))
+            else:
+                address = make_url(where.replace("postgres://", "postgresql://", 1))
+            self._sqlite = address.get_backend_name() == "sqlite"
+            if address.drivername == "postgresql":
+                address = address.set(drivername="postgresql+psycopg")
+            self._engine = create_engine(
+                address,
+                connect_args={"timeout": _BUSY_SECONDS} if self._sqlite else {"connect_timeout": 5},
+                pool_pre_ping=not self._sqlite,
+                pool_size=_THREADS + 1,
+                hide_parameters=True,
+            )
+        except (exc.ArgumentError, ValueError) as error:
+            raise SettingsError("DATABASE_URL is not a SQLite or PostgreSQL address.") from error
+        except ImportError as error:
+            raise SettingsError(
+                "DATABASE_URL needs a driver. Install Footnote with its `postgres` extra."
+            ) from error
+        if self._sqlite:
+            event.listen(self._engine, "connect", _configure_sqlite)
+        self._readers = ThreadPoolExecutor(_THREADS, thread_name_prefix="catalog-read")
+        self._writer = ThreadPoolExecutor(1, thread_name_prefix="catalog-write")
+        self._migrate()
+
+    async def read(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await self._run(False, lambda db: query(db, *args, **kwargs))
+
+    async def write(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """One writer at a time, across all processes: a query may read and then act on it."""
+        return await self._run(True, lambda db: query(db, *args, **kwargs))
+
+    async def _run(self, writes: bool, query: Callable[[Connection], T]) -> T:
+        def run() -> T:
+            with self.transaction(writes=writes) as db:
+                return query(db)
+
+        threads = self._writer if writes else self._readers
+        return await asyncio.get_running_loop().run_in_executor(threads, run)
+
+    @contextmanager
+    def transaction(self, *, writes: bool) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as db:
+                if self._sqlite:
+                    db.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+                else:
+                    db.exec_driver_sql(f"SET LOCAL lock_timeout = '{_BUSY_SECONDS}s'")
+                    if writes:
+                        db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})")
+                yield db
+        except exc.DBAPIError as error:
+            cause = str(error.orig).strip().partition("\n")[0]
+            where = self._engine.url.database
+            raise StoreError(f"The catalog ({where}) could not be used: {cause}.") from error
+
+    def close(self) -> None:
+        self._readers.shutdown()
+        self._writer.shutdown()
+        self._engine.dispose()
+
+    def _migrate(self) -> None:
+        with self.transaction(writes=False) as db:
+            found = None
+            if inspect(db).has_table("alembic_version"):
+                found = db.scalar(text("SELECT version_num FROM alembic_version"))
+        if found == REVISION:
+            return
+        if found and found > REVISION:
+            raise StoreError("The catalog was written by a newer Footnote. Upgrade this one.")
+        from knowledge.catalog import migrations  # Alembic is slow to import, and seldom needed.
+
+        with self.transaction(writes=True) as db:
+            migrations.upgrade(db)
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    connection.isolation_level = None  # `transaction` says BEGIN itself.
+    for _ in range(_BUSY_SECONDS * 20):
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            break
+        except sqlite3.OperationalError as error:  # This one statement ignores the busy timeout.
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+            time.sleep(0.05)
+    connection.execute("PRAGMA synchronous = NORMAL")
+
+
+def upsert(db: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+    """Insert rows, and overwrite the given columns of those that exist."""
+    if not rows:
+        return
+    insert = import_module(f"sqlalchemy.dialects.{db.dialect.name}").insert(table)
+    keys = table.primary_key.columns.keys()
+    changes = {name: insert.excluded[name] for name in rows[0] if name not in keys}
+    if changes:
+        db.execute(insert.on_conflict_do_update(index_elements=keys, set_=changes), rows)
+    else:
+        db.execute(insert.on_conflict_do_nothing(), rows)
+
+
+def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
+    """A statement can only take so many parameters."""
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,87 @@
+"""Documents, stored whole, so that the index can be rebuilt without the wiki."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+
+from sqlalchemy import ColumnElement, Connection, delete, select
+
+from knowledge import access
+from knowledge.catalog import passages, rules, state, upsert
+from knowledge.catalog.tables import documents
+from knowledge.document import Document, Passage, digest
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A document as one sync saw it."""
+
+    document: Document
+    origin: str
+    """Stands for the place that the source read it from."""
+    version: str
+    path: str
+    """What `restrict` patterns are matched against."""
+
+    @property
+    def content_hash(self) -> str:
+        return digest(self.document.title, self.document.markdown, self.document.labels)
+
+
+@dataclass(frozen=True)
+class Known:
+    version: str
+    content_hash: str
+
+
+def known(db: Connection, source: str) -> dict[str, Known]:
+    columns = documents.c["id", "version", "content_hash"]
+    rows = db.execute(select(*columns).where(documents.c.source == source))
+    return {row.id: Known(row.version, row.content_hash) for row in rows}
+
+
+def load(db: Connection, source: str, ids: Sequence[str]) -> list[Revision]:
+    revisions = []
+    for row in db.execute(select(documents).where(*_these(source, ids))):
+        values = {field.name: getattr(row, field.name) for field in fields(Document)}
+        document = Document(**{**values, "labels": tuple(row.labels)})
+        revisions.append(Revision(document, row.origin, row.version, row.path))
+    return revisions
+
+
+def rule_ids(db: Connection, source: str, ids: Sequence[str]) -> dict[str, str]:
+    rows = db.execute(select(documents.c.id, documents.c.rule_id).where(*_these(source, ids)))
+    return {row.id: row.rule_id for row in rows}
+
+
+def replace(
+    db: Connection, source: str, revisions: Sequence[Revision], cut: Sequence[Passage]
+) -> set[str]:
+    """Swap in these documents with their passages. Return the text hashes that they had."""
+    policy = rules.policy_of(db, source)
+    ruled = [(revision, policy.rule_for(revision.path)) for revision in revisions]
+    rules.save(db, (rule for _, rule in ruled))
+    rows = [
+        {
+            **asdict(revision.document),
+            "origin": revision.origin,
+            "version": revision.version,
+            "content_hash": revision.content_hash,
+            "path": revision.path,
+            "rule_id": access.rule_id(rule),
+        }
+        for revision, rule in ruled
+    ]
+    upsert(db, documents, rows)
+    state.next_generation(db)
+    return passages.replace(db, source, [revision.document.id for revision in revisions], cut)
+
+
+def remove(db: Connection, source: str, ids: Sequence[str]) -> set[str]:
+    """Return the text hashes that they had."""
+    db.execute(delete(documents).where(*_these(source, ids)))
+    state.next_generation(db)
+    return passages.replace(db, source, ids, [])
+
+
+def _these(source: str, ids: Sequence[str]) -> tuple[ColumnElement[bool], ...]:
+    return documents.c.source == source, documents.c.id.in_(ids)

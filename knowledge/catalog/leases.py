@@ -1,0 +1,97 @@
+"""Leases: one holder at a time for a named job, across processes."""
+
+import asyncio
+import os
+import socket
+import time
+import uuid
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import Connection, delete, select, update
+
+from knowledge.catalog import Catalog, upsert
+from knowledge.catalog.tables import leases
+from knowledge.errors import LeaseLostError, StoreError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+SECONDS = 20
+
+
+def new_holder() -> str:
+    return f"{socket.gethostname()} {os.getpid()} {uuid.uuid4().hex[:8]}"
+
+
+def has_died(holder: str) -> bool:
+    """True only for a process on this machine that is gone. Others must be waited out."""
+    host, pid, _ = holder.rsplit(" ", 2)
+    try:
+        if host == socket.gethostname():
+            os.kill(int(pid), 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False
+
+
+@dataclass(frozen=True)
+class Lease:
+    catalog: Catalog
+    name: str
+    holder: str
+
+    async def write(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Write to the catalog, in a transaction that first proves that the lease is still held."""
+
+        def checked(db: Connection) -> T:
+            self._renew(db)
+            return query(db, *args, **kwargs)
+
+        return await self.catalog.write(checked)
+
+    def _take(self, db: Connection) -> bool:
+        held = db.execute(select(leases).where(leases.c.name == self.name)).first()
+        if held and held.expires_at > time.time() and not has_died(held.holder):
+            return False
+        row = {"name": self.name, "holder": self.holder, "expires_at": time.time() + SECONDS}
+        upsert(db, leases, [row])
+        return True
+
+    def _renew(self, db: Connection) -> None:
+        mine = update(leases).where(leases.c.name == self.name, leases.c.holder == self.holder)
+        if not db.execute(mine.values(expires_at=time.time() + SECONDS)).rowcount:
+            raise LeaseLostError(f'Another process took over "{self.name}", so this one stopped.')
+
+    def _release(self, db: Connection) -> None:
+        db.execute(delete(leases).where(leases.c.name == self.name, leases.c.holder == self.holder))
+
+    async def _keep(self) -> None:
+        while True:
+            await asyncio.sleep(SECONDS / 4)
+            with suppress(StoreError):  # The holder finds out at its next write.
+                await self.catalog.write(self._renew)
+
+
+@asynccontextmanager
+async def hold(
+    catalog: Catalog, name: str, on_wait: Callable[[], None] = lambda: None
+) -> AsyncIterator[Lease]:
+    """Wait for the lease, and keep it until the block ends. `on_wait` may raise, to give up."""
+    lease = Lease(catalog, name, new_holder())
+    keeper = None
+    try:
+        while not await catalog.write(lease._take):
+            on_wait()
+            await asyncio.sleep(0.25)
+        keeper = asyncio.create_task(lease._keep())
+        yield lease
+    finally:
+        if keeper:
+            keeper.cancel()
+        with suppress(StoreError):  # It runs out by itself.
+            await catalog.write(lease._release)

@@ -1,0 +1,77 @@
+"""Passages, and the check that stands between any hit and any reader."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+from urllib.parse import quote
+
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select
+
+from knowledge.catalog.tables import documents, passages
+from knowledge.document import Hit, Passage
+
+_WITH_DOCUMENTS = (
+    select(passages, *documents.c["rule_id", "url", "updated_at"])
+    .join(
+        documents,
+        (documents.c.source == passages.c.source) & (documents.c.id == passages.c.document),
+    )
+    .where(passages.c.id.in_(bindparam("ids", expanding=True)))
+)
+
+
+def readable(
+    db: Connection, ids: Sequence[str], rule_ids: Collection[str], sources: Collection[str]
+) -> dict[str, Hit]:
+    """Those of the passages that still exist, in these sources, under one of these rules."""
+    return {
+        row.id: Hit(_passage(row), _section_url(row.url, row.anchor), row.updated_at)
+        for row in db.execute(_WITH_DOCUMENTS, {"ids": ids})
+        if row.rule_id in rule_ids and row.source in sources
+    }
+
+
+def of_documents(db: Connection, source: str, ids: Sequence[str]) -> list[Passage]:
+    these = select(passages).where(passages.c.source == source, passages.c.document.in_(ids))
+    return [
+        _passage(row) for row in db.execute(these.order_by(*passages.c["document", "position"]))
+    ]
+
+
+def count(db: Connection, source: str) -> int:
+    return db.scalar(select(func.count()).where(passages.c.source == source)) or 0
+
+
+def exist(db: Connection, sources: Collection[str]) -> bool:
+    return bool(db.scalar(select(passages.c.id).where(passages.c.source.in_(sources)).limit(1)))
+
+
+def replace(db: Connection, source: str, ids: Sequence[str], cut: Sequence[Passage]) -> set[str]:
+    """Give these documents these passages. Return the text hashes that they had."""
+    old = delete(passages).where(passages.c.source == source, passages.c.document.in_(ids))
+    hashes = set(db.scalars(old.returning(passages.c.text_hash)))
+    rows = [
+        {
+            "id": passage.id,
+            "source": source,
+            "document": passage.document,
+            "position": position,
+            "text_hash": passage.text_hash,
+            "title": passage.title,
+            "headings": passage.headings,
+            "anchor": passage.anchor,
+            "text": passage.text,
+        }
+        for position, passage in enumerate(cut)
+    ]
+    if rows:
+        db.execute(insert(passages), rows)
+    return hashes
+
+
+def _passage(row: Row[Any]) -> Passage:
+    headings = tuple(row.headings)
+    return Passage(row.id, row.source, row.document, row.title, headings, row.anchor, row.text)
+
+
+def _section_url(url: str, anchor: str) -> str:
+    return f"{url}#{quote(anchor, safe='%=:,')}" if url and anchor and "#" not in url else url

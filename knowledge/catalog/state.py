@@ -1,0 +1,66 @@
+"""Which index is in use, and the generation that dates every cache entry."""
+
+import uuid
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from knowledge.catalog import upsert
+from knowledge.catalog.tables import state
+
+_ALL = select(state)
+
+
+@dataclass(frozen=True)
+class Collection:
+    """One build of the index, and the embedder whose vectors it holds."""
+
+    name: str
+    embedder: str
+    identity: str
+
+    @classmethod
+    def new(cls, embedder: str, identity: str) -> "Collection":
+        return cls(f"footnote_{uuid.uuid4().hex[:12]}", embedder, identity)
+
+
+@dataclass(frozen=True)
+class State:
+    generation: str
+    collection: Collection | None
+    spare: str | None
+    """A collection that a reindex began or replaced, and that is yet to be dropped."""
+
+
+def get(db: Connection) -> State:
+    values: dict[str, Any] = {row.key: row.value for row in db.execute(_ALL)}
+    collection = Collection(**values["collection"]) if "collection" in values else None
+    return State(values.get("generation", ""), collection, values.get("spare") or None)
+
+
+def next_generation(db: Connection) -> None:
+    _put(db, "generation", uuid.uuid4().hex)
+
+
+def use(db: Connection, collection: Collection) -> None:
+    previous = get(db).collection
+    set_spare(db, previous.name if previous else None)
+    _put(db, "collection", asdict(collection))
+    next_generation(db)
+
+
+def use_first(db: Connection, collection: Collection) -> Collection:
+    """Two sources may start on an empty catalog at once. Both get the one that came first."""
+    if current := get(db).collection:
+        return current
+    use(db, collection)
+    return collection
+
+
+def set_spare(db: Connection, name: str | None) -> None:
+    _put(db, "spare", name or "")
+
+
+def _put(db: Connection, key: str, value: object) -> None:
+    upsert(db, state, [{"key": key, "value": value}])

@@ -1,0 +1,149 @@
+"""The catalog's tables. A change here needs a migration in `migrations/versions`."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData()
+
+state = Table(
+    "state",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("holder", Text, nullable=False),
+    Column("expires_at", Double, nullable=False),
+)
+
+sources = Table(
+    "sources",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("policy", JSON, nullable=False),
+    Column("requested_at", Double),
+    Column("started_at", Double),
+    Column("synced_at", Double),
+    Column("error", Text),
+    Column("counts", JSON),
+)
+
+rules = Table(
+    "rules",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("layers", Text, nullable=False),
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("origin", Text, nullable=False),
+    Column("version", Text, nullable=False),
+    Column("content_hash", Text, nullable=False),
+    Column("path", Text, nullable=False),
+    Column("rule_id", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("updated_at", Double),
+    Column("author", Text, nullable=False),
+    Column("labels", JSON, nullable=False),
+    Column("markdown", Text, nullable=False),
+)
+
+passages = Table(
+    "passages",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("document", Text, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("text_hash", Text, nullable=False, index=True),
+    Column("title", Text, nullable=False),
+    Column("headings", JSON, nullable=False),
+    Column("anchor", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Index("ix_passages_document", "source", "document"),
+)
+
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("text_hash", Text, primary_key=True),
+    Column("embedder", Text, primary_key=True),
+    Column("vector", LargeBinary, nullable=False),
+)
+
+dirty = Table(
+    "dirty",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("document", Text, primary_key=True),
+)
+
+failures = Table(
+    "failures",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("document", Text, primary_key=True),
+    Column("reason", Text, nullable=False),
+)
+
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("platform", Text, nullable=False),
+    Column("channel", Text, nullable=False),
+    Column("message_id", Text, nullable=False),
+    Column("thread", Text, nullable=False),
+    Column("asker", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("has_files", Boolean, nullable=False),
+    Column("details", JSON, nullable=False),
+    Column("received_at", Double, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("holder", Text),
+    Column("due_at", Double, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("reply_channel", Text),
+    Column("reply_thread", Text),
+    Column("reply_id", Text),
+    Column("answer_id", Text),
+    UniqueConstraint("platform", "channel", "message_id", name="uq_inbox_message"),
+    Index("ix_inbox_thread", "platform", "channel", "thread"),
+    Index("ix_inbox_reply", "platform", "reply_channel", "reply_thread"),
+    sqlite_autoincrement=True,  # A deleted row's id must not pass to another message.
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("created_at", Double, nullable=False, index=True),
+    Column("asker", Text, nullable=False),
+    Column("audience", JSON, nullable=False),
+    Column("question", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("passages", JSON, nullable=False),
+    Column("trace", JSON, nullable=False),
+)

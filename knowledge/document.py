@@ -1,0 +1,67 @@
+"""A document, and the passages that it is cut into."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+from knowledge.markup import plain
+
+
+def digest(*parts: object) -> str:
+    """32 hex digits that stand for these values. Stored ids depend on it: never change it."""
+    joined = "\x1f".join(map(str, parts))
+    return hashlib.sha256(joined.encode(errors="backslashreplace")).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Document:
+    source: str
+    id: str
+    """Unique within the source. For a folder, the relative path."""
+    title: str
+    markdown: str
+    url: str = ""
+    updated_at: float | None = None
+    author: str = ""
+    labels: tuple[str, ...] = ()
+    """The keywords or tags that its author filed it under."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    id: str
+    source: str
+    document: str
+    title: str
+    headings: tuple[str, ...]
+    anchor: str
+    text: str
+    """Markdown."""
+
+    @property
+    def section(self) -> str:
+        return self.headings[-1] if self.headings else ""
+
+    @cached_property
+    def search_text(self) -> str:
+        """What is embedded and reranked: where the passage stands, then its words."""
+        return f"{breadcrumb(self.title, self.headings)}\n{plain(self.text)}"
+
+    @property
+    def text_hash(self) -> str:
+        return digest(self.search_text)
+
+
+def breadcrumb(title: str, headings: tuple[str, ...]) -> str:
+    return " > ".join(filter(None, (title, *headings)))
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A passage that was found, and that the catalog has cleared for the audience."""
+
+    passage: Passage
+    url: str
+    """The address of the passage's section."""
+    updated_at: float | None
+    score: float = 0.0

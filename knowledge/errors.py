@@ -1,0 +1,74 @@
+"""Every failure that Footnote explains to a person.
+
+FootnoteError
+├── UsageError          the caller must change something: exit status 2
+│   ├── SettingsError
+│   └── QuestionError
+├── ModelError          an embedder, reranker or chat model failed
+├── StoreError          the catalog or the index failed
+│   ├── IndexMissingError
+│   ├── NothingIndexedError
+│   └── LeaseLostError
+├── SourceError         a whole source cannot be read
+├── DocumentError       one document cannot be read
+└── ChatError           the chat platform refused a call
+    └── UnconfirmedError
+"""
+
+
+class FootnoteError(Exception):
+    """The message says what happened, to which thing, and what to do next."""
+
+
+class UsageError(FootnoteError):
+    """A command or a call was wrong as given."""
+
+
+class SettingsError(UsageError):
+    """The settings file or the environment is wrong."""
+
+
+class QuestionError(UsageError):
+    """A question is empty, too long or malformed."""
+
+
+class ModelError(FootnoteError):
+    """A model could not be loaded or reached, or its reply made no sense."""
+
+
+class StoreError(FootnoteError):
+    """The catalog or the index could not be used."""
+
+
+class IndexMissingError(StoreError):
+    """The catalog names a collection that the index does not have."""
+
+    def __init__(self) -> None:
+        super().__init__("The search index is missing. Run `footnote reindex` to rebuild it.")
+
+
+class NothingIndexedError(StoreError):
+    """There is nothing to search yet."""
+
+    def __init__(self) -> None:
+        super().__init__("No pages are indexed yet. An admin can run `footnote sync`.")
+
+
+class LeaseLostError(StoreError):
+    """Another process took over this work, so nothing more may be written."""
+
+
+class SourceError(FootnoteError):
+    """A source could not be listed. Nothing is deleted after this."""
+
+
+class DocumentError(FootnoteError):
+    """A document could not be fetched or parsed. Its old text is kept."""
+
+
+class ChatError(FootnoteError):
+    """The chat platform refused a call, which therefore had no effect."""
+
+
+class UnconfirmedError(ChatError):
+    """A call to the chat platform may or may not have taken effect."""

@@ -1,0 +1,71 @@
+"""The index: passages as a dense and a sparse vector. It holds no text, and can be rebuilt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+DENSE = "dense"
+KEYWORDS = "keywords"
+FILTERED_FIELDS = ("rule", "source", "document")
+
+
+@dataclass(frozen=True)
+class Point:
+    id: str
+    """The passage's id."""
+    source: str
+    document: str
+    rule: str
+    dense: list[float]
+    keywords: dict[int, float]
+
+    @property
+    def payload(self) -> dict[str, str]:
+        return {field: getattr(self, field) for field in FILTERED_FIELDS}
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One hybrid query. Only passages under one of `rules`, in one of `sources`, can match.
+
+    Qdrant adds the dense score to the BM25 score, so the length of each vector is its weight.
+    What only the keywords find gets its true dense score too, whatever the embedder's scale.
+    """
+
+    dense: list[float] | None
+    keywords: dict[int, float]
+    rules: Sequence[str]
+    sources: Sequence[str]
+    limit: int
+    except_documents: Sequence[str] = ()
+
+    @property
+    def depth(self) -> int:
+        """Each half looks further than the whole, so that the best passages get both scores."""
+        return self.limit * 3
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """Each half's score as Qdrant's formulas name it, and its value for a passage it missed."""
+        return {f"$score[{n}]": 0.0 for n in range(bool(self.dense) + bool(self.keywords))}
+
+
+class Index(Protocol):
+    """Every call blocks, may be repeated safely, and reports a failure as a StoreError."""
+
+    def upsert(self, collection: str, points: Sequence[Point]) -> None:
+        """The first points create the collection."""
+
+    def prune(
+        self, collection: str, source: str, documents: Sequence[str] | None, keep: Sequence[str]
+    ) -> None:
+        """Delete the points of these documents, or of the whole source, except those to keep."""
+
+    def search(self, collection: str, probe: Probe) -> list[tuple[str, float]]:
+        """Passage ids with their fused scores, best first."""
+
+    def count(self, collection: str, source: str) -> int: ...
+
+    def drop(self, collection: str) -> None: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,149 @@
+"""Let several processes use the embedded index, which admits only one.
+
+A file lock elects the owner. The others send it their calls over a Unix socket in the same
+folder, and when it exits one of them takes its place.
+"""
+
+import json
+import socket
+import socketserver
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pydantic_core
+from filelock import FileLock, Timeout
+from pydantic import validate_call
+
+from knowledge.errors import IndexMissingError, StoreError
+from knowledge.index import Index, Point, Probe
+
+_SOCKET = "owner.sock"
+_CALLS = ("upsert", "prune", "search", "count", "drop")
+_PATIENCE = 30
+_MAX_SOCKET_PATH = 100
+
+
+class SharedIndex:
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._folder = folder
+        self._election = FileLock(folder / "owner.lock", thread_local=False)
+        self._electing = threading.Lock()
+        self._owner: _Owner | None = None
+        self._closed = False
+
+    def upsert(self, collection: str, points: Sequence[Point]) -> None:
+        self._call("upsert", collection, points)
+
+    def prune(
+        self, collection: str, source: str, documents: Sequence[str] | None, keep: Sequence[str]
+    ) -> None:
+        self._call("prune", collection, source, documents, keep)
+
+    def search(self, collection: str, probe: Probe) -> list[tuple[str, float]]:
+        return [(key, score) for key, score in self._call("search", collection, probe)]
+
+    def count(self, collection: str, source: str) -> int:
+        return int(self._call("count", collection, source))
+
+    def drop(self, collection: str) -> None:
+        self._call("drop", collection)
+
+    def close(self) -> None:
+        with self._electing:
+            self._closed = True
+            if self._owner:
+                self._owner.close()
+                self._owner = None
+                self._election.release()
+
+    def _call(self, name: str, *arguments: object) -> Any:
+        deadline = time.monotonic() + _PATIENCE
+        while time.monotonic() < deadline:
+            if owner := self._own():
+                return getattr(owner.index, name)(*arguments)
+            with suppress(OSError, ValueError):  # The owner is starting or leaving.
+                return self._forward(name, arguments)
+            time.sleep(0.05)
+        raise StoreError(f"The process that holds the index in {self._folder} does not answer.")
+
+    def _own(self) -> "_Owner | None":
+        with self._electing:
+            if self._closed:
+                raise StoreError("The index is closed.")
+            if not self._owner:
+                try:
+                    self._election.acquire(blocking=False)
+                    self._owner = _Owner(self._folder)
+                except Timeout:
+                    return None
+                except OSError as error:
+                    self._election.release()
+                    raise StoreError(f"The index in {self._folder} cannot open: {error}") from error
+            return self._owner
+
+    def _forward(self, name: str, arguments: Sequence[object]) -> Any:
+        with socket.socket(socket.AF_UNIX) as line, _address(self._folder) as address:
+            line.settimeout(_PATIENCE)
+            line.connect(address)
+            line.sendall(pydantic_core.to_json([name, arguments]) + b"\n")
+            with line.makefile("rb") as replies:
+                reply = json.loads(replies.readline())
+        if "error" in reply:
+            raise IndexMissingError if reply["missing"] else StoreError(reply["error"])
+        return reply["result"]
+
+
+class _Owner(socketserver.ThreadingUnixStreamServer):
+    request_queue_size = 64
+
+    def __init__(self, folder: Path) -> None:
+        from knowledge.index.embedded import EmbeddedIndex
+
+        self.index: Index = EmbeddedIndex(folder)
+        self._path = folder / _SOCKET
+        self._path.unlink(missing_ok=True)
+        with _address(folder) as address:
+            super().__init__(address, _Caller)
+        self._path.chmod(0o600)
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def close(self) -> None:
+        self._path.unlink(missing_ok=True)
+        self.shutdown()
+        self.server_close()
+        self.index.close()
+
+
+class _Caller(socketserver.StreamRequestHandler):
+    server: _Owner
+    timeout = _PATIENCE
+
+    def handle(self) -> None:
+        with suppress(OSError, json.JSONDecodeError):  # The caller was killed.
+            name, arguments = json.loads(self.rfile.readline())
+            self.wfile.write(json.dumps(self._answer(name, arguments)).encode() + b"\n")
+
+    def _answer(self, name: str, arguments: list[object]) -> dict[str, object]:
+        try:
+            if name not in _CALLS:
+                raise StoreError("Another version of Footnote holds the index. Restart it.")
+            return {"result": validate_call(getattr(self.server.index, name))(*arguments)}
+        except StoreError as error:
+            return {"error": str(error), "missing": isinstance(error, IndexMissingError)}
+
+
+@contextmanager
+def _address(folder: Path) -> Iterator[str]:
+    """A socket's path must be short, so a deep folder is reached through a link."""
+    if len(bytes(folder / _SOCKET)) <= _MAX_SOCKET_PATH:
+        yield str(folder / _SOCKET)
+        return
+    with tempfile.TemporaryDirectory() as short:
+        Path(short, "to").symlink_to(folder.resolve())
+        yield f"{short}/to/{_SOCKET}"

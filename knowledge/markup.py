@@ -1,0 +1,122 @@
+"""Read Markdown as blocks, sentences and plain words."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from markdown_it import MarkdownIt
+
+Kind = Literal["heading", "paragraph", "list", "table", "code", "html"]
+
+# Every repeat is bounded, so that a page full of brackets cannot take quadratic time.
+LINK = re.compile(
+    r"(?P<image>!?)\[(?P<label>(?:[^\[\]]|\[[^\[\]]{0,200}\]){0,500})\]"
+    r"\(\s{0,9}<?(?P<url>(?:[^\s()<>]|\([^\s()]{0,200}\)){0,2000})>?"
+    r"""(?:\s{1,9}["'][^\n]{0,200}?["'])?\s{0,9}\)"""
+)
+INLINE_CODE = re.compile(r"(?<!`)(`{1,3})(?!`)[^\n]{1,500}?(?<!`)\1(?!`)")
+LIST_MARK = re.compile(r"[ \t]{0,40}(?:[-*+]|\d{1,9}[.)])[ \t]+")
+_FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
+_DECORATION = re.compile(
+    r"^[ \t|:-]{0,999}-{3}[ \t|:-]{0,999}$|^[ \t]{0,40}(?:```|~~~).*$|\*\*|`|\\(?=[^\w\s])", re.M
+)
+_SENTENCE_END = re.compile(
+    r"""[.!?]["'”’)*_]{0,4}(?:\s?\[\d{1,2}\]){0,9}\s+|[。！？][”」』）]?\s*"""
+)
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:[^\W\d_]|[Ee]\.g|[Ii]\.e|vs|approx|incl|Mrs?|Ms|Dr|Prof|St|Nr|No|Fig|bzw|ca)"
+    r"|(?:^|\n)[ \t]*\d{1,3})$"
+)
+_KINDS: dict[str, Kind] = {
+    "heading_open": "heading",
+    "paragraph_open": "paragraph",
+    "blockquote_open": "paragraph",
+    "bullet_list_open": "list",
+    "ordered_list_open": "list",
+    "table_open": "table",
+    "fence": "code",
+    "code_block": "code",
+    "html_block": "html",
+}
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: Kind
+    text: str
+    """The block as written. For a heading, its words alone."""
+    level: int = 0
+    items: tuple[str, ...] = ()
+    """A list's items, each with what is nested in it."""
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark", {"maxNesting": 60}).enable("table").disable("inline")
+
+
+def blocks(markdown: str) -> Iterator[Block]:
+    """The outermost blocks, in order."""
+    lines = markdown.split("\n")
+    tokens = _parser().parse(markdown)
+
+    def written(span: list[int] | None) -> str:
+        return "\n".join(lines[slice(*span)]).rstrip() if span else ""
+
+    for at, token in enumerate(tokens):
+        kind = _KINDS.get(token.type) if token.level == 0 else None
+        if kind == "heading":
+            yield Block(kind, tokens[at + 1].content, level=int(token.tag[1]))
+        elif kind == "list":
+            items = []
+            inner = at + 1
+            while tokens[inner].level > 0:
+                if tokens[inner].type == "list_item_open" and tokens[inner].level == 1:
+                    items.append(written(tokens[inner].map))
+                inner += 1
+            yield Block(kind, written(token.map), items=tuple(items))
+        elif kind:
+            yield Block(kind, written(token.map))
+
+
+def sentences(text: str) -> list[str]:
+    """Cut prose into sentences, never inside a link or code. Joined, they give `text` back."""
+    shielded = text
+    for pattern in (LINK, INLINE_CODE):
+        shielded = pattern.sub(lambda match: "X" * len(match[0]), shielded)
+    cuts = [0]
+    for end in _SENTENCE_END.finditer(shielded):
+        before = shielded[max(0, end.start() - 12) : end.start()]
+        goes_on = end[0][0] in ".!?" and shielded[end.end() : end.end() + 1].islower()
+        if not goes_on and not (end[0][0] == "." and _ABBREVIATION.search(before)):
+            cuts.append(end.end())
+    return [text[a:b] for a, b in zip(cuts, [*cuts[1:], len(text)], strict=True) if a < b]
+
+
+def plain(markdown: str) -> str:
+    """The words that a reader sees, on one line."""
+    return " ".join(_DECORATION.sub("", LINK.sub(r"\g<label>", markdown)).split())
+
+
+def fenced_runs(markdown: str) -> Iterator[tuple[str, str | None]]:
+    """Alternate prose and fenced code, each run with what it lacks to be closed.
+
+    That is None for prose, "" for closed code, and the fence for code that is still open.
+    """
+    run: list[str] = []
+    fence = ""
+    for line in markdown.splitlines(keepends=True):
+        mark = _FENCE.match(line)
+        if mark and not fence:
+            if run:
+                yield "".join(run), None
+            run, fence = [], mark[1]
+        elif mark and mark[1].startswith(fence) and not mark[2].strip():
+            yield "".join([*run, line]), ""
+            run, fence = [], ""
+            continue
+        run.append(line)
+    if run:
+        yield "".join(run), fence or None

@@ -1,0 +1,119 @@
+"""The three kinds of model. Each reports any failure as a ModelError."""
+
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.document import Passage
+from knowledge.errors import ModelError
+
+Vector = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Cited:
+    """The characters from `start` to `end` of the reply rest on these passages (by position)."""
+
+    start: int
+    end: int
+    passages: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens
+        )
+
+
+ChatEvent = Text | Cited | Usage
+
+
+class Embedder(Protocol):
+    name: str
+    """As the settings write it: "provider:model"."""
+    max_tokens: int
+    english_only: bool
+
+    async def identity(self) -> str:
+        """Load the model, and name its vector space. Equal names mean comparable vectors."""
+
+    def count_tokens(self, text: str) -> int:
+        """Exact where the tokenizer is at hand, otherwise high. Call `identity` first."""
+
+    def stumbles_on(self, word: str) -> bool:
+        """True if the word is not in its vocabulary, and it is too small to see past a typo."""
+
+    async def embed_passages(self, texts: Sequence[str]) -> list[Vector]: ...
+
+    async def embed_query(self, text: str) -> Vector: ...
+
+    async def close(self) -> None: ...
+
+
+class Reranker(Protocol):
+    name: str
+    candidates: int
+    """How many passages are worth its time."""
+    english_only: bool
+    is_small: bool
+    """A small model's scores are one opinion among several. A large one's decide."""
+
+    async def load(self) -> None:
+        """Do the slow part of starting now, rather than during a question."""
+
+    async def rerank(self, query: str, texts: Sequence[str]) -> list[float]:
+        """One score from 0 to 1 for each text, in the order given."""
+
+    async def close(self) -> None: ...
+
+
+class Chat(Protocol):
+    name: str
+    cites: bool
+    """True if it yields `Cited`. Otherwise it is asked to write [n] marks, n counting from 1."""
+
+    def stream(
+        self, messages: Sequence[Message], passages: Sequence[Passage] = (), *, max_tokens: int
+    ) -> AsyncIterator[ChatEvent]:
+        """A stream that breaks off raises, and never just ends."""
+
+    async def close(self) -> None: ...
+
+
+def estimate_tokens(text: str) -> int:
+    """A high guess for any tokenizer: three bytes a token, which is one Chinese character."""
+    return -(-len(text.encode(errors="replace")) // 3)
+
+
+def unit_vectors(name: str, rows: object, expected: int) -> list[Vector]:
+    """Check an embedder's reply, and scale each vector to length 1."""
+    try:
+        matrix = np.array(rows, dtype=np.float32)
+    except (TypeError, ValueError):
+        matrix = np.empty(0, dtype=np.float32)
+    if (
+        matrix.ndim != 2
+        or len(matrix) != expected
+        or not (matrix.size and np.isfinite(matrix).all())
+    ):
+        raise ModelError(f"{name} did not return one vector for each of {expected} texts.")
+    return list(matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-9))

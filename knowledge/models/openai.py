@@ -1,0 +1,131 @@
+"""An embedder and a chat model on any OpenAI-compatible server: Ollama, vLLM, llama.cpp."""
+
+import json
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+import stamina
+
+from knowledge.document import Passage, breadcrumb
+from knowledge.errors import ModelError
+from knowledge.models import ChatEvent, Message, Text, Usage, Vector, estimate_tokens, unit_vectors
+
+_TEXTS_PER_CALL = 32  # The lowest default limit among the common servers.
+_TIMEOUT = httpx.Timeout(120, connect=5)  # A sync may wait for a slow CPU. A question never does.
+
+
+def _is_passing(error: BaseException) -> bool:
+    if isinstance(error, httpx.HTTPStatusError):
+        return error.response.status_code == 429 or error.response.is_server_error
+    return isinstance(error, httpx.NetworkError)
+
+
+class _Server:
+    def __init__(self, model: str, url: str, key: str | None = None) -> None:
+        self.name = f"openai:{model}"
+        self._model = model
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._http = httpx.AsyncClient(base_url=url, headers=headers, timeout=_TIMEOUT)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except httpx.HTTPStatusError as error:
+            status = error.response.status_code
+            advice = {
+                401: "Check OPENAI_API_KEY.",
+                404: "Check the model's name, and that the address ends in /v1.",
+            }.get(status, "")
+            raise ModelError(f"{self.name} answered {status}. {advice}".strip()) from error
+        except httpx.HTTPError as error:
+            where = self._http.base_url.netloc.decode()
+            raise ModelError(
+                f"{self.name} could not be reached at {where} ({type(error).__name__})."
+            ) from error
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise ModelError(f"{self.name} sent a reply that could not be understood.") from error
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+
+class OpenAIEmbedder(_Server):
+    max_tokens = 256  # A server does not say. The smallest common embedders stop here.
+    english_only = False
+
+    async def identity(self) -> str:
+        return self.name
+
+    def count_tokens(self, text: str) -> int:
+        return estimate_tokens(text)
+
+    def stumbles_on(self, word: str) -> bool:
+        return False
+
+    async def embed_passages(self, texts: Sequence[str]) -> list[Vector]:
+        vectors: list[Vector] = []
+        for start in range(0, len(texts), _TEXTS_PER_CALL):
+            with self._explained():
+                async for attempt in stamina.retry_context(_is_passing, attempts=3, timeout=None):
+                    with attempt:
+                        vectors += await self._embed(texts[start : start + _TEXTS_PER_CALL])
+        return vectors
+
+    async def embed_query(self, text: str) -> Vector:
+        with self._explained():
+            return (await self._embed([text]))[0]
+
+    async def _embed(self, texts: Sequence[str]) -> list[Vector]:
+        reply = await self._http.post("embeddings", json={"model": self._model, "input": texts})
+        rows = sorted(reply.raise_for_status().json()["data"], key=lambda row: row["index"])
+        return unit_vectors(self.name, [row["embedding"] for row in rows], len(texts))
+
+
+class OpenAIChat(_Server):
+    cites = False
+
+    async def stream(
+        self, messages: Sequence[Message], passages: Sequence[Passage] = (), *, max_tokens: int
+    ) -> AsyncIterator[ChatEvent]:
+        turns = [{"role": each.role, "content": each.text} for each in messages]
+        if passages:
+            turns[-1]["content"] = f"{_numbered(passages)}\n\nQuestion: {turns[-1]['content']}"
+        request: dict[str, Any] = {
+            "model": self._model,
+            "messages": turns,
+            "max_tokens": max_tokens,
+            "temperature": 0,
+            "stream": True,
+            "stream_options": {"include_usage": True},
+        }
+        finish = None
+        with self._explained():
+            async with self._http.stream("POST", "chat/completions", json=request) as reply:
+                async for line in reply.raise_for_status().aiter_lines():
+                    data = line.removeprefix("data:").strip()
+                    if not line.startswith("data:") or not data:
+                        continue
+                    if data == "[DONE]":
+                        finish = finish or "stop"
+                        break
+                    chunk = json.loads(data)
+                    if chunk.get("error"):
+                        raise ModelError(f"{self.name} reported an error in its reply.")
+                    for choice in chunk.get("choices") or ():
+                        finish = choice.get("finish_reason") or finish
+                        if text := (choice.get("delta") or {}).get("content"):
+                            yield Text(text)
+                    if usage := chunk.get("usage"):
+                        yield Usage(usage["prompt_tokens"], usage["completion_tokens"])
+        if finish in (None, "length", "content_filter"):
+            raise ModelError(f"{self.name} did not finish its reply ({finish or 'cut off'}).")
+
+
+def _numbered(passages: Sequence[Passage]) -> str:
+    return "\n\n".join(
+        f"[{n}] {breadcrumb(passage.title, passage.headings)}\n{passage.text}"
+        for n, passage in enumerate(passages, 1)
+    )

@@ -1,0 +1,264 @@
+"""Hybrid search, then the catalog's check, then the reranker, with a cache around them."""
+
+import asyncio
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+import structlog
+from pydantic import Field
+
+from knowledge import access, english, ranking, spelling
+from knowledge.access import Audience, Rule
+from knowledge.base import KnowledgeBase
+from knowledge.cache import Cache
+from knowledge.catalog import passages, rules, state
+from knowledge.catalog.state import Collection
+from knowledge.document import Hit, digest
+from knowledge.errors import IndexMissingError, ModelError, NothingIndexedError
+from knowledge.index import Probe, keywords
+from knowledge.models import Embedder, Reranker, Vector
+from knowledge.section import Section
+
+log = structlog.get_logger()
+
+KEYWORDS = "keywords"
+"""Stands for the reranker's name where none judged the hits."""
+_HITS = 60
+_DOCUMENTS = 10
+_FOREIGN_KEYWORD_BOOST = 6  # Tuned on the german and chinese sets.
+_DEPENDENT_CONTEXT_BOOST = 1.2
+
+
+class SearchSettings(Section):
+    mode: Literal["hybrid", "dense", "keywords"] = "hybrid"
+    keyword_weight: float = Field(0.04, gt=0)
+    """What one point of BM25 is worth, beside a cosine."""
+    candidates: int | None = Field(None, ge=1, le=_HITS)
+    """How many passages are reranked, if not the reranker's own number."""
+    mend_typos: bool = True
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    context: str = ""
+    """The thread so far, newest first. It steers the search as far as `text` needs it to."""
+    antecedent: str = ""
+    """The earlier question, where `text` cannot be understood without it."""
+
+    @property
+    def standalone(self) -> str:
+        return f"{self.antecedent} {self.text}".strip()
+
+
+@dataclass
+class Retrieval:
+    query: Query
+    hits: list[Hit] = field(default_factory=list)
+    confidence: float = 0.0
+    judge: str = KEYWORDS
+    """Whose scale `confidence` is on."""
+    cached: bool = False
+    degraded: list[str] = field(default_factory=list)
+    rerank_seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """Where one question may look."""
+
+    collection: Collection
+    rule_ids: frozenset[str]
+    sources: tuple[str, ...]
+
+
+@dataclass
+class Search:
+    base: KnowledgeBase
+    cache: Cache
+    rerankers: Sequence[Reranker]
+    """The first that works is used."""
+    settings: SearchSettings
+    timeout: float
+    """For each call to a model."""
+    _rules: tuple[str, dict[str, Rule]] = ("", {})
+
+    async def run(self, query: Query, audience: Audience, sources: Sequence[str]) -> Retrieval:
+        try:
+            return await self._run(query, audience, tuple(sorted(sources)))
+        except IndexMissingError:  # A reindex may have switched collections just now.
+            return await self._run(query, audience, tuple(sorted(sources)))
+
+    async def _run(self, query: Query, audience: Audience, sources: tuple[str, ...]) -> Retrieval:
+        now = await self.base.catalog.read(state.get)
+        if not now.collection:
+            raise NothingIndexedError
+        scope = _Scope(now.collection, await self._rule_ids(audience, now.generation), sources)
+        key = "hits:" + digest(
+            [" ".join(text.casefold().split()) for text in astuple(query)],
+            sorted(scope.rule_ids),
+            sources,
+            now.collection.identity,
+            [each.name for each in self.rerankers[:1]],
+            self.settings,
+            now.generation,
+        )
+        found = Retrieval(query)
+        embedder = await self._embedder(scope, found)
+        if remembered := await self.cache.get(key):
+            await self._recall(remembered, scope, found)
+        if not found.cached and scope.rule_ids:
+            await self._search(scope, embedder, found)
+            if not found.degraded:
+                scores = [(hit.passage.id, hit.score) for hit in found.hits]
+                await self.cache.put(
+                    key, json.dumps([scores, found.confidence, found.judge]).encode()
+                )
+        if not found.hits and not await self.base.catalog.read(passages.exist, sources):
+            raise NothingIndexedError
+        # From the final hits, so that the cache holds no text and changes no answer.
+        found.query = self._mended(query, found.hits[:_DOCUMENTS], embedder)
+        return found
+
+    async def _rule_ids(self, audience: Audience, generation: str) -> frozenset[str]:
+        if self._rules[0] != generation:
+            self._rules = generation, await self.base.catalog.read(rules.by_id)
+        return frozenset(
+            key for key, rule in self._rules[1].items() if access.allows(rule, audience)
+        )
+
+    async def _recall(self, remembered: bytes, scope: _Scope, found: Retrieval) -> None:
+        try:
+            scores, confidence, judge = json.loads(remembered)
+            scores = [(str(key), float(score)) for key, score in scores]
+        except (TypeError, ValueError):
+            return
+        hits = await self._checked(scores, scope)
+        if len(hits) == len(scores):
+            found.hits, found.confidence, found.judge, found.cached = hits, confidence, judge, True
+
+    async def _search(self, scope: _Scope, embedder: Embedder | None, found: Retrieval) -> None:
+        """Search with the question alone, and again if the result calls for another query."""
+        query = found.query
+        probe = await self._probe(scope, embedder, found, [(query.text, 1.0)], foreign=False)
+        hits = await self._hits(scope, probe)
+        foreign = english.is_foreign(query.text) or (
+            not english.is_english(query.text)
+            and any(english.is_foreign(hit.passage.search_text) for hit in hits[:1])
+        )
+        mended = query if foreign else self._mended(query, hits, embedder)
+        if foreign or mended != query or query.context:
+            texts = [(mended.text, 1.0)]
+            if query.context:
+                weight = ranking.context_weight(hits[0].score if hits else 0)
+                boost = _DEPENDENT_CONTEXT_BOOST if query.antecedent else 1
+                texts.append((query.context, weight * boost))
+            probe = await self._probe(scope, embedder, found, texts, foreign=foreign)
+            hits = await self._hits(scope, probe)
+        documents = {hit.passage.document for hit in hits}
+        while len(documents) < _DOCUMENTS and len(hits) >= _HITS:  # Long pages took every place.
+            more = await self._hits(scope, replace(probe, except_documents=sorted(documents)))
+            hits += ranking.by_document(more, pool=False)
+            documents.update(hit.passage.document for hit in more)
+            if len(more) < _HITS:
+                break
+        found.hits = ranking.exact_first(hits, query.text)
+        if hits:
+            started = time.perf_counter()
+            await self._rerank(mended, found, foreign=foreign)
+            found.rerank_seconds = time.perf_counter() - started
+
+    async def _probe(
+        self,
+        scope: _Scope,
+        embedder: Embedder | None,
+        found: Retrieval,
+        texts: Sequence[tuple[str, float]],
+        *,
+        foreign: bool,
+    ) -> Probe:
+        dense = None
+        if embedder and "search" not in found.degraded:
+            try:
+                async with asyncio.timeout(self.timeout):
+                    vectors = [await self._vector(embedder, scope, text) for text, _ in texts]
+                dense = (np.array([weight for _, weight in texts]) @ np.array(vectors)).tolist()
+            except (ModelError, TimeoutError) as error:
+                degrade(found.degraded, "search", error)
+        scale = self.settings.keyword_weight
+        if foreign and embedder and embedder.english_only:
+            scale *= _FOREIGN_KEYWORD_BOOST
+        terms = keywords.for_query(*((text, weight * scale) for text, weight in texts))
+        if dense and self.settings.mode == "dense":
+            terms = {}
+        return Probe(dense, terms, sorted(scope.rule_ids), scope.sources, _HITS)
+
+    async def _embedder(self, scope: _Scope, found: Retrieval) -> Embedder | None:
+        if self.settings.mode == "keywords":
+            return None
+        try:
+            async with asyncio.timeout(self.timeout):
+                return await self.base.embedder_of(scope.collection)
+        except (ModelError, TimeoutError) as error:
+            degrade(found.degraded, "search", error)
+            return None
+
+    async def _vector(self, embedder: Embedder, scope: _Scope, text: str) -> Vector:
+        key = f"vector:{digest(scope.collection.name, text)}"
+        if remembered := await self.cache.get(key):
+            return np.frombuffer(remembered, np.float32)
+        vector = await embedder.embed_query(text)
+        await self.cache.put(key, vector.tobytes())
+        return vector
+
+    async def _hits(self, scope: _Scope, probe: Probe) -> list[Hit]:
+        scores = await asyncio.to_thread(self.base.index.search, scope.collection.name, probe)
+        return await self._checked(sorted(scores, key=lambda pair: (-pair[1], pair[0])), scope)
+
+    async def _checked(self, scores: Sequence[tuple[str, float]], scope: _Scope) -> list[Hit]:
+        """Neither the index nor the cache is believed until the catalog agrees."""
+        ids = [key for key, _ in scores]
+        readable = await self.base.catalog.read(
+            passages.readable, ids, scope.rule_ids, scope.sources
+        )
+        return [replace(readable[key], score=score) for key, score in scores if key in readable]
+
+    def _mended(self, query: Query, hits: Sequence[Hit], embedder: Embedder | None) -> Query:
+        if not embedder or not self.settings.mend_typos:
+            return query
+        texts = (hit.passage.search_text for hit in hits)
+        return replace(query, text=spelling.mend(query.text, texts, embedder.stumbles_on))
+
+    async def _rerank(self, query: Query, found: Retrieval, *, foreign: bool) -> None:
+        for reranker in self.rerankers:
+            candidates = found.hits[: self.settings.candidates or reranker.candidates]
+            try:
+                async with asyncio.timeout(self.timeout):
+                    await reranker.load()
+                    if foreign and reranker.english_only:
+                        continue
+                    texts = [hit.passage.search_text for hit in candidates]
+                    scores = await reranker.rerank(query.standalone, texts)
+            except (ModelError, TimeoutError) as error:
+                degrade(found.degraded, "rerank", error)
+                continue
+            ordered = ranking.reranked(found.hits, scores, blend=reranker.is_small)
+            found.hits = ranking.exact_first(ordered, query.text)
+            found.judge = reranker.name
+            found.confidence = (
+                ranking.small_model_confidence(scores) if reranker.is_small else max(scores)
+            )
+            return
+        found.confidence = max(
+            ranking.coverage(query.standalone, hit.passage.search_text) for hit in found.hits[:3]
+        )
+
+
+def degrade(degraded: list[str], step: str, error: Exception) -> None:
+    log.warning("a step fell back", step=step, cause=str(error) or "no answer in time")
+    if step not in degraded:
+        degraded.append(step)
