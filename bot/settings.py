@@ -95,7 +95,15 @@ def load(given: Path | None) -> tuple[Settings, Environment]:
         ) from None
     except (OSError, DocumentError, tomllib.TOMLDecodeError) as error:
         raise SettingsError(f"{file} cannot be read: {error}") from error
-    return validate(written, file), Environment.load(Path.cwd(), file.parent)
+    environment = Environment.load(Path.cwd(), file.parent)
+    # A container image fixes these, whatever the mounted file says.
+    if "FOOTNOTE_DATA_DIR" in environment:
+        written["data_dir"] = environment["FOOTNOTE_DATA_DIR"]
+    for key in ("host", "port"):
+        value = environment.get(f"FOOTNOTE_HTTP_{key.upper()}")
+        if value and isinstance(written.setdefault("http", {}), dict):
+            written["http"][key] = value
+    return validate(written, file), environment
 
 
 def validate(written: dict[str, Any], file: Path) -> Settings:

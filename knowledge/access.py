@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated
@@ -91,6 +92,7 @@ def path_matches(path: str, pattern: str) -> bool:
 
     Letter case is ignored, a folder covers what is in it, and a bare name matches at any depth.
     """
+    path, pattern = (unicodedata.normalize("NFC", each) for each in (path, pattern))
     pattern = pattern.replace("\\", "/").removeprefix("./").strip("/")
     patterns = [pattern, f"{pattern}/**"]
     patterns += [glob.escape(pattern.removesuffix("/**")) + tail for tail in ("", "/**")]

@@ -65,3 +65,6 @@ class Hit:
     """The address of the passage's section."""
     updated_at: float | None
     score: float = 0.0
+    """Orders the hits of one search, and means nothing outside it."""
+    relevance: float = 0.0
+    """From 0 to 1, what the reranker made of it. 0 if it was not asked."""

@@ -23,7 +23,7 @@ _DECORATION = re.compile(
     r"^[ \t|:-]{0,999}-{3}[ \t|:-]{0,999}$|^[ \t]{0,40}(?:```|~~~).*$|\*\*|`|\\(?=[^\w\s])", re.M
 )
 _SENTENCE_END = re.compile(
-    r"""[.!?]["'”’)*_]{0,4}(?:\s?\[\d{1,2}\]){0,9}\s+|[。！？][”」』）]?\s*"""
+    r"""[.!?]["'”’)*_]{0,4}(?: ?\[[\d, ]{1,12}\]){0,9}(?:\s+|$)|[。！？][”」』）]?\s*"""
 )
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[^\W\d_]|[Ee]\.g|[Ii]\.e|vs|approx|incl|Mrs?|Ms|Dr|Prof|St|Nr|No|Fig|bzw|ca)"

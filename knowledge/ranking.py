@@ -15,6 +15,7 @@ from knowledge.index import keywords
 LOGIT_WEIGHT = 0.04
 """What one logit of a small reranker is worth, beside the fused score."""
 _FURTHER_PASSAGES = 0.15
+_NEWS_WEIGHT = 0.8
 _STANDING_OUT = 0.6
 _EVEN_ODDS_AT = -2.4
 _SPREAD = 4.0
@@ -33,15 +34,32 @@ def context_weight(best_alone: float) -> float:
 
 def reranked(hits: Sequence[Hit], scores: Sequence[float], *, blend: bool) -> list[Hit]:
     """`scores` are for the first of the hits. The others stay behind them."""
-    if blend:
-        lowest = min(map(logit, scores))
-        scores = [
-            hit.score + LOGIT_WEIGHT * (logit(score) - lowest)
-            for hit, score in zip(hits, scores, strict=False)
-        ]
-    judged = [replace(hit, score=score) for hit, score in zip(hits, scores, strict=False)]
+    lowest = min(map(logit, scores))
+    judged = [
+        replace(
+            hit,
+            score=hit.score + LOGIT_WEIGHT * (logit(score) - lowest) if blend else score,
+            relevance=score,
+        )
+        for hit, score in zip(hits, scores, strict=False)
+    ]
     rest = [hit if blend else replace(hit, score=0.0) for hit in hits[len(scores) :]]
     return sorted(judged, key=lambda hit: -hit.score) + rest
+
+
+def favour(hits: Sequence[Hit], news: str) -> list[Hit]:
+    """A thread pulls towards the passage that was just quoted. A follow-up wants another."""
+    if not news:
+        return list(hits)
+    lifted = [
+        replace(hit, score=hit.score + news_bonus(news, hit.passage.search_text)) for hit in hits
+    ]
+    return sorted(lifted, key=lambda hit: -hit.score)
+
+
+def news_bonus(news: str, text: str) -> float:
+    """The fewer the new words, the more surely each is the point of the question."""
+    return _NEWS_WEIGHT * keywords.coverage(news, text) / len(news.split()) if news else 0.0
 
 
 def exact_first(hits: Sequence[Hit], question: str) -> list[Hit]:
@@ -79,21 +97,3 @@ def small_model_confidence(scores: Sequence[float]) -> float:
     typical = statistics.median(logits) if len(logits) > 2 else _FLAT_LOGIT
     evidence = max(logits) + _STANDING_OUT * (max(logits) - typical)
     return 1 / (1 + math.exp((_EVEN_ODDS_AT - evidence) / _SPREAD))
-
-
-def coverage(question: str, text: str) -> float:
-    """The share of the question's keywords that the text holds."""
-    asked = keywords.for_query((question, 1.0))
-    held = keywords.for_passage(text)
-    return sum(weight for term, weight in asked.items() if term in held) / (
-        sum(asked.values()) or 1
-    )
-
-
-def closest(hits: Sequence[Hit], question: str) -> list[Hit]:
-    """Those that are worth naming on a decline: near the best, and sharing words with it."""
-    return [
-        hit
-        for hit in hits
-        if hit.score >= hits[0].score * 0.7 and coverage(question, hit.passage.search_text) >= 0.25
-    ]

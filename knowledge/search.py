@@ -54,6 +54,16 @@ class Query:
     def standalone(self) -> str:
         return f"{self.antecedent} {self.text}".strip()
 
+    @property
+    def news(self) -> str:
+        """What a follow-up adds to its thread: "contractors", in "and for contractors?"."""
+        if not self.antecedent:
+            return ""
+        old = set(keywords.terms(f"{self.antecedent} {self.context}"))
+        return " ".join(
+            word for word in keywords.words(self.text) if keywords.stem(word) not in old
+        )
+
 
 @dataclass
 class Retrieval:
@@ -114,7 +124,7 @@ class Search:
         if not found.cached and scope.rule_ids:
             await self._search(scope, embedder, found)
             if not found.degraded:
-                scores = [(hit.passage.id, hit.score) for hit in found.hits]
+                scores = [(hit.passage.id, hit.score, hit.relevance) for hit in found.hits]
                 await self.cache.put(
                     key, json.dumps([scores, found.confidence, found.judge]).encode()
                 )
@@ -134,7 +144,9 @@ class Search:
     async def _recall(self, remembered: bytes, scope: _Scope, found: Retrieval) -> None:
         try:
             scores, confidence, judge = json.loads(remembered)
-            scores = [(str(key), float(score)) for key, score in scores]
+            scores = [
+                (str(key), float(score), float(relevance)) for key, score, relevance in scores
+            ]
         except (TypeError, ValueError):
             return
         hits = await self._checked(scores, scope)
@@ -166,7 +178,7 @@ class Search:
             documents.update(hit.passage.document for hit in more)
             if len(more) < _HITS:
                 break
-        found.hits = ranking.exact_first(hits, query.text)
+        found.hits = ranking.exact_first(ranking.favour(hits, mended.news), query.text)
         if hits:
             started = time.perf_counter()
             await self._rerank(mended, found, foreign=foreign)
@@ -217,15 +229,22 @@ class Search:
 
     async def _hits(self, scope: _Scope, probe: Probe) -> list[Hit]:
         scores = await asyncio.to_thread(self.base.index.search, scope.collection.name, probe)
-        return await self._checked(sorted(scores, key=lambda pair: (-pair[1], pair[0])), scope)
+        scores.sort(key=lambda pair: (-pair[1], pair[0]))
+        return await self._checked([(key, score, 0.0) for key, score in scores], scope)
 
-    async def _checked(self, scores: Sequence[tuple[str, float]], scope: _Scope) -> list[Hit]:
+    async def _checked(
+        self, scores: Sequence[tuple[str, float, float]], scope: _Scope
+    ) -> list[Hit]:
         """Neither the index nor the cache is believed until the catalog agrees."""
-        ids = [key for key, _ in scores]
+        ids = [key for key, *_ in scores]
         readable = await self.base.catalog.read(
             passages.readable, ids, scope.rule_ids, scope.sources
         )
-        return [replace(readable[key], score=score) for key, score in scores if key in readable]
+        return [
+            replace(readable[key], score=score, relevance=relevance)
+            for key, score, relevance in scores
+            if key in readable
+        ]
 
     def _mended(self, query: Query, hits: Sequence[Hit], embedder: Embedder | None) -> Query:
         if not embedder or not self.settings.mend_typos:
@@ -253,9 +272,11 @@ class Search:
                 ranking.small_model_confidence(scores) if reranker.is_small else max(scores)
             )
             return
-        found.confidence = max(
-            ranking.coverage(query.standalone, hit.passage.search_text) for hit in found.hits[:3]
-        )
+        found.hits[:3] = judged = [
+            replace(hit, relevance=keywords.coverage(query.standalone, hit.passage.search_text))
+            for hit in found.hits[:3]
+        ]
+        found.confidence = max(hit.relevance for hit in judged)
 
 
 def degrade(degraded: list[str], step: str, error: Exception) -> None:

@@ -50,11 +50,11 @@ class Draft:
             self.raw += event
         else:
             self._spans.append(event)
-        # Citations come in order, but may trail the text by any distance.
-        settled = max((span.start for span in self._spans), default=0)
-        if self._model_cites and settled <= self._done:
-            return ""
-        return self._release(settled if self._model_cites else len(self.raw) - len("[12"))
+        if self._model_cites:  # Citations come in order, but may trail the text by any distance.
+            settled = max((span.start for span in self._spans), default=0)
+        else:  # A mark may follow its sentence's full stop.
+            settled = len(self.raw.rstrip("[], 0123456789")) - 1
+        return self._release(settled) if settled > self._done else ""
 
     def finish(self) -> str:
         return self._release(None)

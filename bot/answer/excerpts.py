@@ -6,12 +6,15 @@ from dataclasses import dataclass
 
 from knowledge.markup import LIST_MARK, Block, Kind, blocks, plain, sentences
 
-# A sentence that starts like this limits, or leans on, the one before it.
-_DEPENDS = re.compile(
+# A sentence that starts like this limits the one before it, so the two are quoted together.
+_LIMITS = re.compile(
     r"\W*(however|but|unless|except|otherwise|only|instead|after that|beyond that|if (so|not)"
     r"|in (that|this) case|(this|that|it) (only |also )?(applies|does not|doesn.t|is only))\b",
     re.I,
 )
+# One that starts like this needs the one before it, but not the other way round.
+_LEANS = re.compile(r"\W*(therefore|so|then|thus|also|these|those|they|it|this (is|means))\b", re.I)
+_SUPPOSES = re.compile(r"\W*((for )?example|for instance|suppose|imagine|(let.s )?say)\b", re.I)
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 
 
@@ -27,12 +30,15 @@ class Excerpt:
     lead: int | None = None
     """The excerpt that introduces this one, and without which it is not quoted."""
 
+    @property
+    def introduces(self) -> bool:
+        return self.text.rstrip("*_ ").endswith((":", "："))
+
 
 def excerpts(markdown: str) -> list[Excerpt]:
     found: list[Excerpt] = []
     for number, block in enumerate(blocks(markdown)):
-        introduced = found and found[-1].text.rstrip("*_ ").endswith((":", "："))
-        lead = len(found) - 1 if introduced else None
+        lead = len(found) - 1 if found and found[-1].introduces else None
         if block.kind == "list":
             found += _items(block, number, lead, len(found))
         elif block.kind == "table":
@@ -40,10 +46,17 @@ def excerpts(markdown: str) -> list[Excerpt]:
         elif block.kind == "code" and block.text.lstrip().startswith(("```", "~~~")):
             found.append(Excerpt(block.text.strip(), block.text, number, "code", lead))
         else:
-            found += (
-                Excerpt(_one_line(each), each, number, lead=lead) for each in _claims(block.text)
-            )
+            found += _prose(block, number, lead, len(found))
     return found
+
+
+def _prose(block: Block, number: int, lead: int | None, first: int) -> Iterator[Excerpt]:
+    premise = lead
+    for at, claim in enumerate(_claims(block.text), first):
+        leans = at > first and _LEANS.match(claim)
+        yield Excerpt(_one_line(claim), claim, number, lead=at - 1 if leans else premise)
+        if _SUPPOSES.match(claim):  # The figures that follow hold only in this example.
+            premise = at
 
 
 def _one_line(text: str) -> str:
@@ -55,7 +68,7 @@ def _claims(prose: str) -> list[str]:
     for sentence in sentences(prose):
         previous = claims[-1] if claims else ""
         asks = previous.rstrip("*_ \n").endswith("?")
-        if previous and (_DEPENDS.match(sentence) or asks or previous.count("**") % 2):
+        if previous and (_LIMITS.match(sentence) or asks or previous.count("**") % 2):
             claims[-1] += sentence
         else:
             claims.append(sentence)
@@ -68,14 +81,19 @@ def _items(block: Block, number: int, lead: int | None, first: int) -> list[Exce
     ends = [*(item.start() for item in starts[1:]), len(block.text)]
     found: list[Excerpt] = []
     parents: list[tuple[int, int]] = []
+    steps: dict[int | None, int] = {}
     for item, end in zip(starts, ends, strict=False):
         indent = len(item[0]) - len(item[0].lstrip())
         parents = [parent for parent in parents if parent[0] < indent]
         written = block.text[item.start() : end].strip()
-        mark = item[0].strip() if item[0].strip()[0].isdigit() else "-"
+        parent = parents[-1][1] if parents else lead
+        mark = "-"
+        if (digits := item[0].strip()[:-1]).isdecimal():  # Authors often number every step "1."
+            steps[parent] = max(int(digits), steps.get(parent, -1) + 1)
+            mark = f"{steps[parent]}."
         words = _one_line(re.sub(r"(```|~~~)\w*", "`", block.text[item.end() : end]))
         text = f"{'   ' * len(parents)}{mark} {words}"
-        found.append(Excerpt(text, written, number, "list", parents[-1][1] if parents else lead))
+        found.append(Excerpt(text, written, number, "list", parent))
         parents.append((indent, first + len(found) - 1))
     return found
 

@@ -19,6 +19,7 @@ from bot.answer.types import Answer, Question
 from bot.answer.write import Written, write
 from knowledge import ranking
 from knowledge.errors import FootnoteError, ModelError
+from knowledge.index import keywords
 from knowledge.models import Chat, Reranker
 from knowledge.search import KEYWORDS, Query, Retrieval, Search, degrade
 
@@ -28,7 +29,11 @@ STEP_SHARE = 1 / 7
 """Of the deadline, what one call to a model may take before it is given up."""
 _WRITING_ENDS_AT = 0.85  # Of the deadline. The rest is for quoting instead.
 _CLOSEST = 3
-_CAME_CLOSE = 0.7  # Of the threshold.
+# By provider: the confidence that an answer needs, and the relevance that counts as close.
+# Tuned on the handbook set for local models, and on the german and chinese sets for keywords.
+# Cohere's are unmeasured.
+_THRESHOLD = {"local": 0.5, "cohere": 0.2, KEYWORDS: 0.3}
+_CLOSE = {"local": 0.002, "cohere": 0.08, KEYWORDS: 0.25}
 _DECLINE = "I couldn't find an answer to that in the pages I can see."
 
 
@@ -64,8 +69,7 @@ class Pipeline:
 
     def threshold(self, judge: str) -> float:
         """The confidence under which a question is declined. Each judge has its own scale."""
-        default = {"local": 0.5, "cohere": 0.2, KEYWORDS: 0.3}[judge.partition(":")[0]]
-        return self.settings.thresholds.get(judge, default)
+        return self.settings.thresholds.get(judge, _THRESHOLD[judge.partition(":")[0]])
 
     async def _answer(
         self, question: Question, answer: Answer, show: Callable[[str], None]
@@ -78,7 +82,8 @@ class Pipeline:
         self._record(found, answer)
 
         written = Written("", [])
-        if found.hits and found.confidence >= self.threshold(found.judge):
+        has_subject = bool(keywords.terms(found.query.standalone))
+        if has_subject and found.hits and found.confidence >= self.threshold(found.judge):
             with _timed(answer, "write"):
                 prose = await self._write(found, answer, show, write_by)
                 written = prose or await self._quote(found, answer)
@@ -136,14 +141,18 @@ class Pipeline:
         answer.given = answer.given or found.hits[:PASSAGES]
         reranker = self._reranker(found)
         scorer = reranker if reranker and reranker.is_small else None
-        return await quote(found.query.standalone, found.hits, scorer, self.search.cache)
+        return await quote(found.query, found.hits, scorer, self.search.cache)
 
     def _decline(self, found: Retrieval, answer: Answer) -> None:
         contact = self.settings.help_contact
         answer.status = "declined"
         answer.text = f"{_DECLINE} You can ask {contact.rstrip('.')}." if contact else _DECLINE
-        if found.confidence >= self.threshold(found.judge) * _CAME_CLOSE:
-            answer.closest = ranking.closest(answer.retrieved[:_CLOSEST], found.query.standalone)
+        close = _CLOSE[found.judge.partition(":")[0]]
+        answer.closest = [
+            hit
+            for hit in answer.retrieved[:_CLOSEST]
+            if hit.relevance >= close and keywords.coverage(answer.query, hit.passage.search_text)
+        ]
 
     def _reranker(self, found: Retrieval) -> Reranker | None:
         return next((each for each in self.search.rerankers if each.name == found.judge), None)

@@ -1,182 +1,101 @@
-"""Answer in the pages' own words: the few sentences, list items or table rows that fit best."""
+"""Answer in the pages' own words: choose the few sentences, list items or rows that fit best."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
 
-from bot.answer import links
-from bot.answer.excerpts import Excerpt, excerpts
+from bot.answer.quotation import MAX_CHARACTERS, Quotation, render
 from bot.answer.types import Citation
 from bot.answer.write import Written
 from knowledge import ranking
 from knowledge.cache import Cache
 from knowledge.document import Hit, digest
-from knowledge.markup import LINK, plain
+from knowledge.index import keywords
+from knowledge.markup import plain
 from knowledge.models import Reranker
+from knowledge.search import Query
 
-MAX_CHARACTERS = 700
 PASSAGES = 3
 
 # In logits, and tuned on the handbook and manuals sets.
-_MARGIN = 4.5
-_FURTHER_PASSAGE_MARGIN = 2.5
+_MARGIN = 5.0
+_MARGIN_IN_OTHER_PASSAGES = 1.5
 _PASSAGE_WEIGHT = 10
 _COVERAGE_WEIGHT = 10
 _MOST_SCORED = 18
-_SHORT_PASSAGE = 260
+_SHORT_PASSAGE = 300
 
 _Key = tuple[int, int]
 """A passage's position, and an excerpt's position in it."""
 
 
 async def quote(
-    question: str, hits: Sequence[Hit], scorer: Reranker | None, cache: Cache
+    query: Query, hits: Sequence[Hit], scorer: Reranker | None, cache: Cache
 ) -> Written:
     """Without a `scorer`, excerpts are chosen by the question's keywords."""
-    pages = [_Page(hit, excerpts(hit.passage.text)) for hit in hits[:PASSAGES]]
+    question, news = query.standalone, query.news
+    passages = [Quotation.of(hit) for hit in hits[:PASSAGES]]
     labelled = {
-        (at, n): f"{page.hit.passage.section or page.hit.passage.title}: {plain(each.text)}"
-        for at, page in enumerate(pages)
-        for n, each in enumerate(page.excerpts)
+        (at, n): f"{each.hit.passage.section or each.hit.passage.title}: {plain(excerpt.text)}"
+        for at, each in enumerate(passages)
+        for n, excerpt in enumerate(each.excerpts)
     }
-    behind = [_PASSAGE_WEIGHT * (hits[0].score - page.hit.score) for page in pages]
+    behind = [_PASSAGE_WEIGHT * (hits[0].score - each.hit.score) for each in passages]
     scores = {
-        key: _COVERAGE_WEIGHT * ranking.coverage(question, text) - behind[key[0]] - key[0]
-        for key, text in labelled.items()
+        (at, n): _COVERAGE_WEIGHT * keywords.coverage(question, text) - behind[at] - at
+        for (at, n), text in labelled.items()
     }
     if scorer and len(scores) > 1:
         keys = sorted(scores, key=lambda key: -scores[key])[:_MOST_SCORED]
-        judged = await _scored(scorer, cache, question, [labelled[key] for key in keys])
-        scores = {
-            key: ranking.logit(s) - behind[key[0]] for key, s in zip(keys, judged, strict=True)
-        }
-    return _compose(pages, scores, question) if scores else Written("", [])
+        judged = await _scored(scorer, cache, question, {labelled[key] for key in keys})
+        scores = {key: ranking.logit(judged[labelled[key]]) - behind[key[0]] for key in keys}
+    for key in scores:
+        scores[key] += _PASSAGE_WEIGHT * ranking.news_bonus(news, labelled[key])
+    return _compose(passages, scores, question) if scores else Written("", [])
 
 
-async def _scored(scorer: Reranker, cache: Cache, question: str, texts: list[str]) -> list[float]:
-    key = f"excerpts:{digest(scorer.name, question.casefold(), sorted(texts))}"
+async def _scored(
+    scorer: Reranker, cache: Cache, question: str, texts: set[str]
+) -> dict[str, float]:
+    ordered = sorted(texts)
+    key = f"excerpts:{digest(scorer.name, question.casefold(), ordered)}"
     if remembered := await cache.get(key):
         scores = json.loads(remembered)
     else:
-        scores = await scorer.rerank(question, sorted(texts))
+        scores = await scorer.rerank(question, ordered)
         await cache.put(key, json.dumps(scores).encode())
-    by_text = dict(zip(sorted(texts), scores, strict=True))
-    return [by_text[text] for text in texts]
+    return dict(zip(ordered, scores, strict=True))
 
 
-@dataclass(frozen=True)
-class _Page:
-    hit: Hit
-    excerpts: list[Excerpt]
-
-    def with_leads(self, n: int) -> set[int]:
-        lead = self.excerpts[n].lead
-        return {n} if lead is None else {n} | self.with_leads(lead)
-
-    def wishes(self, n: int) -> list[set[int]]:
-        """What should be shown for this excerpt's sake, in falling order of need."""
-        own = self.excerpts[n]
-        others = list(enumerate(self.excerpts))
-        introduced = [self.with_leads(at) for at, each in others if each.lead == n]
-        wishes = [introduced[0] if introduced else self.with_leads(n), *introduced]
-        if own.kind == "list":  # One step of five is no answer.
-            wishes.append({at for at, each in others if each.block == own.block})
-        return wishes
-
-    def neighbours(self, n: int) -> list[set[int]]:
-        """The sentences around it, which often hold the figure that it only announces."""
-        own = self.excerpts[n]
-        near = [at for at in (n + 1, n - 1) if 0 <= at < len(self.excerpts)]
-        return [
-            self.wishes(at)[0]
-            for at in near
-            if own.kind == "paragraph" and self.excerpts[at].block == own.block
-        ]
+def _wishes(passages: list[Quotation], scores: dict[_Key, float]) -> Iterator[tuple[int, set[int]]]:
+    """Sets of excerpts, each to be shown whole or not at all, the most wanted first."""
+    best, *others = sorted(scores, key=lambda key: (-scores[key], key))
+    home, first = best
+    passage = passages[home]
+    introduced = passage.introduced_by(first)
+    yield home, passage.with_leads(*introduced[:1] or [first])
+    # One step of five is no answer, and neither is half of a short section.
+    yield home, passage.with_leads(*introduced or passage.same_list(first))
+    if len(plain(passage.hit.passage.text)) < _SHORT_PASSAGE and passage.is_prose:
+        yield home, set(range(len(passage.excerpts)))
+    for at, n in others:
+        margin = _MARGIN if at in (0, home) else _MARGIN_IN_OTHER_PASSAGES
+        if scores[best] - scores[at, n] <= margin:
+            yield at, passages[at].with_leads(n, *passages[at].introduced_by(n))
+    # The next sentence often holds the figure that the best one only announces.
+    for n in (*introduced, *passage.neighbours(first)):
+        yield home, passage.with_leads(n, *passage.introduced_by(n))
 
 
-def _compose(pages: list[_Page], scores: dict[_Key, float], question: str) -> Written:
-    ranked = sorted(scores, key=lambda key: (-scores[key], key))
-    (first_page, first), best = ranked[0], scores[ranked[0]]
-    wanted = [(first_page, wish) for wish in pages[first_page].wishes(first)]
-    # Where the passage ranked first is short, all of it is the context that a reader wants.
-    if len(plain(pages[0].hit.passage.text)) < _SHORT_PASSAGE and pages[0].hit.passage.section:
-        wanted += [(0, set(range(len(pages[0].excerpts))))] if first_page == 0 else []
-    for at, n in ranked[1:]:
-        if best - scores[at, n] <= (_MARGIN if at in (0, first_page) else _FURTHER_PASSAGE_MARGIN):
-            wanted += [(at, wish) for wish in pages[at].wishes(n)]
-    wanted += [(first_page, wish) for wish in pages[first_page].neighbours(first)]
-
-    pages[first_page] = _made_to_fit(pages[first_page], wanted[0][1], question)
-    chosen: dict[int, set[int]] = {}
-    for at, wish in wanted:
-        shown = {
-            plain(pages[p].excerpts[n].text) for p, ns in chosen.items() if p != at for n in ns
-        }
-        if plain(pages[at].excerpts[max(wish)].text) in shown:  # Two pages say the same.
-            continue
-        trial = {**chosen, at: chosen.get(at, set()) | wish}
-        if not chosen or len(_text(pages, trial, with_links=False)) <= MAX_CHARACTERS:
+def _compose(passages: list[Quotation], scores: dict[_Key, float], question: str) -> Written:
+    (home, needed), *wishes = _wishes(passages, scores)
+    chosen = {home: passages[home].showing(needed).shortened(question)}
+    for at, wish in wishes:
+        elsewhere = {words for key, each in chosen.items() if key != at for words in each.said}
+        larger = chosen.get(at, passages[at]).showing(wish)
+        trial = chosen | {at: larger}
+        fits = len(render(trial.values(), link_room=0)) <= MAX_CHARACTERS
+        if fits and elsewhere.isdisjoint(larger.said):  # Two pages may say the same.
             chosen = trial
-    text = _text(pages, chosen, with_links=True)
-    if len(text) > MAX_CHARACTERS:
-        text = _text(pages, chosen, with_links=False)
-    citations = [
-        Citation(number, pages[at].hit, _as_written(pages[at], ns))
-        for number, (at, ns) in enumerate(chosen.items(), 1)
-    ]
-    return Written(text, citations)
-
-
-def _made_to_fit(page: _Page, needed: set[int], question: str) -> _Page:
-    """Shorten what must be shown but is too long, keeping the part that the question is about."""
-    shortened = list(page.excerpts)
-    while (
-        excess := len(_part(replace(page, excerpts=shortened), needed, 1, False)) - MAX_CHARACTERS
-    ) > 0:
-        n = max(needed, key=lambda n: len(shortened[n].text))
-        words = plain(shortened[n].text)
-        room = max(len(words) - excess - len("…  …"), len(words) // 4)
-        windows = (words[start : start + room] for start in range(0, len(words) - room + 40, 40))
-        part = max(windows, key=lambda window: ranking.coverage(question, window))
-        head = part if words.startswith(part) else f"… {part.split(' ', 1)[-1]}"
-        text = head if words.endswith(part) else f"{head.rsplit(' ', 1)[0]} …"
-        shortened[n] = replace(shortened[n], text=text if len(text) < len(words) else "")
-    return replace(page, excerpts=shortened)
-
-
-def _text(pages: list[_Page], chosen: dict[int, set[int]], *, with_links: bool) -> str:
-    return "\n\n".join(
-        _part(pages[at], ns, number, with_links)
-        for number, (at, ns) in enumerate(chosen.items(), 1)
-    )
-
-
-def _part(page: _Page, chosen: set[int], number: int, with_links: bool) -> str:
-    """The heading comes first, since it is often the condition: "Contractors", "Before 2024"."""
-    passage = page.hit.passage
-    text = f"**{(passage.section or passage.title)[:100]}**\n" if passage.section else ""
-    previous = None
-    for n in sorted(chosen):
-        each = page.excerpts[n]
-        if previous is not None:
-            before = page.excerpts[previous]
-            if each.kind == before.kind == "paragraph" and each.block == before.block:
-                text += " " if previous == n - 1 else " … "
-            else:
-                text += "\n" if each.block == before.block or each.lead == previous else "\n\n"
-        text += (
-            each.text if with_links or each.kind == "code" else LINK.sub(r"\g<label>", each.text)
-        )
-        previous = n
-    known = links.addresses(f"{passage.text} {passage.section}")
-    ends_in_code = page.excerpts[max(chosen)].kind == "code"
-    return links.only_known(text, known) + ("\n" if ends_in_code else " ") + f"[{number}]"
-
-
-def _as_written(page: _Page, chosen: set[int]) -> str:
-    """The stretch of the passage from the first excerpt shown to the last."""
-    text, start, end = page.hit.passage.text, 0, 0
-    for n, each in enumerate(page.excerpts[: max(chosen) + 1]):
-        found = max(text.find(each.written, end), 0)
-        start, end = found if n == min(chosen) else start, found + len(each.written)
-    return text[start:end]
+    spare = MAX_CHARACTERS - len(render(chosen.values(), link_room=0))
+    citations = [Citation(n, each.hit, each.written) for n, each in enumerate(chosen.values(), 1)]
+    return Written(render(chosen.values(), link_room=spare), citations)

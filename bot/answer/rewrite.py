@@ -52,7 +52,7 @@ async def with_model(chat: Chat, question: str, history: Sequence[Message]) -> t
             reply += event.text
         elif isinstance(event, Usage):
             usage = event
-    query = reply.rpartition("</think>")[2].strip().strip('"“”')
+    query = reply.strip().strip('"“”')
     # A weak model answers, or chats, instead. A true rewrite is short and made of the thread.
     said = set(keywords.terms(query))
     known = said.intersection(keywords.terms(thread + question))

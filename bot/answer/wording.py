@@ -27,6 +27,15 @@ def fallbacks(answer: Answer) -> str:
     return " ".join(_FALLBACKS[step] for step in answer.degraded)
 
 
+def sources(answer: Answer) -> list[tuple[str, Hit]]:
+    """Each cited section once, with all of its marks."""
+    sections: dict[tuple[str, str], tuple[str, Hit]] = {}
+    for each in answer.citations:
+        key = each.hit.url, place(each.hit)
+        sections[key] = f"{sections.get(key, ('',))[0]}[{each.n}]", each.hit
+    return list(sections.values())
+
+
 def place(hit: Hit) -> str:
     return (
         " › ".join(filter(None, (hit.passage.title, hit.passage.section))) or hit.passage.document

@@ -46,7 +46,7 @@ async def write(
             usage = event
         elif ready := draft.add(event.text if isinstance(event, Text) else event):
             show(ready)
-    if not draft.text and re.match(rf"\W*{NO_ANSWER}", draft.raw.rpartition("</think>")[2]):
+    if not draft.text and re.match(rf"\W*{NO_ANSWER}", draft.raw):
         return Written("", [], usage)
     if ready := draft.finish():
         show(ready)

@@ -140,7 +140,7 @@ def _for_terminal(answer: "Answer") -> str:
 
     parts = [
         answer.text,
-        "\n".join(source(f"[{citation.n}]", citation.hit) for citation in answer.citations),
+        "\n".join(source(marks, hit) for marks, hit in wording.sources(answer)),
         "\n".join([wording.CLOSEST, *(source("  -", hit) for hit in answer.closest)])
         if answer.closest
         else "",

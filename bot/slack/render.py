@@ -59,7 +59,7 @@ def footer(reply: Reply) -> list[dict[str, Any]]:
 
 def _footer_lines(reply: Reply) -> Iterator[str]:
     if answer := reply.answer:
-        yield from (f"[{citation.n}] {_source(citation.hit)}" for citation in answer.citations)
+        yield from (f"{marks} {_source(hit)}" for marks, hit in wording.sources(answer))
         if answer.closest:
             yield wording.CLOSEST
             yield from (f"• {_source(hit)}" for hit in answer.closest)

@@ -78,6 +78,19 @@ def identifiers(text: str) -> set[str]:
     }
 
 
+def coverage(question: str, text: str) -> float:
+    """The share of the question's words that the text holds, in some form."""
+    asked, found = set(words(question)), set(words(text))
+    stems = set(map(stem, found))
+    runs = {run for word in found for run in _runs(word)} if english.is_foreign(text) else set()
+
+    def held(word: str) -> float:
+        own = _runs(word)
+        return 1.0 if stem(word) in stems else len(runs.intersection(own)) / (len(own) or 1)
+
+    return sum(map(held, asked)) / (len(asked) or 1)
+
+
 def _runs(word: str) -> list[str]:
     if len(word) < _RUN or not word.isalpha():
         return []

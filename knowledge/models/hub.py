@@ -57,7 +57,7 @@ def prepare(model: str, *, quantize: bool) -> tuple[Path, Card]:
                     _build(model, Path(temp) / "model", quantize=quantize)
                     (Path(temp) / "model").rename(folder)
         return folder, Card(**json.loads((folder / "card.json").read_text()))
-    except (OSError, ValueError, KeyError) as error:
+    except (OSError, LookupError, TypeError, ValueError) as error:
         raise ModelError(f"The model {model} could not be prepared: {error}") from error
 
 
@@ -121,8 +121,19 @@ def _finder(model: str) -> Callable[[str], Path | None]:
                 "network, or copy it to a folder and name that folder in [models]."
             ) from error
 
+    def from_hubs_cache(name: str) -> Path | None:
+        found = huggingface_hub.try_to_load_from_cache(model, name)
+        return Path(found) if isinstance(found, str) else None
+
+    try:
+        listed = [
+            each.rfilename for each in from_hub(huggingface_hub.model_info, timeout=15).siblings
+        ]
+    except ModelError:
+        if from_hubs_cache("tokenizer.json"):  # Offline, but another program has fetched it.
+            return from_hubs_cache
+        raise
     log.info("downloading a model, once", model=model)
-    listed = from_hub(huggingface_hub.list_repo_files)
     return lambda name: (
         Path(from_hub(huggingface_hub.hf_hub_download, name)) if name in listed else None
     )

@@ -101,7 +101,7 @@ class OpenAIChat(_Server):
             "stream": True,
             "stream_options": {"include_usage": True},
         }
-        finish = None
+        finish, thoughts = None, _Thoughts()
         with self._explained():
             async with self._http.stream("POST", "chat/completions", json=request) as reply:
                 async for line in reply.raise_for_status().aiter_lines():
@@ -116,12 +116,30 @@ class OpenAIChat(_Server):
                         raise ModelError(f"{self.name} reported an error in its reply.")
                     for choice in chunk.get("choices") or ():
                         finish = choice.get("finish_reason") or finish
-                        if text := (choice.get("delta") or {}).get("content"):
+                        if text := thoughts.skip((choice.get("delta") or {}).get("content") or ""):
                             yield Text(text)
                     if usage := chunk.get("usage"):
                         yield Usage(usage["prompt_tokens"], usage["completion_tokens"])
         if finish in (None, "length", "content_filter"):
             raise ModelError(f"{self.name} did not finish its reply ({finish or 'cut off'}).")
+
+
+class _Thoughts:
+    """Some servers pass on a reasoning model's <think> block as if it were the reply."""
+
+    def __init__(self) -> None:
+        self._opening: str | None = ""
+
+    def skip(self, text: str) -> str:
+        if self._opening is None:
+            return text
+        so_far = self._opening = (self._opening + text).lstrip()
+        if "<think>".startswith(so_far[:7]):
+            _, ended, so_far = so_far.partition("</think>")
+            if not ended:
+                return ""
+        self._opening = None
+        return so_far
 
 
 def _numbered(passages: Sequence[Passage]) -> str:

@@ -1,0 +1,25 @@
+FROM python:3.11-slim
+
+COPY pyproject.toml constraints.txt README.md LICENSE /src/
+COPY bot /src/bot
+COPY ingest /src/ingest
+COPY knowledge /src/knowledge
+RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[postgres]" \
+    && rm -r /src \
+    && useradd --uid 10001 --create-home footnote \
+    && install -d -o footnote /data
+
+# Mount footnote.toml and the pages at /config. The catalog, index and models go to /data.
+ENV FOOTNOTE_CONFIG=/config/footnote.toml \
+    FOOTNOTE_DATA_DIR=/data/store \
+    FOOTNOTE_HTTP_HOST=0.0.0.0 \
+    FOOTNOTE_HTTP_PORT=8080 \
+    XDG_CACHE_HOME=/data/cache
+USER 10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 8080
+HEALTHCHECK --start-period=30s --timeout=5s CMD ["python", "-c", \
+    "import os, urllib.request as r; r.urlopen('http://127.0.0.1:%s/healthz' % os.environ['FOOTNOTE_HTTP_PORT'], timeout=3)"]
+ENTRYPOINT ["footnote"]
+CMD ["serve"]

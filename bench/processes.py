@@ -1,0 +1,40 @@
+"""Measure a child process."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+
+from tests.company import Company
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    megabytes: float
+    """Peak resident memory."""
+    output: str
+
+
+def finish(process: subprocess.Popen[str], started: float) -> Run:
+    output = process.stdout.read() if process.stdout else ""
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit(f"{process.args!r} exited with {process.returncode}")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Run(time.perf_counter() - started, usage.ru_maxrss * unit / 1e6, output)
+
+
+def footnote(company: Company, *arguments: str) -> Run:
+    started = time.perf_counter()
+    process = company.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    return finish(process, started)
+
+
+def report(rows: list[tuple[str, float, float]]) -> None:
+    """Print each measure beside its upper limit. Exit with 1 if any is over."""
+    for name, value, limit in rows:
+        print(f"{name:58}{value:10.2f}   {'ok' if value <= limit else 'OVER'} (limit {limit:g})")
+    sys.exit(any(value > limit for _, value, limit in rows))

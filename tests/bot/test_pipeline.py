@@ -1,0 +1,144 @@
+"""Answers with a chat model, and every fallback."""
+
+import pytest
+
+from tests.company import ask, found
+from tests.fakes.qdrant import FakeQdrant
+
+LEAVE = "How much annual leave do employees get?"
+THREAD = [LEAVE, "Employees get 25 days [1]."]
+
+
+@pytest.fixture
+def self_hosted(company, openai):
+    company.add_settings('[models]\nchat = "openai:any"')
+    return openai
+
+
+@pytest.fixture
+def hasty(company):
+    company.change_settings("[answer]", '[answer]\ndeadline = "7s"')
+
+
+async def test_cohere_writes_from_documents_and_its_citations_become_numbers(cohere, app):
+    cohere.script.append("You get 25 days a year.")
+    answer = (await ask(app, LEAVE)).to_json()
+    assert answer["text"] == "You get 25 days a year [1]."
+    assert answer["citations"] == [
+        {
+            "n": 1,
+            "source": "handbook",
+            "document": "leave.md",
+            "title": "Annual leave",
+            "section": "Employees",
+            "url": "https://wiki.example.com/leave.md#employees",
+            "quote": "Employees get 25 days of annual leave a year.",
+        }
+    ]
+    assert answer["tokens"] == {"input": 100, "output": 20}
+    assert "88,000" not in str(cohere.sent_to("rerank") + cohere.sent_to("chat"))
+
+
+async def test_model_rewrites_a_follow_up(cohere, app):
+    answer = await ask(app, "and for contractors?", history=["Is leave unpaid?", "No."])
+    assert (answer.query, answer.degraded) == ("Is leave unpaid? and for contractors?", [])
+
+
+async def test_follow_up_needs_no_model(app):
+    answer = await ask(app, "and for contractors?", history=THREAD)
+    assert answer.citations[0].hit.passage.section == "Contractors"
+
+
+async def test_change_of_subject_is_not_dragged_back(app):
+    assert (
+        found(await ask(app, "How often are laptops replaced?", history=THREAD))[0] == "laptops.md"
+    )
+
+
+@pytest.mark.parametrize("fault", [400, "nonsense", 30.0])
+@pytest.mark.parametrize(
+    ("call", "step"), [("embed", "search"), ("rerank", "rerank"), ("chat", "write")]
+)
+async def test_each_failing_step_falls_back_and_is_named(hasty, cohere, app, call, step, fault):
+    await ask(app, "Which laptops?")  # The SDK loads its types on first use.
+    cohere.faults[call].append(fault)
+    answer = await ask(app, LEAVE)
+    assert (answer.status, answer.degraded) == ("answered", [step])
+    assert "25 days" in answer.text
+    assert (await ask(app, LEAVE)).cached is (step == "write")
+
+
+async def test_failing_rewrite_falls_back_to_the_thread_as_it_is(cohere, app):
+    cohere.faults["chat"].append(500)
+    answer = await ask(app, "and for contractors?", history=THREAD)
+    assert (answer.status, answer.degraded) == ("answered", ["rewrite"])
+
+
+@pytest.mark.parametrize("fault", ["cut", "ERROR", "uncited"])
+async def test_unfinished_or_uncited_prose_gives_way_to_quotes(cohere, app, fault):
+    cohere.script.append("Take as much as you like.")
+    cohere.faults["chat"].append(fault)
+    answer = await ask(app, LEAVE)
+    assert answer.degraded == ["write"]
+    assert "as you like" not in answer.text
+
+
+async def test_model_that_finds_no_answer_declines_and_names_the_closest_pages(cohere, app):
+    cohere.script.append("NO_ANSWER")
+    answer = await ask(app, LEAVE)
+    assert (answer.status, answer.citations) == ("declined", [])
+    assert "#ask-people" in answer.text
+    assert [hit.passage.document for hit in answer.closest] == ["leave.md"]
+
+
+@pytest.mark.parametrize("question", ["sdkfj qwpoe zzxcv", "Who won the 1998 World Cup?", "?!"])
+async def test_nonsense_is_declined_with_no_sources(app, question):
+    answer = await ask(app, question)
+    assert (answer.status, answer.citations, answer.closest) == ("declined", [], [])
+
+
+async def test_self_hosted_models_marks_become_citations(self_hosted, app):
+    self_hosted.script.append("<think>Is it 30? [2]</think>\nEmployees get 25 days of leave. [1]")
+    answer = await ask(app, LEAVE)
+    assert (answer.text, answer.degraded) == ("Employees get 25 days of leave [1].", [])
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "Employees get 25 days of leave.",
+        "Employees get 25 days of leave [9].",
+        "Employees get 40 days of leave [1].",
+        "Managers decide this in the spring meeting [1].",
+    ],
+)
+async def test_uncited_or_invented_text_falls_back_to_quotes(self_hosted, app, written):
+    self_hosted.script.append(written)
+    answer = await ask(app, LEAVE)
+    assert answer.degraded == ["write"]
+    assert "Employees get 25 days of annual leave a year." in answer.text
+
+
+async def test_budget_drops_the_lowest_passages_whole(company, cohere):
+    company.write({f"{n}.md": f"# Note {n}\n\n{'Employees take leave. ' * 22}" for n in range(5)})
+    company.change_settings("[answer]", "[answer]\ncontext_tokens = 300")
+    async with company.open() as app:
+        await app.sync("handbook")
+        answer = await ask(app, LEAVE)
+    given = [each["data"]["text"] for each in cohere.sent_to("chat")[0]["documents"]]
+    assert given == [hit.passage.text for hit in answer.given]
+    assert len(answer.dropped) > 3
+    assert min(hit.score for hit in answer.given) >= max(hit.score for hit in answer.dropped)
+
+
+async def test_vector_store_that_restarts_answers_the_next_question(company):
+    with FakeQdrant() as qdrant:
+        company.environment["QDRANT_URL"] = qdrant.url
+        async with company.open() as app:
+            await app.sync("handbook")
+            await app.warm_up()
+            qdrant.stop()
+            failed = await ask(app, LEAVE)
+            assert (failed.status, "Qdrant" in failed.text) == ("error", True)
+            qdrant.start()
+            assert "25 days" in (await ask(app, LEAVE)).text

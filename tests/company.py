@@ -1,0 +1,146 @@
+"""A company's installation in a temporary folder: its pages, settings and processes."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import httpx
+
+from bot import settings
+from bot.answer.request import Request
+from bot.app import open_app
+from bot.environment import Environment
+from tests.fakes.loopback import until
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+"""Outside reference files. Tests that read them are skipped where they are absent."""
+
+PAGES = {
+    "leave.md": "# Annual leave\n\n## Employees\n\nEmployees get 25 days of annual leave a year.\n\n"
+    "## Contractors\n\nContractors get 10 unpaid days of leave.\n",
+    "laptops.md": "# Laptops\n\nLaptops are replaced every 3 years. Contractors bring their own.\n",
+    "hr-only/pay.md": "# Pay bands\n\nThe salary band for senior engineers is 88,000 euros.\n",
+}
+SETTINGS = """
+admins = ["ana@example.com"]
+[http]
+port = 0
+[groups]
+hr = ["Ana@Example.com"]
+[answer]
+help_contact = "#ask-people"
+[sources.handbook]
+type = "folder"
+path = "pages"
+url = "https://wiki.example.com/{path}"
+[[sources.handbook.restrict]]
+path = "hr-only/**"
+readers = ["group:hr"]
+"""
+_OURS = re.compile("(SLACK|CO|COHERE|OPENAI|QDRANT|REDIS|DATABASE|FOOTNOTE)_")
+
+
+@dataclass
+class Company:
+    folder: Path
+    environment: dict = field(default_factory=dict)
+
+    def __post_init__(self):
+        self.configure(SETTINGS)
+        self.write(PAGES)
+
+    def configure(self, text):
+        (self.folder / "footnote.toml").write_text(text)
+
+    def change_settings(self, old, new):
+        text = (self.folder / "footnote.toml").read_text()
+        assert old in text
+        self.configure(text.replace(old, new))
+
+    def add_settings(self, text):
+        self.configure((self.folder / "footnote.toml").read_text() + text)
+
+    def page(self, name):
+        return self.folder / "pages" / name
+
+    def write(self, pages):
+        for name, content in pages.items():
+            self.page(name).parent.mkdir(parents=True, exist_ok=True)
+            self.page(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def open(self):
+        """The app, in this process."""
+        return open_app(
+            settings.load(self.folder / "footnote.toml")[0], Environment(self.environment)
+        )
+
+    def start(self, *arguments, **options):
+        inherited = {key: value for key, value in os.environ.items() if not _OURS.match(key)}
+        return subprocess.Popen(
+            [sys.executable, "-m", "bot", *arguments],
+            cwd=self.folder,
+            env={**inherited, "PYTHONPATH": str(ROOT), **self.environment},
+            text=True,
+            **options,
+        )
+
+    def run(self, *arguments, stdin=None, status=0):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with self.start(*arguments, **pipes) as process:
+            try:
+                out, err = process.communicate(stdin, timeout=900)
+            finally:
+                process.kill()
+        assert process.returncode == status, out + err
+        assert "Traceback" not in err
+        return subprocess.CompletedProcess(arguments, status, out, err)
+
+    def json(self, *arguments, status=0):
+        return json.loads(self.run(*arguments, "--json", status=status).stdout)
+
+    @property
+    def log(self):
+        return (self.folder / "serve.log").read_text()
+
+    @contextmanager
+    def serving(self, slack=None, transport="socket", *, wait=True):
+        """The real `footnote serve`. Its process gets the server's address as `url`."""
+        if slack:
+            self.environment |= slack.environment(transport)
+        with (
+            (self.folder / "serve.log").open("w") as log,
+            self.start("serve", stderr=log) as process,
+        ):
+
+            def port():
+                assert process.poll() is None, self.log
+                return re.search(r"port=(\d+)", self.log)
+
+            try:
+                process.url = f"http://127.0.0.1:{until(port, 120)[1]}"
+                if slack and transport == "http":
+                    slack.events_url = f"{process.url}/slack/events"
+                until(lambda: not wait or httpx.get(f"{process.url}/readyz").is_success, 150)
+                yield process
+            finally:
+                process.terminate()
+                try:
+                    process.wait(30)
+                finally:
+                    process.kill()
+        assert "Traceback" not in self.log, self.log
+
+
+async def ask(app, question, email=None, history=()):
+    turns = [{"role": ("user", "assistant")[n % 2], "text": text} for n, text in enumerate(history)]
+    return await app.answer(Request.of({"question": question, "as": email, "history": turns}))
+
+
+def found(answer):
+    return [hit.passage.document for hit in answer.retrieved]

@@ -1,0 +1,38 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from ingest import cron
+
+TUESDAY = datetime(2026, 9, 1, 12, tzinfo=UTC)
+
+
+def next_days(line, count):
+    trigger, now, days = cron.trigger(line, "UTC"), TUESDAY, []
+    for _ in range(count):
+        now = trigger.get_next_fire_time(None, now + timedelta(minutes=1))
+        days.append(now.strftime("%a %d"))
+    return days
+
+
+@pytest.mark.parametrize(
+    ("line", "days"),
+    [
+        ("0 9 * * 1", ["Mon 07", "Mon 14"]),
+        ("0 9 * * 0", ["Sun 06"]),
+        ("0 9 * * 7", ["Sun 06"]),
+        ("0 9 * * 5-7", ["Fri 04", "Sat 05", "Sun 06", "Fri 11"]),
+        ("0 9 * * SUN-thu", ["Wed 02", "Thu 03", "Sun 06"]),
+        ("0 9 * * */3", ["Wed 02", "Sat 05", "Sun 06"]),
+        ("0 9 3 * mon", ["Thu 03", "Mon 07"]),
+        ("@weekly", ["Sun 06"]),
+    ],
+)
+def test_lines_mean_what_they_mean_to_cron(line, days):
+    assert next_days(line, len(days)) == days
+
+
+@pytest.mark.parametrize("line", ["0 9 * *", "0 25 * * *", "0 9 * * 8", "0 9 * * funday"])
+def test_wrong_line_is_quoted_back(line):
+    with pytest.raises(ValueError, match="is not a cron line"):
+        cron.trigger(line, "UTC")

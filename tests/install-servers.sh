@@ -1,0 +1,15 @@
+#!/bin/sh
+# Install the real servers that the tests start. Only root can; anyone else is told how.
+set -eu
+
+missing=""
+command -v redis-server >/dev/null || missing="$missing redis-server"
+[ -n "$missing" ] || exit 0
+
+if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+    apt-get update -qq
+    # shellcheck disable=SC2086
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing >/dev/null
+else
+    echo "Some tests will be skipped. To run them: sudo apt-get install$missing" >&2
+fi

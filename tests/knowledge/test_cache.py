@@ -1,0 +1,63 @@
+import signal
+
+import pytest
+
+from knowledge.cache import MemoryCache, RedisCache
+from tests.company import ask
+
+
+@pytest.fixture(params=["memory", "redis"])
+async def cache(request):
+    made = (
+        MemoryCache()
+        if request.param == "memory"
+        else RedisCache(request.getfixturevalue("redis").url)
+    )
+    yield made
+    await made.close()
+
+
+async def test_gives_back_the_latest_value(cache):
+    assert await cache.get("key") is None
+    await cache.put("key", b"old")
+    await cache.put("key", b"\x00new")
+    assert await cache.get("key") == b"\x00new"
+
+
+async def test_memory_forgets_the_least_recently_used():
+    cache = MemoryCache(max_bytes=25)
+    await cache.put("a", bytes(10))
+    await cache.put("b", bytes(10))
+    await cache.get("a")
+    await cache.put("c", bytes(10))
+    assert [key for key in "abc" if await cache.get(key)] == ["a", "c"]
+
+
+async def test_redis_is_shared_between_starts_and_holds_no_text(company, redis):
+    from redis import Redis
+
+    company.environment["REDIS_URL"] = redis.url
+    for expected in (False, True):
+        async with company.open() as app:
+            await app.sync("handbook")
+            await app.warm_up()
+            assert (await ask(app, "How often are laptops replaced?")).cached is expected
+    with Redis.from_url(redis.url) as stored:
+        assert b"aptop" not in b"".join(key + stored.get(key) for key in stored.scan_iter())
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP])
+async def test_dead_or_frozen_redis_costs_only_speed(company, redis, how):
+    company.environment["REDIS_URL"] = redis.url
+    async with company.open() as app:
+        await app.sync("handbook")
+        await app.warm_up()
+        before = await ask(app, "How often are laptops replaced?")
+        redis.send_signal(how)
+        after = await ask(app, "How often are laptops replaced?")
+    assert (after.status, after.text, after.cached, after.degraded) == (
+        "answered",
+        before.text,
+        False,
+        [],
+    )

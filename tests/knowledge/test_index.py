@@ -1,0 +1,133 @@
+"""One suite for every implementation of the index."""
+
+import json
+import os
+import stat
+import uuid
+from contextlib import ExitStack, closing
+
+import jsonschema
+import pytest
+
+from knowledge.errors import IndexMissingError, StoreError
+from knowledge.index import Point, Probe
+from knowledge.index.embedded import EmbeddedIndex
+from knowledge.index.server import ServerIndex
+from knowledge.index.shared import SharedIndex
+from tests.company import SHARED
+from tests.fakes.qdrant import FakeQdrant
+
+A, B, C, D = (letter * 32 for letter in "abcd")
+NAME = f"test_{uuid.uuid4().hex}"
+POINTS = [
+    Point(A, "wiki", "one", "open", [1.0, 0.0], {1: 1.0}),
+    Point(B, "wiki", "one", "open", [0.6, 0.8], {2: 1.0}),
+    Point(C, "wiki", "two", "secret", [1.0, 0.0], {2: 1.0}),
+    Point(D, "other", "one", "open", [0.0, 1.0], {3: 1.0}),
+]
+
+
+@pytest.fixture(
+    params=["embedded", "forwarded", "server", pytest.param("live", marks=pytest.mark.live)]
+)
+def index(request, tmp_path):
+    with ExitStack() as stack:
+        if request.param == "embedded":
+            made = EmbeddedIndex(tmp_path)
+        elif request.param == "forwarded":
+            deep = tmp_path / ("too-long-for-a-socket" * 6)
+            stack.enter_context(closing(SharedIndex(deep))).count(NAME, "wiki")
+            made = SharedIndex(deep)
+        elif request.param == "server":
+            made = ServerIndex(stack.enter_context(FakeQdrant()).url)
+        else:
+            url = os.environ.get("QDRANT_URL") or pytest.skip("QDRANT_URL is not set")
+            made = ServerIndex(url, os.environ.get("QDRANT_API_KEY"))
+        stack.enter_context(closing(made)).upsert(NAME, POINTS)
+        yield made
+        made.drop(NAME)
+
+
+def search(index, dense=(1.0, 0.0), keywords=None, rules=("open",), limit=10, **more):
+    probe = Probe(dense and list(dense), keywords or {}, rules, ["wiki"], limit, **more)
+    return dict(index.search(NAME, probe))
+
+
+def test_neither_half_finds_another_rule_or_source(index):
+    assert set(search(index, keywords={2: 1.0, 3: 1.0})) == {A, B}
+    assert set(search(index, dense=None, keywords={2: 1.0, 3: 1.0})) == {B}
+    assert search(index, keywords={2: 1.0}, rules=()) == {}
+
+
+def test_keywords_add_to_the_dense_score(index):
+    assert list(search(index)) == [A, B]
+    assert list(search(index, keywords={2: 1.0})) == [B, A]
+
+
+def test_passage_found_only_by_keywords_keeps_its_dense_score(index):
+    crowd = [Point(f"{n:032x}", "wiki", "crowd", "open", [1.0, 0.0], {9: 1.0}) for n in range(20)]
+    index.upsert(NAME, crowd)
+    keywords_alone = search(index, dense=None, keywords={2: 1.0}, limit=1)[B]
+    assert search(index, keywords={2: 1.0}, limit=1)[B] == pytest.approx(keywords_alone + 0.6)
+
+
+def test_documents_can_be_left_out(index):
+    assert set(search(index, rules=("open", "secret"), except_documents=["one"])) == {C}
+
+
+def test_prune_deletes_only_the_strays_of_the_named_documents(index):
+    index.prune(NAME, "wiki", ["one"], [B])
+    assert set(search(index, rules=("open", "secret"))) == {B, C}
+    index.prune(NAME, "wiki", [], [])
+    assert index.count(NAME, "wiki") == 2
+    index.prune(NAME, "wiki", None, [])
+    assert (index.count(NAME, "wiki"), index.count(NAME, "other")) == (0, 1)
+
+
+def test_upsert_replaces_a_points_rule(index):
+    index.upsert(NAME, [Point(A, "wiki", "one", "secret", [1.0, 0.0], {})])
+    assert set(search(index)) == {B}
+
+
+def test_dropped_collection_is_missing(index):
+    index.drop(NAME)
+    index.prune(NAME, "wiki", None, [])
+    assert index.count(NAME, "wiki") == 0
+    with pytest.raises(IndexMissingError):
+        search(index)
+
+
+def test_second_process_takes_over_when_the_owner_leaves(tmp_path):
+    with closing(SharedIndex(tmp_path)) as second:
+        with closing(SharedIndex(tmp_path)) as owner:
+            owner.upsert(NAME, POINTS)
+            assert second.count(NAME, "wiki") == 3
+            assert stat.S_IMODE((tmp_path / "owner.sock").stat().st_mode) == 0o600
+        assert second.count(NAME, "wiki") == 3
+
+
+def test_server_that_restarts_is_used_again():
+    with FakeQdrant() as qdrant, closing(ServerIndex(qdrant.url)) as index:
+        index.upsert(NAME, POINTS)
+        qdrant.stop()
+        with pytest.raises(StoreError, match="could not be reached"):
+            search(index)
+        qdrant.start()
+        assert set(search(index)) == {A, B}
+
+
+@pytest.mark.skipif(not SHARED.exists(), reason="needs Qdrant's OpenAPI file")
+def test_requests_to_the_server_follow_its_openapi_file():
+    spec = json.loads((SHARED / "contracts/qdrant/openapi.json").read_text())
+    with FakeQdrant() as qdrant, closing(ServerIndex(qdrant.url)) as index:
+        index.upsert(NAME, POINTS)
+        search(index, keywords={2: 1.0})
+        index.prune(NAME, "wiki", ["one"], [A])
+        index.count(NAME, "wiki")
+    assert len({route for _, route, _ in qdrant.requests}) == 6
+    for method, route, body in qdrant.requests:
+        operation = spec["paths"][f"/collections/{{collection_name}}/{route}".rstrip("/")][
+            method.lower()
+        ]
+        schema = operation["requestBody"]["content"]["application/json"]["schema"]
+        jsonschema.Draft7Validator({**schema, "components": spec["components"]}).validate(body)

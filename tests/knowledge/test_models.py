@@ -1,0 +1,128 @@
+"""One suite for each kind of model, run against every provider."""
+
+import os
+from contextlib import ExitStack
+
+import huggingface_hub
+import pytest
+
+from bot.environment import Environment
+from bot.providers import Providers
+from knowledge.document import Passage
+from knowledge.errors import ModelError
+from knowledge.models import Cited, Message, Text, Usage
+from knowledge.models.choice import ModelSettings
+from knowledge.models.local import LocalEmbedder, LocalReranker
+from tests.fakes.models import FakeCohere, FakeOpenAI
+
+LIVE = pytest.param("live", marks=pytest.mark.live)
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+LEAVE, LAPTOPS = "Annual leave lasts 25 days.", "Laptops are replaced every three years."
+PASSAGE = Passage("p1", "wiki", "leave.md", "Leave", (), "", LEAVE)
+QUESTION = [Message("user", "How long is annual leave?")]
+
+
+@pytest.fixture
+def provider(request):
+    """Gives the Providers that choose it for a role, with its fake as `fake`."""
+    with ExitStack() as stack:
+        fake, environment, choice = None, {}, request.param
+        if choice == "live":
+            environment, choice = dict(os.environ), "cohere"
+            environment.get("CO_API_KEY") or pytest.skip("CO_API_KEY is not set")
+        elif choice in ("cohere", "openai:any"):
+            fake = stack.enter_context(FakeCohere() if choice == "cohere" else FakeOpenAI())
+            environment = fake.environment
+
+        def providers(role, **changes):
+            return Providers(ModelSettings(**{role: choice}), Environment(environment | changes))
+
+        providers.fake = fake
+        yield providers
+
+
+def with_each(*choices):
+    return pytest.mark.parametrize("provider", choices, indirect=True)
+
+
+def embedder_of(providers):
+    return providers.embedder(providers.chosen("embedder"))
+
+
+async def events(chat):
+    return [event async for event in chat.stream(QUESTION, [PASSAGE], max_tokens=200)]
+
+
+@with_each("local", "local:Xenova/all-MiniLM-L6-v2", "cohere", "openai:any", LIVE)
+async def test_embedder_puts_a_question_near_its_answer(provider):
+    embedder = embedder_of(provider("embedder"))
+    vectors = await embedder.embed_passages([*[LAPTOPS] * 100, LEAVE, "overlong " * 600])
+    query = await embedder.embed_query("How long is annual leave?")
+    assert max(range(102), key=lambda n: vectors[n] @ query) == 100
+    assert query @ query == pytest.approx(1, abs=1e-4)
+
+
+@with_each("local", "cohere", LIVE)
+async def test_reranker_scores_in_the_order_given(provider):
+    reranker = provider("reranker").rerankers()[0]
+    low, high, _ = await reranker.rerank("How long is annual leave?", [LAPTOPS, LEAVE, "x " * 900])
+    assert 0 <= low < 0.2 < high <= 1
+
+
+@with_each("cohere", "openai:any", LIVE)
+async def test_chat_streams_text_and_usage_and_cites_if_it_says_so(provider):
+    chat = provider("chat").chat()
+    streamed = await events(chat)
+    assert "25" in "".join(each.text for each in streamed if isinstance(each, Text))
+    assert {each.passages for each in streamed if isinstance(each, Cited)} == (
+        {(0,)} if chat.cites else set()
+    )
+    assert isinstance(streamed[-1], Usage)
+    assert streamed[-1].output_tokens > 0
+
+
+@with_each("cohere", "openai:any")
+@pytest.mark.parametrize("fault", ["cut", "nonsense", 500, 429])
+async def test_broken_stream_is_an_error_and_not_a_short_answer(provider, fault):
+    for call in ("chat", "completions"):
+        provider.fake.faults[call].append(fault)
+    with pytest.raises(ModelError):
+        await events(provider("chat").chat())
+
+
+@with_each("cohere", "openai:any")
+async def test_wrong_key_is_named_and_not_shown(provider):
+    wrong = provider("embedder", CO_API_KEY="s3cret", OPENAI_API_KEY="s3cret")
+    with pytest.raises(ModelError, match=r"401\. Check \w+_API_KEY") as raised:
+        await embedder_of(wrong).embed_passages([LEAVE])
+    assert "s3cret" not in str(raised.value)
+
+
+@with_each("cohere", "openai:any")
+async def test_embedding_sits_out_a_rate_limit_and_refuses_nonsense(provider):
+    for call in ("embed", "embeddings"):
+        provider.fake.faults[call].extend([429, 429, None, "nonsense"])
+    embedder = embedder_of(provider("embedder"))
+    assert len(await embedder.embed_passages([LEAVE])) == 1
+    with pytest.raises(ModelError, match="could not be understood"):
+        await embedder.embed_passages([LEAVE])
+
+
+async def test_graph_built_from_safetensors_agrees_with_a_published_export():
+    published = await LocalEmbedder("Xenova/all-MiniLM-L6-v2").embed_query(LEAVE)
+    exact = await LocalEmbedder(MINILM, quantize=False).embed_query(LEAVE)
+    assert exact @ published > 0.9999
+    assert await LocalEmbedder(MINILM).embed_query(LEAVE) @ published > 0.98
+
+
+async def test_model_in_a_folder_is_the_same_model(tmp_path, monkeypatch):
+    for name in ("config.json", "tokenizer.json", "model.safetensors"):
+        (tmp_path / name).symlink_to(huggingface_hub.hf_hub_download(MINILM, name))
+    from_hub = await LocalEmbedder(MINILM).identity()
+    monkeypatch.setenv("XDG_CACHE_HOME", f"{tmp_path}-cache")
+    assert await LocalEmbedder(str(tmp_path)).identity() == from_hub
+
+
+async def test_folder_without_a_model_says_what_it_lacks(tmp_path):
+    with pytest.raises(ModelError, match=r"lacks config\.json"):
+        await LocalReranker(str(tmp_path)).load()
