@@ -37,6 +37,14 @@ class App:
     def catalog(self) -> Catalog:
         return self.base.catalog
 
+    @property
+    def models(self) -> dict[str, str]:
+        return {
+            "embedder": self.base.embedder.name,
+            "reranker": next((each.name for each in self.pipeline.search.rerankers), "none"),
+            "chat": self.pipeline.chat.name if self.pipeline.chat else "none",
+        }
+
     def reader(self, email: str | None, *, member: bool = True) -> access.Reader:
         return access.reader(email, member=member, groups=self.settings.groups)
 

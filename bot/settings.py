@@ -13,6 +13,7 @@ from bot.environment import Environment
 from ingest.formats.text import decode
 from ingest.sources.folder import FolderSettings
 from ingest.sources.kinds import AnySource
+from ingest.sources.settings import SourceSettings
 from knowledge import access
 from knowledge.document import digest
 from knowledge.errors import DocumentError, SettingsError, UsageError
@@ -118,21 +119,22 @@ def validate(written: dict[str, Any], file: Path) -> Settings:
         raise SettingsError(f"{file} has a mistake:{lines}") from None
 
 
-def for_folder(folder: Path, given: Path | None) -> tuple[Settings, Environment]:
-    """Settings for one folder, with stores of its own. A settings file lends its models."""
-    if not folder.is_dir():
-        raise UsageError(f"The folder {folder} does not exist.")
+def for_source(source: Path | SourceSettings, given: Path | None) -> tuple[Settings, Environment]:
+    """Settings for one folder or source, with stores of its own. A settings file lends models."""
+    if isinstance(source, Path):
+        if not source.is_dir():
+            raise UsageError(f"The folder {source} does not exist.")
+        source = FolderSettings(path=source)
     if given or locate(given).exists():
         settings, environment = load(given)
     else:
         settings, environment = Settings(), Environment.load(Path.cwd())
     for server in ("DATABASE_URL", "QDRANT_URL", "REDIS_URL"):
         environment.pop(server, None)
-    source = FolderSettings(path=folder)
     embedder = settings.models.chosen("embedder", has_cohere_key=bool(environment.cohere_key))
-    key = digest(source.path, embedder, settings.models.precision)[:16]
+    key = digest(source.location, embedder, settings.models.precision)[:16]
     own = {
         "data_dir": cache_folder() / "folders" / key,
-        "sources": {source.path.name or "docs": source},
+        "sources": {Path(source.location).stem or "docs": source},
     }
     return settings.model_copy(update=own), environment

@@ -20,16 +20,11 @@ class Report:
 
 
 async def report(app: App) -> Report:
-    pipeline = app.pipeline
     return Report(
         sources={
             name: await app.catalog.read(sources.status, name) for name in app.settings.sources
         },
-        models={
-            "embedder": app.base.embedder.name,
-            "reranker": next((each.name for each in pipeline.search.rerankers), "none"),
-            "chat": pipeline.chat.name if pipeline.chat else "none",
-        },
+        models=app.models,
         notices=await app.notices(),
     )
 

@@ -80,6 +80,8 @@ class Draft:
         return ready
 
     def _checked(self, unit: str, is_code: bool, cited: list[int]) -> str:
+        if not self._model_cites and self._is_a_label(unit):
+            raise ModelError("The chat model copied its passages out instead of answering.")
         marked: list[int] = []
 
         def take_mark(match: re.Match[str]) -> str:
@@ -110,6 +112,12 @@ class Draft:
         if is_code:
             return f"{safe}{marks}\n" if marks else safe
         return _CLOSING.sub(lambda end: f" {marks}{end[0]}", safe, count=1) if marks else safe
+
+    def _is_a_label(self, unit: str) -> bool:
+        """A weak model goes on with the list that it was shown: "[2] Leave > Length"."""
+        label = re.match(r"\s*\[\d+\] (.*)", unit)
+        titles = {hit.passage.title for hit in self._hits}
+        return label is not None and label[1].partition(" > ")[0].strip() in titles
 
     def _support(self, sentence: str, cited: list[int], *, invented: bool) -> list[int] | None:
         """The passages to cite for it, or None if it may not be shown."""

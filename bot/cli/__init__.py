@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from bot.cli import asking, operating, setup
+from bot.cli import asking, evaluating, operating, setup
 from bot.cli.running import ConfigOption
 from knowledge.errors import FootnoteError, UsageError
 
@@ -26,6 +26,7 @@ for command in (
     operating.reindex,
 ):
     cli.command()(command)
+cli.command("eval")(evaluating.evaluate)
 
 
 @cli.callback()

@@ -10,6 +10,7 @@ import typer
 
 if TYPE_CHECKING:
     from bot.app import App
+    from ingest.sources.settings import SourceSettings
     from ingest.sync import Progress, Report
 
 ConfigOption = Annotated[
@@ -23,7 +24,7 @@ _THREADS = 32
 def run(
     work: Callable[["App"], Awaitable[bool | None]],
     config: Path | None,
-    docs: Path | None = None,
+    own_source: "Path | SourceSettings | None" = None,
     *,
     for_server: bool = False,
 ) -> None:
@@ -34,7 +35,7 @@ def run(
     from bot import logs, settings
 
     logs.configure(for_server=for_server)
-    loaded = settings.for_folder(docs, config) if docs else settings.load(config)
+    loaded = settings.for_source(own_source, config) if own_source else settings.load(config)
 
     async def main() -> bool | None:
         from bot.app import open_app

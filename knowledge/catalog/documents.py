@@ -39,6 +39,13 @@ def known(db: Connection, source: str) -> dict[str, Known]:
     return {row.id: Known(row.version, row.content_hash) for row in rows}
 
 
+def names(db: Connection, sources: Sequence[str]) -> list[tuple[str, str, str, str]]:
+    """Each document's source, id, title and address."""
+    columns = documents.c["source", "id", "title", "url"]
+    rows = db.execute(select(*columns).where(documents.c.source.in_(sources)))
+    return [(row.source, row.id, row.title, row.url) for row in rows]
+
+
 def load(db: Connection, source: str, ids: Sequence[str]) -> list[Revision]:
     revisions = []
     for row in db.execute(select(documents).where(*_these(source, ids))):

@@ -109,6 +109,7 @@ async def test_self_hosted_models_marks_become_citations(self_hosted, app):
         "Employees get 25 days of leave.",
         "Employees get 25 days of leave [9].",
         "Employees get 40 days of leave [1].",
+        "[1] Annual leave > Contractors\nContractors get 10 unpaid days of leave.",
         "Managers decide this in the spring meeting [1].",
     ],
 )

@@ -38,6 +38,8 @@ class _Models(Loopback):
     def __init__(self):
         super().__init__()
         self.requests = []
+        self.plain_replies = deque()
+        """The next replies to requests without passages."""
         self.script = deque()
         """The next answers. A list is sent piece by piece, and waits at a threading.Event."""
 
@@ -59,6 +61,8 @@ class _Models(Loopback):
         return await getattr(self, call)(request, body, fault)
 
     def reply_to(self, body, first_passage):
+        if first_passage is None and self.plain_replies:
+            return [self.plain_replies.popleft()]
         if first_passage is None:  # A rewrite: the user's turns, joined.
             return [
                 " ".join(re.findall(r"^user: (.*)", body["messages"][-1]["content"], re.M)) or "OK"

@@ -1,0 +1,1 @@
+"""Measure answer quality on labelled questions."""

@@ -1,0 +1,118 @@
+"""Score one answer, and sum up many. A measure that does not apply to a question is left out."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+import ir_measures
+import numpy as np
+
+from bot.answer.types import Answer
+from bot.evaluate.cases import Case
+from knowledge.document import Hit
+
+_REPLY_CHARACTERS = 700
+_RANKING = {
+    ir_measures.parse_measure(measure): name
+    for name, measure in {
+        "ndcg@10": "nDCG@10",
+        "mrr": "RR",
+        "recall@1": "R@1",
+        "recall@5": "R@5",
+        "recall@10": "R@10",
+    }.items()
+}
+_ORDER = (*_RANKING.values(), "all_in_8", "right_source", "has_answer", "declined")
+
+
+@dataclass
+class Outcome:
+    id: str
+    question: str
+    expected: list[str]
+    retrieved: list[str]
+    status: str
+    text: str
+    confidence: float
+    confidence_by: str
+    degraded: list[str]
+    milliseconds: int
+    input_tokens: int
+    output_tokens: int
+    scores: dict[str, float] = field(default_factory=dict)
+
+
+def page_key(hit: Hit) -> str:
+    return f"{hit.passage.source}:{hit.passage.document}"
+
+
+def outcome(case: Case, answer: Answer) -> Outcome:
+    retrieved = list(map(page_key, answer.retrieved))
+    return Outcome(
+        id=case.id,
+        question=case.request.question,
+        expected=list(case.expected),
+        retrieved=retrieved[:10],
+        status=answer.status,
+        text=answer.text,
+        confidence=answer.confidence,
+        confidence_by=answer.judge,
+        degraded=answer.degraded,
+        milliseconds=answer.timings_ms["total"],
+        input_tokens=answer.usage.input_tokens,
+        output_tokens=answer.usage.output_tokens,
+        scores=_scores(case, answer, retrieved[:10]),
+    )
+
+
+def _scores(case: Case, answer: Answer, retrieved: list[str]) -> dict[str, float]:
+    if not case.expected:
+        return {"declined": float(answer.status == "declined")}
+    scores = dict.fromkeys(_RANKING.values(), 0.0)
+    run = {"q": {key: float(-rank) for rank, key in enumerate(retrieved)}}
+    for each in (
+        ir_measures.iter_calc(list(_RANKING), {"q": case.expected}, run) if retrieved else ()
+    ):
+        scores[_RANKING[each.measure]] = float(each.value)
+    scores["all_in_8"] = float(case.expected.keys() <= set(retrieved[:8]))
+    cited = [page_key(citation.hit) for citation in answer.citations[:1]]
+    scores["right_source"] = float(any(key in case.expected for key in cited))
+    if case.answers:
+        reply = answer.text[:_REPLY_CHARACTERS] if cited else ""
+        scores["has_answer"] = float(any(_holds(reply, each) for each in case.answers))
+    return scores
+
+
+def _holds(reply: str, answer: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(answer)}(?!\w)", reply, re.I))
+
+
+def summary(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    names = dict.fromkeys([*_ORDER, *(name for each in outcomes for name in each.scores)])
+    columns = {
+        name: [each.scores[name] for each in outcomes if name in each.scores] for name in names
+    }
+    return {name: fmean(values) for name, values in columns.items() if values}
+
+
+def costs(outcomes: Sequence[Outcome]) -> Mapping[str, float]:
+    times = [each.milliseconds for each in outcomes]
+    return {
+        "latency_p50_ms": float(np.percentile(times, 50)),
+        "latency_p95_ms": float(np.percentile(times, 95)),
+        "input_tokens": sum(each.input_tokens for each in outcomes),
+        "output_tokens": sum(each.output_tokens for each in outcomes),
+        "errors": sum(each.status == "error" for each in outcomes),
+        "degraded": sum(bool(each.degraded) for each in outcomes),
+    }
+
+
+def worst(outcomes: Sequence[Outcome], count: int) -> list[Outcome]:
+    """Wrong answers before declines, and the most confident of them first."""
+    judged = ("right_source", "declined")
+    missed = [each for each in outcomes if not any(each.scores.get(name) for name in judged)]
+    return sorted(
+        missed,
+        key=lambda each: (each.status == "declined", each.scores.get("mrr", 0), -each.confidence),
+    )[:count]

@@ -1,0 +1,107 @@
+"""Put labelled questions through the real pipeline, whole or with stages left out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+from urllib.parse import unquote
+
+from bot.answer.pipeline import Pipeline
+from bot.app import App
+from bot.evaluate import judge, measures
+from bot.evaluate.cases import Case
+from bot.evaluate.measures import Outcome
+from ingest.sync import Progress
+from knowledge.cache import MemoryCache
+from knowledge.catalog import documents
+from knowledge.errors import NothingIndexedError, UsageError
+from knowledge.models import Chat
+from knowledge.search import KEYWORDS
+from knowledge.section import nearest
+
+
+@dataclass(frozen=True)
+class Stage:
+    mode: Literal["hybrid", "dense", "keywords"] | None = None
+    """None is as the settings say."""
+    typos: bool = True
+    thread: bool = True
+    rerank: bool = True
+    chat: bool = True
+
+
+FULL = "full"
+STAGES = {
+    "keywords": Stage("keywords", typos=False, thread=False, rerank=False, chat=False),
+    "dense": Stage("dense", typos=False, thread=False, rerank=False, chat=False),
+    "hybrid": Stage("hybrid", typos=False, thread=False, rerank=False, chat=False),
+    "typos": Stage("hybrid", thread=False, rerank=False, chat=False),
+    "thread": Stage("hybrid", rerank=False, chat=False),
+    "rerank": Stage("hybrid", chat=False),
+    FULL: Stage(),
+}
+"""From `hybrid` on, each adds one thing to the one before."""
+
+
+async def resolve(app: App, cases: Sequence[Case], *, strict: bool) -> list[Case]:
+    """Turn each expected page, named by id, address or title, into its "source:id"."""
+    pages = await app.catalog.read(documents.names, list(app.settings.sources))
+    if not pages:
+        raise NothingIndexedError
+    keys: dict[str, list[str]] = {}
+    for source, key, title, url in pages:
+        for name in {key, f"{source}:{key}", *((title.casefold(), unquote(url)) if strict else ())}:
+            keys.setdefault(name, []).append(f"{source}:{key}")
+
+    def key_of(name: str) -> str:
+        spellings = (name, name.casefold(), unquote(name.partition("#")[0]))
+        found = next(filter(None, map(keys.get, spellings)), [])
+        if len(found) > 1:
+            raise UsageError(f'"{name}" fits several pages. Write one of: {", ".join(found[:5])}')
+        if strict and not found:
+            raise UsageError(f'No indexed page is "{name}". Did you mean "{nearest(name, keys)}"?')
+        return found[0] if found else name
+
+    return [
+        replace(case, expected={key_of(name): grade for name, grade in case.expected.items()})
+        for case in cases
+    ]
+
+
+async def run(
+    app: App,
+    cases: Sequence[Case],
+    stage: Stage,
+    progress: Progress,
+    grader: Chat | None = None,
+    *,
+    never_decline: bool = False,
+) -> list[Outcome]:
+    staged = replace(app, pipeline=_pipeline(app.pipeline, stage, never_decline=never_decline))
+    outcomes = []
+    for done, case in enumerate(cases):
+        progress("asking", done, len(cases))
+        request = (
+            case.request if stage.thread else case.request.model_copy(update={"history": None})
+        )
+        answer = await staged.answer(request)
+        outcomes.append(measures.outcome(case, answer))
+        if grader and answer.status == "answered":
+            outcomes[-1].scores |= await judge.grade(grader, answer)
+    progress("asking", len(cases), len(cases))
+    return outcomes
+
+
+def _pipeline(whole: Pipeline, stage: Stage, *, never_decline: bool) -> Pipeline:
+    tuning = whole.search.settings
+    changes = {"mode": stage.mode or tuning.mode, "mend_typos": tuning.mend_typos and stage.typos}
+    search = replace(
+        whole.search,
+        cache=MemoryCache(),  # Cold, and apart from the one that people use.
+        rerankers=whole.search.rerankers if stage.rerank else (),
+        settings=tuning.model_copy(update=changes),
+    )
+    settings = whole.settings
+    if never_decline:
+        judges = [KEYWORDS, *(each.name for each in search.rerankers)]
+        settings = settings.model_copy(update={"thresholds": dict.fromkeys(judges, 0.0)})
+    return replace(whole, search=search, chat=whole.chat if stage.chat else None, settings=settings)
