@@ -5,6 +5,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from knowledge.document import Document, Passage, breadcrumb, digest
 from knowledge.markup import LIST_MARK, Block, blocks, plain, sentences
@@ -26,6 +27,7 @@ class _Section:
 
 def chunk(document: Document, count: Callable[[str], int], limit: int) -> list[Passage]:
     """`count` gives a text's tokens. No passage's search text has more than `limit`."""
+    count = cache(count)  # A block is measured alone, and again as it is packed.
     passages = []
     seen: Counter[str] = Counter()
     for section in _sections(document):

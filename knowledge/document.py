@@ -68,3 +68,7 @@ class Hit:
     """Orders the hits of one search, and means nothing outside it."""
     relevance: float = 0.0
     """From 0 to 1, what the reranker made of it. 0 if it was not asked."""
+
+    @property
+    def page(self) -> tuple[str, str]:
+        return self.passage.source, self.passage.document

@@ -30,6 +30,7 @@ _FOREIGN = frozenset(
     er til ikke hvordan się nie jest jak na ve bir için bu ja ei yang dan untuk
     """.split()  # noqa: SIM905
 )
+_LEAST_SHARE = 0.08
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -37,8 +38,11 @@ def _evidence(text: str) -> tuple[int, int]:
     """How many words speak for English, and how many against."""
     found = _WORD.findall(text.lower())
     english = sum(word in FUNCTION_WORDS and word not in _SHARED for word in found)
-    foreign = sum(word in _FOREIGN or not word.isascii() for word in found)
-    return english, foreign
+    marks = [word for word in found if word in _FOREIGN or not word.isascii()]
+    foreign = len(marks)
+    # A table of codes holds a stray "de" or "se", and English names a Zoë now and then.
+    is_stray = foreign < len(found) * _LEAST_SHARE or (len(found) > 12 and len(set(marks)) < 2)
+    return english, 0 if is_stray else foreign
 
 
 def is_english(text: str) -> bool:

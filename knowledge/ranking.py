@@ -12,13 +12,15 @@ from dataclasses import replace
 from knowledge.document import Hit
 from knowledge.index import keywords
 
-LOGIT_WEIGHT = 0.04
+LOGIT_WEIGHT = 0.05
 """What one logit of a small reranker is worth, beside the fused score."""
 _FURTHER_PASSAGES = 0.15
 _NEWS_WEIGHT = 0.8
-_STANDING_OUT = 0.6
-_EVEN_ODDS_AT = -2.4
-_SPREAD = 4.0
+_STANDING_OUT = 1.0
+_WORDINESS = 2.0
+_TYPICAL_WORDS = 8
+_EVEN_ODDS_AT = 0.7
+_SPREAD = 6.0
 _FLAT_LOGIT = -11.0
 
 
@@ -48,13 +50,16 @@ def reranked(hits: Sequence[Hit], scores: Sequence[float], *, blend: bool) -> li
 
 
 def favour(hits: Sequence[Hit], news: str) -> list[Hit]:
-    """A thread pulls towards the passage that was just quoted. A follow-up wants another."""
-    if not news:
-        return list(hits)
-    lifted = [
-        replace(hit, score=hit.score + news_bonus(news, hit.passage.search_text)) for hit in hits
-    ]
-    return sorted(lifted, key=lambda hit: -hit.score)
+    """A thread pulls towards the passage that was just quoted, and a follow-up wants another.
+
+    So the passages of each document trade places. The order of the documents stays.
+    """
+    waiting: dict[tuple[str, str], list[Hit]] = {}
+    for hit in sorted(hits, key=lambda hit: hit.score + news_bonus(news, hit.passage.search_text)):
+        waiting.setdefault(hit.page, []).append(hit)
+    return (
+        [replace(waiting[hit.page].pop(), score=hit.score) for hit in hits] if news else list(hits)
+    )
 
 
 def news_bonus(news: str, text: str) -> float:
@@ -81,7 +86,7 @@ def by_document(hits: Sequence[Hit], *, pool: bool) -> list[Hit]:
     best: dict[tuple[str, str], Hit] = {}
     seen: Counter[tuple[str, str]] = Counter()
     for hit in hits:
-        key = hit.passage.source, hit.passage.document
+        key = hit.page
         if key not in best:
             best[key] = hit
         elif pool:
@@ -91,9 +96,10 @@ def by_document(hits: Sequence[Hit], *, pool: bool) -> list[Hit]:
     return sorted(best.values(), key=lambda hit: -hit.score)
 
 
-def small_model_confidence(scores: Sequence[float]) -> float:
-    """Chatty wording lowers all of a small model's scores, so standing out counts as well."""
+def small_model_confidence(scores: Sequence[float], question: str) -> float:
+    """Chatty wording lowers all of a small model's scores, so standing out and length count too."""
     logits = [logit(score) for score in scores]
     typical = statistics.median(logits) if len(logits) > 2 else _FLAT_LOGIT
     evidence = max(logits) + _STANDING_OUT * (max(logits) - typical)
+    evidence += _WORDINESS * math.log(min(max(len(question.split()) / _TYPICAL_WORDS, 1), 3))
     return 1 / (1 + math.exp((_EVEN_ODDS_AT - evidence) / _SPREAD))

@@ -35,7 +35,7 @@ _DEPENDENT_CONTEXT_BOOST = 1.2
 
 class SearchSettings(Section):
     mode: Literal["hybrid", "dense", "keywords"] = "hybrid"
-    keyword_weight: float = Field(0.04, gt=0)
+    keyword_weight: float = Field(0.045, gt=0)
     """What one point of BM25 is worth, beside a cosine."""
     candidates: int | None = Field(None, ge=1, le=_HITS)
     """How many passages are reranked, if not the reranker's own number."""
@@ -178,10 +178,11 @@ class Search:
             documents.update(hit.passage.document for hit in more)
             if len(more) < _HITS:
                 break
-        found.hits = ranking.exact_first(ranking.favour(hits, mended.news), query.text)
+        found.hits = ranking.exact_first(hits, query.text)
         if hits:
             started = time.perf_counter()
             await self._rerank(mended, found, foreign=foreign)
+            found.hits = ranking.favour(found.hits, mended.news)
             found.rerank_seconds = time.perf_counter() - started
 
     async def _probe(
@@ -269,7 +270,9 @@ class Search:
             found.hits = ranking.exact_first(ordered, query.text)
             found.judge = reranker.name
             found.confidence = (
-                ranking.small_model_confidence(scores) if reranker.is_small else max(scores)
+                ranking.small_model_confidence(scores, query.standalone)
+                if reranker.is_small
+                else max(scores)
             )
             return
         found.hits[:3] = judged = [

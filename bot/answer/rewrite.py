@@ -9,7 +9,8 @@ from knowledge.markup import plain
 from knowledge.models import Chat, Message, Text, Usage
 from knowledge.search import Query
 
-_TURNS = 6
+_TURNS = 4  # Tuned on the threads, policies and handbook sets.
+_MODEL_TURNS = 12
 _TURN_CHARACTERS = 200
 _MODEL_TURN_CHARACTERS = 1000
 _GREETING = re.compile(
@@ -43,7 +44,7 @@ def without_model(question: str, history: Sequence[Message]) -> Query:
 
 async def with_model(chat: Chat, question: str, history: Sequence[Message]) -> tuple[Query, Usage]:
     thread = "".join(
-        f"{turn.role}: {turn.text[:_MODEL_TURN_CHARACTERS]}\n" for turn in history[-_TURNS * 2 :]
+        f"{turn.role}: {turn.text[:_MODEL_TURN_CHARACTERS]}\n" for turn in history[-_MODEL_TURNS:]
     )
     messages = [Message("system", _INSTRUCTIONS), Message("user", f"{thread}user: {question}")]
     reply, usage = "", Usage()

@@ -117,7 +117,7 @@ class LocalEmbedder(_LocalModel):
         return f"local:{card.fingerprint}:{'int8' if self._quantize else 'float32'}"
 
     def count_tokens(self, text: str) -> int:
-        return len(self._loaded.tokenizer.encode(text, add_special_tokens=False))
+        return len(self._loaded.tokenizer.encode_batch_fast([text], add_special_tokens=False)[0])
 
     def stumbles_on(self, word: str) -> bool:
         return self.english_only and self.count_tokens(word) > 1

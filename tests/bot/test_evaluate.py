@@ -63,7 +63,7 @@ def test_calibration_finds_the_gap_between_the_two_kinds():
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("q.csv", 'question,expected\n"Leave, how much?",a.md|b.md\nDogs?,\n'.encode()),
+        ("q.csv", b'question,expected\n"Leave, how much?",a.md|b.md\nDogs?,\n'),
         (
             "q.CSV",
             "Our test;\r\n;\r\nQuestion;Expected page\r\nLeave, how much?;a.md | b.md\r\nDogs?\r\n".encode(

@@ -85,6 +85,13 @@ async def test_other_languages_work_with_no_setting(company, app, page, question
     assert figure in answer.text
 
 
+async def test_english_table_of_codes_is_not_taken_for_another_language(company, app):
+    codes = " ".join(f"zone-{n} xlarge standard replaced laptops" for n in range(9))
+    company.write({"zones.md": f"# Zones\n\n{codes} de se"})
+    await app.sync("handbook")
+    assert (await ask(app, "Are laptops replaced?")).judge.startswith("local:")
+
+
 async def test_typos_are_mended_only_from_pages_that_the_reader_may_see(app):
     assert (
         await ask(app, "how often are latpops repalced")
