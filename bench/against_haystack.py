@@ -1,7 +1,7 @@
 """Footnote beside Haystack's hybrid pipeline, in one run, with the same models and cold caches.
 
 Usage: python -m bench.against_haystack SET ENVIRONMENT. SET holds pages/ and queries.jsonl.
-ENVIRONMENT is a folder for Haystack's packages, made if it is missing. The chart in docs/ is redrawn.
+ENVIRONMENT is a folder for Haystack's packages, made if it is missing. It redraws docs/speed.svg.
 
 Footnote's indexing time is its whole command. Haystack's leaves out imports and loading models.
 """

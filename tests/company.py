@@ -22,7 +22,8 @@ SHARED = ROOT.parent / "shared"
 """Outside reference files. Tests that read them are skipped where they are absent."""
 
 PAGES = {
-    "leave.md": "# Annual leave\n\n## Employees\n\nEmployees get 25 days of annual leave a year.\n\n"
+    "leave.md": "# Annual leave\n\n"
+    "## Employees\n\nEmployees get 25 days of annual leave a year.\n\n"
     "## Contractors\n\nContractors get 10 unpaid days of leave.\n",
     "laptops.md": "# Laptops\n\nLaptops are replaced every 3 years. Contractors bring their own.\n",
     "hr-only/pay.md": "# Pay bands\n\nThe salary band for senior engineers is 88,000 euros.\n",

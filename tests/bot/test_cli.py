@@ -135,7 +135,7 @@ def test_init_writes_working_settings_and_never_overwrites(company):
 def test_doctor_says_what_to_fix(company, cohere, slack):
     company.environment |= slack.environment()
     company.run("sync")
-    assert set(line.split()[0] for line in company.run("doctor").stdout.splitlines()) == {"ok"}
+    assert {line.split()[0] for line in company.run("doctor").stdout.splitlines()} == {"ok"}
     slack.scopes.remove("users:read.email")
     company.environment |= {"CO_API_KEY": "wrong", "REDIS_URL": f"redis://127.0.0.1:{free_port()}"}
     company.change_settings("hr-only/**", "hr-onyl/**")

@@ -66,13 +66,13 @@ def test_calibration_finds_the_gap_between_the_two_kinds():
         ("q.csv", b'question,expected\n"Leave, how much?",a.md|b.md\nDogs?,\n'),
         (
             "q.CSV",
-            "Our test;\r\n;\r\nQuestion;Expected page\r\nLeave, how much?;a.md | b.md\r\nDogs?\r\n".encode(
-                "utf-16"
-            ),
+            "Our test;\r\n;\r\nQuestion;Expected page\r\n"
+            "Leave, how much?;a.md | b.md\r\nDogs?\r\n".encode("utf-16"),
         ),
         (
             "q.jsonl",
-            b'{"question": "Leave, how much?", "expected": ["a.md", "b.md"]}\n{"question": "Dogs?", "expected": null}',
+            b'{"question": "Leave, how much?", "expected": ["a.md", "b.md"]}\n'
+            b'{"question": "Dogs?", "expected": null}',
         ),
     ],
 )
