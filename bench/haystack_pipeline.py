@@ -28,7 +28,7 @@ CANDIDATES = 20
 
 def main(folder: Path) -> None:
     store = InMemoryDocumentStore()
-    embedder = SentenceTransformersDocumentEmbedder(EMBEDDER, progress_bar=False)
+    embedder = SentenceTransformersDocumentEmbedder(model=EMBEDDER, progress_bar=False)
     embedder.warm_up()
 
     started = time.perf_counter()
@@ -41,10 +41,16 @@ def main(folder: Path) -> None:
     indexing = time.perf_counter() - started
 
     pipeline = Pipeline()
-    pipeline.add_component("embed", SentenceTransformersTextEmbedder(EMBEDDER, progress_bar=False))
-    pipeline.add_component("dense", InMemoryEmbeddingRetriever(store, top_k=CANDIDATES))
-    pipeline.add_component("bm25", InMemoryBM25Retriever(store, top_k=CANDIDATES))
-    pipeline.add_component("fuse", DocumentJoiner("reciprocal_rank_fusion", top_k=CANDIDATES))
+    pipeline.add_component(
+        "embed", SentenceTransformersTextEmbedder(model=EMBEDDER, progress_bar=False)
+    )
+    pipeline.add_component(
+        "dense", InMemoryEmbeddingRetriever(document_store=store, top_k=CANDIDATES)
+    )
+    pipeline.add_component("bm25", InMemoryBM25Retriever(document_store=store, top_k=CANDIDATES))
+    pipeline.add_component(
+        "fuse", DocumentJoiner(join_mode="reciprocal_rank_fusion", top_k=CANDIDATES)
+    )
     pipeline.add_component(
         "rerank", SentenceTransformersSimilarityRanker(model=RERANKER, top_k=CANDIDATES)
     )

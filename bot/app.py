@@ -11,9 +11,11 @@ from bot.answer.pipeline import STEP_SHARE, Pipeline
 from bot.answer.request import Request
 from bot.answer.types import Answer
 from bot.environment import Environment
+from bot.people import Directory
 from bot.providers import Providers
 from bot.settings import Settings
-from ingest.sync import Progress, Report, apply_access, quietly, sync
+from ingest.sources import Surroundings
+from ingest.sync import Mode, Progress, Report, apply_access, quietly, sync
 from knowledge import access
 from knowledge.base import KnowledgeBase
 from knowledge.cache import Cache, MemoryCache, RedisCache
@@ -21,6 +23,7 @@ from knowledge.catalog import Catalog, state
 from knowledge.errors import ModelError, SettingsError
 from knowledge.index import Index
 from knowledge.index.shared import SharedIndex
+from knowledge.scope import Scopes
 from knowledge.search import Search
 
 log = structlog.get_logger()
@@ -32,6 +35,7 @@ class App:
     environment: Environment
     base: KnowledgeBase
     pipeline: Pipeline
+    directory: Directory
 
     @property
     def catalog(self) -> Catalog:
@@ -45,16 +49,20 @@ class App:
             "chat": self.pipeline.chat.name if self.pipeline.chat else "none",
         }
 
-    def reader(self, email: str | None, *, member: bool = True) -> access.Reader:
-        return access.reader(email, member=member, groups=self.settings.groups)
+    async def reader(self, email: str | None, *, member: bool = True) -> access.Reader:
+        return await self.directory.reader(self.catalog, email, member=member)
 
     async def answer(self, request: Request) -> Answer:
         """The caller vouches for the request's `as`."""
-        return await self.pipeline.answer(request.for_reader(self.reader(request.email)))
+        return await self.pipeline.answer(request.for_reader(await self.reader(request.email)))
 
-    async def sync(self, name: str, progress: Progress = quietly) -> Report:
+    @property
+    def surroundings(self) -> Surroundings:
+        return Surroundings(self.environment, self.settings.data_dir / "sources")
+
+    async def sync(self, name: str, progress: Progress = quietly, mode: Mode = "normal") -> Report:
         source = self.settings.sources[name]
-        return await sync(self.base, name, source, self.environment, progress)
+        return await sync(self.base, name, source, self.surroundings, progress, mode)
 
     async def warm_up(self) -> None:
         """Load the models now, so that a download does not count against a question's deadline."""
@@ -71,7 +79,8 @@ class App:
         """What an admin should know, although the bot still works."""
         notices = [
             f'The group "{name}" is not in [groups], so it has no members.'
-            for name in self.settings.unknown_groups()
+            for name in sorted(self.settings.named_groups() - self.directory.groups.keys())
+            if "/" not in name
         ]
         collection = (await self.catalog.read(state.get)).collection
         return [*filter(None, [self.base.notice_about(collection)]), *notices]
@@ -86,11 +95,19 @@ async def open_app(settings: Settings, environment: Environment) -> AsyncIterato
         raise SettingsError(
             f"The `data_dir` {settings.data_dir} cannot be made ({error.strerror})."
         ) from error
+    directory = Directory.load(settings.access.directory, settings.groups)
+    inside_only = frozenset(
+        name for name, each in settings.sources.items() if not each.external_models
+    )
     async with AsyncExitStack() as stack:
         providers = Providers(settings.models, environment)
         stack.push_async_callback(providers.close)
         embedder = providers.embedder(providers.chosen("embedder"))
-        rerankers, chat, cache = providers.rerankers(), providers.chat(), _cache(environment)
+        rerankers, chat, cache = (
+            providers.rerankers(needs_local=bool(inside_only)),
+            providers.chat(),
+            _cache(environment),
+        )
         stack.push_async_callback(cache.close)
         for model in (*rerankers, chat):
             if model:
@@ -103,10 +120,16 @@ async def open_app(settings: Settings, environment: Environment) -> AsyncIterato
         base = KnowledgeBase(catalog, index, embedder, providers.embedder)
         await apply_access(base, settings.sources)
         search = Search(
-            base, cache, rerankers, settings.search, settings.answer.deadline * STEP_SHARE
+            base,
+            cache,
+            rerankers,
+            settings.search,
+            settings.answer.deadline * STEP_SHARE,
+            Scopes(catalog),
+            inside_only,
         )
         pipeline = Pipeline(search, chat, settings.answer, tuple(settings.sources))
-        yield App(settings, environment, base, pipeline)
+        yield App(settings, environment, base, pipeline, directory)
 
 
 def _index(settings: Settings, environment: Environment) -> Index:

@@ -1,6 +1,8 @@
 """Turn a model's name into its client. Each provider is imported only if it is chosen."""
 
+import ipaddress
 from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 from bot.environment import Environment
 from knowledge.errors import SettingsError
@@ -24,8 +26,8 @@ class Providers:
             self._embedders[name] = self._new_embedder(*name.split(":", 1))
         return self._embedders[name]
 
-    def rerankers(self) -> list[Reranker]:
-        """The chosen one, and behind a remote one the local model, if it is already on disk."""
+    def rerankers(self, *, needs_local: bool = False) -> list[Reranker]:
+        """The chosen one, and behind a remote one the local model, if needed or on disk."""
         provider, _, model = self.chosen("reranker").partition(":")
         if provider == NONE:
             return []
@@ -35,7 +37,7 @@ class Providers:
 
         rerankers: list[Reranker] = [CohereReranker(model, *self._cohere())]
         spare = full_name("reranker", "local").removeprefix("local:")
-        if hub.folder_of(spare, quantize=self._quantize).exists():
+        if needs_local or hub.folder_of(spare, quantize=self._quantize).exists():
             rerankers.append(LocalReranker(spare, quantize=self._quantize))
         return rerankers
 
@@ -75,7 +77,7 @@ class Providers:
             raise SettingsError("A Cohere model needs CO_API_KEY in the environment or in .env.")
         return self.environment.cohere_key, self.environment.get("CO_API_URL")
 
-    def _openai(self, own_address: str) -> tuple[str, str | None]:
+    def _openai(self, own_address: str) -> tuple[str, str | None, bool]:
         # No default address: text that must stay inside never goes out by an oversight.
         url = self.environment.get(own_address) or self.environment.get("OPENAI_BASE_URL")
         if not url:
@@ -83,4 +85,14 @@ class Providers:
                 "An OpenAI-compatible model needs OPENAI_BASE_URL, such as "
                 "http://localhost:11434/v1 for Ollama."
             )
-        return url, self.environment.get("OPENAI_API_KEY")
+        is_inside = self.settings.self_hosted
+        if is_inside is None:
+            is_inside = _is_private(urlsplit(url).hostname or "")
+        return url, self.environment.get("OPENAI_API_KEY"), not is_inside
+
+
+def _is_private(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_private
+    except ValueError:
+        return "." not in host or host.endswith((".internal", ".local", ".localhost", ".svc"))

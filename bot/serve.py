@@ -8,13 +8,14 @@ from contextlib import AsyncExitStack
 
 import structlog
 
-from bot.admin import commands
+from bot.admin import alerts, commands
 from bot.app import App
 from bot.conversation.platform import Platform
 from bot.conversation.worker import Worker
 from bot.slack import events, listeners
 from bot.slack.platform import Slack
 from bot.web.server import health_routes, serving
+from bot.web.webhooks import webhook_routes
 from ingest.schedule import Schedule
 from knowledge.catalog import passages
 
@@ -31,9 +32,10 @@ async def serve(app: App) -> None:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
 
     worker = Worker(app, commands.run)
-    schedule = Schedule(app.base, app.settings.sources, app.environment)
+    schedule = Schedule(app.base, app.settings.sources, app.surroundings)
     has_pages = await app.catalog.read(passages.exist, list(app.settings.sources))
     routes = health_routes(lambda: warm.is_set() and (has_pages or schedule.has_tried_every_source))
+    routes.include_router(webhook_routes(app))
     platforms: dict[str, Platform] = {}
 
     async def answer() -> None:
@@ -45,7 +47,8 @@ async def serve(app: App) -> None:
     async with AsyncExitStack() as clients, AsyncExitStack() as intake:
         if transport := listeners.transport(app.environment):
             api, me = await clients.enter_async_context(listeners.connect(app.environment))
-            platforms[events.PLATFORM] = slack = Slack(api, me)
+            reads_groups = any(name.startswith("slack/") for name in app.settings.named_groups())
+            platforms[events.PLATFORM] = slack = Slack(api, me, reads_groups=reads_groups)
             listening = listeners.listen(app.environment, api, me, slack, worker.receive, routes)
             await intake.enter_async_context(listening)
             log.info("connected to Slack", workspace=me.team, transport=transport)
@@ -57,7 +60,8 @@ async def serve(app: App) -> None:
             log.warning(notice)
 
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(answer()), group.create_task(schedule.run())]
+            jobs = answer(), schedule.run(), alerts.keep_alerting(app, platforms.values())
+            tasks = list(map(group.create_task, jobs))
             await stop.wait()
             log.info("stopping")
             for task in tasks:

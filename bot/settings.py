@@ -14,7 +14,7 @@ from ingest.formats.text import decode
 from ingest.sources.folder import FolderSettings
 from ingest.sources.kinds import AnySource
 from ingest.sources.settings import SourceSettings
-from knowledge import access
+from knowledge.access import principal
 from knowledge.document import digest
 from knowledge.errors import DocumentError, SettingsError, UsageError
 from knowledge.models.choice import ModelSettings
@@ -31,23 +31,46 @@ def _email(text: str) -> str:
     return text.strip().lower().removeprefix("user:")
 
 
-def _admin(text: str) -> str:
+def _someone(text: str) -> str:
     if re.fullmatch(r"[UW][A-Z0-9]+", text):
         return text
     if text.startswith("group:"):
-        return access.principal(text)
+        return principal(text)
     if "@" not in text:
         raise ValueError(f'"{text}" is not an e-mail address, a Slack user id or "group:NAME"')
     return f"user:{_email(text)}"
 
 
+def _channel(text: str) -> str:
+    if not re.fullmatch(r"[CG][A-Z0-9]+", text):  # A name can pass to another channel.
+        raise ValueError(f'"{text}" is not a channel id. Slack shows it under the channel\'s About')
+    return text
+
+
 def _name(text: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]*", text):
-        raise ValueError("a source's name may hold only letters, digits, dots and hyphens")
+    if not re.fullmatch(r"\w[\w.-]*", text) or text.lower() == "slack":
+        raise ValueError(
+            'a source\'s name holds letters, digits, dots or hyphens, and is not "slack"'
+        )
     return text
 
 
 Email = Annotated[str, AfterValidator(_email)]
+Someone = Annotated[str, AfterValidator(_someone)]
+"""Held as a Slack user id or a principal."""
+ChannelId = Annotated[str, AfterValidator(_channel)]
+
+
+class AccessSettings(Section):
+    directory: LocalPath | None = None
+    trusted_guests: frozenset[Someone] = frozenset()
+    private_channels: frozenset[ChannelId] = frozenset()
+    """Private channels that may use whatever every one of their members may read."""
+
+
+class PilotSettings(Section):
+    people: frozenset[Someone] | None = None
+    channels: frozenset[ChannelId] | None = None
 
 
 class HttpSettings(Section):
@@ -57,21 +80,22 @@ class HttpSettings(Section):
 
 class Settings(Section):
     data_dir: LocalPath = Field(Path(".footnote"), validate_default=True)
-    admins: frozenset[Annotated[str, AfterValidator(_admin)]] = frozenset()
+    admins: frozenset[Someone] = frozenset()
     http: HttpSettings = HttpSettings()
     groups: dict[str, frozenset[Email]] = Field(default_factory=dict)
+    access: AccessSettings = AccessSettings()
+    pilot: PilotSettings = PilotSettings()
     models: ModelSettings = ModelSettings()
     search: SearchSettings = SearchSettings()
     answer: AnswerSettings = AnswerSettings()
     sources: dict[Annotated[str, AfterValidator(_name)], AnySource] = Field(default_factory=dict)
 
-    def unknown_groups(self) -> list[str]:
-        """Groups that are granted something and have no members, most likely by a slip."""
-        named = set(self.admins)
+    def named_groups(self) -> set[str]:
+        """The groups that these settings grant something to."""
+        named = {*self.admins, *self.access.trusted_guests, *(self.pilot.people or ())}
         for source in self.sources.values():
             named.update(source.readers, *(each.readers for each in source.restrict))
-        groups = {each.removeprefix("group:") for each in named if each.startswith("group:")}
-        return sorted(name for name in groups if "/" not in name and name not in self.groups)
+        return {each.removeprefix("group:") for each in named if each.startswith("group:")}
 
     def source_names(self, only: str | None) -> list[str]:
         if not self.sources:

@@ -30,6 +30,7 @@ oauth_config:
     - channels:history
     - groups:history
     - mpim:history
+    - usergroups:read
     - reactions:write
 settings:
   event_subscriptions:
@@ -37,6 +38,7 @@ settings:
     - app_mention
     - message.im
     - user_change
+    - subteam_members_changed
     - message.channels
     - message.groups
     - message.mpim

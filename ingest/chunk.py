@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 
 from knowledge.document import Document, Passage, breadcrumb, digest
-from knowledge.markup import LIST_MARK, Block, blocks, plain, sentences
+from knowledge.markup import LIST_MARK, Block, blocks, plain, sentences, table_rows
 
 PASSAGE_TOKENS = 200
 """With the title and headings. Longer passages cost the local reranker more than they give."""
@@ -131,15 +132,30 @@ class _Cutter:
         lines = block.text.split("\n")
         if block.kind == "list" and self.depth < _MAX_NESTING:
             return self._fill([part for item in block.items for part in self._item(item)], "\n")
-        if block.kind == "table":
-            lines = [re.sub(r"([ -])\1{3,}", r"\1\1\1", line) for line in lines]
-            header = "\n".join(lines[:2])
-            if len(lines) > 2 and self._size(header) < self.room * 2 / 3:
-                return [f"{header}\n{rows}" for rows in self._after(header)._lines(lines[2:])]
+        if block.kind == "table" and len(lines) > 2:
+            return self._table([re.sub(r"([ -])\1{3,}", r"\1\1\1", line) for line in lines])
         if block.kind == "code" and (fence := re.match(r" *(`{3,9}|~{3,9})\w{0,20}", lines[0])):
             body = lines[1:-1] if lines[-1].strip().startswith(fence[1]) else lines[1:]
             return [f"{fence[0]}\n{part}\n{fence[1]}" for part in self._lines(body)]
         return self._prose(block.text) if block.kind == "paragraph" else self._lines(lines)
+
+    def _table(self, lines: list[str]) -> list[str]:
+        header = "\n".join(lines[:2])
+        below = self._after(header)
+        parts = []
+        for fit, rows in groupby(lines[2:], below._fits):
+            if fit:
+                parts += [f"{header}\n{some}" for some in below._fill(list(rows), "\n")]
+                continue
+            # A row too wide for a passage is cut between its cells, each under its own header.
+            for (first, *others), _ in table_rows("\n".join([header, *rows])):
+                lead = f"{first}; " if others and self._size(first) < self.room / 3 else ""
+                rest = self._after(f"- {lead}")
+                pieces = [
+                    part for cell in [first] * (not lead) + others for part in rest._prose(cell)
+                ]
+                parts += [f"- {lead}{some}" for some in rest._fill(pieces, "; ")]
+        return parts
 
     def _item(self, item: str) -> list[str]:
         mark = LIST_MARK.match(item)

@@ -1,6 +1,7 @@
 """Sync each source at start-up, then on its schedule and whenever the catalog holds a request."""
 
 import asyncio
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -9,15 +10,18 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.interval import IntervalTrigger
 
 from ingest import cron
+from ingest.sources import Surroundings
 from ingest.sources.settings import SourceSettings
-from ingest.sync import sync
+from ingest.sync import sweep, sync
 from knowledge.base import KnowledgeBase
 from knowledge.catalog import sources
-from knowledge.errors import StoreError
+from knowledge.errors import FootnoteError, StoreError
 
 log = structlog.get_logger()
 
 _LOOK_FOR_REQUESTS = 0.5
+_QUIET = 1.5
+_LONGEST_BURST = 10
 
 
 class Schedule:
@@ -25,11 +29,11 @@ class Schedule:
         self,
         base: KnowledgeBase,
         configured: Mapping[str, SourceSettings],
-        environment: Mapping[str, str],
+        surroundings: Surroundings,
     ) -> None:
         self._base = base
         self._configured = configured
-        self._environment = environment
+        self._surroundings = surroundings
         self._due = {name: asyncio.Event() for name in configured}
         self._untried = set(configured)
 
@@ -51,6 +55,7 @@ class Schedule:
             async with asyncio.TaskGroup() as group:
                 for name in self._configured:
                     group.create_task(self._keep_in_step(name))
+                    group.create_task(self._keep_sweeping(name))
         finally:
             scheduler.shutdown(wait=False)
 
@@ -65,18 +70,35 @@ class Schedule:
             self._untried.discard(name)
             await self._wait_until_due(name)
 
+    async def _keep_sweeping(self, name: str) -> None:
+        """A restriction or a move changes no version, so permissions have a rhythm of their own."""
+        settings = self._configured[name]
+        while settings.sweeps:
+            await asyncio.sleep(settings.sweeps[0])
+            try:
+                await sweep(self._base, name, settings, self._surroundings)
+            except FootnoteError as error:
+                log.error("a sweep of permissions failed", source=name, cause=str(error))
+            except Exception:
+                log.exception("a sweep of permissions crashed", source=name)
+
     async def _wait_until_due(self, name: str) -> None:
+        """A burst of requests is waited out, so that it causes one sync."""
+        first = None
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._due[name].wait(), _LOOK_FOR_REQUESTS)
+                async with asyncio.timeout(_LOOK_FOR_REQUESTS):
+                    await self._due[name].wait()
                 return
             with suppress(StoreError):
-                if name in await self._base.catalog.read(sources.requested):
-                    return
+                if latest := await self._base.catalog.read(sources.requested_at, name):
+                    first = first or latest
+                    if time.time() > min(latest + _QUIET, first + _LONGEST_BURST):
+                        return
 
     async def _sync(self, name: str) -> None:
         try:
-            report = await sync(self._base, name, self._configured[name], self._environment)
+            report = await sync(self._base, name, self._configured[name], self._surroundings)
         except StoreError as error:
             log.error("a sync could not run", source=name, cause=str(error))
             return

@@ -5,17 +5,23 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import Literal
 
 import structlog
 
-from ingest.sources import Entry, Gap, Source
+from ingest import listing
+from ingest.listing import Listing
+from ingest.rehearsal import Rehearsal
+from ingest.sources import Entry, Source, Surroundings
 from ingest.sources.settings import SourceSettings
 from ingest.writer import BATCH, Writer
 from knowledge.base import KnowledgeBase
-from knowledge.catalog import dirty, documents, leases, rules, sources, state
+from knowledge.catalog import dirty, documents, events, leases, rules, sources, state
 from knowledge.catalog.documents import Known, Revision
+from knowledge.catalog.sources import Failure
 from knowledge.document import Passage
-from knowledge.errors import DocumentError, FootnoteError, StoreError
+from knowledge.errors import DocumentError, FootnoteError, FormatError, GoneError, StoreError
 
 log = structlog.get_logger()
 
@@ -27,15 +33,28 @@ def quietly(_doing: str, _done: int, _total: int | None) -> None:
     """Show no progress."""
 
 
+Mode = Literal["normal", "confirm_removals", "dry_run"]
+
+# A listing that loses more than both of these is more likely broken than true.
+_SUSPECT_SHARE = 0.3
+_SUSPECT_COUNT = 20
+
+
 @dataclass
 class Report:
     added: int = 0
     changed: int = 0
     removed: int = 0
     unchanged: int = 0
-    failures: dict[str, str] = field(default_factory=dict)
+    held: int = 0
+    """Documents that are no longer cited, and whose removal waits to be confirmed."""
+    failures: dict[str, Failure] = field(default_factory=dict)
     error: str | None = None
     """Why the sync stopped early, if it did. What it had done by then stays done."""
+    plan: list[tuple[str, str]] = field(default_factory=list)
+    """From a dry run: what would happen, and to which path or id."""
+    embedding: dict[str, int] = field(default_factory=dict)
+    """From a dry run: the passages that it would embed, and in how many calls."""
 
     @property
     def counts(self) -> dict[str, int]:
@@ -45,6 +64,7 @@ class Report:
             "removed": self.removed,
             "unchanged": self.unchanged,
             "failed": len(self.failures),
+            **({"held": self.held} if self.held else {}),
         }
 
 
@@ -59,39 +79,57 @@ async def writing(
 
 async def apply_access(base: KnowledgeBase, configured: Mapping[str, SourceSettings]) -> None:
     """Make the settings' readers and restrictions hold from now on, with no sync."""
+    policies = {name: (each.policy(name), each.origin) for name, each in configured.items()}
+    await base.catalog.write(rules.apply_policies, policies)
+    for name in await base.catalog.read(dirty.sources) & configured.keys():
+        await _repair_if_free(base, name)
 
+
+async def sweep(
+    base: KnowledgeBase, name: str, settings: SourceSettings, surroundings: Surroundings
+) -> None:
+    """Read a wiki's permissions again. It fetches and embeds nothing, and may run beside a sync."""
+    async with aclosing(settings.open(name, surroundings)) as source:
+        await listing.read_and_apply(base.catalog, name, source, settings)
+    await _repair_if_free(base, name)
+
+
+async def _repair_if_free(base: KnowledgeBase, name: str) -> None:
     def give_up() -> None:
         raise StoreError("a sync is running, and will do it")
 
-    policies = {name: (each.policy, each.origin) for name, each in configured.items()}
-    await base.catalog.write(rules.apply_policies, policies)
-    for name in await base.catalog.read(dirty.sources) & configured.keys():
-        with suppress(FootnoteError):  # The catalog already denies. The next sync repairs the rest.
-            async with writing(base, name, give_up) as writer:
-                await writer.repair()
+    with suppress(FootnoteError):  # The catalog already denies. The next sync repairs the rest.
+        async with writing(base, name, give_up) as writer:
+            await writer.repair()
 
 
 async def sync(
     base: KnowledgeBase,
     name: str,
     settings: SourceSettings,
-    environment: Mapping[str, str],
+    surroundings: Surroundings,
     progress: Progress = quietly,
+    mode: Mode = "normal",
 ) -> Report:
     report = Report()
     async with writing(base, name, lambda: progress("waiting for another sync", 0, None)) as writer:
         started = time.time()
+        if mode == "dry_run":
+            writer = Rehearsal(base, name, writer.lease, writer.collection)
         try:
-            async with aclosing(settings.open(name, environment)) as source:
-                await _Sync(writer, source, settings, report, progress).run()
+            async with aclosing(settings.open(name, surroundings)) as source:
+                await _Sync(writer, source, settings, report, progress, mode).run()
         except FootnoteError as error:
             report.error = str(error)
         except Exception as error:
             log.exception("a sync crashed", source=name)
             report.error = f"An unexpected {type(error).__name__} stopped it. See the log."
-        await writer.lease.write(
-            sources.record_sync, name, started, report.counts, report.failures, report.error
-        )
+        if isinstance(writer, Rehearsal):
+            report.embedding = {"passages": len(writer.texts), "calls": writer.calls}
+        else:
+            await writer.lease.write(
+                sources.record_sync, name, started, report.counts, report.failures, report.error
+            )
     return report
 
 
@@ -108,77 +146,126 @@ class _Sync:
     settings: SourceSettings
     report: Report
     progress: Progress
+    mode: Mode
+    known: dict[str, Known] = field(default_factory=dict)
+    vanished: list[str] = field(default_factory=list)
+    """Listed, and gone by the time that they were fetched."""
 
     async def run(self) -> None:
-        known = await self.writer.base.catalog.read(documents.known, self.writer.source)
+        catalog, name = self.writer.base.catalog, self.writer.source
+        self.known = await catalog.read(documents.known, name)
         self.progress("listing", 0, None)
-        listed, gaps = await self._list()
-        gone = [key for key in known if key not in listed and not key.startswith(gaps)]
-        await self.writer.remove(gone)  # First, so that a failing embedder keeps nothing stale.
-        self.report.removed = len(gone)
+        if self.mode == "dry_run":
+            listed = await listing.read(self.source, self.settings)
+        else:
+            listed = await listing.read_and_apply(catalog, name, self.source, self.settings)
+        self.report.failures = {gap.name: Failure(gap.reason) for gap in listed.gaps}
+        # Removals come first, so that a failing embedder keeps nothing stale.
+        await self._remove([key for key in self.known if listed.lacks(key)])
+        stale = await self._compare(listed)
         await self.writer.restore_lost_points()
-
-        stale = [
-            entry
-            for entry in listed.values()
-            if entry.id not in known or known[entry.id].version != self._version(entry)
-        ]
-        self.report.unchanged = len(listed) - len(stale)
-        await self._update(stale, known, len(listed))
+        await self._update(stale, len(listed.entries))
+        await self._remove([key for key in self.vanished if key in self.known])
         await self.writer.finish()
 
-    async def _list(self) -> tuple[dict[str, Entry], tuple[str, ...]]:
-        listed, gaps = {}, []
-        async for each in self.source.list():
-            if isinstance(each, Gap):
-                gaps.append(each.prefix)
-                self.report.failures[each.prefix] = each.reason
-            else:
-                listed[each.id] = each
-        return listed, tuple(gaps)
+    async def _remove(self, gone: list[str]) -> None:
+        is_suspect = len(gone) > max(_SUSPECT_COUNT, len(self.known) * _SUSPECT_SHARE)
+        if not is_suspect or self.mode == "confirm_removals":
+            await self.writer.remove(gone)
+            self.report.removed += len(gone)
+            self._plan("remove", *gone)
+            return
+        self.report.held += len(gone)
+        self._plan("hold", *gone)
+        newly = [key for key in gone if not self.known[key].held]
+        await self.writer.hold(newly, held=True)
+        if newly and self.mode != "dry_run":
+            await self.writer.lease.write(
+                lambda db: events.add(
+                    db, "removals_held", self.writer.source, held=len(gone), of=len(self.known)
+                )
+            )
 
-    async def _update(self, stale: list[Entry], known: Mapping[str, Known], total: int) -> None:
+    async def _compare(self, listed: Listing) -> list[Entry]:
+        """Return the entries that must be fetched."""
+        hopeless = await self.writer.base.catalog.read(sources.hopeless, self.writer.source)
+        stale, back = [], []
+        for key, entry in listed.entries.items():
+            version = self._version(entry)
+            if key in self.known and self.known[key].version == version:
+                self.report.unchanged += 1
+                back += [key] * self.known[key].held
+            elif key in hopeless and hopeless[key].version == version:
+                self.report.failures[key] = hopeless[key]
+            else:
+                stale.append(entry)
+        await self.writer.hold(back, held=False)
+        return stale
+
+    async def _update(self, stale: list[Entry], total: int) -> None:
         """The next batch is fetched and cut while this one is embedded."""
         waiting = iter(stale)
+        self._show(total)
         upcoming = asyncio.create_task(self._next_batch(waiting))
         try:
             while (batch := await upcoming).revisions:
                 upcoming = asyncio.create_task(self._next_batch(waiting))
-                self._show(total)
                 await self.writer.replace(batch.revisions, batch.passages)
                 for revision in batch.revisions:
-                    self._count(revision, known.get(revision.document.id))
+                    self._count(revision)
+                self._show(total)
         finally:
             upcoming.cancel()
             await asyncio.gather(upcoming, return_exceptions=True)
-        self._show(total)
+        self.progress("indexing", total, total)
 
     async def _next_batch(self, waiting: Iterator[Entry]) -> _Batch:
         batch = _Batch()
-        for entry in waiting:
-            try:
-                document = await self.source.fetch(entry)
-            except DocumentError as error:
-                self.report.failures[entry.id] = str(error)
-                continue
-            version = self._version(entry)
-            batch.revisions.append(Revision(document, self.settings.origin, version, entry.path))
-            batch.passages += await self.writer.cut(document)
-            if len(batch.passages) >= BATCH * 0.9 or len(batch.revisions) >= BATCH:
-                break
+        while max(len(batch.passages), len(batch.revisions)) < BATCH * 0.9 and (
+            entries := list(islice(waiting, self.settings.concurrency))
+        ):
+            for fetched in await asyncio.gather(*map(self._fetch, entries), return_exceptions=True):
+                if isinstance(fetched, BaseException):
+                    raise fetched
+                if fetched:
+                    batch.revisions.append(fetched)
+                    batch.passages += await self.writer.cut(fetched.document)
         return batch
+
+    async def _fetch(self, entry: Entry) -> Revision | None:
+        version = self._version(entry)
+        try:
+            return Revision(
+                await self.source.fetch(entry), self.settings.origin, version, entry.path
+            )
+        except GoneError:
+            self.vanished.append(entry.id)
+        except DocumentError as error:
+            lasts = isinstance(error, FormatError)
+            self.report.failures[entry.id] = Failure(
+                str(error), version if lasts else None, entry.path
+            )
+        return None
 
     def _version(self, entry: Entry) -> str:
         return f"{self.settings.fingerprint}:{entry.version}"
 
-    def _count(self, revision: Revision, before: Known | None) -> None:
+    def _count(self, revision: Revision) -> None:
+        before = self.known.get(revision.document.id)
         if before is None:
             self.report.added += 1
+            self._plan("add", revision.path)
         elif before.content_hash != revision.content_hash:
             self.report.changed += 1
+            self._plan("change", revision.path)
         else:
             self.report.unchanged += 1
 
+    def _plan(self, action: str, *names: str) -> None:
+        if self.mode == "dry_run":
+            self.report.plan += [(action, name) for name in names]
+
     def _show(self, total: int) -> None:
-        done = sum(self.report.counts.values()) - self.report.removed
+        report = self.report
+        done = report.added + report.changed + report.unchanged + len(report.failures)
         self.progress("indexing", min(done, total), total)

@@ -21,6 +21,7 @@ from knowledge.models import Vector
 BATCH = 192
 """Passages embedded at once: two full Cohere calls."""
 DOCUMENTS_PER_STEP = 50
+_WITHHELD = "withheld"
 
 
 @dataclass
@@ -38,8 +39,9 @@ class Writer:
         return await asyncio.to_thread(chunk, document, embedder.count_tokens, limit)
 
     async def replace(self, revisions: Sequence[Revision], cut: Sequence[Passage]) -> None:
-        policy = await self.base.catalog.read(rules.policy_of, self.source)
-        ruled = {each.document.id: access.rule_id(policy.rule_for(each.path)) for each in revisions}
+        paths = {each.document.id: each.path for each in revisions}
+        wanted = await self.base.catalog.read(rules.for_paths, self.source, paths)
+        ruled = {key: access.rule_id(rule) for key, rule in wanted.items()}
         await self.lease.write(dirty.mark, self.source, ruled)
         await self._upsert(cut, ruled)
         self._replaced_texts |= await self.lease.write(
@@ -52,6 +54,9 @@ class Writer:
             await self.lease.write(dirty.mark, self.source, batch)
             self._replaced_texts |= await self.lease.write(documents.remove, self.source, batch)
         await self.repair()
+
+    async def hold(self, ids: Sequence[str], *, held: bool) -> None:
+        await self.lease.write(documents.hold, self.source, ids, held=held)
 
     async def repair(self) -> None:
         """Make the index agree with the catalog on every dirty document."""
@@ -110,7 +115,7 @@ class Writer:
             await asyncio.to_thread(upsert, collection.name, batch, dense)
 
     async def _vectors(self, collection: Collection, cut: Sequence[Passage]) -> dict[str, Vector]:
-        texts = {passage.text_hash: passage.search_text for passage in cut}
+        texts = await self._texts(collection, cut)
         found = await self.base.catalog.read(vectors.load, collection.identity, texts)
         if missing := [key for key in texts if key not in found]:
             embedder = await self.base.embedder_of(collection)
@@ -118,7 +123,16 @@ class Writer:
             fresh = dict(zip(missing, embedded, strict=True))
             await self.lease.write(vectors.save, collection.identity, fresh)
             found |= fresh
+        if _WITHHELD in found:
+            return {passage.text_hash: found[_WITHHELD] * 0 for passage in cut}
         return found
+
+    async def _texts(self, collection: Collection, cut: Sequence[Passage]) -> dict[str, str]:
+        """What to embed, by hash. Text that must stay inside needs only a vector's size."""
+        policy = await self.base.catalog.read(rules.policy_of, self.source)
+        if not policy.external_models and (await self.base.embedder_of(collection)).is_outside:
+            return {_WITHHELD: _WITHHELD}
+        return {passage.text_hash: passage.search_text for passage in cut}
 
     async def _settle(self, ruled: Mapping[str, str | None], cut: Sequence[Passage]) -> None:
         if self.collection:

@@ -32,7 +32,7 @@ def principal(text: str) -> str:
     if text.startswith("user:") and "@" in text:
         return f"user:{text.removeprefix('user:').strip().lower()}"
     if text in (ANYONE, EVERYONE) or re.fullmatch(r"group:\S.*", text):
-        return text
+        return text.lower() if "/" in text and not text.startswith("group:slack/") else text
     raise ValueError(
         f'"{text}" is not a reader. Write "everyone", "anyone", "user:EMAIL" or "group:NAME"'
     )
@@ -59,7 +59,7 @@ def allows(rule: Rule, audience: Audience) -> bool:
     """A rule with no layers has no readers, and an empty audience reads nothing."""
     if not rule or not audience:
         return False
-    return all(not layer.isdisjoint(person) for person in audience for layer in rule)
+    return not any(any(map(person.isdisjoint, rule)) for person in audience)
 
 
 def dump_rule(rule: Rule) -> str:
@@ -81,10 +81,21 @@ class Policy:
     readers: tuple[str, ...] = ()
     restrict: tuple[tuple[str, tuple[str, ...]], ...] = ()
     """Path patterns, each with the readers of one more layer."""
+    mirrors: bool = False
+    """The wiki reports permissions, and they hold as well."""
+    company: tuple[str, ...] = ()
+    """The wiki's principals that stand for the whole company."""
+    external_models: bool = True
 
-    def rule_for(self, path: str) -> Rule:
+    def rule_for(self, path: str, granted: Rule | None = None) -> Rule:
+        """`granted` is what the wiki said. If it should have and did not, nobody may read."""
+        if self.mirrors and not granted:
+            return rule()
         extra = (readers for pattern, readers in self.restrict if path_matches(path, pattern))
-        return rule(self.readers, *extra)
+        wiki = (
+            (layer | {EVERYONE} if layer & {*self.company} else layer) for layer in granted or ()
+        )
+        return rule(self.readers, *extra, *wiki)
 
 
 def path_matches(path: str, pattern: str) -> bool:

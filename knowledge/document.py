@@ -25,6 +25,8 @@ class Document:
     author: str = ""
     labels: tuple[str, ...] = ()
     """The keywords or tags that its author filed it under."""
+    links: tuple[str, ...] = ()
+    """The addresses that it links to."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Hit:
     url: str
     """The address of the passage's section."""
     updated_at: float | None
+    rule_id: str = ""
     score: float = 0.0
     """Orders the hits of one search, and means nothing outside it."""
     relevance: float = 0.0

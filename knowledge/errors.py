@@ -10,7 +10,10 @@ FootnoteError
 │   ├── NothingIndexedError
 │   └── LeaseLostError
 ├── SourceError         a whole source cannot be read
+│   └── HttpError
 ├── DocumentError       one document cannot be read
+│   ├── FormatError
+│   └── GoneError
 └── ChatError           the chat platform refused a call
     └── UnconfirmedError
 """
@@ -62,8 +65,24 @@ class SourceError(FootnoteError):
     """A source could not be listed. Nothing is deleted after this."""
 
 
+class HttpError(SourceError):
+    """A wiki answered one request with an error."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 class DocumentError(FootnoteError):
     """A document could not be fetched or parsed. Its old text is kept."""
+
+
+class FormatError(DocumentError):
+    """The file itself is at fault, so trying again is no use until it changes."""
+
+
+class GoneError(DocumentError):
+    """The document was deleted or archived after it was listed."""
 
 
 class ChatError(FootnoteError):

@@ -1,5 +1,6 @@
 """Read Markdown as blocks, sentences and plain words."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -98,6 +99,21 @@ def sentences(text: str) -> list[str]:
 def plain(markdown: str) -> str:
     """The words that a reader sees, on one line."""
     return " ".join(_DECORATION.sub("", LINK.sub(r"\g<label>", markdown)).split())
+
+
+def table_rows(table: str) -> Iterator[tuple[list[str], str]]:
+    """Each row as "header: cell" pairs, which need no table around them, and as it is written."""
+
+    def cells(line: str) -> list[str]:
+        inner = line.strip().removeprefix("|").removesuffix("|")
+        return [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", inner)]
+
+    header, _, *lines = table.split("\n")
+    names = [plain(name).rstrip(":") for name in cells(header)]
+    for line in lines:
+        pairs = zip(itertools.chain(names, itertools.repeat("")), cells(line), strict=False)
+        if row := [f"{name}: {cell}" if name else cell for name, cell in pairs if cell]:
+            yield row, line.strip()
 
 
 def fenced_runs(markdown: str) -> Iterator[tuple[str, str | None]]:

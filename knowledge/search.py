@@ -11,16 +11,16 @@ import numpy as np
 import structlog
 from pydantic import Field
 
-from knowledge import access, english, ranking, spelling
-from knowledge.access import Audience, Rule
+from knowledge import english, ranking, spelling
+from knowledge.access import Audience
 from knowledge.base import KnowledgeBase
 from knowledge.cache import Cache
-from knowledge.catalog import passages, rules, state
-from knowledge.catalog.state import Collection
+from knowledge.catalog import passages
 from knowledge.document import Hit, digest
 from knowledge.errors import IndexMissingError, ModelError, NothingIndexedError
 from knowledge.index import Probe, keywords
 from knowledge.models import Embedder, Reranker, Vector
+from knowledge.scope import Scope, Scopes
 from knowledge.section import Section
 
 log = structlog.get_logger()
@@ -31,6 +31,8 @@ _HITS = 60
 _DOCUMENTS = 10
 _FOREIGN_KEYWORD_BOOST = 6  # Tuned on the german and chinese sets.
 _DEPENDENT_CONTEXT_BOOST = 1.2
+_STAND_IN = 0.7  # About the cosine of a passage that answers the question.
+_CONTENDERS = 3
 
 
 class SearchSettings(Section):
@@ -77,15 +79,6 @@ class Retrieval:
     rerank_seconds: float = 0.0
 
 
-@dataclass(frozen=True)
-class _Scope:
-    """Where one question may look."""
-
-    collection: Collection
-    rule_ids: frozenset[str]
-    sources: tuple[str, ...]
-
-
 @dataclass
 class Search:
     base: KnowledgeBase
@@ -95,53 +88,46 @@ class Search:
     settings: SearchSettings
     timeout: float
     """For each call to a model."""
-    _rules: tuple[str, dict[str, Rule]] = ("", {})
+    scopes: Scopes
+    inside_only: frozenset[str] = frozenset()
+    """The sources whose text no outside model may see."""
 
     async def run(self, query: Query, audience: Audience, sources: Sequence[str]) -> Retrieval:
         try:
-            return await self._run(query, audience, tuple(sorted(sources)))
+            found = await self._run(query, await self.scopes.of(audience, sources))
         except IndexMissingError:  # A reindex may have switched collections just now.
-            return await self._run(query, audience, tuple(sorted(sources)))
-
-    async def _run(self, query: Query, audience: Audience, sources: tuple[str, ...]) -> Retrieval:
-        now = await self.base.catalog.read(state.get)
-        if not now.collection:
+            found = await self._run(query, await self.scopes.of(audience, sources))
+        if not found.hits and not await self.base.catalog.read(passages.exist, sources):
             raise NothingIndexedError
-        scope = _Scope(now.collection, await self._rule_ids(audience, now.generation), sources)
+        return found
+
+    async def _run(self, query: Query, scope: Scope) -> Retrieval:
         key = "hits:" + digest(
             [" ".join(text.casefold().split()) for text in astuple(query)],
             sorted(scope.rule_ids),
-            sources,
-            now.collection.identity,
+            scope.sources,
+            sorted(self.inside_only),
+            scope.collection.identity,
             [each.name for each in self.rerankers[:1]],
             self.settings,
-            now.generation,
+            scope.generation,
         )
         found = Retrieval(query)
         embedder = await self._embedder(scope, found)
         if remembered := await self.cache.get(key):
             await self._recall(remembered, scope, found)
-        if not found.cached and scope.rule_ids:
+        if not found.cached and scope.rule_ids and scope.sources:
             await self._search(scope, embedder, found)
             if not found.degraded:
                 scores = [(hit.passage.id, hit.score, hit.relevance) for hit in found.hits]
                 await self.cache.put(
                     key, json.dumps([scores, found.confidence, found.judge]).encode()
                 )
-        if not found.hits and not await self.base.catalog.read(passages.exist, sources):
-            raise NothingIndexedError
         # From the final hits, so that the cache holds no text and changes no answer.
         found.query = self._mended(query, found.hits[:_DOCUMENTS], embedder)
         return found
 
-    async def _rule_ids(self, audience: Audience, generation: str) -> frozenset[str]:
-        if self._rules[0] != generation:
-            self._rules = generation, await self.base.catalog.read(rules.by_id)
-        return frozenset(
-            key for key, rule in self._rules[1].items() if access.allows(rule, audience)
-        )
-
-    async def _recall(self, remembered: bytes, scope: _Scope, found: Retrieval) -> None:
+    async def _recall(self, remembered: bytes, scope: Scope, found: Retrieval) -> None:
         try:
             scores, confidence, judge = json.loads(remembered)
             scores = [
@@ -149,11 +135,11 @@ class Search:
             ]
         except (TypeError, ValueError):
             return
-        hits = await self._checked(scores, scope)
+        hits = await scope.checked(scores)
         if len(hits) == len(scores):
             found.hits, found.confidence, found.judge, found.cached = hits, confidence, judge, True
 
-    async def _search(self, scope: _Scope, embedder: Embedder | None, found: Retrieval) -> None:
+    async def _search(self, scope: Scope, embedder: Embedder | None, found: Retrieval) -> None:
         """Search with the question alone, and again if the result calls for another query."""
         query = found.query
         probe = await self._probe(scope, embedder, found, [(query.text, 1.0)], foreign=False)
@@ -178,6 +164,8 @@ class Search:
             documents.update(hit.passage.document for hit in more)
             if len(more) < _HITS:
                 break
+        if embedder and embedder.is_outside and probe.dense:
+            hits = await self._with_inside_hits(scope, probe, mended, hits)
         found.hits = ranking.exact_first(hits, query.text)
         if hits:
             started = time.perf_counter()
@@ -187,7 +175,7 @@ class Search:
 
     async def _probe(
         self,
-        scope: _Scope,
+        scope: Scope,
         embedder: Embedder | None,
         found: Retrieval,
         texts: Sequence[tuple[str, float]],
@@ -210,7 +198,7 @@ class Search:
             terms = {}
         return Probe(dense, terms, sorted(scope.rule_ids), scope.sources, _HITS)
 
-    async def _embedder(self, scope: _Scope, found: Retrieval) -> Embedder | None:
+    async def _embedder(self, scope: Scope, found: Retrieval) -> Embedder | None:
         if self.settings.mode == "keywords":
             return None
         try:
@@ -220,7 +208,7 @@ class Search:
             degrade(found.degraded, "search", error)
             return None
 
-    async def _vector(self, embedder: Embedder, scope: _Scope, text: str) -> Vector:
+    async def _vector(self, embedder: Embedder, scope: Scope, text: str) -> Vector:
         key = f"vector:{digest(scope.collection.name, text)}"
         if remembered := await self.cache.get(key):
             return np.frombuffer(remembered, np.float32)
@@ -228,33 +216,43 @@ class Search:
         await self.cache.put(key, vector.tobytes())
         return vector
 
-    async def _hits(self, scope: _Scope, probe: Probe) -> list[Hit]:
+    async def _hits(self, scope: Scope, probe: Probe) -> list[Hit]:
         scores = await asyncio.to_thread(self.base.index.search, scope.collection.name, probe)
         scores.sort(key=lambda pair: (-pair[1], pair[0]))
-        return await self._checked([(key, score, 0.0) for key, score in scores], scope)
+        return await scope.checked([(key, score, 0.0) for key, score in scores])
 
-    async def _checked(
-        self, scores: Sequence[tuple[str, float, float]], scope: _Scope
+    async def _with_inside_hits(
+        self, scope: Scope, probe: Probe, query: Query, hits: list[Hit]
     ) -> list[Hit]:
-        """Neither the index nor the cache is believed until the catalog agrees."""
-        ids = [key for key, *_ in scores]
-        readable = await self.base.catalog.read(
-            passages.readable, ids, scope.rule_ids, scope.sources
-        )
-        return [
-            replace(readable[key], score=score, relevance=relevance)
-            for key, score, relevance in scores
-            if key in readable
+        """Text that the embedder never saw has no cosine. Its share of the keywords stands in."""
+        if not (sources := sorted(self.inside_only.intersection(scope.sources))):
+            return hits
+        inside = [
+            replace(
+                hit,
+                score=hit.score
+                + _STAND_IN * keywords.coverage(query.standalone, hit.passage.search_text),
+            )
+            for hit in await self._hits(scope, replace(probe, dense=None, sources=sources))
         ]
+        others = [hit for hit in hits if not self._is_inside(hit)]
+        return sorted([*others, *inside], key=lambda hit: -hit.score)
+
+    def _is_inside(self, hit: Hit) -> bool:
+        return hit.passage.source in self.inside_only
 
     def _mended(self, query: Query, hits: Sequence[Hit], embedder: Embedder | None) -> Query:
         if not embedder or not self.settings.mend_typos:
             return query
-        texts = (hit.passage.search_text for hit in hits)
+        texts = (hit.passage.search_text for hit in hits if not self._is_inside(hit))
         return replace(query, text=spelling.mend(query.text, texts, embedder.stumbles_on))
 
     async def _rerank(self, query: Query, found: Retrieval, *, foreign: bool) -> None:
         for reranker in self.rerankers:
+            if reranker.is_outside:
+                if any(map(self._is_inside, found.hits[:_CONTENDERS])):
+                    continue
+                found.hits = [hit for hit in found.hits if not self._is_inside(hit)]
             candidates = found.hits[: self.settings.candidates or reranker.candidates]
             try:
                 async with asyncio.timeout(self.timeout):
@@ -275,9 +273,9 @@ class Search:
                 else max(scores)
             )
             return
-        found.hits[:3] = judged = [
+        found.hits[:_CONTENDERS] = judged = [
             replace(hit, relevance=keywords.coverage(query.standalone, hit.passage.search_text))
-            for hit in found.hits[:3]
+            for hit in found.hits[:_CONTENDERS]
         ]
         found.confidence = max(hit.relevance for hit in judged)
 

@@ -15,6 +15,7 @@ from bot import settings
 from bot.answer.request import Request
 from bot.app import open_app
 from bot.environment import Environment
+from knowledge.catalog import documents
 from tests.fakes.loopback import until
 
 ROOT = Path(__file__).parent.parent
@@ -145,3 +146,17 @@ async def ask(app, question, email=None, history=()):
 
 def found(answer):
     return [hit.passage.document for hit in answer.retrieved]
+
+
+async def changes(app, source="handbook", mode="normal"):
+    """Sync, and return the counts that are not zero."""
+    report = await app.sync(source, mode=mode)
+    assert not report.error, report.error
+    return {what: count for what, count in report.counts.items() if count}
+
+
+async def stored(app, source):
+    """The source's documents in the catalog, by id."""
+    ids = list(await app.catalog.read(documents.known, source))
+    revisions = await app.catalog.read(documents.load, source, ids)
+    return {each.document.id: each.document for each in revisions}

@@ -22,9 +22,9 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def need(program, package):
+def need(program, package, find=shutil.which):
     """Skip where a server is missing, except in CI, where that would hide a fault."""
-    if not (path := shutil.which(program)):
+    if not (path := find(program)):
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop(f"{program} is missing: sudo apt-get install {package}")
     return path

@@ -4,6 +4,9 @@ set -eu
 
 missing=""
 command -v redis-server >/dev/null || missing="$missing redis-server"
+command -v git >/dev/null || missing="$missing git"
+[ -d /usr/share/mediawiki ] && command -v php >/dev/null && php -m | grep -q sqlite3 ||
+    missing="$missing mediawiki php-cli php-sqlite3"
 [ -n "$missing" ] || exit 0
 
 if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then

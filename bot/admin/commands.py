@@ -7,9 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.admin import status
+from bot.admin.explain import explain
 from bot.answer import links
 from bot.app import App
-from bot.conversation.platform import Person, Reply
+from bot.conversation import audience
+from bot.conversation.audience import Viewer
+from bot.conversation.platform import Platform, Reply
 from knowledge.access import Reader
 from knowledge.catalog import sources
 from knowledge.errors import UsageError
@@ -20,6 +23,7 @@ _WAIT_FOR_SYNC = 20
 @dataclass(frozen=True)
 class Call:
     app: App
+    platform: Platform
     reader: Reader
     is_admin: bool
     argument: str
@@ -65,14 +69,26 @@ async def _sync(call: Call) -> str:
     return "\n".join(f"- {name}: {outcome}" for name, outcome in outcomes.items())
 
 
+async def _access(call: Call) -> str:
+    who, page = [*call.argument.split(maxsplit=1), "", ""][:2]
+    if not page or "@" not in who:
+        raise UsageError("Name a person and a page: `/footnote access @person PAGE`")
+    ids = await call.platform.find(who[1:] if who.startswith("@") else f"user:{who}")
+    if not ids:
+        raise UsageError("Nobody here has that address.")
+    someone = await audience.viewer(call.app, await call.platform.person(ids[0]))
+    return await explain(call.app, someone.reader, page)
+
+
 COMMANDS = {
     "help": Command("`/footnote help`: this list", _help, for_admins=False),
     "status": Command("`/footnote status`: each source's size, last sync and errors", _status),
     "sync": Command("`/footnote sync [SOURCE]`: sync now", _sync),
+    "access": Command("`/footnote access @person PAGE`: why they can or cannot see it", _access),
 }
 
 
-async def run(app: App, person: Person, text: str) -> Reply | str:
+async def run(app: App, platform: Platform, caller: Viewer, text: str) -> Reply | str:
     """Return the reply or, if the text is a question, that question."""
     first, argument = [*text.split(maxsplit=1), "", ""][:2]
     name = first.lower() or "help"
@@ -83,11 +99,12 @@ async def run(app: App, person: Person, text: str) -> Reply | str:
         if near and (len(argument.split()) < 2 or sorted(name) == sorted(near[0])):
             return Reply(f"I don't know that command. Did you mean `/footnote {near[0]}`?")
         return text
-    reader = app.reader(person.email, member=person.is_member)
-    is_admin = person.is_member and not app.settings.admins.isdisjoint({person.id, *reader})
+    is_admin = audience.is_admin(app, caller)
     if COMMANDS[name].for_admins and not is_admin:
         return Reply(f"Only Footnote's admins can use `/footnote {name}`.")
     try:
-        return Reply(await COMMANDS[name].run(Call(app, reader, is_admin, argument.strip())))
+        return Reply(
+            await COMMANDS[name].run(Call(app, platform, caller.reader, is_admin, argument.strip()))
+        )
     except UsageError as error:
         return Reply(links.only_known(str(error), ()))

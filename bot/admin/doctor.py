@@ -7,20 +7,21 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from bot.admin import coverage
 from bot.answer.wording import counted
 from bot.app import App
-from ingest.sources import Gap
+from ingest import listing
 from knowledge.access import path_matches
 from knowledge.cache import RedisCache
 from knowledge.catalog import passages, state
 from knowledge.errors import FootnoteError
 from knowledge.models import Message
 
-_TIMEOUT = 300  # A first run downloads the models.
+_TIMEOUT = 3600  # A large wiki takes long to list. Each call has a short limit of its own.
 
 Level = Literal["ok", "warning", "failed"]
 Outcome = tuple[Level, str]
-Check = Callable[[App], Awaitable[Outcome]]
+Check = Callable[[App], Awaitable[Outcome | list[Outcome]]]
 
 
 @dataclass(frozen=True)
@@ -51,21 +52,33 @@ async def examine(app: App, more: dict[str, Check]) -> AsyncIterator[Finding]:
                 outcome = await check(app)
         except (FootnoteError, TimeoutError) as error:
             outcome = "failed", str(error) or f"No answer within {_TIMEOUT} s."
-        yield Finding(subject, *outcome)
+        for each in outcome if isinstance(outcome, list) else [outcome]:
+            yield Finding(subject, *each)
 
 
-async def _source(name: str, app: App) -> Outcome:
-    async with aclosing(app.settings.sources[name].open(name, app.environment)) as source:
-        listed = [each async for each in source.list()]
-    if gaps := [each for each in listed if isinstance(each, Gap)]:
-        return "warning", f"{gaps[0].prefix} is left out: {gaps[0].reason}."
-    if not listed:
-        return "warning", "It holds no documents that Footnote can read."
-    paths = [each.path for each in listed if not isinstance(each, Gap)]
-    for pattern, _ in app.settings.sources[name].policy.restrict:
-        if not any(path_matches(path, pattern) for path in paths):
-            return "warning", f'The restriction "{pattern}" matches no document. Is it misspelt?'
-    return "ok", counted(len(listed), "document")
+async def _source(name: str, app: App) -> list[Outcome]:
+    settings = app.settings.sources[name]
+    async with aclosing(settings.open(name, app.surroundings)) as source:
+        listed = await listing.read(source, settings)
+    outcomes: list[Outcome] = [
+        ("ok" if listed.entries else "warning", counted(len(listed.entries), "document"))
+    ]
+    outcomes += [("warning", f"{gap.name} is left out: {gap.reason}.") for gap in listed.gaps[:5]]
+    policy = settings.policy(name)
+    for pattern, _ in policy.restrict:
+        if not any(path_matches(each.path, pattern) for each in listed.entries.values()):
+            outcomes.append(("warning", f'The restriction "{pattern}" matches nothing. Misspelt?'))
+    if policy.mirrors:
+        levels: dict[bool | None, Level] = {True: "ok", False: "failed", None: "warning"}
+        outcomes += [
+            (levels[is_well], text)
+            for is_well, text in coverage.findings(name, listed, policy, app.directory)
+        ]
+    if settings.webhook_secret_env and settings.webhook_secret_env not in app.environment:
+        outcomes.append(
+            ("warning", f"Webhooks are refused until {settings.webhook_secret_env} is set.")
+        )
+    return outcomes
 
 
 async def _embedder(app: App) -> Outcome:

@@ -1,13 +1,13 @@
 """Each source's size, last sync and errors."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from bot.answer.wording import ago, counted
 from bot.app import App
 from knowledge import access
 from knowledge.access import Reader
-from knowledge.catalog import sources
+from knowledge.catalog import rules, sources
 
 _FAILURES_IN_CHAT = 10
 
@@ -37,18 +37,44 @@ async def describe(app: App, viewer: Reader | None) -> str:
         size = f"{counted(status.documents, 'document')}, {counted(status.passages, 'passage')}"
         when = f"synced {ago(status.synced_at)}" if status.synced_at else "never synced"
         lines.append(f"- {name}: {size}, {when}")
-        if status.error:
-            lines.append(f"  - The last sync failed: {status.error}")
-        policy = app.settings.sources[name].policy
-        shown = list(status.failures)
-        if viewer is not None:
-            shown = [path for path in shown if access.allows(policy.rule_for(path), (viewer,))]
-            del shown[_FAILURES_IN_CHAT:]
-        lines += [f"  - `{path}` failed: {status.failures[path]}" for path in shown]
-        if hidden := len(status.failures) - len(shown):
-            lines.append(f"  - {counted(hidden, 'more file')} failed. `footnote status` lists all.")
+        problems = [*_problems(name, status), *await _failed_files(app, name, status, viewer)]
+        lines += [f"  - {problem}" for problem in problems]
     models = ", ".join(f"{role} {name}" for role, name in found.models.items())
     return "\n\n".join(["\n".join(lines) or "No sources.", f"Models: {models}", *found.notices])
+
+
+def _problems(name: str, status: sources.Status) -> Iterator[str]:
+    if status.error:
+        yield f"The last sync failed: {status.error}"
+    if status.sweep_error and status.sweep_error != status.error:
+        yield f"The last sweep of permissions failed: {status.sweep_error}"
+    if status.is_withheld:
+        yield "All of its pages are withheld, until its permissions have been read again."
+    if status.held:
+        advice = f"`footnote sync {name} --confirm-removals` deletes them"
+        yield f"{counted(status.held, 'missing document')} kept but not cited. {advice}."
+    for doubt, count in status.doubts.items():
+        yield f"{counted(count, 'document')} hidden from some or all readers: {doubt}."
+
+
+async def _failed_files(
+    app: App, name: str, status: sources.Status, viewer: Reader | None
+) -> list[str]:
+    paths = {key: failure.path or key for key, failure in status.failures.items()}
+    shown = list(paths)
+    if viewer is not None:
+        ruled = await app.catalog.read(rules.for_paths, name, paths)
+        shown = [
+            key
+            for key in shown
+            if access.allows(ruled[key], (viewer,))
+            and status.failures[key].path
+            and not status.is_withheld
+        ][:_FAILURES_IN_CHAT]
+    lines = [f"`{paths[key]}` failed: {status.failures[key].reason}" for key in shown]
+    if hidden := len(paths) - len(shown):
+        lines.append(f"{counted(hidden, 'other file')} failed. `footnote status` lists all.")
+    return lines
 
 
 def describe_counts(counts: Mapping[str, int]) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from knowledge.markup import LIST_MARK, Block, Kind, blocks, plain, sentences
+from knowledge.markup import LIST_MARK, Block, Kind, blocks, plain, sentences, table_rows
 
 # A sentence that starts like this limits the one before it, so the two are quoted together.
 _LIMITS = re.compile(
@@ -15,7 +15,6 @@ _LIMITS = re.compile(
 # One that starts like this needs the one before it, but not the other way round.
 _LEANS = re.compile(r"\W*(therefore|so|then|thus|also|these|those|they|it|this (is|means))\b", re.I)
 _SUPPOSES = re.compile(r"\W*((for )?example|for instance|suppose|imagine|(let.s )?say)\b", re.I)
-_CELL_EDGE = re.compile(r"(?<!\\)\|")
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,10 @@ def excerpts(markdown: str) -> list[Excerpt]:
         if block.kind == "list":
             found += _items(block, number, lead, len(found))
         elif block.kind == "table":
-            found += (Excerpt(row, line, number, "table", lead) for row, line in _rows(block.text))
+            found += (
+                Excerpt(f"- {'; '.join(row)}", line, number, "table", lead)
+                for row, line in table_rows(block.text)
+            )
         elif block.kind == "code" and block.text.lstrip().startswith(("```", "~~~")):
             found.append(Excerpt(block.text.strip(), block.text, number, "code", lead))
         else:
@@ -96,19 +98,3 @@ def _items(block: Block, number: int, lead: int | None, first: int) -> list[Exce
         found.append(Excerpt(text, written, number, "list", parent))
         parents.append((indent, first + len(found) - 1))
     return found
-
-
-def _rows(table: str) -> Iterator[tuple[str, str]]:
-    """Each row as "header: cell" pairs, which read the same in every chat client."""
-
-    def cells(line: str) -> list[str]:
-        inner = line.strip().removeprefix("|").removesuffix("|")
-        return [cell.strip().replace("\\|", "|") for cell in _CELL_EDGE.split(inner)]
-
-    header, _, *lines = table.split("\n")
-    names = [plain(name).rstrip(":") for name in cells(header)]
-    for line in lines:
-        pairs = zip(names, cells(line), strict=False)
-        row = "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
-        if row:
-            yield f"- {row}", line.strip()

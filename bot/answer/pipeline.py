@@ -18,6 +18,8 @@ from bot.answer.settings import AnswerSettings
 from bot.answer.types import Answer, Question
 from bot.answer.write import Written, write
 from knowledge import ranking
+from knowledge.access import Audience
+from knowledge.document import Hit
 from knowledge.errors import FootnoteError, ModelError
 from knowledge.index import keywords
 from knowledge.models import Chat, Reranker
@@ -35,6 +37,7 @@ _CLOSEST = 3
 _THRESHOLD = {"local": 0.5, "cohere": 0.2, KEYWORDS: 0.3}
 _CLOSE = {"local": 0.002, "cohere": 0.08, KEYWORDS: 0.25}
 _DECLINE = "I couldn't find an answer to that in the pages I can see."
+_DECLINE_IN_CHANNEL = "I found nothing on that in the pages this channel can see."
 
 
 @dataclass(frozen=True)
@@ -44,18 +47,34 @@ class Pipeline:
     settings: AnswerSettings
     sources: Sequence[str]
 
+    @property
+    def context_sources(self) -> list[str]:
+        """The sources whose answers may come back as a later question's context."""
+        models = [self.search.base.embedder, *self.search.rerankers, self.chat]
+        uses_outside = any(each and each.is_outside for each in models)
+        return [
+            name for name in self.sources if not (uses_outside and name in self.search.inside_only)
+        ]
+
+    async def rules_for(self, audience: Audience) -> frozenset[str]:
+        return (await self.search.scopes.of(audience, self.sources)).rule_ids
+
     async def answer(
-        self, question: Question, show: Callable[[str], None] = lambda _: None
+        self,
+        question: Question,
+        show: Callable[[str], None] = lambda _: None,
+        only_if: Callable[[Sequence[Hit]], bool] = bool,
     ) -> Answer:
         """Never raises. `show` gets the text as it is written, in whole, checked sentences.
 
         The answer's text is those sentences joined, unless the writer fails part-way.
+        It declines, and writes nothing, unless `only_if` holds for the hits.
         """
         answer = Answer(query=question.text)
         with _timed(answer, "total"):
             try:
                 async with asyncio.timeout(self.settings.deadline):
-                    await self._answer(question, answer, show)
+                    await self._answer(question, answer, show, only_if)
             except FootnoteError as error:
                 answer.text = str(error)
             except TimeoutError:
@@ -72,7 +91,11 @@ class Pipeline:
         return self.settings.thresholds.get(judge, _THRESHOLD[judge.partition(":")[0]])
 
     async def _answer(
-        self, question: Question, answer: Answer, show: Callable[[str], None]
+        self,
+        question: Question,
+        answer: Answer,
+        show: Callable[[str], None],
+        only_if: Callable[[Sequence[Hit]], bool],
     ) -> None:
         write_by = asyncio.get_running_loop().time() + self.settings.deadline * _WRITING_ENDS_AT
         with _timed(answer, "rewrite"):
@@ -83,18 +106,15 @@ class Pipeline:
 
         written = Written("", [])
         has_subject = bool(keywords.terms(found.query.standalone))
-        if has_subject and found.hits and found.confidence >= self.threshold(found.judge):
+        if has_subject and only_if(found.hits) and found.confidence >= self.threshold(found.judge):
             with _timed(answer, "write"):
                 prose = await self._write(found, answer, show, write_by)
                 written = prose or await self._quote(found, answer)
         if written.citations:
-            answer.status, answer.text, answer.citations = (
-                "answered",
-                written.text,
-                written.citations,
-            )
+            answer.status = "answered"
+            answer.text, answer.citations = written.text, written.citations
         else:
-            self._decline(found, answer)
+            self._decline(question, found, answer)
 
     async def _rewrite(self, question: Question, answer: Answer) -> Query:
         if self.chat and question.history:
@@ -125,7 +145,11 @@ class Pipeline:
     ) -> Written | None:
         if not self.chat:
             return None
-        answer.given, answer.dropped = pack(found.hits, self.settings.context_tokens)
+        hidden = self.search.inside_only if self.chat.is_outside else frozenset()
+        if found.hits[0].passage.source in hidden:
+            return None
+        hits = [hit for hit in found.hits if hit.passage.source not in hidden]
+        answer.given, answer.dropped = pack(hits, self.settings.context_tokens)
         try:
             async with asyncio.timeout_at(by):
                 written = await write(self.chat, found.query.standalone, answer.given, show)
@@ -138,15 +162,16 @@ class Pipeline:
         return written
 
     async def _quote(self, found: Retrieval, answer: Answer) -> Written:
-        answer.given = answer.given or found.hits[:PASSAGES]
+        answer.given = found.hits[:PASSAGES]
         reranker = self._reranker(found)
         scorer = reranker if reranker and reranker.is_small else None
         return await quote(found.query, found.hits, scorer, self.search.cache)
 
-    def _decline(self, found: Retrieval, answer: Answer) -> None:
+    def _decline(self, question: Question, found: Retrieval, answer: Answer) -> None:
         contact = self.settings.help_contact
         answer.status = "declined"
-        answer.text = f"{_DECLINE} You can ask {contact.rstrip('.')}." if contact else _DECLINE
+        answer.text = _DECLINE_IN_CHANNEL if question.in_channel else _DECLINE
+        answer.text += f" You can ask {contact.rstrip('.')}." if contact else ""
         close = _CLOSE[found.judge.partition(":")[0]]
         answer.closest = [
             hit

@@ -20,6 +20,7 @@ class Question:
     history: tuple[Message, ...] = ()
     audience: Audience = (COLLEAGUE,)
     asker: str = ""
+    in_channel: bool = False
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_QUESTION:

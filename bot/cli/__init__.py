@@ -23,6 +23,7 @@ for command in (
     operating.sync,
     operating.serve,
     operating.status,
+    operating.access,
     operating.reindex,
 ):
     cli.command()(command)

@@ -85,7 +85,8 @@ def chat(docs: DocsOption = None, email: AsOption = None, config: ConfigOption =
                     continue
                 print(f"{_for_terminal(answer)}\n", flush=True)
                 history.append({"role": "user", "text": text})
-                if answer.status == "answered":
+                cited = {each.hit.passage.source for each in answer.citations}
+                if cited and cited <= set(app.pipeline.context_sources):
                     history.append({"role": "assistant", "text": answer.text})
         return True
 
@@ -105,7 +106,7 @@ def _read_question() -> str | None:
 
 async def _prepare(app: "App", *, sync_first: bool) -> bool:
     for name in app.settings.source_names(None) if sync_first else ():
-        if (await sync_with_progress(app, name)).error:
+        if (await sync_with_progress(app, name, "confirm_removals")).error:
             return False
     for notice in await app.notices():
         warn(notice)

@@ -57,7 +57,7 @@ def evaluate(
 
     async def work(app: "App") -> bool:
         for name in app.settings.sources if own_source else ():
-            if (await sync_with_progress(app, name)).error:
+            if (await sync_with_progress(app, name, "confirm_removals")).error:
                 return False
         asked = await runs.resolve(app, loaded, strict=own_source is None)
         await app.warm_up()

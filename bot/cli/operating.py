@@ -7,33 +7,60 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.running import ConfigOption, JsonOption, progress_bar, run, sync_with_progress, warn
+from knowledge.errors import UsageError
 
 if TYPE_CHECKING:
     from bot.app import App
+    from ingest.sync import Mode, Report
 
 
 def sync(
     source: Annotated[str | None, typer.Argument(metavar="[SOURCE]")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only show what would happen.")
+    ] = False,
+    confirm_removals: Annotated[
+        bool,
+        typer.Option("--confirm-removals", help="Delete however many are gone."),
+    ] = False,
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
     """Bring the index in step with every source, or with one."""
+    mode: Mode = "dry_run" if dry_run else "confirm_removals" if confirm_removals else "normal"
 
     async def work(app: "App") -> bool:
-        from bot.admin.status import describe_counts
-
         reports = {}
         for name in app.settings.source_names(source):
-            reports[name] = await sync_with_progress(app, name)
+            reports[name] = await sync_with_progress(app, name, mode)
             if not as_json:
-                print(f"{name}: {describe_counts(reports[name].counts)}")
+                print(_describe(name, reports[name]))
         if as_json:
-            print(json.dumps({"sources": {name: each.counts for name, each in reports.items()}}))
+            printed: dict[str, object] = {
+                "sources": {name: each.counts for name, each in reports.items()}
+            }
+            if dry_run:
+                printed["dry_run"] = {
+                    name: {"plan": each.plan, **each.embedding} for name, each in reports.items()
+                }
+            print(json.dumps(printed))
         for notice in await app.notices():
             warn(notice)
-        return not any(each.error or each.failures for each in reports.values())
+        return not any(each.error or each.failures or each.held for each in reports.values())
 
     run(work, config)
+
+
+def _describe(name: str, report: "Report") -> str:
+    from bot.admin.status import describe_counts
+    from bot.answer.wording import counted
+
+    lines = [f"{name}: {describe_counts(report.counts)}"]
+    lines += [f"  would {action} {document}" for action, document in report.plan]
+    if cost := report.embedding:
+        passages, calls = counted(cost["passages"], "passage"), counted(cost["calls"], "call")
+        lines.append(f"  would embed {passages} in {calls}")
+    return "\n".join(lines)
 
 
 def serve(config: ConfigOption = None) -> None:
@@ -54,6 +81,24 @@ def status(as_json: JsonOption = False, config: ConfigOption = None) -> None:
         from bot.admin.status import describe, report
 
         print(json.dumps(asdict(await report(app))) if as_json else await describe(app, None))
+
+    run(work, config)
+
+
+def access(
+    email: Annotated[str, typer.Argument(metavar="EMAIL")],
+    page: Annotated[str, typer.Argument(metavar="PAGE", help="Its id, address or title.")],
+    guest: Annotated[bool, typer.Option("--guest", help="They are not a full member.")] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Say why someone can or cannot see a page."""
+    if "@" not in email:
+        raise UsageError(f'"{email}" is not an e-mail address.')
+
+    async def work(app: "App") -> None:
+        from bot.admin.explain import explain
+
+        print(await explain(app, await app.reader(email, member=not guest), page))
 
     run(work, config)
 

@@ -11,7 +11,7 @@ import typer
 if TYPE_CHECKING:
     from bot.app import App
     from ingest.sources.settings import SourceSettings
-    from ingest.sync import Progress, Report
+    from ingest.sync import Mode, Progress, Report
 
 ConfigOption = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="The settings file.")
@@ -81,11 +81,17 @@ def progress_bar(subject: str) -> Iterator["Progress"]:
             bar.stop()
 
 
-async def sync_with_progress(app: "App", name: str) -> "Report":
+async def sync_with_progress(app: "App", name: str, mode: "Mode" = "normal") -> "Report":
     with progress_bar(name) as progress:
-        report = await app.sync(name, progress)
-    for document, reason in report.failures.items():
-        warn(f"{name}: {document} failed: {reason}")
+        report = await app.sync(name, progress, mode)
+    for document, failure in report.failures.items():
+        warn(f"{name}: {failure.path or document} failed: {failure.reason}")
+    if report.held:
+        warn(
+            f"{name}: {report.held:,} documents are missing from the source, which is suspiciously "
+            f"many. They are kept but not cited. To delete them:\n"
+            f"  footnote sync {name} --confirm-removals"
+        )
     if report.error:
         warn(f"{name}: {report.error}")
     return report

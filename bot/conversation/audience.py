@@ -1,24 +1,61 @@
-"""Decide where a question is answered, and so whose rights the answer may use."""
+"""Who can see a reply, and so whose rights its answer may use."""
 
+import asyncio
 from dataclasses import dataclass
 
-from bot.conversation.platform import Room
-from knowledge.access import COLLEAGUE, Audience, Reader
+from bot.app import App
+from bot.conversation.platform import Person, Room
+from knowledge.access import COLLEAGUE, STRANGER, Audience, Reader
 
 
 @dataclass(frozen=True)
-class Route:
-    audience: Audience
-    privately: bool = False
-    """Asked in a channel, and answered by direct message."""
+class Viewer:
+    person: Person
+    reader: Reader
+
+    @property
+    def is_member(self) -> bool:
+        return self.reader >= COLLEAGUE
+
+    def is_among(self, named: frozenset[str]) -> bool:
+        """`named` holds platform ids and principals, as `admins` does."""
+        return self.person.is_known and not named.isdisjoint({self.person.id, *self.reader})
 
 
-def route(asker: Reader, room: Room | None) -> Route:
-    """`room` is None where only the asker sees the reply."""
-    if room is None:
-        return Route((asker,))
-    only_members = not room.has_unknown_readers and all(each.is_member for each in room.people)
-    if only_members and asker >= COLLEAGUE:
-        # Any colleague may join later and read the history, so it gets what all of them may read.
-        return Route((COLLEAGUE,))
-    return Route((asker,), privately=True)
+async def viewer(app: App, person: Person) -> Viewer:
+    if not person.is_known:
+        return Viewer(person, STRANGER)
+    email = person.email or app.directory.emails.get(person.id)
+    reader = await app.reader(email, member=person.is_member) | person.groups
+    is_trusted = Viewer(person, reader).is_among(app.settings.access.trusted_guests)
+    return Viewer(person, reader | COLLEAGUE if is_trusted else reader)
+
+
+def is_admin(app: App, someone: Viewer) -> bool:
+    return someone.is_member and someone.is_among(app.settings.admins)
+
+
+def is_in_pilot(app: App, someone: Viewer, channel: str | None) -> bool:
+    """`channel` is None for a direct message or a command."""
+    pilot = app.settings.pilot
+    if pilot.people is not None and not someone.is_among(pilot.people):
+        return False
+    return channel is None or pilot.channels is None or channel in pilot.channels
+
+
+async def of_room(app: App, asker: Viewer, room: Room, channel: str) -> Audience:
+    by_members = room.is_private and channel in app.settings.access.private_channels
+    # Beside COLLEAGUE, which every member passes as well, only the others can narrow it.
+    present = [each for each in room.people if by_members or not each.is_member]
+    readers = [each.reader for each in await asyncio.gather(*(viewer(app, p) for p in present))]
+    if by_members or not asker.is_member:
+        readers.append(asker.reader)
+    if not by_members:  # Any colleague may join later, and read the history.
+        readers.append(COLLEAGUE)
+    if room.has_unknown_readers:
+        readers.append(STRANGER)
+    return tuple(dict.fromkeys(readers))
+
+
+def has_outsiders(audience: Audience) -> bool:
+    return not all(reader >= COLLEAGUE for reader in audience)

@@ -51,7 +51,10 @@ class Delivery:
         await self._record(None)
         return await self._platform.post(self._place, reply)
 
-    def abandon(self) -> None:
+    def __enter__(self) -> "Delivery":
+        return self
+
+    def __exit__(self, *_: object) -> None:
         if self._streaming:
             self._streaming.cancel()
 

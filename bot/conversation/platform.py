@@ -14,6 +14,10 @@ class Person:
     email: str | None = None
     is_member: bool = False
     """A full member of the company: no guest, no outsider, and nobody unidentified."""
+    is_known: bool = False
+    """The platform says that this is a person, whose account is active."""
+    groups: frozenset[str] = frozenset()
+    """The platform's own groups, as principals."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Room:
 
     people: tuple[Person, ...] = ()
     has_unknown_readers: bool = True
+    is_private: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,12 @@ class Platform(Protocol):
         """Never raises."""
 
     async def private_place(self, message: Incoming) -> Place: ...
+
+    async def find(self, name: str) -> list[str]:
+        """The ids of the people whom an id, a `user:` or one of the platform's groups names."""
+
+    async def tell(self, user_id: str, reply: Reply) -> None:
+        """Send a direct message that answers nothing."""
 
     async def post(self, place: Place, reply: Reply) -> str:
         """Return the reply's id."""

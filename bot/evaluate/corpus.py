@@ -1,12 +1,12 @@
 """A set's documents as a source, so that they take the same path as a wiki's."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 from bot.evaluate.cases import json_lines
 from ingest.formats import markdown
-from ingest.sources import Entry
+from ingest.sources import Entry, Surroundings
 from ingest.sources.folder import FolderSettings
 from ingest.sources.settings import SourceSettings
 from knowledge.access import EVERYONE
@@ -24,12 +24,13 @@ def source_of(folder: Path) -> SourceSettings:
 
 class CorpusSettings(SourceSettings):
     file: Path
+    concurrency: int = 16
 
     @property
     def location(self) -> str:
         return str(self.file)
 
-    def open(self, name: str, environment: Mapping[str, str]) -> "Corpus":
+    def open(self, name: str, surroundings: Surroundings) -> "Corpus":
         return Corpus(name, self.file)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
-from urllib.parse import unquote
 
+from bot.admin.pages import Names
 from bot.answer.pipeline import Pipeline
 from bot.app import App
 from bot.evaluate import judge, measures
@@ -12,7 +12,6 @@ from bot.evaluate.cases import Case
 from bot.evaluate.measures import Outcome
 from ingest.sync import Progress
 from knowledge.cache import MemoryCache
-from knowledge.catalog import documents
 from knowledge.errors import NothingIndexedError, UsageError
 from knowledge.models import Chat
 from knowledge.search import KEYWORDS
@@ -44,22 +43,21 @@ STAGES = {
 
 async def resolve(app: App, cases: Sequence[Case], *, strict: bool) -> list[Case]:
     """Turn each expected page, named by id, address or title, into its "source:id"."""
-    pages = await app.catalog.read(documents.names, list(app.settings.sources))
-    if not pages:
+    names = await Names.of(app)
+    if not names.keys:
         raise NothingIndexedError
-    keys: dict[str, list[str]] = {}
-    for source, key, title, url in pages:
-        for name in {key, f"{source}:{key}", *((title.casefold(), unquote(url)) if strict else ())}:
-            keys.setdefault(name, []).append(f"{source}:{key}")
 
     def key_of(name: str) -> str:
-        spellings = (name, name.casefold(), unquote(name.partition("#")[0]))
-        found = next(filter(None, map(keys.get, spellings)), [])
+        if not strict:  # A set names ids alone, and may name some that its corpus lacks.
+            return f"{next(iter(app.settings.sources))}:{name}"
+        found = [":".join(key) for key in names.find(name)]
         if len(found) > 1:
             raise UsageError(f'"{name}" fits several pages. Write one of: {", ".join(found[:5])}')
-        if strict and not found:
-            raise UsageError(f'No indexed page is "{name}". Did you mean "{nearest(name, keys)}"?')
-        return found[0] if found else name
+        if not found:
+            raise UsageError(
+                f'No indexed page is "{name}". Did you mean "{nearest(name, names.keys)}"?'
+            )
+        return found[0]
 
     return [
         replace(case, expected={key_of(name): grade for name, grade in case.expected.items()})
@@ -85,7 +83,8 @@ async def run(
         )
         answer = await staged.answer(request)
         outcomes.append(measures.outcome(case, answer))
-        if grader and answer.status == "answered":
+        inside = any(hit.passage.source in app.pipeline.search.inside_only for hit in answer.given)
+        if grader and answer.status == "answered" and not (inside and grader.is_outside):
             outcomes[-1].scores |= await judge.grade(grader, answer)
     progress("asking", len(cases), len(cases))
     return outcomes

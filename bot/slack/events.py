@@ -10,6 +10,7 @@ PLATFORM = "slack"
 
 _SPOKEN = (None, "thread_broadcast", "file_share")
 _TOKEN = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+_PERSON = re.compile(r"<@(\w+)[^<>]*>")
 _ADDRESSES_SOMEONE = re.compile(r"<[@!]")
 
 
@@ -53,7 +54,7 @@ def from_command(command: dict[str, Any]) -> Incoming:
         thread=command["trigger_id"],  # A thread of its own: it waits for no other message.
         asker=command["user_id"],
         kind="command",
-        text=words(command.get("text") or ""),
+        text=words(_PERSON.sub(r"@\1", command.get("text") or "")),
         details={"response_url": command["response_url"]},
     )
 

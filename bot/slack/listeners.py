@@ -106,6 +106,8 @@ def _bolt(api: Api, me: Identity, slack: Slack, receive: Receive, secret: str | 
     async def on_event(body: dict[str, Any], event: dict[str, Any]) -> None:
         if event["type"] == "user_change":
             slack.people.forget(event["user"]["id"])
+        elif event["type"].startswith("subteam_"):
+            slack.people.forget_groups()
         elif event["type"] in ("message", "app_mention") and (
             message := events.from_event(body, me.user_id)
         ):

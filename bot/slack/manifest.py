@@ -20,6 +20,7 @@ OPTIONAL_SCOPES = {
     "channels:history": "read threads and hear follow-ups in public channels",
     "groups:history": "read threads and hear follow-ups in private channels",
     "mpim:history": "read threads and hear follow-ups in group messages",
+    "usergroups:read": "let Slack's user groups be readers and admins",
     "reactions:write": "show that it is working on a direct message",
 }
 _HISTORY_EVENTS = ["message.channels", "message.groups", "message.mpim"]
@@ -29,7 +30,7 @@ def manifest(*, channel_history: bool = True) -> dict[str, Any]:
     optional = [
         each for each in OPTIONAL_SCOPES if channel_history or not each.endswith(":history")
     ]
-    events = ["app_mention", "message.im", "user_change"]
+    events = ["app_mention", "message.im", "user_change", "subteam_members_changed"]
     return {
         "display_information": {
             "name": "Footnote",

@@ -1,6 +1,7 @@
 """Who someone is, and who is in a channel. Whatever Slack does not confirm counts as outside."""
 
 import asyncio
+import math
 import time
 from typing import Any
 
@@ -14,15 +15,18 @@ log = structlog.get_logger()
 
 _BYSTANDER_SECONDS = 300  # A `user_change` event ends it sooner.
 _ASKER_SECONDS = 60  # Only if Slack does not answer: an asker is looked up for every question.
+_GROUP_SECONDS = 60
 _ONE_BY_ONE = 20  # users.info allows 100 calls a minute. users.list gives up to 1,000 people.
 
 
 class People:
-    def __init__(self, api: Api, me: Identity) -> None:
+    def __init__(self, api: Api, me: Identity, *, reads_groups: bool) -> None:
         self._api = api
         self._me = me
         self._known: dict[str, tuple[float, dict[str, Any]]] = {}
         self._listing = asyncio.Lock()
+        self._groups: dict[str, frozenset[str]] = {}
+        self._groups_due = 0.0 if reads_groups else math.inf
 
     def forget(self, user_id: str) -> None:
         self._known.pop(user_id, None)
@@ -34,7 +38,23 @@ class People:
             log.warning("an asker could not be identified", cause=str(error))
             if isinstance(error, RefusedError) and error.code != "ratelimited":
                 self.forget(user_id)
+        await self._read_groups()
         return self._person(user_id, _ASKER_SECONDS)
+
+    async def find(self, name: str) -> list[str]:
+        if name.startswith("group:"):
+            await self._read_groups()
+            return sorted(self._groups.get(name, ()))
+        if not name.startswith("user:"):
+            return [name]
+        try:
+            found = await self._api.call(
+                "users.lookupByEmail", patience=60, email=name.removeprefix("user:")
+            )
+        except RefusedError as error:
+            log.warning("someone could not be found in Slack", cause=str(error))
+            return []
+        return [found["user"]["id"]]
 
     async def room(self, channel: str, *, is_shared: bool) -> Room:
         """Members are read for every question, so that a new guest counts at once."""
@@ -52,7 +72,29 @@ class People:
             return Room()
         humans = [each for each in ids if not self._is_app(each)]
         people = tuple(self._person(each, _BYSTANDER_SECONDS * 2) for each in humans)
-        return Room(people, has_unknown_readers=not people)
+        return Room(
+            people, has_unknown_readers=not people, is_private=bool(facts.get("is_private"))
+        )
+
+    async def _read_groups(self) -> None:
+        """Groups that cannot be read have no members."""
+        if time.monotonic() < self._groups_due:
+            return
+        try:
+            listed = (await self._api.call("usergroups.list", include_users=True))["usergroups"]
+            self._groups_due = time.monotonic() + _GROUP_SECONDS
+        except ChatError as error:
+            log.warning("Slack's user groups could not be read", cause=str(error))
+            listed = []
+        self._groups = {
+            f"group:slack/{each['id']}": frozenset(each.get("users") or ())
+            for each in listed
+            if not each.get("date_delete")
+        }
+
+    def forget_groups(self) -> None:
+        if self._groups_due != math.inf:
+            self._groups_due = 0.0
 
     async def _learn(self, ids: list[str]) -> None:
         def unknown() -> list[str]:
@@ -88,7 +130,8 @@ class People:
         inside = profile["team_id"] == me.team_id or (
             me.enterprise_id is not None and profile["enterprise_id"] == me.enterprise_id
         )
-        return Person(user_id, profile["email"], inside and not profile["is_guest"])
+        groups = frozenset(name for name, members in self._groups.items() if user_id in members)
+        return Person(user_id, profile["email"], inside and not profile["is_guest"], True, groups)
 
 
 def _trimmed(user: dict[str, Any]) -> dict[str, Any]:

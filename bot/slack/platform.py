@@ -21,8 +21,8 @@ _REACTION = "eyes"
 
 
 class Slack:
-    def __init__(self, api: Api, me: Identity) -> None:
-        self.people = People(api, me)
+    def __init__(self, api: Api, me: Identity, *, reads_groups: bool) -> None:
+        self.people = People(api, me, reads_groups=reads_groups)
         self._api = api
         self._me = me
         self._streams_started: deque[float] = deque(maxlen=_STREAMS_PER_MINUTE)
@@ -48,6 +48,8 @@ class Slack:
 
     async def show_work(self, message: Incoming, *, working: bool) -> None:
         """A status line where there is a thread to carry it, and otherwise a reaction."""
+        if message.kind == "command":
+            return
         key = message.channel, message.message_id
         if message.thread and key not in self._reacted:
             with suppress(ChatError):
@@ -68,8 +70,21 @@ class Slack:
                 )
 
     async def private_place(self, message: Incoming) -> Place:
-        opened = await self._api.call("conversations.open", patience=30, users=message.asker)
-        return Place(message, opened["channel"]["id"], "")
+        return Place(message, await self._direct_channel(message.asker), "")
+
+    async def find(self, name: str) -> list[str]:
+        return await self.people.find(name)
+
+    async def tell(self, user_id: str, reply: Reply) -> None:
+        channel, content = await self._direct_channel(user_id), render.message(reply)
+        await self._api.call(
+            "chat.postMessage",
+            patience=_POST_PATIENCE,
+            channel=channel,
+            metadata=_mark(""),
+            **content,
+            **_NO_UNFURLS,
+        )
 
     async def post(self, place: Place, reply: Reply) -> str:
         content = await self._content(place, reply)
@@ -81,7 +96,7 @@ class Slack:
             patience=_POST_PATIENCE,
             channel=place.channel,
             thread_ts=place.thread or None,
-            metadata=_mark(place.message),
+            metadata=_mark(place.message.message_id),
             **content,
             **_NO_UNFURLS,
         )
@@ -121,19 +136,24 @@ class Slack:
         message = place.message
         if message.kind == "command":
             return None
+        mark = _mark(message.message_id)
         try:
             async for each in self._messages(
                 place.channel, place.thread, oldest=message.message_id
             ):
                 is_new = each["ts"] > message.message_id and each["ts"] not in others
                 # A stream carries no metadata. A thread's questions take turns, so it is ours.
-                is_ours = (each.get("metadata") or _mark(message)) == _mark(message)
+                is_ours = (each.get("metadata") or mark) == mark
                 if each.get("user") == self._me.user_id and is_new and is_ours:
                     return str(each["ts"])
         except RefusedError as error:
             if error.code == "ratelimited":
                 raise
         return None
+
+    async def _direct_channel(self, user_id: str) -> str:
+        opened = await self._api.call("conversations.open", patience=30, users=user_id)
+        return str(opened["channel"]["id"])
 
     def _messages(self, channel: str, thread: str, **options: str) -> AsyncIterator[Any]:
         method, within = ("replies", {"ts": thread}) if thread else ("history", {})
@@ -173,5 +193,5 @@ class SlackStream:
         await self.api.call(method, patience=5, channel=self.channel, ts=self.id, **arguments)
 
 
-def _mark(message: Incoming) -> dict[str, Any]:
-    return {"event_type": "footnote_reply", "event_payload": {"to": message.message_id}}
+def _mark(question_id: str) -> dict[str, Any]:
+    return {"event_type": "footnote_reply", "event_payload": {"to": question_id}}

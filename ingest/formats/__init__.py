@@ -1,6 +1,7 @@
 """One module per file format, each turning bytes into Markdown."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 
 @dataclass(frozen=True)
@@ -12,3 +13,14 @@ class Page:
     author: str = ""
     updated_at: float | None = None
     labels: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
+    """Of a web page, all that a crawler may follow, those in its navigation included."""
+
+
+def timestamp(written: object) -> float | None:
+    """Read an ISO date or time. One without a zone is taken as UTC."""
+    try:
+        moment = datetime.fromisoformat(str(written).strip())
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except ValueError:
+        return None

@@ -5,11 +5,16 @@ import io
 import re
 from collections import Counter
 
+from ingest.formats import Page, tables
 from ingest.formats.text import decode
-from knowledge.errors import DocumentError
+from knowledge.errors import FormatError
 
 _SEPARATORS = ",;\t|"
 _SAMPLE = 50_000
+
+
+def parse(data: bytes) -> Page:
+    return Page(tables.sheet(rows(data)))
 
 
 def rows(data: bytes) -> list[list[str]]:
@@ -32,4 +37,4 @@ def _split(text: str, separator: str) -> list[list[str]]:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         return [[cell.strip() for cell in row] for row in reader]
     except csv.Error as error:
-        raise DocumentError(f"it is not valid CSV ({error})") from error
+        raise FormatError(f"it is not valid CSV ({error})") from error

@@ -3,12 +3,11 @@
 import html
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
 from typing import Any
 
 import yaml
 
-from ingest.formats import Page
+from ingest.formats import Page, timestamp
 from ingest.formats.templates import without_tags
 from ingest.formats.text import decode
 from knowledge.markup import INLINE_CODE, LINK, fenced_runs
@@ -47,7 +46,7 @@ def parse(data: bytes) -> Page:
         markdown=_outside_code(body, lambda prose: _without_html(_inline_links(prose, targets))),
         title=without_tags(_text(facts.get("title"))).strip(),
         author=_text(facts.get("owner") or facts.get("author")),
-        updated_at=next(filter(None, (_timestamp(facts.get(key)) for key in _DATE_KEYS)), None),
+        updated_at=next(filter(None, (timestamp(facts.get(key)) for key in _DATE_KEYS)), None),
         labels=tuple(label for key in _LABEL_KEYS for label in _labels(facts.get(key))),
     )
 
@@ -76,14 +75,6 @@ def _text(value: object) -> str:
 def _labels(value: object) -> list[str]:
     listed = value if isinstance(value, list) else _text(value).strip("[]").split(",")
     return [label for each in listed if (label := _text(each).strip("\"'"))]
-
-
-def _timestamp(value: object) -> float | None:
-    try:
-        moment = datetime.fromisoformat(_text(value))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except ValueError:
-        return None
 
 
 def _outside_code(markdown: str, change: Callable[[str], str]) -> str:
@@ -115,9 +106,9 @@ def _inline_links(prose: str, targets: dict[str, str]) -> str:
 
 def _without_html(prose: str) -> str:
     def table(match: re.Match[str]) -> str:
-        from ingest.formats.html import to_markdown
+        from ingest.formats.html import read, to_markdown
 
-        return f"\n\n{to_markdown(match[0])}\n\n"
+        return f"\n\n{to_markdown(read(match[0]))}\n\n"
 
     def tag(match: re.Match[str]) -> str:
         name, closes = match[2].lower(), "</" in match[0]

@@ -4,7 +4,7 @@ import codecs
 import re
 
 from ingest.formats import Page
-from knowledge.errors import DocumentError
+from knowledge.errors import FormatError
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -13,6 +13,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff]")
+_WESTERN = bytes(set(range(256)) - {0x81, 0x8D, 0x8F, 0x90, 0x9D})
 _HIGH_RUN = re.compile(rb"[\x80-\xff]{3}")
 
 
@@ -25,7 +26,7 @@ def decode(data: bytes) -> str:
     text = _decoded(data)
     cleaned = _CONTROL.sub("", text)
     if len(text) - len(cleaned) > max(4, len(text) // 20):
-        raise DocumentError("it holds binary data, not text")
+        raise FormatError("it holds binary data, not text")
     return re.sub("\r\n?|[\x0b\x0c\x85\u2028\u2029]", "\n", cleaned).replace("\xa0", " ")
 
 
@@ -41,7 +42,7 @@ def _decoded(data: bytes) -> str:
     if broken * 5 <= len(text) - len(text.encode("ascii", errors="ignore")):
         return text
     # Western text has a stray accent here and there, and a detector often mistakes those.
-    if len(_HIGH_RUN.findall(data)) * 200 > len(data):
+    if len(_HIGH_RUN.findall(data)) * 200 > len(data) or data.translate(None, _WESTERN):
         from charset_normalizer import from_bytes
 
         if guess := from_bytes(data).best():

@@ -1,34 +1,80 @@
 """Where documents come from. A source lists and fetches; `sync.py` does everything else."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
+from urllib.parse import urldefrag, urljoin
 
+from ingest.formats import Page
+from knowledge.catalog.grants import Account, Grant
 from knowledge.document import Document
+from knowledge.errors import SourceError
+from knowledge.markup import LINK
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     id: str
     version: str
     """Changes whenever the document may have."""
     path: str
-    """What `restrict` patterns are matched against."""
+    """What `restrict` and `exclude` patterns are matched against."""
+    grant: Grant | None = None
+    """From a source that reports permissions."""
 
 
 @dataclass(frozen=True)
 class Gap:
-    """A part of the source that could not be listed. Ids that start with `prefix` are kept."""
+    """A part of the source that could not be listed. What was known of it is kept."""
 
-    prefix: str
+    name: str
     reason: str
+    prefix: str | None = None
+    """What the ids in it start with, if not with its name."""
 
 
 class Source(Protocol):
-    def list(self) -> AsyncIterator[Entry | Gap]:
-        """Every document, cheaply. Raise SourceError rather than end early."""
+    def list(self) -> AsyncIterator[Entry | Gap | Account]:
+        """Every document, cheaply, and whom their grants name. Raise rather than end early."""
 
     async def fetch(self, entry: Entry) -> Document:
-        """Raise DocumentError if this one document cannot be had."""
+        """Raise DocumentError if this one document cannot be had. Several run at once."""
 
     async def aclose(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    environment: Mapping[str, str]
+    folder: Path
+    """Where sources may keep files between syncs. Losing those costs only time."""
+
+    def secret(self, variable: str) -> str:
+        if variable not in self.environment:
+            raise SourceError(f"{variable} is not set. Put it in the environment or in .env.")
+        return self.environment[variable]
+
+
+def document_of(page: Page, source: str, key: str, url: str, updated_at: float | None) -> Document:
+    links: dict[str, None] = {}
+    for link in LINK.finditer(page.markdown):
+        with suppress(ValueError):
+            links[urldefrag(urljoin(url, link["url"])).url] = None
+    return Document(
+        source=source,
+        id=key,
+        title=_storable(page.title),
+        markdown=_storable(page.markdown),
+        url=url,
+        updated_at=updated_at,
+        author=_storable(page.author),
+        labels=page.labels,
+        links=tuple(each for each in links if each != url and not each.startswith("mailto:")),
+    )
+
+
+def _storable(text: str) -> str:
+    """JSON and PDF can carry half a character, or a NUL, and no database takes those."""
+    return text.encode(errors="replace").decode().replace("\0", "").replace("\r", "")

@@ -2,15 +2,13 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
-from urllib.parse import quote
+from typing import ClassVar
 
-from pydantic import field_validator
-
-from ingest.formats import files
-from ingest.sources import Entry, Gap
-from ingest.sources.settings import SourceSettings
+from ingest.formats import files, isolated
+from ingest.sources import Entry, Gap, Surroundings, document_of
+from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
 from knowledge.access import EVERYONE, Principal, path_matches
 from knowledge.document import Document
 from knowledge.errors import DocumentError, SourceError
@@ -18,23 +16,18 @@ from knowledge.section import LocalPath
 
 
 class FolderSettings(SourceSettings):
+    shapes_documents: ClassVar[set[str]] = {"url"}
+
     type: str = "folder"
     path: LocalPath
-    url: str | None = None
+    url: UrlTemplate | None = None
     readers: tuple[Principal, ...] = (EVERYONE,)
-
-    @field_validator("url")
-    @classmethod
-    def _has_a_place_for_the_path(cls, url: str | None) -> str | None:
-        if url and "{path}" not in url and "{page}" not in url:
-            raise ValueError("it must hold {path}, or {page} for the path without its extension")
-        return url
 
     @property
     def location(self) -> str:
         return str(self.path)
 
-    def open(self, name: str, environment: Mapping[str, str]) -> "Folder":
+    def open(self, name: str, surroundings: Surroundings) -> "Folder":
         return Folder(name, self)
 
 
@@ -55,7 +48,11 @@ class Folder:
             yield entry
 
     async def fetch(self, entry: Entry) -> Document:
-        return await asyncio.to_thread(self._read, entry.id)
+        data, modified = await asyncio.to_thread(self._read, entry.id)
+        page = await isolated.parse(entry.id, data)
+        return document_of(
+            page, self._name, entry.id, self._url(entry.id), page.updated_at or modified
+        )
 
     async def aclose(self) -> None:
         """Nothing to close."""
@@ -96,29 +93,18 @@ class Folder:
         inside = target.is_relative_to(self._root)
         return inside and not str(target.relative_to(self._root)).startswith("..")
 
-    def _read(self, name: str) -> Document:
+    def _read(self, name: str) -> tuple[bytes, float]:
         file = self._root / name
         try:
             if not file.is_file():
                 raise DocumentError("it is not an ordinary file")
             facts = file.stat()
             files.check_size(facts.st_size)
-            page = files.parse(name, file.read_bytes())
+            return file.read_bytes(), facts.st_mtime
         except OSError as error:
             raise DocumentError(f"it cannot be read ({error.strerror})") from error
-        return Document(
-            source=self._name,
-            id=name,
-            title=page.title,
-            markdown=page.markdown,
-            url=self._url(name),
-            updated_at=page.updated_at or facts.st_mtime,
-            author=page.author,
-            labels=page.labels,
-        )
 
     def _url(self, name: str) -> str:
         if not self._settings.url:
             return (self._root / name).as_uri()
-        page = name.rpartition(".")[0]
-        return self._settings.url.replace("{path}", quote(name)).replace("{page}", quote(page))
+        return filled_in(self._settings.url, name)

@@ -4,11 +4,23 @@ from typing import Annotated
 
 from pydantic import PlainValidator, ValidationInfo
 
+from ingest.sources.confluence.settings import ConfluenceSettings
 from ingest.sources.folder import FolderSettings
+from ingest.sources.git import GitSettings
+from ingest.sources.mediawiki import MediaWikiSettings
+from ingest.sources.notion import NotionSettings
 from ingest.sources.settings import SourceSettings
+from ingest.sources.website import WebsiteSettings
 from knowledge.section import nearest
 
-KINDS: dict[str, type[SourceSettings]] = {"folder": FolderSettings}
+KINDS: dict[str, type[SourceSettings]] = {
+    "folder": FolderSettings,
+    "confluence": ConfluenceSettings,
+    "notion": NotionSettings,
+    "mediawiki": MediaWikiSettings,
+    "git": GitSettings,
+    "website": WebsiteSettings,
+}
 
 
 def _of_its_kind(given: object, info: ValidationInfo) -> SourceSettings:

@@ -1,17 +1,30 @@
 """The settings that every kind of source has."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
 from functools import cached_property
-from typing import Self
+from typing import Annotated, Any, ClassVar, Self
+from urllib.parse import quote
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from ingest import cron
-from ingest.sources import Source
+from ingest.sources import Source, Surroundings
 from knowledge.access import Policy, Principal
 from knowledge.document import digest
 from knowledge.section import Duration, Section
+
+
+def _has_a_place_for_the_path(url: str) -> str:
+    if "{path}" not in url and "{page}" not in url:
+        raise ValueError("it must hold {path}, or {page} for the path without its extension")
+    return url
+
+
+UrlTemplate = Annotated[str, AfterValidator(_has_a_place_for_the_path)]
+
+
+def filled_in(template: str, path: str) -> str:
+    return template.replace("{path}", quote(path)).replace("{page}", quote(path.rpartition(".")[0]))
 
 
 class Restriction(Section):
@@ -20,6 +33,9 @@ class Restriction(Section):
 
 
 class SourceSettings(Section):
+    shapes_documents: ClassVar[set[str]] = set()
+    """The settings, beside its location, whose change means that every document is read again."""
+
     type: str
     readers: tuple[Principal, ...]
     restrict: tuple[Restriction, ...] = ()
@@ -27,6 +43,22 @@ class SourceSettings(Section):
     every: Duration = 900
     cron: str | None = None
     timezone: str = "UTC"
+    external_models: bool = True
+    webhook_secret_env: str | None = None
+    concurrency: int = Field(4, ge=1, le=32)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _explain_missing_readers(cls, given: Any) -> Any:
+        if (
+            isinstance(given, dict)
+            and cls.model_fields["readers"].is_required()
+            and not given.keys() & {"readers", "reader"}
+        ):
+            raise ValueError(
+                'it reports no permissions, so say who may read it: readers = ["everyone"]'
+            )
+        return given
 
     @model_validator(mode="after")
     def _check_the_schedule(self) -> Self:
@@ -36,9 +68,14 @@ class SourceSettings(Section):
             cron.trigger(self.cron, self.timezone)
         return self
 
+    def policy(self, name: str) -> Policy:
+        restrict = tuple((each.path, each.readers) for each in self.restrict)
+        return Policy(self.readers, restrict, external_models=self.external_models)
+
     @property
-    def policy(self) -> Policy:
-        return Policy(self.readers, tuple((each.path, each.readers) for each in self.restrict))
+    def sweeps(self) -> tuple[float, float] | None:
+        """For a source that reports permissions: how often to read them, and how long they last."""
+        return None
 
     @cached_property
     def origin(self) -> str:
@@ -46,8 +83,7 @@ class SourceSettings(Section):
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with any setting that may change what a fetch returns."""
-        own = self.model_dump_json(exclude=set(SourceSettings.model_fields), exclude_defaults=True)
+        own = self.model_dump_json(include=self.shapes_documents, exclude_defaults=True)
         return digest(self.origin, own)[:12]
 
     @property
@@ -56,4 +92,4 @@ class SourceSettings(Section):
         """The folder or address that it reads."""
 
     @abstractmethod
-    def open(self, name: str, environment: Mapping[str, str]) -> Source: ...
+    def open(self, name: str, surroundings: Surroundings) -> Source: ...

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, insert, select, tuple_
 
 from knowledge import access
 from knowledge.access import Audience
+from knowledge.catalog import state
 from knowledge.catalog.inbox import Incoming
 from knowledge.catalog.tables import answers, documents, inbox, rules
 
@@ -78,7 +79,8 @@ def may_see(
         select(rules.c.layers)
         .join(documents, documents.c.rule_id == rules.c.id)
         .where(
-            tuple_(documents.c.source, documents.c.id).in_(keys), documents.c.source.in_(sources)
+            tuple_(documents.c.source, documents.c.id).in_(keys),
+            documents.c.source.in_(set(sources) - state.get(db).withheld),
         )
     ).all()
     return len(found) == len(keys) and all(

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 
-from sqlalchemy import ColumnElement, Connection, delete, select
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from knowledge import access
-from knowledge.catalog import passages, rules, state, upsert
+from knowledge.catalog import batches, passages, rules, state, upsert
 from knowledge.catalog.tables import documents
 from knowledge.document import Document, Passage, digest
 
@@ -27,16 +27,25 @@ class Revision:
         return digest(self.document.title, self.document.markdown, self.document.labels)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Known:
     version: str
     content_hash: str
+    held: bool
+    """Kept, but shown to nobody, until its source lists it again or it is removed."""
 
 
 def known(db: Connection, source: str) -> dict[str, Known]:
-    columns = documents.c["id", "version", "content_hash"]
+    columns = documents.c["id", "version", "content_hash", "held"]
     rows = db.execute(select(*columns).where(documents.c.source == source))
-    return {row.id: Known(row.version, row.content_hash) for row in rows}
+    return {row.id: Known(row.version, row.content_hash, row.held) for row in rows}
+
+
+def hold(db: Connection, source: str, ids: Sequence[str], *, held: bool) -> None:
+    for batch in batches(ids):
+        db.execute(update(documents).where(*_these(source, batch)).values(held=held))
+    if ids:
+        rules.refresh(db, source)
 
 
 def names(db: Connection, sources: Sequence[str]) -> list[tuple[str, str, str, str]]:
@@ -50,7 +59,7 @@ def load(db: Connection, source: str, ids: Sequence[str]) -> list[Revision]:
     revisions = []
     for row in db.execute(select(documents).where(*_these(source, ids))):
         values = {field.name: getattr(row, field.name) for field in fields(Document)}
-        document = Document(**{**values, "labels": tuple(row.labels)})
+        document = Document(**{**values, "labels": tuple(row.labels), "links": tuple(row.links)})
         revisions.append(Revision(document, row.origin, row.version, row.path))
     return revisions
 
@@ -64,9 +73,8 @@ def replace(
     db: Connection, source: str, revisions: Sequence[Revision], cut: Sequence[Passage]
 ) -> set[str]:
     """Swap in these documents with their passages. Return the text hashes that they had."""
-    policy = rules.policy_of(db, source)
-    ruled = [(revision, policy.rule_for(revision.path)) for revision in revisions]
-    rules.save(db, (rule for _, rule in ruled))
+    ruled = rules.for_paths(db, source, {each.document.id: each.path for each in revisions})
+    rules.save(db, ruled.values())
     rows = [
         {
             **asdict(revision.document),
@@ -74,9 +82,10 @@ def replace(
             "version": revision.version,
             "content_hash": revision.content_hash,
             "path": revision.path,
-            "rule_id": access.rule_id(rule),
+            "rule_id": access.rule_id(ruled[revision.document.id]),
+            "held": False,
         }
-        for revision, rule in ruled
+        for revision in revisions
     ]
     upsert(db, documents, rows)
     state.next_generation(db)

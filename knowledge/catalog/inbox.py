@@ -110,6 +110,23 @@ def finish(db: Connection, job: Job, reply_id: str | None, answer_id: str | None
     _set(db, job, state="done", holder=None, details={}, reply_id=reply_id, answer_id=answer_id)
 
 
+def add_reply(
+    db: Connection, message: Incoming, channel: str, reply_id: str, answer_id: str
+) -> None:
+    """Record a second reply, sent elsewhere, so that the conversation there can go on from it."""
+    now = time.time()
+    reply = {
+        "reply_channel": channel,
+        "reply_thread": "",
+        "reply_id": reply_id,
+        "answer_id": answer_id,
+    }
+    row = {**asdict(message), "message_id": f"{message.message_id}+", "details": {}, **reply}
+    db.execute(
+        insert(inbox), {**row, "received_at": now, "due_at": now, "state": "done", "attempts": 1}
+    )
+
+
 def retry(db: Connection, job: Job, delay: float) -> None:
     _set(db, job, state="waiting", holder=None, due_at=time.time() + delay)
 

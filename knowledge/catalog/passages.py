@@ -24,7 +24,7 @@ def readable(
 ) -> dict[str, Hit]:
     """Those of the passages that still exist, in these sources, under one of these rules."""
     return {
-        row.id: Hit(_passage(row), _section_url(row.url, row.anchor), row.updated_at)
+        row.id: Hit(_passage(row), _section_url(row.url, row.anchor), row.updated_at, row.rule_id)
         for row in db.execute(_WITH_DOCUMENTS, {"ids": ids})
         if row.rule_id in rule_ids and row.source in sources
     }

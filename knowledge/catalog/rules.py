@@ -1,19 +1,23 @@
 """Each document's rule, kept in step with its source's policy."""
 
-import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import dataclass
+from functools import lru_cache
 
+from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, select, update
 
 from knowledge import access
 from knowledge.access import Policy, Rule
-from knowledge.catalog import dirty, state, upsert
-from knowledge.catalog.tables import documents, rules, sources
+from knowledge.catalog import batches, dirty, state, upsert
+from knowledge.catalog.tables import documents, grants, rules, sources
+
+_POLICY = TypeAdapter(Policy)
+_loaded = lru_cache(16384)(access.load_rule)  # Every generation reads them all again.
 
 
 def by_id(db: Connection) -> dict[str, Rule]:
-    return {row.id: access.load_rule(row.layers) for row in db.execute(select(rules))}
+    return {row.id: _loaded(row.layers) for row in db.execute(select(rules))}
 
 
 def save(db: Connection, given: Iterable[Rule]) -> None:
@@ -26,38 +30,72 @@ def policy_of(db: Connection, source: str) -> Policy:
     stored = db.scalar(select(sources.c.policy).where(sources.c.name == source))
     if not stored:
         return Policy()
-    restrict = tuple((pattern, tuple(readers)) for pattern, readers in stored["restrict"])
-    return Policy(tuple(stored["readers"]), restrict)
+    return _POLICY.validate_python(stored)
+
+
+def for_paths(db: Connection, source: str, paths: Mapping[str, str]) -> dict[str, Rule]:
+    """The rule that each of these documents gets, given its path."""
+    policy = policy_of(db, source)
+    granted: dict[str, Rule] = {}
+    for batch in batches(list(paths)) if policy.mirrors else ():
+        these = select(grants).where(grants.c.source == source, grants.c.document.in_(batch))
+        granted |= {row.document: _loaded(row.layers) for row in db.execute(these)}
+    return {key: policy.rule_for(path, granted.get(key)) for key, path in paths.items()}
+
+
+@dataclass(frozen=True)
+class Standing:
+    rule: Rule
+    doubt: str
+    is_held: bool
+    is_withheld: bool
+
+
+def standing(db: Connection, source: str, key: str) -> Standing:
+    """All that decides who sees one document."""
+    document = db.execute(
+        select(rules.c.layers, documents.c.held)
+        .join(documents, documents.c.rule_id == rules.c.id)
+        .where(documents.c.source == source, documents.c.id == key)
+    ).one()
+    doubt = db.scalar(
+        select(grants.c.doubt).where(grants.c.source == source, grants.c.document == key)
+    )
+    return Standing(
+        _loaded(document.layers), doubt or "", document.held, source in state.get(db).withheld
+    )
 
 
 def apply_policies(db: Connection, policies: Mapping[str, tuple[Policy, str]]) -> None:
-    """Give the documents of each source, named with its policy and origin, their rules.
-
-    A document that came from another origin keeps no readers: the new ones were not meant for it.
-    """
+    """Give the documents of each source, named with its policy and origin, their rules."""
     stored = {row.name: row.policy for row in db.execute(select(sources.c.name, sources.c.policy))}
     for source, (policy, origin) in policies.items():
-        written = json.loads(json.dumps(asdict(policy)))
+        written = _POLICY.dump_python(policy, mode="json")
         if stored.get(source) == written:
             continue
         upsert(db, sources, [{"name": source, "policy": written}])
-        columns = documents.c["id", "path", "origin", "rule_id"]
-        changed = {}
-        for row in db.execute(select(*columns).where(documents.c.source == source)):
-            rule = policy.rule_for(row.path) if row.origin == origin else access.rule()
-            if access.rule_id(rule) != row.rule_id:
-                changed[row.id] = rule
-        assign(db, source, changed)
+        own = documents.c.source == source
+        # The new readers were not meant for what came from another folder or wiki.
+        db.execute(update(documents).where(own, documents.c.origin != origin).values(held=True))
+        refresh(db, source)
+        if stored.get(source, written)["external_models"] != policy.external_models:
+            dirty.mark(db, source, db.scalars(select(documents.c.id).where(own)).all())
 
 
-def assign(db: Connection, source: str, changed: Mapping[str, Rule]) -> None:
-    """The change holds at once. The documents stay dirty until the index has it too."""
+def refresh(db: Connection, source: str) -> None:
+    """Work out every document's rule again. A change holds at once, and reaches the index later."""
+    own = documents.c.source == source
+    rows = db.execute(select(*documents.c["id", "path", "held", "rule_id"]).where(own)).all()
+    ruled = for_paths(db, source, {row.id: row.path for row in rows if not row.held})
+    wanted = {row.id: ruled.get(row.id, access.rule()) for row in rows}
+    ids = {rule: access.rule_id(rule) for rule in set(wanted.values())}
+    changed = {row.id: wanted[row.id] for row in rows if ids[wanted[row.id]] != row.rule_id}
     if not changed:
         return
     save(db, changed.values())
     db.execute(
-        update(documents).where(documents.c.source == source, documents.c.id == bindparam("key")),
-        [{"key": key, "rule_id": access.rule_id(rule)} for key, rule in changed.items()],
+        update(documents).where(own, documents.c.id == bindparam("key")),
+        [{"key": key, "rule_id": ids[rule]} for key, rule in changed.items()],
     )
     dirty.mark(db, source, changed)
     state.next_generation(db)

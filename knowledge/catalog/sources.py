@@ -2,12 +2,23 @@
 
 import time
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, delete, func, select, update
 
-from knowledge.catalog import passages, upsert
+from knowledge.catalog import events, grants, passages, state, upsert
 from knowledge.catalog.tables import documents, failures, sources
+
+FAILURES_BEFORE_ALERT = 3
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+    version: str | None = None
+    """Set if this version of the document will never be readable."""
+    path: str | None = None
+    """Its name, where its id is not that."""
 
 
 @dataclass(frozen=True)
@@ -20,8 +31,14 @@ class Status:
     """When the last sync that has ended, well or badly, began."""
     error: str | None
     counts: dict[str, int]
-    failures: dict[str, str]
-    """Documents that could not be read, each with the cause."""
+    failures: dict[str, Failure]
+    """Documents that could not be read, by id."""
+    held: int
+    """Documents that have left the source, and whose removal waits to be confirmed."""
+    doubts: dict[str, int]
+    """Permissions that could not be read or understood, and how many documents each touches."""
+    sweep_error: str | None
+    is_withheld: bool
 
 
 def names(db: Connection) -> list[str]:
@@ -38,7 +55,12 @@ def status(db: Connection, name: str) -> Status:
         started_at=row.started_at,
         error=row.error,
         counts=row.counts or {},
-        failures={each.document: each.reason for each in failed},
+        doubts=grants.doubts(db, name),
+        sweep_error=row.sweep_error,
+        is_withheld=name in state.get(db).withheld,
+        failures={each.document: Failure(each.reason, each.version, each.path) for each in failed},
+        held=db.scalar(select(func.count()).where(documents.c.source == name, documents.c.held))
+        or 0,
     )
 
 
@@ -47,16 +69,27 @@ def record_sync(
     name: str,
     started_at: float,
     counts: Mapping[str, int],
-    failed: Mapping[str, str],
+    failed: Mapping[str, Failure],
     error: str | None,
 ) -> None:
     this = update(sources).where(sources.c.name == name)
     db.execute(this.values(started_at=started_at, counts=counts, error=error))
+    in_a_row = 0 if error is None else sources.c.failures_in_a_row + 1
+    streak = db.scalar(
+        this.values(failures_in_a_row=in_a_row).returning(sources.c.failures_in_a_row)
+    )
+    if streak == FAILURES_BEFORE_ALERT:
+        events.add(db, "sync_failing", name, times=streak, error=error)
     if error is None:
         db.execute(this.values(synced_at=time.time()))
         db.execute(delete(failures).where(failures.c.source == name))
-    rows = [{"source": name, "document": key, "reason": why} for key, why in failed.items()]
+    rows = [{"source": name, "document": key, **asdict(why)} for key, why in failed.items()]
     upsert(db, failures, rows)
+
+
+def hopeless(db: Connection, name: str) -> dict[str, Failure]:
+    these = select(failures).where(failures.c.source == name, failures.c.version.is_not(None))
+    return {row.document: Failure(row.reason, row.version, row.path) for row in db.execute(these)}
 
 
 def request_sync(db: Connection, wanted: Collection[str]) -> float:
@@ -65,7 +98,10 @@ def request_sync(db: Connection, wanted: Collection[str]) -> float:
     return now
 
 
-def requested(db: Connection) -> list[str]:
-    """The sources with a request that no sync has met yet."""
+def requested_at(db: Connection, name: str) -> float | None:
+    """When the latest request came, if no sync has met it yet."""
     waiting = sources.c.requested_at > func.coalesce(sources.c.started_at, 0)
-    return list(db.scalars(select(sources.c.name).where(waiting)))
+    found: float | None = db.scalar(
+        select(sources.c.requested_at).where(sources.c.name == name, waiting)
+    )
+    return found

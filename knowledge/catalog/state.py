@@ -1,15 +1,17 @@
 """Which index is in use, and the generation that dates every cache entry."""
 
+import time
 import uuid
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from knowledge.catalog import upsert
-from knowledge.catalog.tables import state
+from knowledge.catalog.tables import sources, state
 
 _ALL = select(state)
+_WITHHELD = select(sources.c.name).where(sources.c.withhold_at < bindparam("now"))
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,15 @@ class State:
     collection: Collection | None
     spare: str | None
     """A collection that a reindex began or replaced, and that is yet to be dropped."""
+    withheld: frozenset[str]
+    """The sources whose permissions are too old to trust."""
 
 
 def get(db: Connection) -> State:
     values: dict[str, Any] = {row.key: row.value for row in db.execute(_ALL)}
     collection = Collection(**values["collection"]) if "collection" in values else None
-    return State(values.get("generation", ""), collection, values.get("spare") or None)
+    withheld = frozenset(db.scalars(_WITHHELD, {"now": time.time()}))
+    return State(values.get("generation", ""), collection, values.get("spare") or None, withheld)
 
 
 def next_generation(db: Connection) -> None:

@@ -41,6 +41,9 @@ sources = Table(
     Column("synced_at", Double),
     Column("error", Text),
     Column("counts", JSON),
+    Column("failures_in_a_row", Integer, nullable=False, server_default="0"),
+    Column("withhold_at", Double),
+    Column("sweep_error", Text),
 )
 
 rules = Table(
@@ -65,6 +68,8 @@ documents = Table(
     Column("updated_at", Double),
     Column("author", Text, nullable=False),
     Column("labels", JSON, nullable=False),
+    Column("links", JSON, nullable=False),
+    Column("held", Boolean, nullable=False),
     Column("markdown", Text, nullable=False),
 )
 
@@ -104,6 +109,38 @@ failures = Table(
     Column("source", Text, primary_key=True),
     Column("document", Text, primary_key=True),
     Column("reason", Text, nullable=False),
+    Column("version", Text),
+    Column("path", Text),
+)
+
+grants = Table(
+    "grants",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("document", Text, primary_key=True),
+    Column("layers", Text, nullable=False),
+    Column("doubt", Text, nullable=False),
+)
+
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("id", Text, primary_key=True, index=True),
+    Column("email", Text, index=True),
+    Column("name", Text, nullable=False),
+    Column("principals", JSON, nullable=False),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("created_at", Double, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("details", JSON, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 inbox = Table(

@@ -51,7 +51,10 @@ class Embedder(Protocol):
     name: str
     """As the settings write it: "provider:model"."""
     max_tokens: int
+    texts_per_call: int
     english_only: bool
+    is_outside: bool
+    """What it is given leaves the company."""
 
     async def identity(self) -> str:
         """Load the model, and name its vector space. Equal names mean comparable vectors."""
@@ -74,6 +77,7 @@ class Reranker(Protocol):
     candidates: int
     """How many passages are worth its time."""
     english_only: bool
+    is_outside: bool
     is_small: bool
     """A small model's scores are one opinion among several. A large one's decide."""
 
@@ -88,6 +92,7 @@ class Reranker(Protocol):
 
 class Chat(Protocol):
     name: str
+    is_outside: bool
     cites: bool
     """True if it yields `Cited`. Otherwise it is asked to write [n] marks, n counting from 1."""
 

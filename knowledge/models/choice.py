@@ -50,6 +50,8 @@ class ModelSettings(Section):
     chat: Choice | None = None
     precision: Literal["int8", "float32"] = "int8"
     """Of the local models."""
+    self_hosted: bool | None = None
+    """Whether the OpenAI-compatible server is the company's own. By default, its address says."""
 
     def chosen(self, role: str, *, has_cohere_key: bool) -> str:
         unset = "cohere" if has_cohere_key else NONE if role == "chat" else "local"

@@ -47,6 +47,8 @@ def _explained(name: str) -> Iterator[None]:
 
 
 class _CohereModel:
+    is_outside = True
+
     def __init__(self, model: str, key: str, url: str | None = None) -> None:
         self.name = f"cohere:{model}"
         self._model = model
@@ -61,6 +63,7 @@ class _CohereModel:
 
 class CohereEmbedder(_CohereModel):
     max_tokens = 512  # The v3 models' limit. Later ones take more than a passage needs.
+    texts_per_call = _TEXTS_PER_CALL
     english_only = False
 
     def __init__(self, model: str, key: str, url: str | None = None) -> None:

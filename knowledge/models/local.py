@@ -83,6 +83,7 @@ class _Encoder:
 
 class _LocalModel:
     english_only = False
+    is_outside = False
 
     def __init__(self, model: str, *, quantize: bool = True) -> None:
         self.name = f"local:{model}"
@@ -109,6 +110,7 @@ class _LocalModel:
 
 class LocalEmbedder(_LocalModel):
     max_tokens = 0
+    texts_per_call = 1
 
     async def identity(self) -> str:
         self._loaded = await self._encoder()

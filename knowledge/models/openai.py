@@ -23,7 +23,8 @@ def _is_passing(error: BaseException) -> bool:
 
 
 class _Server:
-    def __init__(self, model: str, url: str, key: str | None = None) -> None:
+    def __init__(self, model: str, url: str, key: str | None, is_outside: bool) -> None:
+        self.is_outside = is_outside
         self.name = f"openai:{model}"
         self._model = model
         headers = {"Authorization": f"Bearer {key}"} if key else {}
@@ -54,6 +55,7 @@ class _Server:
 
 class OpenAIEmbedder(_Server):
     max_tokens = 256  # A server does not say. The smallest common embedders stop here.
+    texts_per_call = _TEXTS_PER_CALL
     english_only = False
 
     async def identity(self) -> str:

@@ -22,6 +22,7 @@ class Loopback:
         self.faults = defaultdict(deque)
         """By call, what to do to its next requests in turn: see `fault`."""
         self.port = 0
+        self.tls = None
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
 
@@ -53,7 +54,7 @@ class Loopback:
             app.router.add_route("*", "/{path:.*}", self.handle)
             self._runner = web.AppRunner(app, shutdown_timeout=0.1, handler_cancellation=True)
             await self._runner.setup()
-            await web.TCPSite(self._runner, "127.0.0.1", self.port).start()
+            await web.TCPSite(self._runner, "127.0.0.1", self.port, ssl_context=self.tls).start()
             self.port = self._runner.addresses[0][1]
 
         self.run(start())

@@ -60,6 +60,7 @@ class FakeSlack(Loopback):
         self.enterprise_id = None
         self.users = {BOT: {"id": BOT, "team_id": TEAM, "is_bot": True, "profile": {}}}
         self.channels = {}
+        self.usergroups = {}
         self.messages = defaultdict(list)
         self.responses = defaultdict(list)
         self.calls = []
@@ -264,6 +265,20 @@ class FakeSlack(Loopback):
     def _users_info(self, given):
         require(given["user"] in self.users, "user_not_found")
         return {"user": self.users[given["user"]]}
+
+    def _users_lookupbyemail(self, given):
+        found = [
+            each
+            for each in self.users.values()
+            if each["profile"].get("email", "").lower() == given["email"]
+        ]
+        require(found, "users_not_found")
+        return {"user": found[0]}
+
+    def _usergroups_list(self, _):
+        return {
+            "usergroups": [{"id": key, "users": users} for key, users in self.usergroups.items()]
+        }
 
     def _users_list(self, given):
         return self._page(

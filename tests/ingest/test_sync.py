@@ -6,17 +6,11 @@ import subprocess
 import pytest
 
 from knowledge.catalog import dirty, passages, sources, state
-from tests.company import PAGES, ask, found
+from tests.company import PAGES, SETTINGS, ask, changes, found
 from tests.fakes.loopback import until
 
 LAPTOPS = "How often are laptops replaced?"
 PAY = "What is the salary band for senior engineers?"
-
-
-async def changes(app):
-    report = await app.sync("handbook")
-    assert not report.error
-    return {what: count for what, count in report.counts.items() if count}
 
 
 async def assert_index_matches_catalog(app):
@@ -81,7 +75,8 @@ async def test_unreadable_file_fails_alone_and_keeps_its_old_text(company, app):
     company.page("out.md").symlink_to(company.folder / "footnote.toml")
     os.mkfifo(company.page("pipe.md"))
     assert await changes(app) == {"added": 1, "unchanged": 2, "failed": 3}
-    assert (await app.catalog.read(sources.status, "handbook")).failures == {
+    failures = (await app.catalog.read(sources.status, "handbook")).failures
+    assert {name: each.reason for name, each in failures.items()} == {
         "laptops.md": "it holds binary data, not text",
         "out.md": "it is a link that leads out of the folder",
         "pipe.md": "it is not an ordinary file",
@@ -170,3 +165,47 @@ async def test_after_a_killed_sync_two_more_embed_nothing_twice(company, cohere)
     assert len(cohere.embedded) == len(set(cohere.embedded)) == 404
     async with company.open() as app:
         await assert_index_matches_catalog(app)
+
+
+def test_dry_run_changes_nothing_and_counts_the_calls_that_a_sync_then_makes(company, cohere):
+    company.run("sync")
+    company.write(
+        {f"new/{n}.md": f"# Page {n}\n\nText." for n in range(100)}
+        | {"leave.md": "# Leave\n\nNew."}
+    )
+    company.page("laptops.md").unlink()
+    cohere.requests.clear()
+    printed = company.run("sync", "--dry-run").stdout
+    for line in (
+        "add new/7.md",
+        "change leave.md",
+        "remove laptops.md",
+        "embed 101 passages in 2 calls",
+    ):
+        assert f"would {line}\n" in printed
+    assert cohere.requests == []
+    assert company.run("sync").stdout == printed.splitlines(keepends=True)[0]
+    assert (len(cohere.requests), len(cohere.embedded)) == (2, 101)
+
+
+async def test_emptied_folder_is_held_and_not_cited_until_it_returns(company, cohere, app):
+    company.write({f"{n}.md": f"# Page {n}\n\nText." for n in range(20)})
+    await changes(app)
+    company.page("").rename(company.folder / "away")
+    company.page("").mkdir()
+    assert (await changes(app), found(await ask(app, LAPTOPS))) == ({"held": 23}, [])
+    (company.folder / "away").replace(company.page(""))
+    assert await changes(app) == {"unchanged": 23}
+    assert (await ask(app, LAPTOPS)).status == "answered"
+
+
+async def test_failing_source_leaves_the_others_and_a_dropped_one_is_not_cited(company, cohere):
+    other = '[sources.other]\ntype = "folder"\npath = "pages/hr-only"\n'
+    company.configure(
+        f'[sources.broken]\ntype = "folder"\npath = "nowhere"\n{other}'
+        + SETTINGS[SETTINGS.index("[sources") :]
+    )
+    assert company.json("sync", status=1)["sources"]["handbook"]["added"] == 3
+    company.configure(other)
+    async with company.open() as app:
+        assert found(await ask(app, LAPTOPS)) == ["pay.md"]

@@ -9,6 +9,17 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "accounts",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("email", sa.Text(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("principals", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("source", "id"),
+    )
+    op.create_index(op.f("ix_accounts_email"), "accounts", ["email"], unique=False)
+    op.create_index(op.f("ix_accounts_id"), "accounts", ["id"], unique=False)
+    op.create_table(
         "answers",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
@@ -42,14 +53,36 @@ def upgrade() -> None:
         sa.Column("updated_at", sa.Double(), nullable=True),
         sa.Column("author", sa.Text(), nullable=False),
         sa.Column("labels", sa.JSON(), nullable=False),
+        sa.Column("links", sa.JSON(), nullable=False),
+        sa.Column("held", sa.Boolean(), nullable=False),
         sa.Column("markdown", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("source", "id"),
+    )
+    op.create_table(
+        "events",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "failures",
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("document", sa.Text(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=True),
+        sa.Column("path", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("source", "document"),
+    )
+    op.create_table(
+        "grants",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("document", sa.Text(), nullable=False),
+        sa.Column("layers", sa.Text(), nullable=False),
+        sa.Column("doubt", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("source", "document"),
     )
     op.create_table(
@@ -119,6 +152,9 @@ def upgrade() -> None:
         sa.Column("synced_at", sa.Double(), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("counts", sa.JSON(), nullable=True),
+        sa.Column("failures_in_a_row", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("withhold_at", sa.Double(), nullable=True),
+        sa.Column("sweep_error", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(

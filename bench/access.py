@@ -1,0 +1,102 @@
+"""What 5,000 people, 500 groups and 5,000 rules add to a search over 100,000 passages.
+
+Usage: python -m bench.access. Vectors and text are synthetic. Two installations hold the same
+passages, one under a single rule, and take turns at the same questions.
+"""
+
+import asyncio
+import random
+import tempfile
+import time
+from contextlib import AsyncExitStack
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from bench.processes import report
+from bot.app import App
+from knowledge import access
+from knowledge.catalog import documents, grants, state
+from knowledge.catalog.documents import Revision
+from knowledge.catalog.grants import Account, Grant
+from knowledge.document import Document, Passage, digest
+from knowledge.index import Point, keywords
+from knowledge.search import Query
+from tests.company import Company
+from tests.fakes.confluence import FakeConfluence
+
+PEOPLE, GROUPS, RULES, DOCUMENTS, PASSAGES_EACH = 5000, 500, 5000, 10_000, 10
+_QUESTIONS = 100
+_STAFF = "group:wiki/staff"
+
+
+def words(chance: random.Random, count: int) -> str:
+    return " ".join(f"w{int(chance.paretovariate(0.3)) % 30_000}" for _ in range(count))
+
+
+async def fill(app: App, rule_count: int) -> None:
+    chance = random.Random(0)
+    groups = [f"group:wiki/g{n}" for n in range(GROUPS)]
+    people = [
+        Account(f"a{n}", "", f"p{n}@example.com", (_STAFF, *chance.sample(groups, 25)))
+        for n in range(PEOPLE)
+    ]
+    rules = [
+        access.rule(chance.sample(groups, 20), chance.sample(groups, 20)) for _ in range(RULES)
+    ]
+    rules = [access.rule([_STAFF]), *rules][:rule_count]
+    granted = {str(n): ("", Grant(rules[n % len(rules)])) for n in range(DOCUMENTS)}
+    await app.catalog.write(grants.record_sweep, "wiki", granted, people, 86400)
+    collection = await app.catalog.write(state.use_first, await app.base.new_collection())
+    vectors = np.random.default_rng(0)
+    for start in range(0, DOCUMENTS, 100):
+        ids = [str(n) for n in range(start, start + 100)]
+        cut = [
+            Passage(digest(key, n), "wiki", key, "", (), "", words(chance, 40))
+            for key in ids
+            for n in range(PASSAGES_EACH)
+        ]
+        revisions = [Revision(Document("wiki", key, "", ""), "", "", "") for key in ids]
+        await app.catalog.write(documents.replace, "wiki", revisions, cut)
+        ruled = await app.catalog.read(documents.rule_ids, "wiki", ids)
+        dense = (vectors.normal(size=(len(cut), 384)) / 384**0.5).tolist()
+        points = [
+            Point(
+                each.id,
+                "wiki",
+                each.document,
+                ruled[each.document],
+                vector,
+                keywords.for_passage(each.text),
+            )
+            for each, vector in zip(cut, dense, strict=True)
+        ]
+        app.base.index.upsert(collection.name, points)
+
+
+async def main() -> list[tuple[str, float, float]]:
+    async with AsyncExitStack() as stack:
+        apps = []
+        for rule_count in (1, RULES):
+            company = Company(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            company.configure(f'[models]\nreranker = "none"\n{FakeConfluence().settings()}')
+            apps.append(await stack.enter_async_context(company.open()))
+            await fill(apps[-1], rule_count)
+        chance, times = random.Random(1), ([], [])
+        for _ in range(_QUESTIONS):
+            email, query = f"p{chance.randrange(PEOPLE)}@example.com", Query(words(chance, 6))
+            for app, taken in zip(apps, times, strict=True):
+                started = time.perf_counter()
+                found = await app.pipeline.search.run(query, (await app.reader(email),), ["wiki"])
+                taken.append((time.perf_counter() - started) * 1000)
+                assert found.hits
+        passed = len(await apps[1].pipeline.rules_for((await apps[1].reader(email),)))
+    one, many = map(median, times)
+    print(f"Median search: {one:.1f} ms under one rule, {many:.1f} ms under {RULES:,}.")
+    print(f"The last asker passed {passed:,} rules.")
+    return [("Added by access control (ms)", many - one, 20)]
+
+
+if __name__ == "__main__":
+    report(asyncio.run(main()))

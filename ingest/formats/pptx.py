@@ -1,0 +1,43 @@
+"""PowerPoint, with a section for each slide."""
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
+from pptx import Presentation
+
+from ingest.formats import Page, tables
+
+
+def parse(data: bytes) -> Page:
+    deck = Presentation(io.BytesIO(data))
+    parts, titles = [], []
+    for number, slide in enumerate(deck.slides, 1):
+        if slide.element.get("show") == "0":
+            continue
+        heading = slide.shapes.title
+        titles.append(" ".join(heading.text.split()) if heading else "")
+        parts.append(
+            f"## {': '.join(filter(None, [f'Slide {number}', titles[-1]]))} {{#slide={number}}}"
+        )
+        parts += _texts(shape for shape in slide.shapes if shape != heading)
+        if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame):
+            parts.append(notes.text.strip())
+    return Page(
+        "\n\n".join(filter(None, parts)), titles[0] if titles else "", deck.core_properties.author
+    )
+
+
+def _texts(shapes: Any) -> Iterator[str]:
+    for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
+        if hasattr(shape, "shapes"):
+            yield from _texts(shape.shapes)
+        elif getattr(shape, "has_table", False):
+            yield tables.table([[cell.text for cell in row.cells] for row in shape.table.rows])
+        elif shape.has_text_frame:
+            lines = [
+                (each.level, " ".join(each.text.split())) for each in shape.text_frame.paragraphs
+            ]
+            lines = [line for line in lines if line[1]]
+            mark = "- " if len(lines) > 1 else ""
+            yield "\n".join(f"{'  ' * level * bool(mark)}{mark}{text}" for level, text in lines)

@@ -1,0 +1,128 @@
+"""Confluence's storage format as Markdown."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from html import escape
+from urllib.parse import quote, quote_plus
+
+from bs4 import BeautifulSoup, Tag
+
+from ingest.formats import html
+
+# Parsers differ on CDATA, even between Python versions, so it never reaches one.
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.S)
+_ACCOUNT = re.compile(r'ri:(?:account-id|userkey)="([^"]+)"')
+_LABELLED = ("info", "note", "tip", "warning")
+_NOT_TEXT = ["ac:placeholder", "ac:emoticon", "ac:task-id", "ac:task-uuid", "ac:adf-attribute"]
+_AS_HTML = {
+    "ac:task-list": "ul",
+    "ac:layout-cell": "div",
+    "ac:rich-text-body": "div",
+    "ac:adf-node": "div",
+    "ac:caption": "p",
+}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where a page stands, which its links and anchors depend on."""
+
+    site: str
+    space: str
+    title: str
+    page_id: str
+    is_cloud: bool
+    names: Mapping[str, str]
+    """Of the accounts that `mentioned` gives."""
+
+
+def mentioned(storage: str) -> set[str]:
+    return set(_ACCOUNT.findall(storage))
+
+
+def to_markdown(storage: str, setting: Setting) -> str:
+    soup = html.read(_CDATA.sub(lambda match: escape(match[1]), storage))
+    for each in soup.find_all(_NOT_TEXT):
+        each.extract()
+    for each in soup.find_all("ac:adf-extension"):  # Its fallback repeats its text.
+        if each.find("ac:adf-content") and (fallback := each.find("ac:adf-fallback")):
+            fallback.extract()
+    for each in soup.find_all("time"):
+        each.replace_with(str(each.get("datetime") or each.get_text()))
+    for each in soup.find_all("ac:link"):
+        each.replace_with(_link(soup, each, setting))
+    for each in soup.find_all("ac:task-status"):
+        each.replace_with("[x] " if each.get_text().strip() == "complete" else "[ ] ")
+    for each in reversed(soup.find_all(["ac:structured-macro", "ac:macro"])):  # Inner ones first.
+        each.replace_with(*_macro(soup, each))
+    for each in soup.find_all([*_AS_HTML, "ac:task"]):
+        each.name = _AS_HTML.get(each.name, "li")
+    _give_anchors(soup, setting)
+    return html.to_markdown(soup, setting.site)
+
+
+def _link(soup: BeautifulSoup, link: Tag, setting: Setting) -> Tag | str:
+    body = link.find(["ac:link-body", "ac:plain-text-link-body"])
+    label = body.get_text().strip() if body else ""
+    if user := link.find("ri:user"):
+        account = str(user.get("ri:account-id") or user.get("ri:userkey"))
+        return label or setting.names.get(account) or "someone"
+    name = url = ""
+    if attachment := link.find("ri:attachment"):
+        name = str(attachment.get("ri:filename", ""))
+        if not attachment.find(True):  # Otherwise it belongs to another page.
+            url = f"{setting.site}/download/attachments/{setting.page_id}/{quote(name)}"
+    elif page := link.find(["ri:page", "ri:blog-post"]):
+        name = str(page.get("ri:content-title", ""))
+        space = quote(str(page.get("ri:space-key") or setting.space))
+        day = f"{page['ri:posting-day']}/" if page.get("ri:posting-day") else ""
+        url = f"{setting.site}/display/{space}/{day}{quote_plus(name)}"
+    elif address := link.find("ri:url"):
+        name = url = str(address.get("ri:value", ""))
+    label = label or name or str(link.get("ac:anchor", ""))
+    return soup.new_tag("a", href=url, string=label) if url else label
+
+
+def _macro(soup: BeautifulSoup, macro: Tag) -> list[Tag | str]:
+    name = str(macro.get("ac:name", ""))
+    parameters = {
+        str(each.get("ac:name")): each.extract() for each in macro.find_all("ac:parameter")
+    }
+
+    def said(key: str) -> str:
+        return parameters[key].get_text().strip() if key in parameters else ""
+
+    if name == "status":
+        return [said("title")]
+    if name == "jira":
+        return [said("key")]
+    if "include" in name:  # That page has readers of its own, so it is only linked.
+        links = [link for each in parameters.values() for link in each.find_all("a")]
+        return ["See ", links[0], ". "] if links else [""]
+    parts: list[Tag | str] = [""]
+    label = ": ".join(filter(None, [name.title() * (name in _LABELLED), said("title")]))
+    body = macro.find(["ac:rich-text-body", "ac:plain-text-body"])
+    if label and (said("title") or (body and body.get_text().strip())):
+        parts.append(soup.new_tag("p", string=f"**{label.rstrip(':')}:**"))
+    if body and body.name == "ac:plain-text-body":
+        language = {"class": f"language-{said('language')}"}
+        parts.append(soup.new_tag("pre", attrs=language, string=body.get_text()))
+    elif body:
+        parts.append(body)
+    for each in parameters.values():  # A file that is shown in the page.
+        parts += [str(file.get("ri:filename", "")) for file in each.find_all("ri:attachment")]
+    return parts
+
+
+def _give_anchors(soup: BeautifulSoup, setting: Setting) -> None:
+    seen: Counter[str] = Counter()
+    for heading in soup.find_all(html.HEADINGS):
+        words = heading.get_text().split()
+        anchor = "-".join(words)
+        if not setting.is_cloud:
+            anchor = f"{''.join(setting.title.split())}-{''.join(words)}"
+            anchor = anchor if anchor[0].isascii() and anchor[0].isalpha() else f"id-{anchor}"
+        heading["id"] = quote(f"{anchor}.{seen[anchor]}" if seen[anchor] else anchor, safe="")
+        seen[anchor] += 1

@@ -1,0 +1,73 @@
+"""A grid of cells as Markdown tables, in which every row stands under its headers."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+Row = Sequence[str]
+
+
+def table(rows: Sequence[Row]) -> str:
+    """The first row is the header. Columns that are empty throughout are left out."""
+    width = max(map(len, rows))
+    used = [at for at in range(width) if any(row[at].strip() for row in rows if at < len(row))]
+
+    def line(row: Row) -> str:
+        cells = (" ".join(row[at].split()) if at < len(row) else "" for at in used)
+        return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+    return (
+        "\n".join([line(rows[0]), "|" + " --- |" * len(used), *map(line, rows[1:])]) if used else ""
+    )
+
+
+def sheet(rows: Iterable[Row]) -> str:
+    """A sheet as people lay it out: with titles, empty rows, and more than one table."""
+    parts: list[str | list[Row]] = []
+    for run in _runs(rows):
+        last = parts[-1] if parts else None
+        if isinstance(last, list) and _continues(last, run):
+            last += [row for row in run if row != last[0]]
+            continue
+        header = _header_position(run)
+        parts += ["; ".join(filter(None, row)) for row in run[:header]]
+        if run[header:]:
+            parts.append([run[header], *(row for row in run[header + 1 :] if row != run[header])])
+    return "\n\n".join(part if isinstance(part, str) else table(part) for part in parts)
+
+
+def _runs(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    run: list[Row] = []
+    for row in rows:
+        if any(cells := [cell.strip() for cell in row]):
+            run.append(cells)
+        elif run:
+            yield run
+            run = []
+    if run:
+        yield run
+
+
+def _filled(row: Row) -> set[int]:
+    return {at for at, cell in enumerate(row) if cell}
+
+
+def _header_position(run: Sequence[Row]) -> int:
+    """Titles and notes above a header fill far fewer cells than the table's rows do."""
+    widths = Counter(len(_filled(row)) for row in run[:200])
+    usual = max((width for width in widths if width > 1), key=lambda w: (widths[w], w), default=0)
+    wide = (at for at, row in enumerate(run) if len(_filled(row)) > max(usual / 2, 1))
+    return next(wide, len(run)) if usual else len(run)
+
+
+def _continues(rows: Sequence[Row], run: Sequence[Row]) -> bool:
+    """After an empty row, the table goes on unless a title or another header follows."""
+    first = run[0]
+    if len(_filled(first)) < 2 or not _filled(first) <= _filled(rows[0]) | _filled(rows[-1]):
+        return False
+    if len(rows) == 1:
+        return len(_filled(rows[0])) >= len(_filled(first))
+
+    def has_figures(row: Row) -> bool:
+        return any(character.isdigit() for cell in row for character in cell)
+
+    return first == rows[0] or has_figures(first) or not has_figures(rows[-1])

@@ -1,0 +1,190 @@
+"""What Cloud and Data Center share: signing in, paging, restrictions and people."""
+
+import base64
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+from urllib.parse import parse_qsl, urlsplit
+
+from ingest.sources import Surroundings
+from ingest.sources.confluence.settings import ConfluenceSettings
+from ingest.sources.http import Client
+from knowledge.errors import HttpError, SourceError
+
+PAGE_SIZE = 250
+_SMALLEST_PAGE = 25
+_BARREN_PAGES = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A page, a blog post or an attachment, as a listing gives it."""
+
+    kind: str
+    id: str
+    title: str
+    space: str
+    version: str
+    edited_at: float | None
+    owner: str
+    link: str
+    parent: tuple[str, str] | None
+    """The kind and id of what it stands under, or is attached to."""
+    download: str = ""
+    size: int = 0
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Someone whom a permission names. A "class" is all users of some sort."""
+
+    kind: Literal["user", "group", "class", "unknown"]
+    id: str
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class User:
+    id: str
+    name: str
+    email: str | None
+    is_active: bool = True
+
+
+class Api(ABC):
+    def __init__(self, settings: ConfluenceSettings, surroundings: Surroundings) -> None:
+        token = surroundings.secret(settings.token_env)
+        basic = base64.b64encode(f"{settings.user}:{token}".encode()).decode()
+        authorization = f"Basic {basic}" if settings.user else f"Bearer {token}"
+        self.http = Client(settings, surroundings, {"Authorization": authorization})
+        self.settings = settings
+        self.base = settings.site
+
+    @abstractmethod
+    def items(self, space: str) -> AsyncIterator[Item]:
+        """The space's current pages and blog posts."""
+
+    @abstractmethod
+    def attachments(self, containers: Mapping[str, Item]) -> AsyncIterator[Item]: ...
+
+    @abstractmethod
+    async def body(self, item: Item) -> Any:
+        """The content's JSON, with its status and its storage format."""
+
+    @abstractmethod
+    async def parent_of(self, kind: str, key: str) -> tuple[str, str] | None:
+        """For an ancestor that no listing held, such as a folder or a draft."""
+
+    @abstractmethod
+    async def space_readers(self, space: str) -> Sequence[Subject]: ...
+
+    @abstractmethod
+    async def group_name(self, group: Subject) -> str: ...
+
+    @abstractmethod
+    def members(self, group: Subject) -> AsyncIterator[Any]: ...
+
+    @abstractmethod
+    async def user(self, account: str) -> Any: ...
+
+    async def may_read(self, key: str, subject: Subject) -> bool:
+        """The wiki's own verdict. Only Cloud has ancestors that call for it."""
+        return False
+
+    async def sign_in(self) -> None:
+        """Bad credentials may be taken as anonymous, whose shorter listing would delete pages."""
+        me = await self.get("/rest/api/user/current")
+        if me.get("type") == "anonymous" or not account_of(me):
+            raise HttpError(
+                "Confluence took the token as anonymous. Check `user` and the token.", 401
+            )
+
+    async def get(self, route: str, **params: Any) -> Any:
+        return await self.http.json(self.base + route, params)
+
+    async def labelled(self, labels: Sequence[str]) -> set[str]:
+        cql = f"label in ({quoted(labels)}) and space in ({quoted(self.settings.spaces)})"
+        return {row["id"] async for row in self.rows("/rest/api/content/search", cql=cql)}
+
+    async def restriction(self, key: str) -> Sequence[Subject]:
+        """Whom this content's own read restriction names. Empty if it has none."""
+        subjects: dict[Subject, None] = {}
+        start = 0
+        while True:
+            route = f"/rest/api/content/{key}/restriction/byOperation/read"
+            reply = await self.get(
+                route, expand="restrictions.user,restrictions.group", start=start, limit=100
+            )
+            users, groups = (reply["restrictions"][kind] for kind in ("user", "group"))
+            before = len(subjects)
+            subjects |= dict.fromkeys(
+                Subject("user", account_of(each)) for each in users["results"]
+            )
+            subjects |= dict.fromkeys(
+                Subject("group", each.get("id") or each["name"], each.get("name", ""))
+                for each in groups["results"]
+            )
+            full = [
+                len(each["results"])
+                for each in (users, groups)
+                if len(each["results"]) >= each.get("limit", 100)
+            ]
+            if not full or len(subjects) == before:
+                return list(subjects)
+            start += min(full)
+
+    async def rows(
+        self, route: str, *, by_offset: bool = False, **params: Any
+    ) -> AsyncIterator[Any]:
+        """Every row of a list, once. `by_offset` is for the lists that may leave out `next`."""
+        query: dict[str, Any] = {"limit": PAGE_SIZE, **params}
+        seen: set[str] = set()
+        barren = 0
+        while True:
+            try:
+                reply = await self.get(route, **query)
+            except HttpError as error:
+                if error.status < 500 or int(query["limit"]) <= _SMALLEST_PAGE:
+                    raise
+                query["limit"] = max(
+                    int(query["limit"]) // 4, _SMALLEST_PAGE
+                )  # Large pages time out.
+                continue
+            before = len(seen)
+            for row in reply["results"]:
+                if (key := str(row.get("id") or account_of(row) or row)) not in seen:
+                    seen.add(key)
+                    yield row
+            received = int(query.get("start", 0)) + len(reply["results"])
+            # Only the link's query is of use: its base may name the site, and not the gateway.
+            onward = dict(parse_qsl(urlsplit(reply.get("_links", {}).get("next", "")).query))
+            is_full = by_offset and len(reply["results"]) >= reply.get("limit", query["limit"])
+            if not (onward or is_full) or (
+                len(seen) == before
+                and len(seen) >= reply.get("totalSize", 2**62)
+                and "cursor" not in onward
+            ):
+                return
+            barren = barren + 1 if len(seen) == before else 0
+            if barren > _BARREN_PAGES:
+                raise SourceError("One of Confluence's lists did not come to an end.")
+            query |= onward
+            if "cursor" not in onward:  # Data Center may put too small a start in its link.
+                query["start"] = max(received, int(onward.get("start", 0)))
+
+
+def account_of(user: Mapping[str, Any]) -> str:
+    return str(user.get("accountId") or user.get("userKey") or "")
+
+
+def user_of(row: Mapping[str, Any]) -> User:
+    is_active = (
+        row.get("accountStatus", "active") == "active" and row.get("status") != "deactivated"
+    )
+    name = row.get("displayName") or row.get("publicName") or ""
+    return User(account_of(row), name, (row.get("email") or "").strip().lower() or None, is_active)
+
+
+def quoted(values: Sequence[str]) -> str:
+    return ",".join('"' + each.replace("\\", "\\\\").replace('"', '\\"') + '"' for each in values)

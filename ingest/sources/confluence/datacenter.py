@@ -1,0 +1,117 @@
+"""Confluence Data Center."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Any
+from urllib.parse import quote
+
+from ingest.formats import timestamp
+from ingest.sources.confluence.api import Api, Item, Subject, account_of, quoted
+from knowledge.errors import HttpError, SourceError
+
+_SEARCH = "/rest/api/content/search"
+
+
+class DataCenter(Api):
+    async def items(self, space: str) -> AsyncIterator[Item]:
+        try:  # A search in a space that the token cannot see would just be empty.
+            await self.get(f"/rest/api/space/{quote(space)}")
+        except HttpError as error:
+            if error.status in (403, 404):
+                raise SourceError(
+                    f"Confluence does not show this token the space {space}."
+                ) from None
+            raise
+        cql = f"space = {quoted([space])} and type in (page, blogpost) order by created"
+        async for row in self.rows(_SEARCH, cql=cql, expand="version,ancestors"):
+            if row.get("status", "current") == "current":
+                yield _item(row, space, _parent(row))
+
+    async def attachments(self, containers: Mapping[str, Item]) -> AsyncIterator[Item]:
+        cql = f"space in ({quoted(self.settings.spaces)}) and type = attachment order by created"
+        async for row in self.rows(_SEARCH, cql=cql, expand="version,container"):
+            if holder := containers.get(str(row.get("container", {}).get("id"))):
+                yield _item(row, holder.space, (holder.kind, holder.id))
+
+    async def body(self, item: Item) -> Any:
+        return await self.get(f"/rest/api/content/{item.id}", expand="body.storage")
+
+    async def parent_of(self, kind: str, key: str) -> tuple[str, str] | None:
+        return _parent(await self.get(f"/rest/api/content/{key}", expand="ancestors"))
+
+    async def space_readers(self, space: str) -> Sequence[Subject]:
+        try:
+            rows = await self.get(f"/rest/api/space/{quote(space)}/permissions")
+        except HttpError as error:
+            if error.status != 404:
+                raise
+            return await self._space_readers_before_9_1(space)
+        return [
+            _subject(row["subject"])
+            for row in rows
+            if (row["operation"]["operationKey"], row["operation"]["targetType"])
+            == ("read", "space")
+        ]
+
+    async def _space_readers_before_9_1(self, space: str) -> Sequence[Subject]:
+        call = {"jsonrpc": "2.0", "id": 1, "method": "getSpacePermissionSets", "params": [space]}
+        try:
+            reply = await self.http.json(
+                f"{self.base}/rpc/json-rpc/confluenceservice-v2", json=call
+            )
+        except HttpError as error:  # Here 401 means that the remote API is off.
+            raise HttpError(str(error), 403 if error.status == 401 else error.status) from None
+        readers = []
+        for each in reply["result"]:
+            for row in each["spacePermissions"] if each["type"] == "VIEWSPACE" else ():
+                if row.get("userName"):
+                    user = await self.get("/rest/api/user", username=row["userName"])
+                    readers.append(Subject("user", account_of(user)))
+                else:
+                    group = row.get("groupName")
+                    readers.append(
+                        _subject({"type": "group" if group else "anonymous", "name": group})
+                    )
+        return readers
+
+    async def group_name(self, group: Subject) -> str:
+        return group.id
+
+    def members(self, group: Subject) -> AsyncIterator[Any]:
+        return self.rows(
+            f"/rest/api/group/{quote(group.name, safe='')}/member", by_offset=True, limit=200
+        )
+
+    async def user(self, account: str) -> Any:
+        return await self.get("/rest/api/user", key=account, expand="status")
+
+
+def _subject(named: Mapping[str, Any]) -> Subject:
+    match named.get("type"):
+        case "user":
+            return Subject("user", account_of(named))
+        case "group":
+            return Subject("group", named["name"], named["name"])
+        case "anonymous":  # Whether the site itself lets anonymous readers in cannot be seen.
+            return Subject("class", "anonymous", "anonymous")
+    return Subject("unknown", str(named.get("type")))
+
+
+def _parent(row: Mapping[str, Any]) -> tuple[str, str] | None:
+    return ("page", str(row["ancestors"][-1]["id"])) if row["ancestors"] else None
+
+
+def _item(row: Any, space: str, parent: tuple[str, str] | None) -> Item:
+    edit = row["version"]
+    return Item(
+        kind=row["type"],
+        id=str(row["id"]),
+        title=row["title"],
+        space=space,
+        version=f"{edit['number']}:{edit.get('when')}",
+        edited_at=timestamp(edit.get("when")),
+        owner=account_of(edit.get("by", {})),
+        link=row["_links"].get("webui", ""),
+        parent=parent,
+        download=row["_links"].get("download", ""),
+        size=row.get("extensions", {}).get("fileSize") or 0,
+    )

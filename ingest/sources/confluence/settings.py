@@ -1,0 +1,80 @@
+"""A Confluence source's settings."""
+
+from dataclasses import replace
+from typing import ClassVar, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, model_validator
+
+from ingest.sources import Source, Surroundings
+from ingest.sources.http import RemoteSettings, WebAddress
+from knowledge.access import EVERYONE, Policy, Principal
+from knowledge.section import Duration
+
+
+class ConfluenceSettings(RemoteSettings):
+    shapes_documents: ClassVar[set[str]] = {"deployment"}
+
+    readers: tuple[Principal, ...] = (EVERYONE,)
+    deployment: Literal["cloud", "datacenter"] | None = None
+    spaces: tuple[str, ...] = Field(min_length=1)
+    user: str | None = None
+    token_env: str = "CONFLUENCE_TOKEN"
+    gateway_url: WebAddress | None = None
+    skip_labels: tuple[str, ...] = ()
+    attachments: bool = True
+    company_groups: tuple[str, ...] | None = None
+    space_permissions: bool = True
+    sweep_every: Duration = 600
+    withhold_after: Duration = 24 * 3600
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.is_cloud and not self.user:
+            raise ValueError(
+                "Confluence Cloud needs `user`: the e-mail address of the token's owner"
+            )
+        if not self.space_permissions and "readers" not in self.model_fields_set:
+            raise ValueError(
+                "without `space_permissions`, `readers` must say who may read the spaces"
+            )
+        return self
+
+    @property
+    def is_hosted_by_atlassian(self) -> bool:
+        return (urlsplit(self.url).hostname or "").endswith((".atlassian.net", ".jira.com"))
+
+    @property
+    def is_cloud(self) -> bool:
+        return self.deployment == "cloud" if self.deployment else self.is_hosted_by_atlassian
+
+    @property
+    def site(self) -> str:
+        return f"{self.location.removesuffix('/wiki')}/wiki" if self.is_cloud else self.location
+
+    @property
+    def sweeps(self) -> tuple[float, float]:
+        return self.sweep_every, self.withhold_after
+
+    def policy(self, name: str) -> Policy:
+        groups = self.company_groups
+        if groups is None and "readers" in self.model_fields_set:
+            # Whoever names the readers vouches that they count as users of the wiki.
+            site = (urlsplit(self.url).hostname or "").partition(".")[0]
+            groups = ("confluence-users", f"confluence-users-{site}", "ALL_LICENSED_USERS")
+        company = tuple(group_principal(name, group) for group in groups or ())
+        return replace(super().policy(name), mirrors=True, company=company)
+
+    def open(self, name: str, surroundings: Surroundings) -> Source:
+        from ingest.sources.confluence.source import Confluence
+
+        return Confluence(name, self, surroundings)
+
+
+def group_principal(source: str, name: str) -> str:
+    return f"group:{source}/{name}".lower()
+
+
+def account_principal(source: str, account: str) -> str:
+    """An account is a group of one, so that a hidden or changed address alters no rule."""
+    return f"group:{source}~{account}"

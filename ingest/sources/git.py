@@ -1,0 +1,242 @@
+"""A git repository, GitHub's and GitLab's wikis included."""
+
+import asyncio
+import base64
+import os
+import re
+import shutil
+import signal
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import ClassVar, Literal
+from urllib.parse import quote
+
+from pydantic import ValidationInfo, field_validator
+
+from ingest.formats import files, isolated
+from ingest.sources import Entry, Surroundings, document_of
+from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
+from knowledge.document import Document
+from knowledge.errors import SourceError
+from knowledge.markup import INLINE_CODE, fenced_runs
+from knowledge.section import Duration, LocalPath, beside_the_file
+
+_REMOTE = re.compile(
+    r"(?:(?P<scheme>\w+)://(?:[^/@]+@)?|[\w.-]+@)(?P<host>[^/:]*)(?P<port>:\d+(?=/))?[:/](?P<path>.+?)(?:\.git)?/?$"
+)
+_WIKI_FURNITURE = re.compile(r"(.*/)?_(sidebar|footer|header)\.\w+|templates/.*", re.I)
+_CODE_OR_WIKI_LINK = re.compile(
+    rf"{INLINE_CODE.pattern}|\[\[(?:(?P<label>[^\[\]|]{{1,200}})\|)?(?P<page>[^\[\]|]{{1,200}})\]\]"
+)
+_REF = "refs/heads/synced"
+
+
+class GitSettings(SourceSettings):
+    shapes_documents: ClassVar[set[str]] = {"branch", "host", "web_url"}
+
+    url: str
+    branch: str | None = None
+    path: str = ""
+    host: Literal["github", "gitlab"] | None = None
+    web_url: UrlTemplate | None = None
+    user: str = "oauth2"
+    token_env: str | None = None
+    timeout: Duration = 600
+    ca_file: LocalPath | None = None
+
+    @field_validator("url")
+    @classmethod
+    def _remote_or_beside_the_file(cls, url: str, info: ValidationInfo) -> str:
+        if re.match(r"https?://[^/]*@", url):
+            raise ValueError("keep credentials out of the address, and use `token_env` instead")
+        return url if _REMOTE.match(url) else str(beside_the_file(Path(url), info))
+
+    @property
+    def location(self) -> str:
+        return self.url
+
+    @property
+    def is_wiki(self) -> bool:
+        return bool(re.search(r"\.wiki(\.git)?/?$", self.url))
+
+    def page_url(self, name: str, branch: str) -> str:
+        if self.web_url:
+            return filled_in(self.web_url, name)
+        remote = _REMOTE.match(self.url)
+        if not remote or not remote["host"]:
+            return ""
+        is_web = remote["scheme"] in ("http", "https")
+        site = (
+            f"{remote['scheme']}://{remote['host']}{remote['port'] or ''}"
+            if is_web
+            else f"https://{remote['host']}"
+        )
+        project = f"{site}/{remote['path'].removesuffix('.wiki')}"
+        on_gitlab = (
+            self.host or ("gitlab" if "gitlab" in remote["host"] else "github")
+        ) == "gitlab"
+        if not self.is_wiki:
+            return f"{project}{'/-' * on_gitlab}/blob/{quote(branch)}/{quote(name)}"
+        page = PurePosixPath(name.replace(" ", "-")).with_suffix("")
+        return (
+            f"{project}/-/wikis/{quote(str(page))}"
+            if on_gitlab
+            else f"{project}/wiki/{quote(page.name)}"
+        )
+
+    def open(self, name: str, surroundings: Surroundings) -> "Git":
+        return Git(name, self, surroundings)
+
+
+class Git:
+    def __init__(self, name: str, settings: GitSettings, surroundings: Surroundings) -> None:
+        self._name = name
+        self._settings = settings
+        self._folder = surroundings.folder / name / settings.origin
+        self._branch = settings.branch or ""
+        self._blobs: dict[str, tuple[str, int]] = {}
+        self._edits: dict[str, tuple[float, str]] = {}
+        self._reading_log = asyncio.Lock()
+        options = {"gc.autoDetach": "false", "core.quotePath": "false"}
+        if settings.token_env:  # Through the environment: not on a command line, and not on disk.
+            pair = f"{settings.user}:{surroundings.secret(settings.token_env)}".encode()
+            options["http.extraHeader"] = f"Authorization: Basic {base64.b64encode(pair).decode()}"
+        self._environment = {
+            "GIT_SSH_COMMAND": "ssh -o BatchMode=yes",
+            **os.environ,
+            **surroundings.environment,
+            "GIT_DIR": str(self._folder),
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_CONFIG_COUNT": str(len(options)),
+            **({"GIT_SSL_CAINFO": str(settings.ca_file)} if settings.ca_file else {}),
+        }
+        for number, (key, value) in enumerate(options.items()):
+            self._environment |= {
+                f"GIT_CONFIG_KEY_{number}": key,
+                f"GIT_CONFIG_VALUE_{number}": value,
+            }
+
+    async def list(self) -> AsyncIterator[Entry]:
+        await self._update()
+        under = self._settings.path.strip("/").removeprefix("./")
+        tree = await self._git("ls-tree", "-r", "-l", "-z", f"{_REF}:{under}")
+        for line in filter(None, tree.decode(errors="replace").split("\0")):
+            facts, _, inner = line.partition("\t")
+            mode, _, blob, size = facts.split()
+            name = f"{under}/{inner}".lstrip("/")
+            is_furniture = self._settings.is_wiki and _WIKI_FURNITURE.fullmatch(name)
+            is_file = mode.startswith("100")  # Neither a link nor a submodule.
+            if (
+                is_file
+                and files.is_supported(name)
+                and "/." not in f"/{inner}"
+                and not is_furniture
+            ):
+                self._blobs[name] = blob, int(size)
+                yield Entry(name, f"{blob}:{self._branch}", name)
+
+    async def fetch(self, entry: Entry) -> Document:
+        blob, size = self._blobs[entry.id]
+        files.check_size(size)
+        data = await self._git("cat-file", "blob", blob)
+        page = await isolated.parse(entry.id, data)
+        if self._settings.is_wiki:  # A wiki names a page after its file, unless front matter does.
+            title = page.title if data.startswith(b"---") else files.name_as_title(entry.id)
+            page = replace(page, title=title, markdown=self._with_wiki_links(page.markdown))
+        edited, author = await self._last_edit(entry.id)
+        url = self._settings.page_url(entry.id, self._branch)
+        return document_of(
+            replace(page, author=page.author or author), self._name, entry.id, url, edited
+        )
+
+    async def aclose(self) -> None:
+        """Nothing to close."""
+
+    async def _update(self) -> None:
+        url = self._settings.url
+        if not self._branch:
+            head = re.match(
+                rb"ref: refs/heads/(\S+)",
+                await self._git("ls-remote", "--symref", "--", url, "HEAD"),
+            )
+            if not head:
+                raise SourceError(f"{url} is empty, or has no default branch. Set `branch`.")
+            self._branch = head[1].decode()
+        for is_last_try in (False, True):
+            await asyncio.to_thread(self._folder.mkdir, parents=True, exist_ok=True)
+            try:
+                await self._git("init", "--quiet", "--bare")
+                await self._git(
+                    "fetch", "--quiet", "--no-tags", "--", url, f"+{self._branch}:{_REF}"
+                )
+                return
+            except SourceError as error:
+                if is_last_try or ".lock" not in str(error):  # A killed git leaves locks behind.
+                    raise
+                await asyncio.to_thread(shutil.rmtree, self._folder)
+
+    async def _last_edit(self, name: str) -> tuple[float | None, str]:
+        """One pass over the history dates every file."""
+        async with self._reading_log:
+            if not self._edits:
+                log = await self._git(
+                    "log", "-z", "--format=%x01%at %an", "--name-only", "--no-renames", _REF
+                )
+                for commit in log.decode(errors="replace").split("\x01")[1:]:
+                    heading, *names = commit.split("\0")
+                    moment, _, author = heading.partition(" ")
+                    for each in names:
+                        self._edits.setdefault(each.lstrip("\n"), (float(moment), author))
+        return self._edits.get(name, (None, ""))
+
+    def _with_wiki_links(self, markdown: str) -> str:
+        def link(match: re.Match[str]) -> str:
+            if not match["page"]:
+                return match[0]
+            label = match["label"] or match["page"]
+            url = (
+                match["page"]
+                if "://" in match["page"]
+                else self._settings.page_url(f"{match['page'].strip()}.md", self._branch)
+            )
+            return "" if label == "_TOC_" else f"[{label}]({url})" if url else label
+
+        return "".join(
+            _CODE_OR_WIKI_LINK.sub(link, run) if fence is None else run
+            for run, fence in fenced_runs(markdown)
+        )
+
+    async def _git(self, *arguments: str) -> bytes:
+        pipes = asyncio.subprocess
+        try:
+            git = await asyncio.create_subprocess_exec(
+                "git",
+                *arguments,
+                env=self._environment,
+                stdin=pipes.DEVNULL,
+                stdout=pipes.PIPE,
+                stderr=pipes.PIPE,
+                start_new_session=True,
+            )
+        except FileNotFoundError:
+            raise SourceError("A git source needs the `git` program. Install it.") from None
+        try:
+            async with asyncio.timeout(self._settings.timeout):
+                output, problem = await git.communicate()
+        except TimeoutError:
+            raise SourceError(
+                f"git {arguments[0]} took longer than the source's `timeout`."
+            ) from None
+        finally:
+            if git.returncode is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(
+                        git.pid, signal.SIGKILL
+                    )  # With the ssh or HTTP helper that it started.
+                await git.wait()
+        if git.returncode:
+            cause = " ".join(problem.decode(errors="replace").split())[:300]
+            raise SourceError(f"git {arguments[0]} failed: {cause}")
+        return output

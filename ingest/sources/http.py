@@ -1,0 +1,267 @@
+"""The HTTP client that every remote source shares."""
+
+import asyncio
+import json
+import ssl
+import time
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
+
+import httpx
+import stamina
+from pydantic import AfterValidator
+
+from ingest.formats import files
+from ingest.sources import Surroundings
+from ingest.sources.settings import SourceSettings
+from knowledge.errors import DocumentError, GoneError, HttpError, SourceError
+from knowledge.section import Duration, LocalPath
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+USER_AGENT = "Footnote"
+_FAILED_ATTEMPTS = 4
+_THROTTLED_ATTEMPTS = 12
+_LONGEST_WAIT = 3600  # Confluence Cloud's quotas reset on the hour.
+_WHOLE_RESPONSE = 10  # Times the timeout: a server may also trickle.
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("it must be an address that starts with http:// or https://")
+    if parts.username or parts.password:
+        raise ValueError("keep credentials out of the address, and name their variable instead")
+    return url
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+class RemoteSettings(SourceSettings):
+    url: WebAddress
+    timeout: Duration = 30
+    ca_file: LocalPath | None = None
+
+    @property
+    def location(self) -> str:
+        return self.url.rstrip("/")
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: httpx.Headers
+    body: bytes
+
+
+class PassingError(Exception):
+    """Worth another try: after `wait` seconds if the server said so, and otherwise soon."""
+
+    def __init__(self, final: SourceError, wait: float | None, *, throttled: bool) -> None:
+        self.final, self.wait, self.throttled = final, wait, throttled
+
+
+class Client:
+    def __init__(
+        self,
+        settings: RemoteSettings,
+        surroundings: Surroundings,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        self._settings = settings
+        self._environment = surroundings.environment
+        self._headers = {"User-Agent": USER_AGENT, **(headers or {})}
+        self._clients: dict[str | None, httpx.AsyncClient] = {}
+        self._slots = asyncio.Semaphore(settings.concurrency)
+        self._quiet_until = 0.0
+
+    async def json(self, url: str, params: Mapping[str, Any] | None = None, **options: Any) -> Any:
+        response = await self.request(url, params, **options)
+        try:
+            return await asyncio.to_thread(json.loads, response.body)
+        except (ValueError, RecursionError):
+            raise HttpError(
+                f"{_where(url)} sent no JSON. Is `url` wrong, or a login page in the way?",
+                response.status,
+            ) from None
+
+    async def request(
+        self, url: str, params: Mapping[str, Any] | None = None, **options: Any
+    ) -> Response:
+        """A POST if `json` or `data` is given. Raise HttpError for a status from 400 up."""
+        # httpx would replace the address's own query, and with it a next link's cursor.
+        address = httpx.URL(url).copy_merge_params(params) if params else httpx.URL(url)
+        failures = 0
+
+        def again(error: BaseException) -> bool | float:
+            nonlocal failures
+            if not isinstance(error, PassingError) or (error.wait or 0) > _LONGEST_WAIT:
+                return False
+            failures += not error.throttled
+            return failures < _FAILED_ATTEMPTS and (True if error.wait is None else error.wait)
+
+        retrying = stamina.retry(
+            on=again,
+            attempts=_THROTTLED_ATTEMPTS,
+            timeout=None,
+            wait_initial=0.25,
+            wait_max=30,
+            wait_jitter=0.25,
+        )
+        try:
+            return await retrying(self._once)(address, **options)
+        except PassingError as error:
+            raise error.final from None
+
+    async def each(self, work: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:
+        """Do `work` on all the items, as many at once as there are connections."""
+        results: dict[int, R] = {}
+        waiting = enumerate(items)
+
+        async def drain() -> None:
+            for at, item in waiting:
+                results[at] = await work(item)
+
+        tasks = [asyncio.create_task(drain()) for _ in range(self._settings.concurrency)]
+        try:
+            await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+        return [results[at] for at in range(len(results))]
+
+    async def aclose(self) -> None:
+        for client in self._clients.values():
+            await client.aclose()
+
+    async def _once(
+        self, url: httpx.URL, *, follow_redirects: bool = True, **options: Any
+    ) -> Response:
+        method = "POST" if options.keys() & {"json", "data"} else "GET"
+        async with self._slots:
+            await asyncio.sleep(self._quiet_until - time.monotonic())  # One 429 holds for all.
+            client = await self._client_for(url)
+            try:
+                async with (
+                    asyncio.timeout(self._settings.timeout * _WHOLE_RESPONSE),
+                    client.stream(
+                        method, url, follow_redirects=follow_redirects, **options
+                    ) as reply,
+                ):
+                    self._check(reply, str(url))
+                    body = bytearray()
+                    async for part in reply.aiter_bytes():
+                        body += part
+                        files.check_size(len(body))
+            except (
+                httpx.TooManyRedirects,
+                httpx.DecodingError,
+                httpx.UnsupportedProtocol,
+            ) as error:
+                raise HttpError(
+                    f"{_where(str(url))} failed ({type(error).__name__}).", 502
+                ) from None
+            except (httpx.HTTPError, TimeoutError) as error:
+                if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                    raise SourceError(
+                        f"{url.host}'s certificate is not trusted. Set `ca_file`."
+                    ) from None
+                problem = f"{url.host} could not be reached ({type(error).__name__})."
+                is_down = isinstance(
+                    error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError
+                )
+                final = SourceError(problem) if is_down else HttpError(problem, 504)
+                raise PassingError(final, None, throttled=False) from None
+        return Response(reply.status_code, reply.headers, bytes(body))
+
+    def _check(self, reply: httpx.Response, url: str) -> None:
+        status, wait = reply.status_code, _retry_after(reply.headers.get("Retry-After"))
+        advice = " Check the source's credentials." if status in (401, 403) else ""
+        error = HttpError(f"{_where(url)} answered {status}.{advice}", status)
+        # Data Center throttles with 403 too, and MediaWiki with a 200 that says "maxlag".
+        is_lagging = reply.headers.get("MediaWiki-API-Error") == "maxlag"
+        if status in (429, 529) or is_lagging or (status in (403, 503) and wait is not None):
+            if wait and wait <= _LONGEST_WAIT:
+                self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
+            limited = SourceError(f"{urlsplit(url).hostname} keeps limiting the rate of requests.")
+            raise PassingError(limited, wait, throttled=True)
+        if status >= 500:
+            raise PassingError(error, None, throttled=False)
+        if status >= 400:
+            raise error
+
+    async def _client_for(self, url: httpx.URL) -> httpx.AsyncClient:
+        """Proxies are read here, since httpx would not see those in `.env`."""
+        named = {
+            key.lower().removesuffix("_proxy"): value
+            for key, value in self._environment.items()
+            if key.lower().endswith("_proxy")
+        }
+        proxy = (
+            None
+            if proxy_bypass_environment(url.host, named)
+            else named.get(url.scheme) or named.get("all")
+        )
+        if proxy not in self._clients:
+            trust = await asyncio.to_thread(self._trust)
+            try:
+                made = httpx.AsyncClient(
+                    headers=self._headers,
+                    timeout=self._settings.timeout,
+                    verify=trust,
+                    proxy=proxy,
+                    trust_env=False,
+                )
+            except (ImportError, ValueError, httpx.InvalidURL):
+                raise SourceError(
+                    "The proxy's address or the source's token is malformed."
+                ) from None
+            self._clients.setdefault(proxy, made)
+        return self._clients[proxy]
+
+    def _trust(self) -> ssl.SSLContext:
+        trust = httpx.create_ssl_context()
+        try:
+            if self._settings.ca_file:
+                trust.load_verify_locations(self._settings.ca_file)
+        except OSError as error:
+            raise SourceError(
+                f"`ca_file` {self._settings.ca_file} holds no PEM certificate."
+            ) from error
+        return trust
+
+
+@contextmanager
+def for_one_document() -> Iterator[None]:
+    """A refusal of one document fails that document. Bad credentials still stop the sync."""
+    try:
+        yield
+    except HttpError as error:
+        if error.status == 401:
+            raise
+        if error.status == 404:
+            raise GoneError("it is gone") from error
+        raise DocumentError(f"the wiki answered {error.status}") from error
+    except (LookupError, TypeError, RecursionError) as error:
+        raise DocumentError("the wiki's reply could not be understood") from error
+
+
+def _where(url: str) -> str:
+    """The host alone, since a path can hold a page's title, and admins read these messages."""
+    return urlsplit(url).hostname or "The server"
+
+
+def _retry_after(header: str | None) -> float | None:
+    try:
+        if header and header.strip()[:1].isdigit():
+            return float(header)
+        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0.0) if header else None
+    except ValueError:
+        return None

@@ -1,0 +1,136 @@
+"""A MediaWiki, public or private, through its Action API."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from ingest.formats import Page, timestamp
+from ingest.sources import Entry, Surroundings, document_of
+from ingest.sources.http import Client, RemoteSettings, for_one_document
+from knowledge.document import Document
+from knowledge.errors import HttpError, SourceError
+
+_NOT_CONTENT = ".mw-editsection, .toc, .navbox, .noprint, sup.reference, .mw-cite-backlink"
+_AS_STATUS = {
+    "nosuchpageid": 404,
+    "missingtitle": 404,
+    "readapidenied": 401,
+    "assertuserfailed": 401,
+}
+
+
+class MediaWikiSettings(RemoteSettings):
+    namespaces: tuple[int, ...] = (0,)
+    user: str | None = None
+    password_env: str | None = None
+    max_lag: int = 5
+
+    @model_validator(mode="after")
+    def _has_both_or_neither(self) -> Self:
+        if bool(self.user) != bool(self.password_env):
+            raise ValueError("give both `user` and `password_env`, or neither")
+        return self
+
+    def open(self, name: str, surroundings: Surroundings) -> "MediaWiki":
+        return MediaWiki(name, self, surroundings)
+
+
+class MediaWiki:
+    def __init__(self, name: str, settings: MediaWikiSettings, surroundings: Surroundings) -> None:
+        self._name = name
+        self._settings = settings
+        self._password = settings.password_env and surroundings.secret(settings.password_env)
+        self._http = Client(settings, surroundings)
+        self._always = {"format": "json", "formatversion": 2, "maxlag": settings.max_lag}
+        self._listed: dict[str, tuple[str, str, float | None]] = {}
+
+    async def list(self) -> AsyncIterator[Entry]:
+        await self._log_in()
+        for namespace in self._settings.namespaces:
+            async for page in self._pages(namespace):
+                key, edit = str(page["pageid"]), page["revisions"][0]
+                self._listed[key] = (
+                    page["fullurl"],
+                    edit.get("user", ""),
+                    timestamp(edit["timestamp"]),
+                )
+                # An edit to a template changes the text, and moves only `touched`.
+                yield Entry(key, f"{page['lastrevid']}:{page['touched']}", page["title"])
+
+    async def fetch(self, entry: Entry) -> Document:
+        url, author, edited = self._listed[entry.id]
+        with for_one_document():
+            plain = dict.fromkeys(("disableeditsection", "disabletoc", "disablelimitreport"), 1)
+            parsed = await self._call(action="parse", pageid=entry.id, prop="text", **plain)
+            markdown = await asyncio.to_thread(_markdown, parsed["parse"]["text"], url)
+        return document_of(Page(markdown, entry.path, author), self._name, entry.id, url, edited)
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def _pages(self, namespace: int) -> AsyncIterator[Any]:
+        """A page's properties may be spread over several replies, until `batchcomplete`."""
+        batch: dict[int, dict[str, Any]] = {}
+        place: dict[str, Any] = {}
+        while True:
+            reply = await self._call(
+                action="query",
+                generator="allpages",
+                gapnamespace=namespace,
+                gapfilterredir="nonredirects",
+                gaplimit="max",
+                prop="info|revisions",
+                inprop="url",
+                rvprop="user|timestamp",
+                **place,
+            )
+            for page in reply.get("query", {}).get("pages", ()):
+                batch.setdefault(page["pageid"], {}).update(page)
+            while reply.get("batchcomplete") and batch:
+                yield batch.popitem()[1]
+            if reply.get("continue") == place or not (
+                "continue" in reply or reply.get("batchcomplete")
+            ):
+                raise SourceError("MediaWiki's list of pages did not come to an end.")
+            if not (place := reply.get("continue", {})):
+                return
+
+    async def _log_in(self) -> None:
+        if not self._password:
+            return
+        tokens = (await self._call(action="query", meta="tokens", type="login"))["query"]["tokens"]
+        form = {
+            "lgname": self._settings.user,
+            "lgpassword": self._password,
+            "lgtoken": tokens["logintoken"],
+        }
+        reply = await self._http.json(
+            self._settings.url, data={"action": "login", **self._always, **form}
+        )
+        if reply.get("login", {}).get("result") != "Success":
+            raise SourceError(
+                f"MediaWiki refused {self._settings.user}. Check {self._settings.password_env}, "
+                "which must be a bot password."
+            )
+        self._always["assert"] = "user"  # A lost session must fail, and not list fewer pages.
+
+    async def _call(self, **parameters: Any) -> Any:
+        reply = await self._http.json(self._settings.url, {**self._always, **parameters})
+        if code := reply.get("error", {}).get("code"):
+            advice = " The wiki is private: check `user` and `password_env`."
+            status = _AS_STATUS.get(code, 400)
+            raise HttpError(f"MediaWiki answered {code}.{advice * (status == 401)}", status)
+        return reply
+
+
+def _markdown(text: str, url: str) -> str:
+    from ingest.formats import html
+
+    soup = html.read(text)
+    for each in soup.select(_NOT_CONTENT):
+        each.extract()
+    for each in soup.select("a.new"):  # A red link leads to an editor, and to no page.
+        each.unwrap()
+    return html.to_markdown(soup, url)

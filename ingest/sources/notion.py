@@ -1,0 +1,230 @@
+"""Notion's pages and database rows, under named roots.
+
+Its search lags and leaves pages out, so this walks down from the roots. A page whose time stamp
+has not moved is not read again, and the shelf remembers its children.
+"""
+
+import re
+import time
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from ingest.formats import Page, notion_blocks, timestamp
+from ingest.sources import Entry, Gap, Surroundings
+from ingest.sources.http import Client, RemoteSettings, WebAddress
+from ingest.sources.shelf import Shelf, Shelved
+from knowledge.document import Document
+from knowledge.errors import HttpError, SourceError
+
+_VERSION = "2025-09-03"
+_SETTLES_AFTER = 120  # Stamps are rounded down to the minute, so two edits can share one.
+_MAX_DEPTH = 30
+_CHILDREN = {"child_page": "pages", "child_database": "databases"}
+
+
+def _id(given: str) -> str:
+    found = re.search(r"([0-9a-f]{32})/?$", re.split("[?#]", given)[0].replace("-", "").lower())
+    if not found:
+        raise ValueError(f'"{given}" is not the address or id of a Notion page or database')
+    return found[1]
+
+
+NotionId = Annotated[str, AfterValidator(_id)]
+
+
+class NotionSettings(RemoteSettings):
+    url: WebAddress = "https://api.notion.com"
+    roots: tuple[NotionId, ...] = Field(min_length=1)
+    exclude_pages: tuple[NotionId, ...] = ()
+    token_env: str = "NOTION_TOKEN"
+
+    @property
+    def location(self) -> str:
+        return " ".join(sorted(self.roots))
+
+    def open(self, name: str, surroundings: Surroundings) -> "Notion":
+        return Notion(name, self, surroundings)
+
+
+@dataclass(frozen=True)
+class _Node:
+    route: str
+    id: str
+    above: str = ""
+    """The path of its parent."""
+    parents: frozenset[str] = frozenset()
+    """The page and blocks that it was found in. Empty for a root or a row."""
+    facts: Any = field(default=None, compare=False)
+
+
+_Visit = tuple[Entry | Gap | None, Sequence[_Node]]
+
+
+class Notion:
+    def __init__(self, name: str, settings: NotionSettings, surroundings: Surroundings) -> None:
+        self._name = name
+        self._settings = settings
+        headers = {
+            "Authorization": f"Bearer {surroundings.secret(settings.token_env)}",
+            "Notion-Version": _VERSION,
+        }
+        self._http = Client(settings, surroundings, headers)
+        self._api = f"{settings.url.rstrip('/').removesuffix('/v1')}/v1"
+        self._shelf = Shelf(surroundings.folder / name / "pages")
+        self._seen = set(settings.exclude_pages)
+        self._names: dict[str, str] = {}
+
+    async def list(self) -> AsyncIterator[Entry | Gap]:
+        level: Sequence[_Node] = await self._http.each(self._root, self._settings.roots)
+        kept = set()
+        while level:
+            visits = await self._http.each(self._visit, level)
+            level = [child for _, children in visits for child in children]
+            for found in filter(None, (found for found, _ in visits)):
+                kept.add(found.id if isinstance(found, Entry) else found.name)
+                yield found
+        await self._shelf.keep_only(kept)
+
+    async def fetch(self, entry: Entry) -> Document:
+        return await self._shelf.document(self._name, entry.id)
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def _root(self, key: str) -> _Node:
+        for route in _CHILDREN.values():
+            if facts := await self._get(f"{route}/{key}"):
+                return _Node(route, key, facts=facts)
+        raise SourceError(f"Notion does not show the root {key}. Share it with the integration.")
+
+    async def _visit(self, node: _Node) -> _Visit:
+        try:
+            facts = node.facts or await self._get(f"{node.route}/{node.id}")
+            if not facts or any(map(facts.get, ("in_trash", "is_archived", "archived"))):
+                return None, ()
+            parent = facts["parent"].get(facts["parent"]["type"])
+            has_moved = node.parents and str(parent).replace("-", "") not in node.parents
+            if has_moved or node.id in self._seen:
+                return None, ()
+            self._seen.add(node.id)
+            return await (self._page if node.route == "pages" else self._database)(node, facts)
+        except HttpError as error:
+            if error.status == 401:
+                raise
+            # Nobody knows what lies under it now, so nothing may be deleted.
+            return Gap(node.id, f"Notion answered {error.status}", prefix=""), ()
+
+    async def _page(self, node: _Node, facts: Any) -> _Visit:
+        title, stamp = notion_blocks.title_of(facts), facts["last_edited_time"]
+        heading = notion_blocks.properties(facts)
+        shelved = await self._shelf.get(node.id)
+        if not shelved or shelved.notes["stamp"] != f"{stamp} {heading}":
+            settled = time.time() > (timestamp(stamp) or 0) + _SETTLES_AFTER
+            children: dict[str, str] = {}
+            blocks = await self._blocks(node.id, (node.id,), children)
+            markdown = f"{heading}\n\n{notion_blocks.to_markdown(blocks)}".strip()
+            page = Page(
+                markdown, title, await self._name_of(facts["created_by"]["id"]), timestamp(stamp)
+            )
+            shelved = Shelved(
+                page, facts["url"], {"stamp": f"{stamp} {heading}" * settled, **children}
+            )
+            await self._shelf.put(node.id, shelved)
+        path = f"{node.above}{title}"
+        found = ((key, *note.split()) for key, note in shelved.notes.items() if key != "stamp")
+        nodes = [
+            _Node(route, key, f"{path}/", frozenset(parents)) for key, route, *parents in found
+        ]
+        return shelved.entry(node.id, path), nodes
+
+    async def _blocks(
+        self, key: str, within: tuple[str, ...], children: dict[str, str]
+    ) -> Sequence[Any]:
+        """Pages and databases among them are noted in `children`, as documents of their own."""
+        try:
+            blocks = [block async for block in self._results(f"blocks/{key}/children")]
+        except HttpError as error:
+            if (
+                error.status in (400, 404) and len(within) > 1
+            ):  # Unshared, or of a kind with no API.
+                return []
+            raise
+        for block in blocks:
+            own = block["id"].replace("-", "")
+            # A synced copy shows another page's text, and that page has readers of its own.
+            is_copy = (block.get("synced_block") or {}).get("synced_from")
+            if route := _CHILDREN.get(block["type"]):
+                children[own] = " ".join((route, *within))
+            elif (
+                block.get("has_children")
+                and not is_copy
+                and own not in within
+                and len(within) < _MAX_DEPTH
+            ):
+                block["children"] = await self._blocks(own, (*within, own), children)
+        return blocks
+
+    async def _database(self, node: _Node, facts: Any) -> _Visit:
+        above = f"{node.above}{notion_blocks.words(facts['title'])}/"
+        nodes = []
+        for table in facts.get("data_sources", ()):
+            async for row in self._rows(table["id"]):
+                if row["object"] == "page":
+                    nodes.append(_Node("pages", _id(row["id"]), above, facts=row))
+                else:  # A database inside a wiki.
+                    nodes.append(_Node("databases", _id(row["parent"]["database_id"]), above))
+        return None, nodes
+
+    async def _rows(self, table: str) -> AsyncIterator[Any]:
+        """A query ends at 10,000 rows. The next one goes on from the last row's time."""
+        query: dict[str, Any] = {"sorts": [{"timestamp": "created_time", "direction": "ascending"}]}
+        while True:
+            status: dict[str, Any] = {}
+            latest = None
+            async for row in self._results(f"data_sources/{table}/query", query, status):
+                latest = row["created_time"]
+                yield row
+            if status.get("type") != "incomplete":
+                return
+            onwards = {"timestamp": "created_time", "created_time": {"on_or_after": latest}}
+            if onwards == query.get("filter"):
+                raise SourceError("A Notion database has too many rows made in one minute.")
+            query["filter"] = onwards
+
+    async def _results(
+        self, route: str, query: Any = None, status: Any = None
+    ) -> AsyncIterator[Any]:
+        place: dict[str, Any] = {"page_size": 100}
+        url = f"{self._api}/{route}"
+        while True:
+            reply = await (
+                self._http.json(url, json=query | place) if query else self._http.json(url, place)
+            )
+            for result in reply["results"]:
+                yield result
+            if status is not None:
+                status.update(reply.get("request_status") or {})
+            if not reply["has_more"]:
+                return
+            if reply["next_cursor"] in (None, place.get("start_cursor")):
+                raise SourceError("One of Notion's lists did not come to an end.")
+            place["start_cursor"] = reply["next_cursor"]
+
+    async def _name_of(self, user: str) -> str:
+        if user not in self._names:
+            self._names[user] = (await self._get(f"users/{user}", also_missing=403) or {}).get(
+                "name"
+            ) or ""
+        return self._names[user]
+
+    async def _get(self, route: str, also_missing: int = 400) -> Any:
+        """None for what is gone or unshared. Asked for as the wrong kind, an id gives 400."""
+        try:
+            return await self._http.json(f"{self._api}/{route}")
+        except HttpError as error:
+            if error.status in (404, also_missing):
+                return None
+            raise

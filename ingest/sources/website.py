@@ -1,0 +1,213 @@
+"""A website or an intranet, by its sitemap or by following its links."""
+
+import asyncio
+import html
+import mimetypes
+import re
+import zlib
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+from protego import Protego
+from pydantic import Field
+
+from ingest.formats import files, isolated
+from ingest.sources import Entry, Gap, Surroundings
+from ingest.sources.http import USER_AGENT, Client, RemoteSettings, Response, WebAddress
+from ingest.sources.shelf import Shelf, Shelved
+from knowledge.access import path_matches
+from knowledge.document import Document
+from knowledge.errors import DocumentError, HttpError, SourceError
+
+_REDIRECTS = 10
+_SITEMAPS = 500
+_LONGEST_DELAY = 30
+_NO_PAGE = re.compile(
+    r"\.(png|jpe?g|gif|svg|webp|ico|css|js|json|xml|zip|gz|exe|dmg|mp[34]|mov|woff2?)$", re.I
+)
+_VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+
+
+class WebsiteSettings(RemoteSettings):
+    sitemap: WebAddress | None = None
+    max_pages: int = Field(10_000, ge=1)
+    token_env: str | None = None
+
+    def open(self, name: str, surroundings: Surroundings) -> "Website":
+        return Website(name, self, surroundings)
+
+
+class Website:
+    def __init__(self, name: str, settings: WebsiteSettings, surroundings: Surroundings) -> None:
+        self._name = name
+        self._settings = settings
+        token = settings.token_env and surroundings.secret(settings.token_env)
+        self._http = Client(
+            settings, surroundings, {"Authorization": f"Bearer {token}"} if token else None
+        )
+        self._shelf = Shelf(surroundings.folder / name / settings.origin)
+        self._start = httpx.URL(settings.url).copy_with(fragment=None)
+        # From /docs/index.html, the site is /docs/. From /docs, it is too.
+        self._root = re.sub(r"/[^/]*\.\w+$", "", self._start.path).rstrip("/") + "/"
+        self._robots = Protego.parse("")
+        self._pace = asyncio.Lock()
+        self._seen: set[str] = set()
+
+    async def list(self) -> AsyncIterator[Entry | Gap]:
+        await self._read_robots()
+        waiting = [*await self._from_sitemaps()] if self._settings.sitemap else [str(self._start)]
+        listed, visits, is_whole = set(), 0, True
+        while waiting := [url for url in dict.fromkeys(waiting) if url not in self._seen]:
+            if (room := self._settings.max_pages - visits) <= 0:
+                yield Gap("the rest", f"the site has more than `max_pages`, {visits:,}", prefix="")
+                return
+            level, waiting = waiting[:room], waiting[room:]
+            self._seen.update(level)
+            visits += len(level)
+            for found, links in await self._http.each(self._visit, level):
+                if found:
+                    listed.add(found.id if isinstance(found, Entry) else found.name)
+                    is_whole &= not isinstance(found, Gap) or found.prefix != ""
+                    yield found
+                waiting += () if self._settings.sitemap else links
+        if not listed:
+            raise SourceError("The site gave no page. Check `url`, robots.txt and any login.")
+        if is_whole:
+            await self._shelf.keep_only(self._seen)
+
+    async def fetch(self, entry: Entry) -> Document:
+        return await self._shelf.document(self._name, entry.id)
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def _visit(self, url: str) -> tuple[Entry | Gap | None, tuple[str, ...]]:
+        """What is at the address, and the addresses that it leads to."""
+        for _ in range(_REDIRECTS):
+            old = await self._shelf.get(url)
+            try:
+                asked = (
+                    {_VALIDATORS[name]: value for name, value in old.notes.items()} if old else {}
+                )
+                reply = await self._get(url, headers=asked)
+                if "Location" not in reply.headers:
+                    new = old if reply.status == 304 else await self._read(url, reply)
+                    has_text = new and new.page.markdown
+                    return new.entry(
+                        url, self._path(url)
+                    ) if new and has_text else None, self._links(new)
+            except HttpError as error:
+                if error.status == 401 or url == str(self._start):
+                    raise
+                if error.status < 500:
+                    return None, ()
+                # Pages that only it links to may still exist. Without its links, any page may.
+                return Gap(
+                    url, f"the site answered {error.status}", None if old else ""
+                ), self._links(old)
+            except DocumentError as error:
+                return Gap(url, str(error)), self._links(old)
+            target = self._inside(reply.headers["Location"], url)
+            if not target or target in self._seen:
+                return None, ()
+            self._seen.add(url := target)
+        return None, ()
+
+    async def _read(self, url: str, reply: Response) -> Shelved | None:
+        kind, _, charset = reply.headers.get("Content-Type", "").lower().partition(";")
+        name = self._path(url).rstrip("/") or "index"
+        if "html" in kind or not files.is_supported(name):
+            name += ".html" if "html" in kind else mimetypes.guess_extension(kind.strip()) or ""
+        if not files.is_supported(name) or "noindex" in reply.headers.get("X-Robots-Tag", ""):
+            return None
+        body = reply.body
+        if files.is_text(name) and (named := re.search(r"charset=\W?([\w-]+)", charset)):
+            with suppress(LookupError, UnicodeError):
+                body = body if named[1] == "iso-8859-1" else body.decode(named[1]).encode()
+        page = await isolated.parse(name, body, url)
+        with suppress(KeyError, ValueError):
+            modified = parsedate_to_datetime(reply.headers["Last-Modified"]).timestamp()
+            page = replace(page, updated_at=page.updated_at or modified)
+        shelved = Shelved(
+            page, url, {key: reply.headers[key] for key in _VALIDATORS if key in reply.headers}
+        )
+        await self._shelf.put(url, shelved)
+        return shelved
+
+    async def _get(self, url: str, **options: Any) -> Response:
+        if delay := self._robots.crawl_delay(USER_AGENT):
+            async with self._pace:
+                await asyncio.sleep(min(delay, _LONGEST_DELAY))
+        return await self._http.request(url, follow_redirects=False, **options)
+
+    async def _get_on_this_host(self, url: str) -> bytes:
+        for _ in range(_REDIRECTS):
+            if httpx.URL(url).netloc != self._start.netloc:
+                break
+            reply = await self._get(url)
+            if "Location" not in reply.headers:
+                return reply.body
+            url = str(httpx.URL(url).join(reply.headers["Location"]))
+        raise HttpError(f"A sitemap must be on {self._start.host}, and not redirect away.", 404)
+
+    async def _read_robots(self) -> None:
+        """A robots.txt that is missing allows everything. One that fails allows nothing."""
+        try:
+            text = await self._get_on_this_host(str(self._start.join("/robots.txt")))
+            self._robots = Protego.parse(text.decode("utf-8-sig", errors="replace"))
+        except HttpError as error:
+            if error.status >= 500:
+                raise
+        if not self._settings.sitemap and not self._robots.can_fetch(str(self._start), USER_AGENT):
+            raise SourceError(f"robots.txt forbids {USER_AGENT} to read {self._start}.")
+
+    async def _from_sitemaps(self) -> Sequence[str]:
+        sitemaps, pages = [str(self._settings.sitemap)], []
+        for sitemap in sitemaps:
+            body = await self._get_on_this_host(sitemap)
+            if body.startswith(b"\x1f\x8b"):
+                body = zlib.decompressobj(wbits=31).decompress(body, files.MAX_BYTES)
+            text = body.decode(errors="replace")
+            if len(sitemaps) > _SITEMAPS or not re.search(r"</(urlset|sitemapindex)>", text):
+                raise SourceError(f"{sitemap} is not a whole sitemap.")
+            found = map(html.unescape, re.findall(r"<loc>\s*(?:<!\[CDATA\[)?([^<\s\]]+)", text))
+            if "<sitemapindex" in text:
+                sitemaps += [each for each in found if each not in sitemaps]
+            else:
+                pages += [url for each in found if (url := self._inside(each, sitemap))]
+        return pages
+
+    def _links(self, shelved: Shelved | None) -> tuple[str, ...]:
+        inside = (
+            (self._inside(link, shelved.url) for link in set(shelved.page.links)) if shelved else ()
+        )
+        return tuple(sorted(filter(None, inside)))
+
+    def _inside(self, link: str, base: str) -> str | None:
+        """The link's one spelling, if it may be read."""
+        try:
+            url = httpx.URL(base).join(link).copy_with(fragment=None)
+        except (httpx.InvalidURL, ValueError):
+            return None
+        for name in [name for name in url.params if name.startswith("utm_")]:
+            url = url.copy_remove_param(name)
+        start = self._start
+        is_here = (
+            url.netloc == start.netloc
+            and url.scheme in (start.scheme, "https")
+            and not url.userinfo
+        )
+        is_under = f"{url.path}/".startswith(self._root) and ".." not in re.split(
+            r"[/\\]", url.path
+        )
+        if not (is_here and is_under) or _NO_PAGE.search(url.path):
+            return None
+        excluded = any(path_matches(self._path(str(url)), each) for each in self._settings.exclude)
+        return str(url) if not excluded and self._robots.can_fetch(str(url), USER_AGENT) else None
+
+    def _path(self, url: str) -> str:
+        return httpx.URL(url).path[len(self._root) :]

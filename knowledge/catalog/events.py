@@ -1,0 +1,33 @@
+"""What ingest has to tell the bot. The two may run apart, so they talk through rows."""
+
+import time
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection, delete, insert, select
+
+from knowledge.catalog.tables import events
+
+Kind = Literal["sync_failing", "removals_held", "sweep_failing"]
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    kind: Kind
+    source: str
+    details: dict[str, Any]
+
+
+def add(db: Connection, kind: Kind, source: str, **details: object) -> None:
+    row = {"created_at": time.time(), "kind": kind, "source": source, "details": details}
+    db.execute(insert(events), row)
+
+
+def waiting(db: Connection) -> list[Event]:
+    rows = db.execute(select(events).order_by(events.c.id).limit(100))
+    return [Event(row.id, row.kind, row.source, row.details) for row in rows]
+
+
+def done(db: Connection, event: Event) -> None:
+    db.execute(delete(events).where(events.c.id == event.id))

@@ -1,0 +1,54 @@
+"""Where one question may look, and the check that every hit must pass."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from knowledge import access
+from knowledge.access import Audience, Rule
+from knowledge.catalog import Catalog, passages, rules, state
+from knowledge.catalog.state import Collection
+from knowledge.document import Hit
+from knowledge.errors import NothingIndexedError
+
+Scored = tuple[str, float, float]
+"""A passage's id, score and relevance."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    catalog: Catalog
+    collection: Collection
+    generation: str
+    rule_ids: frozenset[str]
+    sources: tuple[str, ...]
+
+    async def checked(self, scores: Sequence[Scored]) -> list[Hit]:
+        """Neither the index nor the cache is believed until the catalog agrees."""
+        ids = [key for key, *_ in scores]
+        readable = await self.catalog.read(passages.readable, ids, self.rule_ids, self.sources)
+        return [
+            replace(readable[key], score=score, relevance=relevance)
+            for key, score, relevance in scores
+            if key in readable
+        ]
+
+
+@dataclass
+class Scopes:
+    """It keeps the rules of the present generation in memory."""
+
+    catalog: Catalog
+    _generation: str = ""
+    _rules: dict[str, Rule] = field(default_factory=dict)
+
+    async def of(self, audience: Audience, sources: Sequence[str]) -> Scope:
+        now = await self.catalog.read(state.get)
+        if not now.collection:
+            raise NothingIndexedError
+        if self._generation != now.generation:
+            self._rules, self._generation = await self.catalog.read(rules.by_id), now.generation
+        passed = frozenset(
+            key for key, rule in self._rules.items() if access.allows(rule, audience)
+        )
+        trusted = tuple(sorted(set(sources) - now.withheld))
+        return Scope(self.catalog, now.collection, now.generation, passed, trusted)

@@ -1,0 +1,120 @@
+"""The git source, against real git."""
+
+import os
+import subprocess
+
+import pytest
+
+from ingest.sources.git import GitSettings
+from tests.company import changes, stored
+from tests.conftest import need
+
+
+@pytest.fixture
+def git(company, cohere):
+    def run(*arguments, date="2026-01-02T00:00:00Z"):
+        identity = [
+            "-c",
+            "user.name=Ana",
+            "-c",
+            "user.email=ana@example.com",
+            "-c",
+            "commit.gpgsign=false",
+        ]
+        environment = {**os.environ, "GIT_AUTHOR_DATE": date}
+        subprocess.run(
+            [need("git", "git"), *identity, *arguments],
+            cwd=company.page(""),
+            env=environment,
+            check=True,
+            capture_output=True,
+        )
+
+    def commit(**when):
+        run("add", "--all")
+        run("commit", "--message", "Edit", **when)
+
+    run("init", "--initial-branch", "trunk")
+    run.commit = commit
+    company.configure(
+        '[sources.git]\ntype = "git"\nurl = "pages"\nreaders = ["everyone"]\nweb_url = "https://g.example/{path}"\n'
+    )
+    return run
+
+
+async def test_commits_give_dates_authors_edits_moves_and_removals(company, git):
+    company.write(
+        {".github/template.md": "Hidden.", "grüße da.md": "Hello, see [leave](leave.md#x)."}
+    )
+    company.page("alias.md").symlink_to("hr-only/pay.md")
+    git.commit()
+    async with company.open() as app:
+        assert await changes(app, "git") == {"added": 4}
+        greeting = (await stored(app, "git"))["grüße da.md"]
+        assert (greeting.url, greeting.links) == (
+            "https://g.example/gr%C3%BC%C3%9Fe%20da.md",
+            ("https://g.example/leave.md",),
+        )
+        company.write({"leave.md": "# Leave\n\nNew."})
+        assert await changes(app, "git") == {"unchanged": 4}
+        git("mv", "laptops.md", "it.md")
+        git.commit(date="2026-01-03T00:00:00Z")
+        assert await changes(app, "git") == {"added": 1, "changed": 1, "removed": 1, "unchanged": 2}
+        edits = {
+            key: (each.updated_at, each.author) for key, each in (await stored(app, "git")).items()
+        }
+    assert (edits["leave.md"], edits["grüße da.md"]) == ((1767398400, "Ana"), (1767312000, "Ana"))
+
+
+async def test_rewritten_history_and_stale_locks_are_survived_and_a_lost_remote_deletes_nothing(
+    company, git
+):
+    git.commit()
+    company.add_settings('path = "hr-only"')
+    async with company.open() as app:
+        assert await changes(app, "git") == {"added": 1}
+        company.write({"hr-only/pay.md": "New."})
+        git("commit", "--all", "--amend", "--message", "Again")
+        [clone] = company.folder.glob(".footnote/sources/git/*")
+        (clone / "refs/heads/synced.lock").touch()
+        assert await changes(app, "git") == {"changed": 1}
+        company.page("").rename(company.folder / "away")
+        assert "git ls-remote failed" in (await app.sync("git")).error
+        assert list(await stored(app, "git")) == ["hr-only/pay.md"]
+
+
+async def test_wiki_names_pages_after_their_files_and_skips_its_sidebar(company, git):
+    company.write(
+        {
+            "_Sidebar.md": "Menu",
+            "On-call.md": "## Pay\n\nSee [[the rates|Pay Rates]] and `[[code]]`.",
+        }
+    )
+    git.commit()
+    company.page("").rename(company.folder / "project.wiki.git")
+    company.change_settings('"pages"', '"project.wiki.git"')
+    company.change_settings("{path}", "{page}")
+    async with company.open() as app:
+        assert await changes(app, "git") == {"added": 4}
+        page = (await stored(app, "git"))["On-call.md"]
+    assert page.title == "On call"
+    assert page.markdown.endswith("See [the rates](https://g.example/Pay%20Rates) and `[[code]]`.")
+
+
+@pytest.mark.parametrize(
+    ("remote", "link"),
+    [
+        ("https://github.com/o/r.git", "https://github.com/o/r/blob/main/a/B%20c.md"),
+        ("git@github.com:o/r.wiki.git", "https://github.com/o/r/wiki/B-c"),
+        (
+            "ssh://git@gitlab.example:2222/g/s/r.git",
+            "https://gitlab.example/g/s/r/-/blob/main/a/B%20c.md",
+        ),
+        ("https://gitlab.com/g/r.wiki.git", "https://gitlab.com/g/r/-/wikis/a/B-c"),
+    ],
+)
+def test_links_lead_to_the_hosted_page(remote, link):
+    assert (
+        GitSettings(type="git", url=remote, readers=["everyone"]).page_url("a/B c.md", "main")
+        == link
+    )

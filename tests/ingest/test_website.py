@@ -1,0 +1,148 @@
+"""The website source, and through it the shared HTTP client."""
+
+import gzip
+import ssl
+import subprocess
+
+import pytest
+
+from tests import files
+from tests.company import changes, stored
+from tests.conftest import free_port, need
+from tests.fakes.website import FakeWebsite
+
+
+def page(text, *links):
+    menu = "".join(f'<a href="{link}">Menu</a>' for link in links)
+    return f"<nav>{menu}</nav><main><h1>{text}</h1><p>About {text}.</p></main>"
+
+
+def use(company, url, more=""):
+    company.configure(
+        f'[sources.site]\ntype = "website"\nurl = "{url}/docs"\nreaders = ["everyone"]\n{more}'
+    )
+
+
+@pytest.fixture
+def site(company, cohere):
+    with FakeWebsite() as fake:
+        fake.pages = {
+            "/docs": ("redirect", "/docs/"),
+            "/docs/": page("Home", "a"),
+            "/docs/a": page("A", "b#x"),
+            "/docs/b": page("B"),
+        }
+        use(company, fake.url)
+        yield fake
+
+
+async def paths(app):
+    return {key.partition("/docs")[2] for key in await stored(app, "site")}
+
+
+async def test_crawl_stays_under_its_start_obeys_robots_and_drops_navigation(company, site):
+    with FakeWebsite() as other:
+        links = [
+            "/private",
+            "/docs-old/",
+            "../private",
+            "%2e%2e/private",
+            other.url,
+            "away",
+            "up",
+            "x-secret",
+            "no",
+            "f.pdf",
+            "b?utm_source=x",
+            "mailto:a@b.c",
+        ]
+        site.pages |= {
+            "/robots.txt": b"User-agent: *\nDisallow: /docs/*-secret",
+            "/docs/b": page("B", *links),
+            "/docs/away": ("redirect", f"{other.url}/docs/"),
+            "/docs/up": ("redirect", "/private"),
+            "/docs/no": '<meta name="robots" content="noindex"><p>No.</p>',
+            "/docs/f.pdf": files.pdf("A file."),
+        }
+        async with company.open() as app:
+            await changes(app, "site")
+            assert await paths(app) == {"/", "/a", "/b", "/f.pdf"}
+            assert "Menu" not in str(await stored(app, "site"))
+    assert other.requests == []
+    assert not [
+        path for path, _ in site.requests if "private" in path or "old" in path or "secret" in path
+    ]
+
+
+async def test_unchanged_pages_are_not_sent_again_and_a_deleted_one_is_gone(company, site):
+    async with company.open() as app:
+        await changes(app, "site")
+        site.requests.clear()
+        del site.pages["/docs/b"]
+        assert await changes(app, "site") == {"removed": 1, "unchanged": 2}
+    assert {status for _, status in site.requests} == {302, 304, 404}
+
+
+async def test_failing_page_keeps_itself_and_what_it_links_to(company, site):
+    async with company.open() as app:
+        await changes(app, "site")
+        site.pages["/docs/a"] = 500
+        assert await changes(app, "site") == {"unchanged": 2, "failed": 1}
+        site.pages["/docs/"] = ("redirect", "/login")
+        assert "gave no page" in (await app.sync("site")).error
+        assert len(await paths(app)) == 3
+
+
+async def test_sitemap_names_the_pages(company, site):
+    use(company, site.url, f'sitemap = "{site.url}/index.xml"')
+    listed = "".join(f"<url><loc>{site.url}{path}</loc></url>" for path in ("/docs/a", "/private"))
+    site.pages["/index.xml"] = (
+        f"<sitemapindex><loc>{site.url}/one.xml.gz</loc></sitemapindex>".encode()
+    )
+    site.pages["/one.xml.gz"] = gzip.compress(f"<urlset>{listed}</urlset>".encode())
+    async with company.open() as app:
+        await changes(app, "site")
+        assert await paths(app) == {"/a"}
+
+
+async def test_site_past_its_limit_is_reported(company, site):
+    use(company, site.url, "max_pages = 2")
+    async with company.open() as app:
+        assert await changes(app, "site") == {"added": 2, "failed": 1}
+
+
+async def test_slow_throttled_and_failing_requests_are_tried_again(company, site):
+    use(company, site.url, 'timeout = "1s"')
+    site.faults["/docs/a"].extend([30.0, 429, 503])
+    async with company.open() as app:
+        assert await changes(app, "site") == {"added": 3}
+
+
+async def test_proxy_from_the_environment_is_used(company, site):
+    use(company, f"http://127.0.0.1:{free_port()}")
+    company.environment["HTTP_PROXY"] = site.url
+    async with company.open() as app:
+        assert await changes(app, "site") == {"added": 3}
+        app.environment["NO_PROXY"] = "127.0.0.1"
+        assert "could not be reached" in (await app.sync("site")).error
+
+
+async def test_private_certificate_is_trusted_only_with_its_ca_file(company, site):
+    site.stop()
+    site.tls = self_signed(company.folder)
+    site.start()
+    for more, trusted in (("", False), ('ca_file = "ca.pem"', True)):
+        use(company, site.url.replace("http", "https"), more)
+        async with company.open() as app:
+            assert ("Set `ca_file`" not in ((await app.sync("site")).error or "")) is trusted
+            assert bool(await paths(app)) is trusted
+
+
+def self_signed(folder):
+    options = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out ca.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        [need("openssl", "openssl"), *options.split()], cwd=folder, check=True, capture_output=True
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "ca.pem", folder / "key.pem")
+    return context
