@@ -1,5 +1,9 @@
 FROM python:3.11-slim
 
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends git openssh-client \
+    && rm -r /var/lib/apt/lists
+
 COPY pyproject.toml constraints.txt README.md LICENSE /src/
 COPY bot /src/bot
 COPY ingest /src/ingest
