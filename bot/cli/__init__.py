@@ -1,5 +1,6 @@
 """The `footnote` command. Its modules import the rest only when they run, so help is quick."""
 
+import io
 import os
 import sys
 
@@ -38,6 +39,8 @@ def _footnote(config: ConfigOption = None) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The terminal may know only ASCII.
+        sys.stdout.reconfigure(errors="replace")
     try:
         cli(prog_name="footnote")
     except FootnoteError as error:

@@ -10,7 +10,7 @@ from knowledge.errors import FormatError
 
 _WRONG_PASSWORD = 4
 _STAMP = 25
-_FULL_LINE = 0.7  # Of the page's longest line. A shorter one ends its paragraph.
+_FULL_LINE = 0.7  # Of the page's long lines. A shorter one ends its paragraph.
 
 
 def parse(data: bytes) -> Page:
@@ -39,7 +39,8 @@ def _has_image(page: Any) -> bool:
 def _paragraphs(text: str) -> str:
     text = re.sub("[\x00-\x08\ufffe]", "", text)  # PDFium marks a hyphen at a line's end so.
     lines = [re.sub(r"^[•◦▪\uf0b7]\s*", "- ", line.strip()) for line in text.splitlines()]
-    longest = max(map(len, lines), default=0)
+    # Not the very longest: a title may run across both columns.
+    longest = sorted(map(len, lines))[len(lines) * 3 // 4] if lines else 0
     escaped = (re.sub(r"^(#|```|~~~|<|=+$|-+$)", r"\\\1", line) for line in lines if line)
     return "".join(
         line + ("\n" if len(line) > longest * _FULL_LINE else "\n\n") for line in escaped

@@ -33,7 +33,7 @@ def _texts(shapes: Any) -> Iterator[str]:
         if hasattr(shape, "shapes"):
             yield from _texts(shape.shapes)
         elif getattr(shape, "has_table", False):
-            yield tables.table([[cell.text for cell in row.cells] for row in shape.table.rows])
+            yield tables.table(_cells(shape.table))
         elif shape.has_text_frame:
             lines = [
                 (each.level, " ".join(each.text.split())) for each in shape.text_frame.paragraphs
@@ -41,3 +41,13 @@ def _texts(shapes: Any) -> Iterator[str]:
             lines = [line for line in lines if line[1]]
             mark = "- " if len(lines) > 1 else ""
             yield "\n".join(f"{'  ' * level * bool(mark)}{mark}{text}" for level, text in lines)
+
+
+def _cells(table: Any) -> list[list[str]]:
+    """A merged cell is repeated wherever it reaches."""
+    grid = [[cell.text for cell in row.cells] for row in table.rows]
+    for top, row in enumerate(table.rows):
+        for left, cell in enumerate(row.cells):
+            for covered in grid[top : top + cell.span_height] if cell.is_merge_origin else ():
+                covered[left : left + cell.span_width] = [cell.text] * cell.span_width
+    return grid

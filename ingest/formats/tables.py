@@ -1,7 +1,9 @@
 """A grid of cells as Markdown tables, in which every row stands under its headers."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 
 Row = Sequence[str]
 
@@ -29,9 +31,10 @@ def sheet(rows: Iterable[Row]) -> str:
             last += [row for row in run if row != last[0]]
             continue
         header = _header_position(run)
-        parts += ["; ".join(filter(None, row)) for row in run[:header]]
+        parts += [re.sub("^[#`~ ]+", "", "; ".join(filter(None, row))) for row in run[:header]]
         if run[header:]:
-            parts.append([run[header], *(row for row in run[header + 1 :] if row != run[header])])
+            names, *body = _with_one_header(run[header:])
+            parts.append([names, *(row for row in body if row != run[header])])
     return "\n\n".join(part if isinstance(part, str) else table(part) for part in parts)
 
 
@@ -55,8 +58,29 @@ def _header_position(run: Sequence[Row]) -> int:
     """Titles and notes above a header fill far fewer cells than the table's rows do."""
     widths = Counter(len(_filled(row)) for row in run[:200])
     usual = max((width for width in widths if width > 1), key=lambda w: (widths[w], w), default=0)
-    wide = (at for at, row in enumerate(run) if len(_filled(row)) > max(usual / 2, 1))
-    return next(wide, len(run)) if usual else len(run)
+    edge = Counter(max(_filled(row)) for row in run[:200]).most_common(1)[0][0]
+    for at, row in enumerate(run if usual else ()):
+        filled = _filled(row)
+        if len(filled) >= usual or (len(filled) > max(usual / 2, 1) and max(filled) >= edge):
+            return at
+    return len(run)
+
+
+def _with_one_header(rows: Sequence[Row]) -> Sequence[Row]:
+    """Join a row of group names, each over several columns, to the row of names under it."""
+    if len(rows) < 3 or not _filled(rows[0]) < _filled(rows[1]):
+        return rows
+    if _has_figures(rows[1]) or not _has_figures(rows[2]):
+        return rows
+    groups = accumulate([*rows[0], *[""] * len(rows[1])], lambda left, cell: cell or left)
+    return [
+        [f"{group} {name}".strip() for group, name in zip(groups, rows[1], strict=False)],
+        *rows[2:],
+    ]
+
+
+def _has_figures(row: Row) -> bool:
+    return any(character.isdigit() for cell in row for character in cell)
 
 
 def _continues(rows: Sequence[Row], run: Sequence[Row]) -> bool:
@@ -66,8 +90,4 @@ def _continues(rows: Sequence[Row], run: Sequence[Row]) -> bool:
         return False
     if len(rows) == 1:
         return len(_filled(rows[0])) >= len(_filled(first))
-
-    def has_figures(row: Row) -> bool:
-        return any(character.isdigit() for cell in row for character in cell)
-
-    return first == rows[0] or has_figures(first) or not has_figures(rows[-1])
+    return first == rows[0] or _has_figures(first) or not _has_figures(rows[-1])

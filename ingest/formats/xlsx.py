@@ -3,9 +3,13 @@
 import io
 from datetime import datetime, time
 
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from ingest.formats import Page, tables
+from knowledge.errors import FormatError
+
+_MAX_CELLS = 20_000_000
+_TOO_VAST = f"a sheet spans more than the limit of {_MAX_CELLS:,} cells"
 
 
 def parse(data: bytes) -> Page:
@@ -14,7 +18,7 @@ def parse(data: bytes) -> Page:
     for each in book.sheets_metadata:
         if each.visible != SheetVisibleEnum.Visible:
             continue
-        sheet = book.get_sheet_by_name(each.name)
+        sheet = _sheet(book, each.name)
         rows = [list(map(_shown, row)) for row in sheet.to_python(skip_empty_area=False)]
         # A cell that is merged downwards holds for each of its rows.
         for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
@@ -23,6 +27,20 @@ def parse(data: bytes) -> Page:
         if text := tables.sheet(rows):
             parts.append(f"## {each.name}\n\n{text}")
     return Page("\n\n".join(parts))
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    """One stray cell in a far corner makes a sheet vast."""
+    try:
+        sheet = book.get_sheet_by_name(name)
+    except CalamineError as error:
+        if "limit" in str(error):
+            raise FormatError(_TOO_VAST) from error
+        raise
+    bottom, right = sheet.end or (0, 0)
+    if (bottom + 1) * (right + 1) > _MAX_CELLS:
+        raise FormatError(_TOO_VAST)
+    return sheet
 
 
 def _shown(value: object) -> str:

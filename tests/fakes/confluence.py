@@ -123,9 +123,7 @@ class FakeConfluence(Loopback):
         else:
             yield (
                 r"/rest/api/space/(\w+)",
-                lambda space, _: (
-                    self.spaces[space] and {} if space in self.spaces else _refuse(web.HTTPNotFound)
-                ),
+                lambda space, _: {} if space in self.spaces else _refuse(web.HTTPNotFound),
             )
             yield (
                 r"/rest/api/space/(\w+)/permissions",

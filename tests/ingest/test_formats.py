@@ -36,6 +36,13 @@ def test_title_above_the_header_is_not_the_header(above):
     assert read("a.csv", f"{above}City;Limit\nKöln;1,5\nOslo;190") == f"Hotel limits\n\n{TABLE}"
 
 
+def test_notes_above_and_a_header_of_two_rows_leave_each_figure_under_its_name():
+    saved = "# Exported\nOwner,Ana\nPlace,,Euros\nCity,Land,Hotel\nOslo,Norway,190\nLima,Peru,90"
+    assert read("a.csv", saved).startswith(
+        "Exported\n\nOwner; Ana\n\n| Place City | Place Land | Euros Hotel |"
+    )
+
+
 def test_workbook_keeps_tables_apart_fills_merged_cells_and_skips_hidden_sheets():
     rows = [
         ["Hotels"],
@@ -124,7 +131,11 @@ def bomb():
         ("huge.txt", lambda: bytes(files.MAX_BYTES + 1), "limit of 50 MB"),
         ("long.txt", lambda: b"word " * 1_000_001, "5,000,000 characters"),
         ("deep.html", lambda: b"<div>" * 5000 + b"x", "damaged"),
-        ("vast.xlsx", lambda: made.workbook([["a"], *[[]] * 50_000, {"XFD": "b"}]), "memory"),
+        (
+            "vast.xlsx",
+            lambda: made.workbook([["a"], *[[]] * 50_000, {"XFD": "b"}]),
+            "20,000,000 cells",
+        ),
     ],
 )
 async def test_bad_file_fails_with_its_cause(name, make, cause):
