@@ -23,8 +23,6 @@ class Document:
     url: str = ""
     updated_at: float | None = None
     author: str = ""
-    labels: tuple[str, ...] = ()
-    """The keywords or tags that its author filed it under."""
     links: tuple[str, ...] = ()
     """The addresses that it links to."""
 

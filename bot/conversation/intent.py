@@ -21,6 +21,13 @@ _PLEASANT = frozenset(
     helps helped helpful lol haha ah oh wow will do
     """.split()  # noqa: SIM905
 )
+_WITH_THANKS = frozenset(
+    """
+    for the your help info answer reply quick link many again anyway anyways and footnote mate
+    exactly just what needed need clear answers answered my question works worked sorted yes no
+    schön sehr vielen beaucoup muchas mille ございます 你
+    """.split()  # noqa: SIM905
+)
 _GREETING = re.compile(
     r"\W*((hi|hey|hello|hiya|yo|there|good (morning|afternoon|evening)|help|what can you do)"
     r"\W*)+",
@@ -36,14 +43,14 @@ _POINTS_AT_FILE = re.compile(r"\b(this|these|that|here|attached|screenshot|image
 
 
 def is_pleasantry(text: str) -> bool:
-    words = _WORD.findall(_EMOJI.sub("", text).lower())
+    """Only where no word is left that could be a subject. A needless reply beats silence."""
     if not text.strip() or re.search("[?？]", text):
         return False
-    if _THANKS.match(text.lstrip("!*_ ")) or (
-        _PLEASANT.issuperset(words[:1]) and _THANKS.search(text)
-    ):
-        return len(words) <= 10 and not _ASKS.search(_THANKS.sub(",", text))
-    return _PLEASANT.issuperset(words)
+    rest, thanks = _THANKS.subn(" ", _EMOJI.sub("", text))
+    words = set(_WORD.findall(rest.lower()))
+    if thanks:
+        return words <= _PLEASANT | _WITH_THANKS
+    return words <= _PLEASANT and words != {"it"}
 
 
 def is_greeting(text: str) -> bool:

@@ -12,7 +12,6 @@ class Page:
     title: str = ""
     author: str = ""
     updated_at: float | None = None
-    labels: tuple[str, ...] = ()
     links: tuple[str, ...] = ()
     """Of a web page, all that a crawler may follow, those in its navigation included."""
 

@@ -132,7 +132,7 @@ class _Converter(MarkdownConverter):
     def convert_table(self, el: Tag, text: str, parent_tags: Any) -> str:
         rows = _grid([row for row in el.find_all("tr") if row.find_parent("table") is el])
         if not rows or (
-            len(rows) == 1 or max(map(len, rows)) == 1 and not el.th
+            len(rows) == 1 or (max(map(len, rows)) == 1 and not el.th)
         ):  # It only lays things out.
             return f"\n\n{text}\n\n"
         if "_inline" in parent_tags:

@@ -14,7 +14,6 @@ from knowledge.markup import INLINE_CODE, LINK, fenced_runs
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.S)
 _DATE_KEYS = ("updated", "last_updated", "last_modified_at", "lastmod", "modified", "date")
-_LABEL_KEYS = ("keywords", "tags")
 _DEFINITION = re.compile(r"^ {0,3}\[([^\]\n^]{1,200})\]:[ \t]*\n?[ \t]*<?([^\s>]+)>?.*$", re.M)
 _REFERENCE = re.compile(r"\[([^\[\]]{1,500})\](?:\[([^\[\]]{0,200})\])?(?![(:])")
 _TABLE = re.compile(r"<table\b(?:(?!<table\b).)*?</table>", re.S | re.I)
@@ -47,7 +46,6 @@ def parse(data: bytes) -> Page:
         title=without_tags(_text(facts.get("title"))).strip(),
         author=_text(facts.get("owner") or facts.get("author")),
         updated_at=next(filter(None, (timestamp(facts.get(key)) for key in _DATE_KEYS)), None),
-        labels=tuple(label for key in _LABEL_KEYS for label in _labels(facts.get(key))),
     )
 
 
@@ -70,11 +68,6 @@ def _front_matter(text: str) -> tuple[dict[str, Any], str]:
 
 def _text(value: object) -> str:
     return " ".join(value.split()) if isinstance(value, str) else ""
-
-
-def _labels(value: object) -> list[str]:
-    listed = value if isinstance(value, list) else _text(value).strip("[]").split(",")
-    return [label for each in listed if (label := _text(each).strip("\"'"))]
 
 
 def _outside_code(markdown: str, change: Callable[[str], str]) -> str:

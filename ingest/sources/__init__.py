@@ -70,7 +70,6 @@ def document_of(page: Page, source: str, key: str, url: str, updated_at: float |
         url=url,
         updated_at=updated_at,
         author=_storable(page.author),
-        labels=page.labels,
         links=tuple(each for each in links if each != url and not each.startswith("mailto:")),
     )
 

@@ -24,7 +24,7 @@ class Revision:
 
     @property
     def content_hash(self) -> str:
-        return digest(self.document.title, self.document.markdown, self.document.labels)
+        return digest(self.document.title, self.document.markdown)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ def load(db: Connection, source: str, ids: Sequence[str]) -> list[Revision]:
     revisions = []
     for row in db.execute(select(documents).where(*_these(source, ids))):
         values = {field.name: getattr(row, field.name) for field in fields(Document)}
-        document = Document(**{**values, "labels": tuple(row.labels), "links": tuple(row.links)})
+        document = Document(**{**values, "links": tuple(row.links)})
         revisions.append(Revision(document, row.origin, row.version, row.path))
     return revisions
 

@@ -73,7 +73,8 @@ def record_failure(db: Connection, source: str, error: str) -> None:
 def principals_of(db: Connection, email: str, known_as: Collection[str]) -> set[str]:
     """`known_as` holds the ids of accounts that the directory says are this person's."""
     theirs = (accounts.c.email == email) | accounts.c.id.in_(known_as)
-    found = db.scalars(select(accounts.c.principals).where(theirs))
+    trusted = select(sources.c.name).where(sources.c.withhold_at > time.time())
+    found = db.scalars(select(accounts.c.principals).where(theirs, accounts.c.source.in_(trusted)))
     return {each for held in found for each in held}
 
 

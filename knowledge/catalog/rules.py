@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 
 from knowledge import access
 from knowledge.access import Policy, Rule
 from knowledge.catalog import batches, dirty, state, upsert
-from knowledge.catalog.tables import documents, grants, rules, sources
+from knowledge.catalog.tables import accounts, documents, grants, rules, sources
 
 _POLICY = TypeAdapter(Policy)
 _loaded = lru_cache(16384)(access.load_rule)  # Every generation reads them all again.
@@ -74,6 +74,14 @@ def apply_policies(db: Connection, policies: Mapping[str, tuple[Policy, str]]) -
         if stored.get(source) == written:
             continue
         upsert(db, sources, [{"name": source, "policy": written}])
+        if not policy.mirrors:  # The name may have been a wiki's before.
+            upsert(
+                db,
+                sources,
+                [{"name": source, "policy": written, "withhold_at": None, "sweep_error": None}],
+            )
+            for table in (grants, accounts):
+                db.execute(delete(table).where(table.c.source == source))
         own = documents.c.source == source
         # The new readers were not meant for what came from another folder or wiki.
         db.execute(update(documents).where(own, documents.c.origin != origin).values(held=True))

@@ -67,7 +67,6 @@ documents = Table(
     Column("url", Text, nullable=False),
     Column("updated_at", Double),
     Column("author", Text, nullable=False),
-    Column("labels", JSON, nullable=False),
     Column("links", JSON, nullable=False),
     Column("held", Boolean, nullable=False),
     Column("markdown", Text, nullable=False),

@@ -26,9 +26,9 @@ def test_title(name, text, title):
     assert parse(name, text.encode()).title == title
 
 
-def test_front_matter_gives_date_owner_and_labels_and_is_not_text():
+def test_front_matter_gives_date_and_owner_and_is_not_text():
     page = parse("a.md", b"---\nupdated: 2026-01-02\nowner: Ana\ntags: [pto, leave]\n---\nText")
-    assert (page.markdown, page.author, page.labels) == ("Text", "Ana", ("pto", "leave"))
+    assert (page.markdown, page.author) == ("Text", "Ana")
     assert page.updated_at == 1767312000
 
 

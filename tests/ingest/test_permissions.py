@@ -183,3 +183,16 @@ def test_doctor_proposes_the_company_group_and_names_whom_it_cannot_match(compan
     assert "1 company-wide, 1 restricted, 0 unreadable" in company.run("doctor").stdout
     company.run("sync")
     assert "not met: `group:wiki/hr`" in company.run("access", "cy@example.com", "closed").stdout
+
+
+async def test_wikis_groups_and_withholding_end_with_the_wiki(company, wiki):
+    wiki.add("Page", TEXT, readers={"hr"})
+    async with company.open() as app:
+        await changes(app, "wiki")
+        assert "group:wiki/hr" in await app.reader("ana@example.com")
+        await app.catalog.write(lambda db: db.execute(update(tables.sources).values(withhold_at=0)))
+        assert "group:wiki/hr" not in await app.reader("ana@example.com")
+    company.configure('[sources.wiki]\ntype = "folder"\npath = "pages"')
+    async with company.open() as app:
+        await changes(app, "wiki")
+        assert "laptops.md" in found(await ask(app, "laptops"))

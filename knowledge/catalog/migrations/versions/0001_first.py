@@ -52,7 +52,6 @@ def upgrade() -> None:
         sa.Column("url", sa.Text(), nullable=False),
         sa.Column("updated_at", sa.Double(), nullable=True),
         sa.Column("author", sa.Text(), nullable=False),
-        sa.Column("labels", sa.JSON(), nullable=False),
         sa.Column("links", sa.JSON(), nullable=False),
         sa.Column("held", sa.Boolean(), nullable=False),
         sa.Column("markdown", sa.Text(), nullable=False),
