@@ -21,6 +21,7 @@ class Scope:
     generation: str
     rule_ids: frozenset[str]
     sources: tuple[str, ...]
+    other_sources: tuple[str, ...]
 
     async def checked(self, scores: Sequence[Scored]) -> list[Hit]:
         """Neither the index nor the cache is believed until the catalog agrees."""
@@ -51,4 +52,5 @@ class Scopes:
             key for key, rule in self._rules.items() if access.allows(rule, audience)
         )
         trusted = tuple(sorted(set(sources) - now.withheld))
-        return Scope(self.catalog, now.collection, now.generation, passed, trusted)
+        others = tuple(sorted(now.sources - set(trusted)))
+        return Scope(self.catalog, now.collection, now.generation, passed, trusted, others)

@@ -196,7 +196,7 @@ class Search:
         terms = keywords.for_query(*((text, weight * scale) for text, weight in texts))
         if dense and self.settings.mode == "dense":
             terms = {}
-        return Probe(dense, terms, sorted(scope.rule_ids), scope.sources, _HITS)
+        return Probe(dense, terms, sorted(scope.rule_ids), _HITS, scope.other_sources)
 
     async def _embedder(self, scope: Scope, found: Retrieval) -> Embedder | None:
         if self.settings.mode == "keywords":
@@ -225,15 +225,16 @@ class Search:
         self, scope: Scope, probe: Probe, query: Query, hits: list[Hit]
     ) -> list[Hit]:
         """Text that the embedder never saw has no cosine. Its share of the keywords stands in."""
-        if not (sources := sorted(self.inside_only.intersection(scope.sources))):
+        if self.inside_only.isdisjoint(scope.sources):
             return hits
+        outside = [*scope.other_sources, *set(scope.sources) - self.inside_only]
         inside = [
             replace(
                 hit,
                 score=hit.score
                 + _STAND_IN * keywords.coverage(query.standalone, hit.passage.search_text),
             )
-            for hit in await self._hits(scope, replace(probe, dense=None, sources=sources))
+            for hit in await self._hits(scope, replace(probe, dense=None, except_sources=outside))
         ]
         others = [hit for hit in hits if not self._is_inside(hit)]
         return sorted([*others, *inside], key=lambda hit: -hit.score)

@@ -19,7 +19,8 @@ def pdf(*pages):
     for n, text in enumerate(pages):
         drawing = f"BT /F 12 Tf 50 700 Td ({text}) Tj ET"
         objects.append(
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources{font}/Contents {4 + 2 * n} 0 R>>"
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources{font}"
+            f"/Contents {4 + 2 * n} 0 R>>"
         )
         objects.append(f"<</Length {len(drawing)}>>stream\n{drawing}\nendstream")
     body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in enumerate(objects, 1))

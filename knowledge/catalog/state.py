@@ -5,13 +5,13 @@ import uuid
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from knowledge.catalog import upsert
 from knowledge.catalog.tables import sources, state
 
 _ALL = select(state)
-_WITHHELD = select(sources.c.name).where(sources.c.withhold_at < bindparam("now"))
+_SOURCES = select(sources.c.name, sources.c.withhold_at)
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class State:
     collection: Collection | None
     spare: str | None
     """A collection that a reindex began or replaced, and that is yet to be dropped."""
+    sources: frozenset[str]
+    """All that the catalog knows, including any that have left the settings."""
     withheld: frozenset[str]
     """The sources whose permissions are too old to trust."""
 
@@ -40,8 +42,17 @@ class State:
 def get(db: Connection) -> State:
     values: dict[str, Any] = {row.key: row.value for row in db.execute(_ALL)}
     collection = Collection(**values["collection"]) if "collection" in values else None
-    withheld = frozenset(db.scalars(_WITHHELD, {"now": time.time()}))
-    return State(values.get("generation", ""), collection, values.get("spare") or None, withheld)
+    ends = {row.name: row.withhold_at for row in db.execute(_SOURCES)}
+    withheld = frozenset(
+        name for name, end in ends.items() if end is not None and end < time.time()
+    )
+    return State(
+        values.get("generation", ""),
+        collection,
+        values.get("spare") or None,
+        frozenset(ends),
+        withheld,
+    )
 
 
 def next_generation(db: Connection) -> None:

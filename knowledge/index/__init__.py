@@ -26,7 +26,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Probe:
-    """One hybrid query. Only passages under one of `rules`, in one of `sources`, can match.
+    """One hybrid query. Only passages under one of `rules` can match.
 
     Qdrant adds the dense score to the BM25 score, so the length of each vector is its weight.
     What only the keywords find gets its true dense score too, whatever the embedder's scale.
@@ -35,9 +35,15 @@ class Probe:
     dense: list[float] | None
     keywords: dict[int, float]
     rules: Sequence[str]
-    sources: Sequence[str]
     limit: int
+    except_sources: Sequence[str] = ()
     except_documents: Sequence[str] = ()
+
+    @property
+    def exclusions(self) -> dict[str, Sequence[str]]:
+        """Mostly none. A second condition doubles a search's time, even if all points meet it."""
+        given = {"source": self.except_sources, "document": self.except_documents}
+        return {field: values for field, values in given.items() if values}
 
     @property
     def depth(self) -> int:

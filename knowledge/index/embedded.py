@@ -49,8 +49,8 @@ class EmbeddedIndex:
 
     def search(self, collection: str, probe: Probe) -> list[tuple[str, float]]:
         allowed = edge.Filter(
-            must=[_any_of("rule", probe.rules), _any_of("source", probe.sources)],
-            must_not=[_any_of("document", probe.except_documents)],
+            must=[_any_of("rule", probe.rules)],
+            must_not=[_any_of(*each) for each in probe.exclusions.items()] or None,
         )
 
         def half(name: str, vector: object, among: list[Any] | None = None) -> Any:

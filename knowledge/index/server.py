@@ -63,8 +63,8 @@ class ServerIndex:
 
     def search(self, collection: str, probe: Probe) -> list[tuple[str, float]]:
         allowed = models.Filter(
-            must=[_any_of("rule", probe.rules), _any_of("source", probe.sources)],
-            must_not=[_any_of("document", probe.except_documents)],
+            must=[_any_of("rule", probe.rules)],
+            must_not=[_any_of(*each) for each in probe.exclusions.items()] or None,
         )
 
         def half(name: str, vector: Any, among: list[models.Prefetch] | None = None) -> Any:

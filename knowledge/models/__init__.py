@@ -109,6 +109,22 @@ def estimate_tokens(text: str) -> int:
     return -(-len(text.encode(errors="replace")) // 3)
 
 
+class RemoteEmbedder:
+    """What holds for an embedder behind an API, whose tokenizer and weights are out of sight."""
+
+    name: str
+    english_only = False
+
+    async def identity(self) -> str:
+        return self.name
+
+    def count_tokens(self, text: str) -> int:
+        return estimate_tokens(text)
+
+    def stumbles_on(self, word: str) -> bool:
+        return False
+
+
 def unit_vectors(name: str, rows: object, expected: int) -> list[Vector]:
     """Check an embedder's reply, and scale each vector to length 1."""
     try:

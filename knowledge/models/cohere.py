@@ -16,10 +16,10 @@ from knowledge.models import (
     ChatEvent,
     Cited,
     Message,
+    RemoteEmbedder,
     Text,
     Usage,
     Vector,
-    estimate_tokens,
     unit_vectors,
 )
 
@@ -61,10 +61,9 @@ class _CohereModel:
         await self._http.aclose()
 
 
-class CohereEmbedder(_CohereModel):
+class CohereEmbedder(_CohereModel, RemoteEmbedder):
     max_tokens = 512  # The v3 models' limit. Later ones take more than a passage needs.
     texts_per_call = _TEXTS_PER_CALL
-    english_only = False
 
     def __init__(self, model: str, key: str, url: str | None = None) -> None:
         super().__init__(model, key, url)
@@ -74,15 +73,6 @@ class CohereEmbedder(_CohereModel):
         self._blocking = cohere.ClientV2(
             key, base_url=url, timeout=_TIMEOUT, httpx_client=self._blocking_http
         )
-
-    async def identity(self) -> str:
-        return self.name
-
-    def count_tokens(self, text: str) -> int:
-        return estimate_tokens(text)
-
-    def stumbles_on(self, word: str) -> bool:
-        return False
 
     async def embed_passages(self, texts: Sequence[str]) -> list[Vector]:
         vectors: list[Vector] = []

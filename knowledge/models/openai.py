@@ -10,7 +10,7 @@ import stamina
 
 from knowledge.document import Passage, breadcrumb
 from knowledge.errors import ModelError
-from knowledge.models import ChatEvent, Message, Text, Usage, Vector, estimate_tokens, unit_vectors
+from knowledge.models import ChatEvent, Message, RemoteEmbedder, Text, Usage, Vector, unit_vectors
 
 _TEXTS_PER_CALL = 32  # The lowest default limit among the common servers.
 _TIMEOUT = httpx.Timeout(120, connect=5)  # A sync may wait for a slow CPU. A question never does.
@@ -53,19 +53,9 @@ class _Server:
         await self._http.aclose()
 
 
-class OpenAIEmbedder(_Server):
+class OpenAIEmbedder(_Server, RemoteEmbedder):
     max_tokens = 256  # A server does not say. The smallest common embedders stop here.
     texts_per_call = _TEXTS_PER_CALL
-    english_only = False
-
-    async def identity(self) -> str:
-        return self.name
-
-    def count_tokens(self, text: str) -> int:
-        return estimate_tokens(text)
-
-    def stumbles_on(self, word: str) -> bool:
-        return False
 
     async def embed_passages(self, texts: Sequence[str]) -> list[Vector]:
         vectors: list[Vector] = []

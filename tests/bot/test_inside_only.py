@@ -15,7 +15,8 @@ MERGER = "When does the merger close?"
 def board(company, cohere):
     company.write(
         {
-            "../board/deal.md": "# Zebrafish\n\nThe merger with Quokka closes in March. Employees keep their leave."
+            "../board/deal.md": "# Zebrafish\n\nThe merger with Quokka closes in March. "
+            "Employees keep their leave."
         }
     )
     company.add_settings(

@@ -36,7 +36,8 @@ def test_signed_burst_causes_one_sync_and_an_unsigned_call_none(company, cohere)
 
 def test_notions_first_token_goes_to_a_file_and_not_to_the_log(company):
     company.configure(
-        f'http.port = 0\n[sources.n]\ntype = "notion"\nroots = ["{"a" * 32}"]\nreaders = []\nwebhook_secret_env = "HOOK"'
+        f'http.port = 0\n[sources.n]\ntype = "notion"\nroots = ["{"a" * 32}"]\n'
+        'url = "http://127.0.0.1:1"\nreaders = []\nwebhook_secret_env = "HOOK"'
     )
     with company.serving() as server:  # It has no NOTION_TOKEN, so it calls nobody.
         assert httpx.post(

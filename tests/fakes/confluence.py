@@ -50,7 +50,8 @@ class FakeConfluence(Loopback):
             else ""
         )
         spaces = str(list(self.spaces)).replace("'", '"')
-        return f'\n[sources.wiki]\ntype = "confluence"\nurl = "{self.url}/wiki"\nspaces = {spaces}\n{how}\n{more}\n'
+        where = f'url = "{self.url}/wiki"\nspaces = {spaces}'
+        return f'\n[sources.wiki]\ntype = "confluence"\n{where}\n{how}\n{more}\n'
 
     def add(self, title, body="", **facts):
         key = f"{'att' * (facts.get('kind') == 'attachment')}{len(self.contents) + 100}"

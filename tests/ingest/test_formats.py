@@ -80,8 +80,10 @@ def test_html_loses_its_navigation_and_keeps_anchors_spans_and_code():
         "a.html",
         b"""<title>Leave - Intranet</title><nav>Home</nav><script>x()</script>
         <h1>Leave<a class="headerlink" href="#">#</a></h1><h2 id="Per_Year">Days</h2>
-        <table><tr><th rowspan=2>Land</th><th colspan=2>Days</th></tr><tr><th>New</th><th>Old</th></tr>
-        <tr><td rowspan=2>Peru</td><td colspan=2>30</td></tr><tr><td>a|b</td><td><p>1</p><p>2</p></td></tr></table>
+        <table><tr><th rowspan=2>Land</th><th colspan=2>Days</th></tr>
+        <tr><th>New</th><th>Old</th></tr>
+        <tr><td rowspan=2>Peru</td><td colspan=2>30</td></tr>
+        <tr><td>a|b</td><td><p>1</p><p>2</p></td></tr></table>
         <pre><code class="language-sh">a  &lt; b</code></pre><footer>Imprint</footer>""",
     )
     assert (page.title, page.markdown) == (
@@ -188,7 +190,8 @@ PAGE_LINK = '<ac:link><ri:page ri:content-title="Pay (2026)" ri:space-key="FIN"/
         (
             macro(
                 "code",
-                "<ac:plain-text-body><![CDATA[a[b[0]]]]><![CDATA[> <c> &amp;]]></ac:plain-text-body>",
+                "<ac:plain-text-body><![CDATA[a[b[0]]]]>"
+                "<![CDATA[> <c> &amp;]]></ac:plain-text-body>",
                 language="py",
             ),
             "```py\na[b[0]]> <c> &amp;\n```",
@@ -203,12 +206,14 @@ PAGE_LINK = '<ac:link><ri:page ri:content-title="Pay (2026)" ri:space-key="FIN"/
             "**More:**\n\nMind\xa0it",
         ),
         (
-            f"<p>It is {macro('status', title='DONE', colour='Green')} by <time datetime='2026-03-01'/></p>",
+            f"<p>It is {macro('status', title='DONE', colour='Green')} by "
+            "<time datetime='2026-03-01'/></p>",
             "It is DONE by 2026-03-01",
         ),
         (
             "<ac:task-list><ac:task><ac:task-id>7</ac:task-id><ac:task-status>complete</ac:task-status>"
-            '<ac:task-body>Ask <ac:link><ri:user ri:account-id="u1"/></ac:link></ac:task-body></ac:task></ac:task-list>',
+            '<ac:task-body>Ask <ac:link><ri:user ri:account-id="u1"/></ac:link>'
+            "</ac:task-body></ac:task></ac:task-list>",
             "- [x] Ask Ana",
         ),
         (

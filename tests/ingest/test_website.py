@@ -139,7 +139,8 @@ async def test_private_certificate_is_trusted_only_with_its_ca_file(company, sit
 
 
 def self_signed(folder):
-    options = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out ca.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    options = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out ca.pem -subj /CN=test"
+    options += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(
         [need("openssl", "openssl"), *options.split()], cwd=folder, check=True, capture_output=True
     )

@@ -49,7 +49,7 @@ def index(request, tmp_path):
 
 
 def search(index, dense=(1.0, 0.0), keywords=None, rules=("open",), limit=10, **more):
-    probe = Probe(dense and list(dense), keywords or {}, rules, ["wiki"], limit, **more)
+    probe = Probe(dense and list(dense), keywords or {}, rules, limit, ["other"], **more)
     return dict(index.search(NAME, probe))
 
 
