@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from ingest.sources import Entry, Gap, Source
+from ingest.sources import Entry, Gap, Gone, Source
 from ingest.sources.settings import SourceSettings
-from knowledge.access import path_matches
 from knowledge.catalog import Catalog, grants, leases
 from knowledge.catalog.grants import Account
 from knowledge.errors import DocumentError, SourceError
@@ -15,14 +14,14 @@ class Listing:
     entries: dict[str, Entry] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)
     accounts: list[Account] = field(default_factory=list)
-    excluded: set[str] = field(default_factory=set)
+    gone: set[str] = field(default_factory=set)
 
     def lacks(self, key: str) -> bool:
         """True if the document is surely gone, and not just in a part that could not be listed."""
         unknown = (
             key.startswith(gap.name if gap.prefix is None else gap.prefix) for gap in self.gaps
         )
-        return key in self.excluded or (key not in self.entries and not any(unknown))
+        return key not in self.entries and (key in self.gone or not any(unknown))
 
 
 async def read(source: Source, settings: SourceSettings) -> Listing:
@@ -33,8 +32,8 @@ async def read(source: Source, settings: SourceSettings) -> Listing:
                 listing.gaps.append(each)
             elif isinstance(each, Account):
                 listing.accounts.append(each)
-            elif any(path_matches(each.path, pattern) for pattern in settings.exclude):
-                listing.excluded.add(each.id)
+            elif isinstance(each, Gone) or settings.excludes(each.path):
+                listing.gone.add(each.id)
             else:
                 listing.entries[each.id] = each
     except (AttributeError, DocumentError, LookupError, TypeError, ValueError) as error:

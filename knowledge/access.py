@@ -105,6 +105,7 @@ def path_matches(path: str, pattern: str) -> bool:
     """
     path, pattern = (unicodedata.normalize("NFC", each) for each in (path, pattern))
     pattern = pattern.replace("\\", "/").removeprefix("./").strip("/")
+    pattern = "**" if pattern in ("", ".") else pattern
     patterns = [pattern, f"{pattern}/**"]
     patterns += [glob.escape(pattern.removesuffix("/**")) + tail for tail in ("", "/**")]
     if "/" not in pattern:

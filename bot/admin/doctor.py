@@ -11,7 +11,6 @@ from bot.admin import coverage
 from bot.answer.wording import counted
 from bot.app import App
 from ingest import listing
-from knowledge.access import path_matches
 from knowledge.cache import RedisCache
 from knowledge.catalog import passages, state
 from knowledge.errors import FootnoteError
@@ -65,9 +64,8 @@ async def _source(name: str, app: App) -> list[Outcome]:
     ]
     outcomes += [("warning", f"{gap.name} is left out: {gap.reason}.") for gap in listed.gaps[:5]]
     policy = settings.policy(name)
-    for pattern, _ in policy.restrict:
-        if not any(path_matches(each.path, pattern) for each in listed.entries.values()):
-            outcomes.append(("warning", f'The restriction "{pattern}" matches nothing. Misspelt?'))
+    paths = [each.path for each in listed.entries.values()]
+    outcomes += [("warning", text) for text in settings.idle_restrictions(paths)]
     if policy.mirrors:
         levels: dict[bool | None, Level] = {True: "ok", False: "failed", None: "warning"}
         outcomes += [

@@ -1,5 +1,6 @@
 """Each source's size, last sync and errors."""
 
+import asyncio
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ from bot.answer.wording import ago, counted
 from bot.app import App
 from knowledge import access
 from knowledge.access import Reader
-from knowledge.catalog import rules, sources
+from knowledge.catalog import documents, rules, sources
 
 _FAILURES_IN_CHAT = 10
 
@@ -19,13 +20,24 @@ class Report:
     notices: list[str]
 
 
+async def notices(app: App) -> list[str]:
+    """The app's own, and those that take a pass over the documents."""
+    found = await app.notices()
+    for name, source in app.settings.sources.items():
+        paths = await app.catalog.read(documents.paths, name) if source.restrict else []
+        found += [
+            f"{name}: {text}" for text in await asyncio.to_thread(source.idle_restrictions, paths)
+        ]
+    return found
+
+
 async def report(app: App) -> Report:
     return Report(
         sources={
             name: await app.catalog.read(sources.status, name) for name in app.settings.sources
         },
         models=app.models,
-        notices=await app.notices(),
+        notices=await notices(app),
     )
 
 

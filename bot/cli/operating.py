@@ -30,6 +30,8 @@ def sync(
     mode: Mode = "dry_run" if dry_run else "confirm_removals" if confirm_removals else "normal"
 
     async def work(app: "App") -> bool:
+        from bot.admin.status import notices
+
         reports = {}
         for name in app.settings.source_names(source):
             reports[name] = await sync_with_progress(app, name, mode)
@@ -44,7 +46,7 @@ def sync(
                     name: {"plan": each.plan, **each.embedding} for name, each in reports.items()
                 }
             print(json.dumps(printed))
-        for notice in await app.notices():
+        for notice in await notices(app):
             warn(notice)
         return not any(each.error or each.failures or each.held for each in reports.values())
 

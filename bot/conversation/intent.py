@@ -34,9 +34,10 @@ _GREETING = re.compile(
     re.I,
 )
 _ASKS = re.compile(
-    r"[?？؟]|(^|[.,!]\s*)(what|what.?s|how|where|when|which|who|why|please|tell me|show me|give me"
-    r"|(can|could|do|does|did|is|are|am|should|will|would) (i|we|you|it|that|this|they|there|my)"
-    r"|and (for|if|in|when|after|about|what|how|who)|explain|list|same for|i meant?)\b",
+    r"[?？؟]|(^|[.,!]\s*)((and|but|so|ok|okay|also|then|thanks)\W+)*"
+    r"(what|what.?s|how|where|when|which|who|why|please|tell me|show me|give me|explain|list"
+    r"|(can|could|does|did|is|are|am|should|would|must) \w+|(do|will) (i|we|you|they|it|the|\w+s)"
+    r"|and (for|if|in|after|about)|same for|i meant?|i (also )?need)\b",
     re.I,
 )
 _POINTS_AT_FILE = re.compile(r"\b(this|these|that|here|attached|screenshot|image|picture)\b", re.I)
@@ -44,7 +45,7 @@ _POINTS_AT_FILE = re.compile(r"\b(this|these|that|here|attached|screenshot|image
 
 def is_pleasantry(text: str) -> bool:
     """Only where no word is left that could be a subject. A needless reply beats silence."""
-    if not text.strip() or re.search("[?？]", text):
+    if not text.strip() or _ASKS.search(text):
         return False
     rest, thanks = _THANKS.subn(" ", _EMOJI.sub("", text))
     words = set(_WORD.findall(rest.lower()))

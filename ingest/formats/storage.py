@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from html import escape
 from urllib.parse import quote, quote_plus
@@ -36,6 +36,8 @@ class Setting:
     is_cloud: bool
     names: Mapping[str, str]
     """Of the accounts that `mentioned` gives."""
+    is_secret: Callable[[str, str], bool] = lambda _space, _title: False
+    """By space and title. Confluence does not name an included page to those whom it bars."""
 
 
 def mentioned(storage: str) -> set[str]:
@@ -77,6 +79,10 @@ def _link(soup: BeautifulSoup, link: Tag, setting: Setting) -> Tag | str:
     elif page := link.find(["ri:page", "ri:blog-post"]):
         name = str(page.get("ri:content-title", ""))
         space = quote(str(page.get("ri:space-key") or setting.space))
+        macro = link.find_parent(["ac:structured-macro", "ac:macro"])
+        is_included = macro is not None and "include" in str(macro.get("ac:name"))
+        if is_included and setting.is_secret(str(page.get("ri:space-key") or setting.space), name):
+            return ""
         day = f"{page['ri:posting-day']}/" if page.get("ri:posting-day") else ""
         url = f"{setting.site}/display/{space}/{day}{quote_plus(name)}"
     elif address := link.find("ri:url"):

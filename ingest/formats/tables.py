@@ -72,7 +72,8 @@ def _with_one_header(rows: Sequence[Row]) -> Sequence[Row]:
         return rows
     if _has_figures(rows[1]) or not _has_figures(rows[2]):
         return rows
-    groups = accumulate([*rows[0], *[""] * len(rows[1])], lambda left, cell: cell or left)
+    padded = [*rows[0], *[""] * len(rows[1])]
+    groups: Iterable[str] = accumulate(padded, lambda left, cell: cell or left)
     return [
         [f"{group} {name}".strip() for group, name in zip(groups, rows[1], strict=False)],
         *rows[2:],

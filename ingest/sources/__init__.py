@@ -35,8 +35,15 @@ class Gap:
     """What the ids in it start with, if not with its name."""
 
 
+@dataclass(frozen=True)
+class Gone:
+    """A document that is known to be deleted or excluded, so that no gap keeps it."""
+
+    id: str
+
+
 class Source(Protocol):
-    def list(self) -> AsyncIterator[Entry | Gap | Account]:
+    def list(self) -> AsyncIterator[Entry | Gap | Gone | Account]:
         """Every document, cheaply, and whom their grants name. Raise rather than end early."""
 
     async def fetch(self, entry: Entry) -> Document:

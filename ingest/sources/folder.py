@@ -9,7 +9,7 @@ from typing import ClassVar
 from ingest.formats import files, isolated
 from ingest.sources import Entry, Gap, Surroundings, document_of
 from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
-from knowledge.access import EVERYONE, Principal, path_matches
+from knowledge.access import EVERYONE, Principal
 from knowledge.document import Document
 from knowledge.errors import DocumentError, SourceError
 from knowledge.section import LocalPath
@@ -60,7 +60,7 @@ class Folder:
     def _walk(self, folder: Path, prefix: str) -> Iterator[Entry | Gap]:
         for file in sorted(folder.iterdir()):
             name = prefix + os.fsencode(file.name).decode(errors="replace")
-            excluded = any(path_matches(name, pattern) for pattern in self._settings.exclude)
+            excluded = self._settings.excludes(name)
             if file.name.startswith((".", "~$")) or excluded:
                 continue
             try:

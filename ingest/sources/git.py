@@ -61,6 +61,10 @@ class GitSettings(SourceSettings):
     def is_wiki(self) -> bool:
         return bool(re.search(r"\.wiki(\.git)?/?$", self.url))
 
+    def spellings(self, pattern: str) -> tuple[str, ...]:
+        """A path starts at the repository's root, but a pattern may start at `path`."""
+        return pattern, str(PurePosixPath(self.path.strip("/"), pattern.lstrip("/")))
+
     def page_url(self, name: str, branch: str) -> str:
         if self.web_url:
             return filled_in(self.web_url, name)

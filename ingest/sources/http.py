@@ -33,7 +33,11 @@ _WHOLE_RESPONSE = 10  # Times the timeout: a server may also trickle.
 
 
 def _web_address(url: str) -> str:
-    parts = urlsplit(url)
+    try:
+        parts = urlsplit(str(httpx.URL(url)))
+        _ = parts.port  # Reading it checks it.
+    except httpx.InvalidURL as error:
+        raise ValueError(str(error)) from error
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("it must be an address that starts with http:// or https://")
     if parts.username or parts.password:

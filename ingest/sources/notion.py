@@ -13,7 +13,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from ingest.formats import Page, notion_blocks, timestamp
-from ingest.sources import Entry, Gap, Surroundings
+from ingest.sources import Entry, Gap, Gone, Surroundings
 from ingest.sources.http import Client, RemoteSettings, WebAddress
 from ingest.sources.shelf import Shelf, Shelved
 from knowledge.document import Document
@@ -75,18 +75,26 @@ class Notion:
         self._api = f"{settings.url.rstrip('/').removesuffix('/v1')}/v1"
         self._shelf = Shelf(surroundings.folder / name / "pages")
         self._seen = set(settings.exclude_pages)
+        self._lost: set[str] = set()
         self._names: dict[str, str] = {}
 
-    async def list(self) -> AsyncIterator[Entry | Gap]:
+    async def list(self) -> AsyncIterator[Entry | Gap | Gone]:
         level: Sequence[_Node] = await self._http.each(self._root, self._settings.roots)
-        kept = set()
+        is_whole = True
         while level:
             visits = await self._http.each(self._visit, level)
             level = [child for _, children in visits for child in children]
             for found in filter(None, (found for found, _ in visits)):
-                kept.add(found.id if isinstance(found, Entry) else found.name)
+                is_whole &= isinstance(found, Entry)
                 yield found
-        await self._shelf.keep_only(kept)
+        # The shelf knows what lay under these, even if other parts could not be walked.
+        gone = [*self._settings.exclude_pages, *self._lost]
+        for key in gone:
+            yield Gone(key)
+            shelved = await self._shelf.get(key)
+            gone += sorted(shelved.notes.keys() - {"stamp", *gone}) if shelved else ()
+        if is_whole:
+            await self._shelf.keep_only(self._seen - set(self._settings.exclude_pages))
 
     async def fetch(self, entry: Entry) -> Document:
         return await self._shelf.document(self._name, entry.id)
@@ -104,6 +112,7 @@ class Notion:
         try:
             facts = node.facts or await self._get(f"{node.route}/{node.id}")
             if not facts or any(map(facts.get, ("in_trash", "is_archived", "archived"))):
+                self._lost.add(node.id)
                 return None, ()
             parent = facts["parent"].get(facts["parent"]["type"])
             has_moved = node.parents and str(parent).replace("-", "") not in node.parents
@@ -121,7 +130,7 @@ class Notion:
         title, stamp = notion_blocks.title_of(facts), facts["last_edited_time"]
         heading = notion_blocks.properties(facts)
         shelved = await self._shelf.get(node.id)
-        if not shelved or shelved.notes["stamp"] != f"{stamp} {heading}":
+        if not shelved or shelved.notes.get("stamp") != f"{stamp} {heading}":
             settled = time.time() > (timestamp(stamp) or 0) + _SETTLES_AFTER
             children: dict[str, str] = {}
             blocks = await self._blocks(node.id, (node.id,), children)
@@ -176,6 +185,7 @@ class Notion:
                     nodes.append(_Node("pages", _id(row["id"]), above, facts=row))
                 else:  # A database inside a wiki.
                     nodes.append(_Node("databases", _id(row["parent"]["database_id"]), above))
+        await self._shelf.put(node.id, Shelved(Page(""), "", {each.id: "" for each in nodes}))
         return None, nodes
 
     async def _rows(self, table: str) -> AsyncIterator[Any]:

@@ -1,6 +1,7 @@
 """The settings that every kind of source has."""
 
 from abc import abstractmethod
+from collections.abc import Collection
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 from urllib.parse import quote
@@ -9,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from ingest import cron
 from ingest.sources import Source, Surroundings
-from knowledge.access import Policy, Principal
+from knowledge.access import Policy, Principal, path_matches
 from knowledge.document import digest
 from knowledge.section import Duration, Section
 
@@ -27,8 +28,19 @@ def filled_in(template: str, path: str) -> str:
     return template.replace("{path}", quote(path)).replace("{page}", quote(path.rpartition(".")[0]))
 
 
+def _can_be_matched(pattern: str) -> str:
+    try:
+        path_matches("page", pattern)
+    except Exception as error:  # Its libraries have several errors for a pattern that is too large.
+        raise ValueError(f'the pattern "{pattern}" cannot be used: {error}') from error
+    return pattern
+
+
+Pattern = Annotated[str, Field(min_length=1), AfterValidator(_can_be_matched)]
+
+
 class Restriction(Section):
-    path: str = Field(min_length=1)
+    path: Pattern
     readers: tuple[Principal, ...]
 
 
@@ -39,7 +51,7 @@ class SourceSettings(Section):
     type: str
     readers: tuple[Principal, ...]
     restrict: tuple[Restriction, ...] = ()
-    exclude: tuple[str, ...] = ()
+    exclude: tuple[Pattern, ...] = ()
     every: Duration = 900
     cron: str | None = None
     timezone: str = "UTC"
@@ -68,8 +80,30 @@ class SourceSettings(Section):
             cron.trigger(self.cron, self.timezone)
         return self
 
+    def spellings(self, pattern: str) -> tuple[str, ...]:
+        """The patterns that its author may have meant. All of them apply."""
+        return (pattern,)
+
+    def covers(self, pattern: str, path: str) -> bool:
+        return any(path_matches(path, each) for each in self.spellings(pattern))
+
+    def excludes(self, path: str) -> bool:
+        return any(self.covers(pattern, path) for pattern in self.exclude)
+
+    def idle_restrictions(self, paths: Collection[str]) -> list[str]:
+        """A warning for each that covers no document, since a slip there leaves pages open."""
+        return [
+            f'The restriction "{each.path}" matches no document. Is it misspelt?'
+            for each in self.restrict
+            if paths and not any(self.covers(each.path, path) for path in paths)
+        ]
+
     def policy(self, name: str) -> Policy:
-        restrict = tuple((each.path, each.readers) for each in self.restrict)
+        restrict = tuple(
+            (spelling, each.readers)
+            for each in self.restrict
+            for spelling in dict.fromkeys(self.spellings(each.path))
+        )
         return Policy(self.readers, restrict, external_models=self.external_models)
 
     @property

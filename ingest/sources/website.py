@@ -16,10 +16,9 @@ from protego import Protego
 from pydantic import Field
 
 from ingest.formats import files, isolated
-from ingest.sources import Entry, Gap, Surroundings
+from ingest.sources import Entry, Gap, Gone, Surroundings
 from ingest.sources.http import USER_AGENT, Client, RemoteSettings, Response, WebAddress
 from ingest.sources.shelf import Shelf, Shelved
-from knowledge.access import path_matches
 from knowledge.document import Document
 from knowledge.errors import DocumentError, HttpError, SourceError
 
@@ -37,6 +36,15 @@ class WebsiteSettings(RemoteSettings):
     max_pages: int = Field(10_000, ge=1)
     token_env: str | None = None
 
+    @property
+    def root(self) -> str:
+        """From /docs/index.html, the site is /docs/. From /docs, it is too."""
+        return re.sub(r"/[^/]*\.\w+$", "", httpx.URL(self.url).path).rstrip("/") + "/"
+
+    def spellings(self, pattern: str) -> tuple[str, ...]:
+        """A path starts below `url`, but a pattern may start at the host."""
+        return pattern, f"/{pattern.lstrip('/')}".removeprefix(self.root)
+
     def open(self, name: str, surroundings: Surroundings) -> "Website":
         return Website(name, self, surroundings)
 
@@ -51,16 +59,15 @@ class Website:
         )
         self._shelf = Shelf(surroundings.folder / name / settings.origin)
         self._start = httpx.URL(settings.url).copy_with(fragment=None)
-        # From /docs/index.html, the site is /docs/. From /docs, it is too.
-        self._root = re.sub(r"/[^/]*\.\w+$", "", self._start.path).rstrip("/") + "/"
+        self._root = settings.root
         self._robots = Protego.parse("")
         self._pace = asyncio.Lock()
         self._seen: set[str] = set()
 
-    async def list(self) -> AsyncIterator[Entry | Gap]:
+    async def list(self) -> AsyncIterator[Entry | Gap | Gone]:
         await self._read_robots()
         waiting = [*await self._from_sitemaps()] if self._settings.sitemap else [str(self._start)]
-        listed, visits, is_whole = set(), 0, True
+        has_pages, visits, is_whole = False, 0, True
         while waiting := [url for url in dict.fromkeys(waiting) if url not in self._seen]:
             if (room := self._settings.max_pages - visits) <= 0:
                 yield Gap("the rest", f"the site has more than `max_pages`, {visits:,}", prefix="")
@@ -69,12 +76,11 @@ class Website:
             self._seen.update(level)
             visits += len(level)
             for found, links in await self._http.each(self._visit, level):
-                if found:
-                    listed.add(found.id if isinstance(found, Entry) else found.name)
-                    is_whole &= not isinstance(found, Gap) or found.prefix != ""
-                    yield found
+                has_pages |= not isinstance(found, Gone)
+                is_whole &= not isinstance(found, Gap) or found.prefix != ""
+                yield found
                 waiting += () if self._settings.sitemap else links
-        if not listed:
+        if not has_pages:
             raise SourceError("The site gave no page. Check `url`, robots.txt and any login.")
         if is_whole:
             await self._shelf.keep_only(self._seen)
@@ -85,37 +91,35 @@ class Website:
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def _visit(self, url: str) -> tuple[Entry | Gap | None, tuple[str, ...]]:
+    async def _visit(self, url: str) -> tuple[Entry | Gap | Gone, tuple[str, ...]]:
         """What is at the address, and the addresses that it leads to."""
         for _ in range(_REDIRECTS):
             old = await self._shelf.get(url)
+            asked = {_VALIDATORS[name]: value for name, value in old.notes.items()} if old else {}
             try:
-                asked = (
-                    {_VALIDATORS[name]: value for name, value in old.notes.items()} if old else {}
-                )
                 reply = await self._get(url, headers=asked)
                 if "Location" not in reply.headers:
                     new = old if reply.status == 304 else await self._read(url, reply)
-                    has_text = new and new.page.markdown
-                    return new.entry(
-                        url, self._path(url)
-                    ) if new and has_text else None, self._links(new)
+                    if new and new.page.markdown:
+                        return new.entry(url, self._path(url)), self._links(new)
+                    return Gone(url), self._links(new)
             except HttpError as error:
-                if error.status == 401 or url == str(self._start):
+                if url == str(self._start):
                     raise
-                if error.status < 500:
-                    return None, ()
+                # With a token, a refusal may only mean that it has expired. Without, it is meant.
+                is_closed = error.status in (401, 403) and not (old and self._settings.token_env)
+                if error.status in (404, 410) or is_closed:
+                    return Gone(url), ()
                 # Pages that only it links to may still exist. Without its links, any page may.
-                return Gap(
-                    url, f"the site answered {error.status}", None if old else ""
-                ), self._links(old)
+                gap = Gap(url, f"the site answered {error.status}", None if old else "")
+                return gap, self._links(old)
             except DocumentError as error:
                 return Gap(url, str(error)), self._links(old)
             target = self._inside(reply.headers["Location"], url)
             if not target or target in self._seen:
-                return None, ()
+                break
             self._seen.add(url := target)
-        return None, ()
+        return Gone(url), ()
 
     async def _read(self, url: str, reply: Response) -> Shelved | None:
         kind, _, charset = reply.headers.get("Content-Type", "").lower().partition(";")
@@ -132,8 +136,9 @@ class Website:
         with suppress(KeyError, ValueError):
             modified = parsedate_to_datetime(reply.headers["Last-Modified"]).timestamp()
             page = replace(page, updated_at=page.updated_at or modified)
+        given = {key: reply.headers.get(key, "") for key in _VALIDATORS}
         shelved = Shelved(
-            page, url, {key: reply.headers[key] for key in _VALIDATORS if key in reply.headers}
+            page, url, {key: tag for key, tag in given.items() if tag and tag.isascii()}
         )
         await self._shelf.put(url, shelved)
         return shelved
@@ -206,8 +211,8 @@ class Website:
         )
         if not (is_here and is_under) or _NO_PAGE.search(url.path):
             return None
-        excluded = any(path_matches(self._path(str(url)), each) for each in self._settings.exclude)
+        excluded = self._settings.excludes(self._path(str(url)))
         return str(url) if not excluded and self._robots.can_fetch(str(url), USER_AGENT) else None
 
     def _path(self, url: str) -> str:
-        return httpx.URL(url).path[len(self._root) :]
+        return httpx.URL(url).path[len(self._root) :].replace("\0", "")

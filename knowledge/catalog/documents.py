@@ -55,6 +55,10 @@ def names(db: Connection, sources: Sequence[str]) -> list[tuple[str, str, str, s
     return [(row.source, row.id, row.title, row.url) for row in rows]
 
 
+def paths(db: Connection, source: str) -> list[str]:
+    return list(db.scalars(select(documents.c.path).where(documents.c.source == source)))
+
+
 def load(db: Connection, source: str, ids: Sequence[str]) -> list[Revision]:
     revisions = []
     for row in db.execute(select(documents).where(*_these(source, ids))):

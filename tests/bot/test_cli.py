@@ -58,6 +58,12 @@ def test_chat_remembers_the_conversation(company):
     assert "10 unpaid days" in company.run("chat", stdin=f"{LEAVE}\nand for contractors?\n").stdout
 
 
+def test_restriction_that_matches_nothing_is_reported(company, cohere):
+    company.change_settings("hr-only/**", "hr-onyl/**")
+    assert "matches no document" in company.run("sync").stderr
+    assert "matches no document" in company.run("status").stdout
+
+
 def test_sync_prints_its_counts_even_when_a_file_fails(company):
     company.write({"broken.md": bytes(range(256))})
     counts = {"added": 3, "changed": 0, "removed": 0, "unchanged": 0, "failed": 1}
@@ -102,6 +108,12 @@ def test_model_that_cannot_be_downloaded_is_named(company):
             "not a time zone",
         ),
         ("[http]", '[models]\nchat = "openai"\n[http]', "name the server's model"),
+        ('"hr-only/**"', '"{1..5000}"', "cannot be used"),
+        (
+            "[http]",
+            '[sources.w]\ntype = "website"\nreaders = []\nurl = "http://a:99999"\n[http]',
+            "Port",
+        ),
         ("[http]", "[http", "line 3"),
     ],
 )

@@ -6,6 +6,7 @@ import pytest
 
 from bot.conversation import intent
 from bot.slack import events
+from knowledge.catalog.inbox import Incoming
 from tests.company import SHARED
 
 
@@ -31,7 +32,15 @@ def test_slacks_markup_becomes_what_was_typed():
 
 @pytest.mark.parametrize(
     "text",
-    ["thanks", "Thank you so much!", "ok, thanks for the help", ":+1:", "got it 👍", "Danke schön"],
+    [
+        "thanks",
+        "Thank you so much!",
+        "ok, thanks for the help",
+        ":+1:",
+        "got it 👍",
+        "Danke schön",
+        "many thanks",
+    ],
 )
 def test_thanks_get_no_reply(text):
     assert intent.is_pleasantry(text)
@@ -45,9 +54,27 @@ def test_thanks_get_no_reply(text):
         "ok what about sick leave",
         "Thanksgiving holiday",
         "IT",
+        "is this ok",
+        "谢谢，年假有多少天",
         "thank you gifts for customers budget",
         "年假",
     ],
 )
 def test_question_is_not_taken_for_thanks(text):
     assert not intent.is_pleasantry(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_for_the_bot"),
+    [
+        ("Can contractors take leave", True),
+        ("but what about contractors", True),
+        ("ok so how do I book it", True),
+        ("Thanks. I also need the laptop policy", True),
+        ("I'll book mine tomorrow", False),
+        ("will do that next week", False),
+    ],
+)
+def test_follow_up_needs_no_question_mark(text, is_for_the_bot):
+    message = Incoming("slack", "C1", "2.0", "1.0", "U1", "follow_up", text)
+    assert intent.follows_up(message, []) is is_for_the_bot

@@ -6,6 +6,8 @@ import subprocess
 import pytest
 
 from ingest.sources.git import GitSettings
+from ingest.sources.kinds import KINDS
+from knowledge.access import COLLEAGUE, allows
 from tests.company import changes, stored
 from tests.conftest import need
 
@@ -118,3 +120,18 @@ def test_links_lead_to_the_hosted_page(remote, link):
         GitSettings(type="git", url=remote, readers=["everyone"]).page_url("a/B c.md", "main")
         == link
     )
+
+
+@pytest.mark.parametrize(
+    ("given", "pattern", "path"),
+    [
+        ({"type": "git", "url": "repo", "path": "docs"}, "hr/**", "docs/hr/pay.md"),
+        ({"type": "git", "url": "repo", "path": "docs"}, "docs/hr/**", "docs/hr/pay.md"),
+        ({"type": "website", "url": "https://a.example/docs"}, "/docs/hr/**", "hr/pay"),
+        ({"type": "folder", "path": "pages"}, ".", "pay.md"),
+    ],
+)
+def test_pattern_may_start_at_either_root(given, pattern, path):
+    restrict = [{"path": pattern, "readers": ["group:hr"]}]
+    settings = KINDS[given["type"]](**given, readers=["everyone"], restrict=restrict)
+    assert not allows(settings.policy("s").rule_for(path), (COLLEAGUE,))

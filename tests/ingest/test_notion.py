@@ -108,6 +108,20 @@ async def test_failures_delete_nothing(company, notion):
         assert len(await stored(app, "notion")) == 3
 
 
+async def test_exclusion_and_trash_hold_while_another_page_fails(company, notion):
+    secret, old, failing = (
+        notion.page(title, notion.root) for title in ("Secret", "Old", "Failing")
+    )
+    notion.page("Row", notion.database("Table", secret))
+    async with company.open() as app:
+        assert len(await texts(app)) == 5
+    company.add_settings(f'exclude_pages = ["{secret}"]')
+    notion.objects[old]["in_trash"] = True
+    notion.faults[failing].append(403)
+    async with company.open() as app:
+        assert set(await texts(app)) == {"Handbook", "Failing"}
+
+
 def test_readers_are_required(company):
     company.configure(f'[sources.n]\ntype = "notion"\nroots = ["{"a" * 32}"]')
     assert "reports no permissions" in company.run("sync", status=2).stderr

@@ -8,7 +8,7 @@ from bot.admin.explain import explain
 from ingest.sync import sweep
 from knowledge.catalog import events, tables
 from knowledge.errors import SourceError
-from tests.company import ask, changes, found
+from tests.company import ask, changes, found, stored
 from tests.fakes.confluence import STAFF
 
 TEXT = "<p>Some text.</p>"
@@ -135,6 +135,32 @@ async def test_restriction_on_a_folder_is_found_by_asking_the_wiki(company, wiki
     async with company.open() as app:
         await changes(app, "wiki")
         assert (await readers(app, inside), "*" in await readers(app, beside)) == ({"ana"}, True)
+
+
+@cloud_only
+async def test_restrict_pattern_reaches_through_a_folder(company, wiki):
+    company.add_settings(
+        '[[sources.wiki.restrict]]\npath = "HR/Board/**"\nreaders = ["user:ana@example.com"]'
+    )
+    page = wiki.add(
+        "Layoffs", TEXT, parent=wiki.add("2026", kind="folder", parent=wiki.add("Board").id).id
+    )
+    async with company.open() as app:
+        await changes(app, "wiki")
+        assert await readers(app, page) == {"ana"}
+
+
+async def test_included_page_is_named_only_if_it_is_as_open(company, wiki):
+    include = '<ac:structured-macro ac:name="include"><ac:parameter><ac:link>'
+    include += '<ri:page ri:content-title="{}"/>'
+    include += "</ac:link></ac:parameter></ac:structured-macro>"
+    wiki.add("Layoffs", TEXT, readers={"hr"}), wiki.add("Parking", TEXT)
+    page = wiki.add("News", include.format("Layoffs") + include.format("Parking"))
+    async with company.open() as app:
+        await changes(app, "wiki")
+        assert (await stored(app, "wiki"))[
+            page.id
+        ].markdown == f"See [Parking]({wiki.url}/wiki/display/HR/Parking)."
 
 
 async def test_failing_sweeps_tell_the_admins_once_and_in_time_withhold_the_source(company, wiki):

@@ -93,6 +93,28 @@ async def test_failing_page_keeps_itself_and_what_it_links_to(company, site):
         assert len(await paths(app)) == 3
 
 
+async def test_odd_pages_stop_nothing_and_hide_no_deletion(company, site):
+    site.pages |= {
+        "/docs/": page("Home", "a", "b", "admin", "x%00.pdf"),
+        "/docs/admin": 401,
+        "/docs/x\0.pdf": files.pdf("Text."),
+    }
+    async with company.open() as app:
+        assert await changes(app, "site") == {"added": 4}
+        site.pages |= {"/docs/a": 408, "/docs/b": 404, "/docs/admin": 400}
+        assert await changes(app, "site") == {"removed": 1, "unchanged": 2, "failed": 2}
+        assert "/a" in await paths(app)
+
+
+async def test_expired_token_deletes_nothing(company, site):
+    use(company, site.url, 'token_env = "SITE_TOKEN"')
+    company.environment["SITE_TOKEN"] = "t"
+    async with company.open() as app:
+        await changes(app, "site")
+        site.pages["/docs/a"] = 403
+        assert await changes(app, "site") == {"unchanged": 2, "failed": 1}
+
+
 async def test_sitemap_names_the_pages(company, site):
     use(company, site.url, f'sitemap = "{site.url}/index.xml"')
     listed = "".join(f"<url><loc>{site.url}{path}</loc></url>" for path in ("/docs/a", "/private"))

@@ -36,6 +36,12 @@ class Item:
 
 
 @dataclass(frozen=True)
+class Ancestor:
+    title: str
+    parent: tuple[str, str] | None
+
+
+@dataclass(frozen=True)
 class Subject:
     """Someone whom a permission names. A "class" is all users of some sort."""
 
@@ -73,8 +79,8 @@ class Api(ABC):
         """The content's JSON, with its status and its storage format."""
 
     @abstractmethod
-    async def parent_of(self, kind: str, key: str) -> tuple[str, str] | None:
-        """For an ancestor that no listing held, such as a folder or a draft."""
+    async def ancestor(self, kind: str, key: str) -> Ancestor:
+        """One that no listing held, such as a folder or a draft."""
 
     @abstractmethod
     async def space_readers(self, space: str) -> Sequence[Subject]: ...

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
 
 from ingest.formats import timestamp
-from ingest.sources.confluence.api import Api, Item, Subject
+from ingest.sources.confluence.api import Ancestor, Api, Item, Subject
 from knowledge.errors import HttpError, SourceError
 
 _GATEWAY = "https://api.atlassian.com"
@@ -49,8 +49,9 @@ class Cloud(Api):
     async def body(self, item: Item) -> Any:
         return await self.get(f"/api/v2/{item.kind}s/{item.id}", **{"body-format": "storage"})
 
-    async def parent_of(self, kind: str, key: str) -> tuple[str, str] | None:
-        return _parent(await self.get(f"/api/v2/{kind}s/{key}"))
+    async def ancestor(self, kind: str, key: str) -> Ancestor:
+        row = await self.get(f"/api/v2/{kind}s/{key}")
+        return Ancestor(row["title"], _parent(row))
 
     async def space_readers(self, space: str) -> Sequence[Subject]:
         rows = self.rows(f"/api/v2/spaces/{self._spaces[space.lower()]['id']}/permissions")

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ingest.formats import timestamp
-from ingest.sources.confluence.api import Api, Item, Subject, account_of, quoted
+from ingest.sources.confluence.api import Ancestor, Api, Item, Subject, account_of, quoted
 from knowledge.errors import HttpError, SourceError
 
 _SEARCH = "/rest/api/content/search"
@@ -35,8 +35,9 @@ class DataCenter(Api):
     async def body(self, item: Item) -> Any:
         return await self.get(f"/rest/api/content/{item.id}", expand="body.storage")
 
-    async def parent_of(self, kind: str, key: str) -> tuple[str, str] | None:
-        return _parent(await self.get(f"/rest/api/content/{key}", expand="ancestors"))
+    async def ancestor(self, kind: str, key: str) -> Ancestor:
+        row = await self.get(f"/rest/api/content/{key}", expand="ancestors")
+        return Ancestor(row["title"], _parent(row))
 
     async def space_readers(self, space: str) -> Sequence[Subject]:
         try:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from ingest.sources.confluence.api import Api, Item, Subject, User, user_of
+from ingest.sources.confluence.api import Ancestor, Api, Item, Subject, User, user_of
 from ingest.sources.confluence.settings import account_principal, group_principal
 from knowledge import access
 from knowledge.catalog.grants import Account, Grant
@@ -17,6 +17,7 @@ from knowledge.errors import HttpError
 
 T = TypeVar("T")
 
+_MAX_DEPTH = 200
 _Layer = frozenset[Subject]
 
 
@@ -49,7 +50,7 @@ class Permissions:
     def __init__(self, source: str, api: Api, items: Mapping[str, Item]) -> None:
         self._source = source
         self._api = api
-        self._items = items
+        self._tree: dict[str, Item | Ancestor] = dict(items)
         self._own: dict[str, _Layer | str] = {}
         self._standings: dict[str, _Standing] = {}
         self._groups: dict[str, Subject] = {}
@@ -72,6 +73,17 @@ class Permissions:
         )
         grants = {standing: self._grant(standing) for standing in distinct}
         return {key: grants[standing] for key, standing in standings.items()}
+
+    def path(self, item: Item) -> str:
+        """SPACE/Ancestor/Title, through folders and drafts too. Call `grants` first.
+
+        An ancestor that could not be read leaves it short, and has denied the page already.
+        """
+        titles, parent = [item.title], item.parent
+        while parent and parent[1] in self._tree and len(titles) <= _MAX_DEPTH:
+            titles.append(self._tree[parent[1]].title)
+            parent = self._tree[parent[1]].parent
+        return "/".join([item.space, *reversed(titles)])
 
     async def accounts(self) -> AsyncIterator[Account]:
         """Everyone whom those grants name, by themselves or through a group."""
@@ -122,14 +134,12 @@ class Permissions:
     async def _work_out(
         self, kind: str, key: str, space: _Standing, below: Sequence[str]
     ) -> _Standing:
-        if key in below or len(below) > 200:
+        if key in below or len(below) > _MAX_DEPTH:
             raise _DoubtError("its ancestors form a loop")
-        if key in self._items:
-            parent = self._items[key].parent
-        else:
-            parent = await _or_doubt(
-                self._api.parent_of(kind, key), "an ancestor could not be read"
-            )
+        if key not in self._tree:
+            doubt = "an ancestor could not be read"
+            self._tree[key] = await _or_doubt(self._api.ancestor(kind, key), doubt)
+        parent = self._tree[key].parent
         above = await self._standing(*parent, space, (*below, key)) if parent else space
         if above.doubt:
             return above

@@ -12,6 +12,7 @@ from ingest.sources.confluence.datacenter import DataCenter
 from ingest.sources.confluence.permissions import Permissions
 from ingest.sources.confluence.settings import ConfluenceSettings
 from ingest.sources.http import for_one_document
+from knowledge.access import Rule
 from knowledge.catalog.grants import Account
 from knowledge.document import Document, digest
 from knowledge.errors import GoneError, HttpError
@@ -23,6 +24,7 @@ class Confluence:
         self._settings = settings
         self._api = (Cloud if settings.is_cloud else DataCenter)(settings, surroundings)
         self._items: dict[str, Item] = {}
+        self._rules: dict[tuple[str, str], Rule] = {}
         self._names = {"": ""}
 
     async def list(self) -> AsyncIterator[Entry | Account]:
@@ -40,8 +42,9 @@ class Confluence:
                 if file.parent and files.is_supported(file.title) and file.id not in skipped:
                     wanted[file.id] = self._items[file.id] = file
                     grants[file.id] = grants[file.parent[1]]
+        self._rules = {(item.space, item.title): grants[key].rule for key, item in wanted.items()}
         for key, item in wanted.items():
-            path = self._path(item)
+            path = permissions.path(item)
             yield Entry(key, digest(item.version, item.link, item.title), path, grants[key])
         async for account in permissions.accounts():
             yield account
@@ -65,9 +68,15 @@ class Confluence:
         text = content["body"]["storage"]["value"]
         files.check_length(text)
         names = {each: await self._name_of(each) for each in storage.mentioned(text)}
-        settings = self._settings
+        settings, own = self._settings, self._rules[item.space, item.title]
+
+        def is_secret(space: str, title: str) -> bool:
+            """True if some reader of this page may be barred from that one."""
+            other = self._rules.get((space, title), own)
+            return not other or not other <= own
+
         setting = storage.Setting(
-            settings.site, item.space, item.title, item.id, settings.is_cloud, names
+            settings.site, item.space, item.title, item.id, settings.is_cloud, names, is_secret
         )
         return Page(await asyncio.to_thread(storage.to_markdown, text, setting), item.title)
 
@@ -83,12 +92,3 @@ class Confluence:
             except HttpError:
                 self._names[account] = ""
         return self._names[account]
-
-    def _path(self, item: Item) -> str:
-        """SPACE/Ancestor/Title, so that a pattern can name a whole tree."""
-        titles, seen = [item.title], {item.id}
-        while item.parent and item.parent[1] in self._items and item.parent[1] not in seen:
-            item = self._items[item.parent[1]]
-            titles.append(item.title)
-            seen.add(item.id)
-        return "/".join([item.space, *reversed(titles)])
