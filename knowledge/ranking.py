@@ -22,6 +22,7 @@ _TYPICAL_WORDS = 8
 _EVEN_ODDS_AT = 0.7
 _SPREAD = 6.0
 _FLAT_LOGIT = -11.0
+_UNRELATED_SCORE = 0.25  # Not tuned on a set: about what unrelated texts get from MiniLM models.
 
 
 def logit(score: float) -> float:
@@ -103,3 +104,14 @@ def small_model_confidence(scores: Sequence[float], question: str) -> float:
     evidence = max(logits) + _STANDING_OUT * (max(logits) - typical)
     evidence += _WORDINESS * math.log(min(max(len(question.split()) / _TYPICAL_WORDS, 1), 3))
     return 1 / (1 + math.exp((_EVEN_ODDS_AT - evidence) / _SPREAD))
+
+
+def judged_plainly(hit: Hit, question: str, *, by_meaning: bool) -> Hit:
+    """With no reranker, relevance is the share of the question's words that the passage holds.
+
+    A page in another language holds none, so there a multilingual embedder's score counts too.
+    """
+    meaning = min(hit.score - _UNRELATED_SCORE, 1.0) if by_meaning else 0.0
+    return replace(
+        hit, relevance=max(keywords.coverage(question, hit.passage.search_text), meaning)
+    )

@@ -169,7 +169,8 @@ class Search:
         found.hits = ranking.exact_first(hits, query.text)
         if hits:
             started = time.perf_counter()
-            await self._rerank(mended, found, foreign=foreign)
+            by_meaning = foreign and bool(probe.dense and embedder and not embedder.english_only)
+            await self._rerank(mended, found, foreign=foreign, by_meaning=by_meaning)
             found.hits = ranking.favour(found.hits, mended.news)
             found.rerank_seconds = time.perf_counter() - started
 
@@ -248,7 +249,9 @@ class Search:
         texts = (hit.passage.search_text for hit in hits if not self._is_inside(hit))
         return replace(query, text=spelling.mend(query.text, texts, embedder.stumbles_on))
 
-    async def _rerank(self, query: Query, found: Retrieval, *, foreign: bool) -> None:
+    async def _rerank(
+        self, query: Query, found: Retrieval, *, foreign: bool, by_meaning: bool
+    ) -> None:
         for reranker in self.rerankers:
             if reranker.is_outside:
                 if any(map(self._is_inside, found.hits[:_CONTENDERS])):
@@ -275,7 +278,7 @@ class Search:
             )
             return
         found.hits[:_CONTENDERS] = judged = [
-            replace(hit, relevance=keywords.coverage(query.standalone, hit.passage.search_text))
+            ranking.judged_plainly(hit, query.standalone, by_meaning=by_meaning)
             for hit in found.hits[:_CONTENDERS]
         ]
         found.confidence = max(hit.relevance for hit in judged)

@@ -38,6 +38,8 @@ class _Models(Loopback):
     def __init__(self):
         super().__init__()
         self.requests = []
+        self.synonyms = {}
+        """Texts that the embedder takes to mean other texts."""
         self.plain_replies = deque()
         """The next replies to requests without passages."""
         self.script = deque()
@@ -156,7 +158,7 @@ class FakeOpenAI(_Models):
         if not 0 < len(body["input"]) <= 32:
             return refuse(413, "batch too large")
         rows = [
-            {"index": index, "embedding": vector(text, self.dimensions)}
+            {"index": index, "embedding": vector(self.synonyms.get(text, text), self.dimensions)}
             for index, text in enumerate(body["input"])
         ]
         return web.json_response({"data": rows[::-1]})

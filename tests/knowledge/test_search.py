@@ -92,6 +92,16 @@ async def test_english_table_of_codes_is_not_taken_for_another_language(company,
     assert (await ask(app, "Are laptops replaced?")).judge.startswith("local:")
 
 
+async def test_multilingual_embedder_answers_from_a_page_that_shares_no_word(company, openai):
+    openai.synonyms = {"Wann werden die Rechner ersetzt?": "Laptops are replaced every 3 years."}
+    company.add_settings('[models]\nembedder = "openai:multilingual"')
+    async with company.open() as app:
+        await app.sync("handbook")
+        await app.warm_up()
+        assert "every 3 years" in (await ask(app, "Wann werden die Rechner ersetzt?")).text
+        assert (await ask(app, "Wer hat die Kantine gebaut?")).status == "declined"
+
+
 async def test_typos_are_mended_only_from_pages_that_the_reader_may_see(app):
     assert (
         await ask(app, "how often are latpops repalced")
