@@ -22,7 +22,7 @@ from knowledge.catalog.documents import Revision
 from knowledge.catalog.grants import Account, Grant
 from knowledge.document import Document, Passage, digest
 from knowledge.index import Point, keywords
-from knowledge.search import Query
+from knowledge.query import Query
 from tests.company import Company
 from tests.fakes.confluence import FakeConfluence
 

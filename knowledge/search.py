@@ -4,11 +4,10 @@ import asyncio
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Literal
 
 import numpy as np
-import structlog
 from pydantic import Field
 
 from knowledge import english, ranking, spelling
@@ -20,19 +19,16 @@ from knowledge.document import Hit, digest
 from knowledge.errors import IndexMissingError, ModelError, NothingIndexedError
 from knowledge.index import Probe, keywords
 from knowledge.models import Embedder, Reranker, Vector
+from knowledge.query import Query, Retrieval, degrade
+from knowledge.rerank import Reranking
 from knowledge.scope import Scope, Scopes
 from knowledge.section import Section
 
-log = structlog.get_logger()
-
-KEYWORDS = "keywords"
-"""Stands for the reranker's name where none judged the hits."""
 _HITS = 60
 _DOCUMENTS = 10
 _FOREIGN_KEYWORD_BOOST = 6  # Tuned on the german and chinese sets.
 _DEPENDENT_CONTEXT_BOOST = 1.2
 _STAND_IN = 0.7  # About the cosine of a passage that answers the question.
-_CONTENDERS = 3
 
 
 class SearchSettings(Section):
@@ -42,41 +38,6 @@ class SearchSettings(Section):
     candidates: int | None = Field(None, ge=1, le=_HITS)
     """How many passages are reranked, if not the reranker's own number."""
     mend_typos: bool = True
-
-
-@dataclass(frozen=True)
-class Query:
-    text: str
-    context: str = ""
-    """The thread so far, newest first. It steers the search as far as `text` needs it to."""
-    antecedent: str = ""
-    """The earlier question, where `text` cannot be understood without it."""
-
-    @property
-    def standalone(self) -> str:
-        return f"{self.antecedent} {self.text}".strip()
-
-    @property
-    def news(self) -> str:
-        """What a follow-up adds to its thread: "contractors", in "and for contractors?"."""
-        if not self.antecedent:
-            return ""
-        old = set(keywords.terms(f"{self.antecedent} {self.context}"))
-        return " ".join(
-            word for word in keywords.words(self.text) if keywords.stem(word) not in old
-        )
-
-
-@dataclass
-class Retrieval:
-    query: Query
-    hits: list[Hit] = field(default_factory=list)
-    confidence: float = 0.0
-    judge: str = KEYWORDS
-    """Whose scale `confidence` is on."""
-    cached: bool = False
-    degraded: list[str] = field(default_factory=list)
-    rerank_seconds: float = 0.0
 
 
 @dataclass
@@ -170,7 +131,10 @@ class Search:
         if hits:
             started = time.perf_counter()
             by_meaning = foreign and bool(probe.dense and embedder and not embedder.english_only)
-            await self._rerank(mended, found, foreign=foreign, by_meaning=by_meaning)
+            reranking = Reranking(
+                self.rerankers, self.settings.candidates, self.timeout, self.inside_only
+            )
+            await reranking.apply(mended, found, foreign=foreign, by_meaning=by_meaning)
             found.hits = ranking.favour(found.hits, mended.news)
             found.rerank_seconds = time.perf_counter() - started
 
@@ -248,43 +212,3 @@ class Search:
             return query
         texts = (hit.passage.search_text for hit in hits if not self._is_inside(hit))
         return replace(query, text=spelling.mend(query.text, texts, embedder.stumbles_on))
-
-    async def _rerank(
-        self, query: Query, found: Retrieval, *, foreign: bool, by_meaning: bool
-    ) -> None:
-        for reranker in self.rerankers:
-            if reranker.is_outside:
-                if any(map(self._is_inside, found.hits[:_CONTENDERS])):
-                    continue
-                found.hits = [hit for hit in found.hits if not self._is_inside(hit)]
-            candidates = found.hits[: self.settings.candidates or reranker.candidates]
-            try:
-                async with asyncio.timeout(self.timeout):
-                    await reranker.load()
-                    if foreign and reranker.english_only:
-                        continue
-                    texts = [hit.passage.search_text for hit in candidates]
-                    scores = await reranker.rerank(query.standalone, texts)
-            except (ModelError, TimeoutError) as error:
-                degrade(found.degraded, "rerank", error)
-                continue
-            ordered = ranking.reranked(found.hits, scores, blend=reranker.is_small)
-            found.hits = ranking.exact_first(ordered, query.text)
-            found.judge = reranker.name
-            found.confidence = (
-                ranking.small_model_confidence(scores, query.standalone)
-                if reranker.is_small
-                else max(scores)
-            )
-            return
-        found.hits[:_CONTENDERS] = judged = [
-            ranking.judged_plainly(hit, query.standalone, by_meaning=by_meaning)
-            for hit in found.hits[:_CONTENDERS]
-        ]
-        found.confidence = max(hit.relevance for hit in judged)
-
-
-def degrade(degraded: list[str], step: str, error: Exception) -> None:
-    log.warning("a step fell back", step=step, cause=str(error) or "no answer in time")
-    if step not in degraded:
-        degraded.append(step)

@@ -23,7 +23,8 @@ from knowledge.document import Hit
 from knowledge.errors import FootnoteError, ModelError
 from knowledge.index import keywords
 from knowledge.models import Chat, Reranker
-from knowledge.search import KEYWORDS, Query, Retrieval, Search, degrade
+from knowledge.query import KEYWORDS, Query, Retrieval, degrade
+from knowledge.search import Search
 
 log = structlog.get_logger()
 

@@ -12,7 +12,7 @@ from knowledge.document import Hit, digest
 from knowledge.index import keywords
 from knowledge.markup import plain
 from knowledge.models import Reranker
-from knowledge.search import Query
+from knowledge.query import Query
 
 PASSAGES = 3
 

@@ -7,7 +7,7 @@ from knowledge.errors import ModelError
 from knowledge.index import keywords
 from knowledge.markup import plain
 from knowledge.models import Chat, Message, Text, Usage
-from knowledge.search import Query
+from knowledge.query import Query
 
 _TURNS = 4  # Tuned on the threads, policies and handbook sets.
 _MODEL_TURNS = 12

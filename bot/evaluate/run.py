@@ -14,7 +14,7 @@ from ingest.sync import Progress
 from knowledge.cache import MemoryCache
 from knowledge.errors import NothingIndexedError, UsageError
 from knowledge.models import Chat
-from knowledge.search import KEYWORDS
+from knowledge.query import KEYWORDS
 from knowledge.section import nearest
 
 

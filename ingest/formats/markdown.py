@@ -28,7 +28,7 @@ _TAG = re.compile(
 )
 # Whichever starts first wins, so code may show a comment and a comment may hold code.
 _CODE_OR_HIDDEN = re.compile(
-    rf"(?P<code>{INLINE_CODE.pattern.replace(chr(92) + '1', chr(92) + '2')}"
+    rf"(?P<code>{INLINE_CODE.pattern}"
     r"|^[ \t]*(?P<fence>```|~~~)(?s:.*?)(?:^[ \t]*(?P=fence)|\Z))"
     r"|(?s:<!--.*?(?:-->|\Z)|<(?P<tag>script|style)\b.*?(?:</(?P=tag)>|\Z))"
     r"|(?s:\{%-?\s*comment\b.*?(?:\{%-?\s*endcomment\s*-?%\}|\Z))",

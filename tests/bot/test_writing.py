@@ -15,7 +15,7 @@ from knowledge.cache import MemoryCache
 from knowledge.document import Hit, Passage
 from knowledge.markup import fenced_runs
 from knowledge.models import Cited
-from knowledge.search import Query
+from knowledge.query import Query
 
 
 def hit(text, section="Rules"):

@@ -1,0 +1,64 @@
+"""Have the first reranker that is able and allowed put the hits in order."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from knowledge import ranking
+from knowledge.document import Hit
+from knowledge.errors import ModelError
+from knowledge.models import Reranker
+from knowledge.query import Query, Retrieval, degrade
+
+_CONTENDERS = 3
+
+
+@dataclass(frozen=True)
+class Reranking:
+    rerankers: Sequence[Reranker]
+    candidates: int | None
+    timeout: float
+    inside_only: frozenset[str]
+
+    async def apply(
+        self, query: Query, found: Retrieval, *, foreign: bool, by_meaning: bool
+    ) -> None:
+        """Set the order of the hits, the confidence and the judge."""
+        for reranker in self.rerankers:
+            if reranker.is_outside:  # Text that must stay inside either rules it out, or drops out.
+                if any(map(self._is_inside, found.hits[:_CONTENDERS])):
+                    continue
+                found.hits = [hit for hit in found.hits if not self._is_inside(hit)]
+            try:
+                scores = await self._scores(reranker, query, found.hits, foreign=foreign)
+            except (ModelError, TimeoutError) as error:
+                degrade(found.degraded, "rerank", error)
+                continue
+            if scores:
+                ordered = ranking.reranked(found.hits, scores, blend=reranker.is_small)
+                found.hits, found.judge = ranking.exact_first(ordered, query.text), reranker.name
+                found.confidence = max(scores)
+                if reranker.is_small:
+                    found.confidence = ranking.small_model_confidence(scores, query.standalone)
+                return
+        found.hits[:_CONTENDERS] = judged = [
+            ranking.judged_plainly(hit, query.standalone, by_meaning=by_meaning)
+            for hit in found.hits[:_CONTENDERS]
+        ]
+        found.confidence = max(hit.relevance for hit in judged)
+
+    async def _scores(
+        self, reranker: Reranker, query: Query, hits: Sequence[Hit], *, foreign: bool
+    ) -> list[float]:
+        """Empty if the reranker does not know the language."""
+        async with asyncio.timeout(self.timeout):
+            await reranker.load()
+            if foreign and reranker.english_only:
+                return []
+            best = hits[: self.candidates or reranker.candidates]
+            return await reranker.rerank(
+                query.standalone, [hit.passage.search_text for hit in best]
+            )
+
+    def _is_inside(self, hit: Hit) -> bool:
+        return hit.passage.source in self.inside_only
