@@ -31,6 +31,7 @@ _FOREIGN = frozenset(
     """.split()  # noqa: SIM905
 )
 _LEAST_SHARE = 0.08
+_SYMBOL = re.compile(r"^[α-ωµ]$|[α-ωµ][a-z]|[a-z][α-ω]")  # As in "NF-κB" or "5 μm".
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -38,7 +39,9 @@ def _evidence(text: str) -> tuple[int, int]:
     """How many words speak for English, and how many against."""
     found = _WORD.findall(text.lower())
     english = sum(word in FUNCTION_WORDS and word not in _SHARED for word in found)
-    marks = [word for word in found if word in _FOREIGN or not word.isascii()]
+    marks = [
+        word for word in found if word in _FOREIGN or not (word.isascii() or _SYMBOL.search(word))
+    ]
     foreign = len(marks)
     # A table of codes holds a stray "de" or "se", and English names a Zoë now and then.
     is_stray = foreign < len(found) * _LEAST_SHARE or (len(found) > 12 and len(set(marks)) < 2)

@@ -158,7 +158,9 @@ class Search:
         scale = self.settings.keyword_weight
         if foreign and embedder and embedder.english_only:
             scale *= _FOREIGN_KEYWORD_BOOST
-        terms = keywords.for_query(*((text, weight * scale) for text, weight in texts))
+        terms = keywords.for_query(
+            *((text, weight * scale) for text, weight in texts), foreign=foreign
+        )
         if dense and self.settings.mode == "dense":
             terms = {}
         return Probe(dense, terms, sorted(scope.rule_ids), _HITS, scope.other_sources)

@@ -22,6 +22,7 @@ _K1 = 1.2
 _B = 0.75
 _AVERAGE_WORDS = 70  # Fixed, so that no passage's vector depends on the other passages.
 _RUN = 4
+_FAINT = 0.3
 _IDENTIFIER_WEIGHT = 3.0
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -111,15 +112,21 @@ def for_passage(text: str) -> SparseVector:
     return _hashed({term: n * (_K1 + 1) / (n + damping) for term, n in counts.items()})
 
 
-def for_query(*weighted: tuple[str, float]) -> SparseVector:
-    """Add up texts, each scaled to its weight so that a long one does not drown a short one."""
+def for_query(*weighted: tuple[str, float], foreign: bool = False) -> SparseVector:
+    """Add up texts, each scaled to its weight so that a long one does not drown a short one.
+
+    Runs of letters are many, and rare in an English wiki. Until a question is known to be
+    `foreign` they count only faintly, or a few foreign pages would win every search.
+    """
     total: defaultdict[str, float] = defaultdict(float)
     for text, weight in weighted:
         found = set(words(text))
         weights = dict.fromkeys(map(stem, found), 1.0)
         scale = weight / max(len(weights), 1) ** 0.5
         for runs in () if english.is_english(text) else map(_runs, sorted(found)):
-            weights.update({run: len(runs) ** -0.5 for run in runs})
+            weights.update(
+                {run: len(runs) ** -0.5 if foreign else _FAINT / len(runs) for run in runs}
+            )
         weights.update(dict.fromkeys(map(stem, identifiers(text)), _IDENTIFIER_WEIGHT))
         for term, own in weights.items():
             total[term] += own * scale

@@ -102,6 +102,15 @@ async def test_multilingual_embedder_answers_from_a_page_that_shares_no_word(com
         assert (await ask(app, "Wer hat die Kantine gebaut?")).status == "declined"
 
 
+async def test_foreign_page_does_not_take_over_a_terse_english_question(company, app):
+    german = "Die Replacementpolitik für die Laptopflotte und das Contractormodell ist noch offen."
+    company.write({"de.md": f"# Notizen\n\n{german}"})
+    await app.sync("handbook")
+    answer = await ask(app, "contractors laptops replaced")
+    assert (found(answer)[0], answer.judge.partition(":")[0]) == ("laptops.md", "local")
+    assert found(await ask(app, "Laptopflotten"))[0] == "de.md"
+
+
 async def test_typos_are_mended_only_from_pages_that_the_reader_may_see(app):
     assert (
         await ask(app, "how often are latpops repalced")
