@@ -1,6 +1,5 @@
 """Compare two runs question by question, and choose the threshold for declining."""
 
-import itertools
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,8 @@ from bot.evaluate.measures import Outcome
 from knowledge.errors import UsageError
 
 _RESAMPLES = 5000
+_SPLITS = 25
+_WEIGHINGS = 301
 _FEWEST_OF_A_KIND = 4
 
 
@@ -61,16 +62,20 @@ def calibrate(outcomes: Sequence[Outcome]) -> Calibration:
     """`outcomes` come from a run that declined nothing for low confidence."""
     reranker = mode(each.confidence_by for each in outcomes)
     judged = [each for each in outcomes if each.confidence_by == reranker]
-    random.Random(0).shuffle(judged)
     kinds = [[each for each in judged if bool(each.expected) is kind] for kind in (True, False)]
     if min(map(len, kinds)) < _FEWEST_OF_A_KIND:
         raise UsageError(
             f"Calibrating needs at least {_FEWEST_OF_A_KIND} questions with an answer and as many "
             "without one. Thirty of each is better."
         )
-    one, other = ([*kinds[0][half::2], *kinds[1][half::2]] for half in (0, 1))
-    held_out = fmean([*_rates(one, _best(other)), *_rates(other, _best(one))])
-    return Calibration(reranker, _best(judged), *_rates(judged, _best(judged)), held_out)
+    chance, held_out = random.Random(0), []
+    for _ in range(_SPLITS):  # One split alone can be off by 0.03.
+        for kind in kinds:
+            chance.shuffle(kind)
+        one, other = ([*kinds[0][half::2], *kinds[1][half::2]] for half in (0, 1))
+        held_out += [*_rates(one, _best(other)), *_rates(other, _best(one))]
+    threshold = _best(judged)
+    return Calibration(reranker, threshold, *_rates(judged, threshold), fmean(held_out))
 
 
 def _rates(outcomes: Sequence[Outcome], threshold: float) -> tuple[float, float]:
@@ -83,7 +88,18 @@ def _rates(outcomes: Sequence[Outcome], threshold: float) -> tuple[float, float]
 
 
 def _best(outcomes: Sequence[Outcome]) -> float:
-    """Midway between two confidences, so that a question just like one of them is safe."""
-    seen = sorted({0.0, 1.0, *(each.confidence for each in outcomes)})
-    candidates = [round((low + high) / 2, 5) for low, high in itertools.pairwise(seen)]
-    return max(candidates, key=lambda threshold: sum(_rates(outcomes, threshold)))
+    """The median of the best cuts under random weights. The best single cut follows chance."""
+    ordered = sorted(outcomes, key=lambda each: each.confidence)
+    answerable = sum(bool(each.expected) for each in ordered)
+    # What raising the threshold past each question gains, or loses.
+    gains = [
+        -each.scores["right_source"] / answerable
+        if each.expected
+        else (1 - each.scores["declined"]) / (len(ordered) - answerable)
+        for each in ordered
+    ]
+    weights = np.random.default_rng(0).exponential(size=(_WEIGHINGS, len(ordered)))
+    totals = np.pad((weights * gains).cumsum(axis=1), ((0, 0), (1, 0)))
+    cut = int(np.median(totals.argmax(axis=1)))
+    edges = [0.0, *(each.confidence for each in ordered), 1.0]
+    return round((edges[cut] + edges[cut + 1]) / 2, 5)
