@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -69,8 +70,8 @@ def mediawiki(company, cohere, tmp_path):
 
 async def test_pages_follow_edits_templates_moves_and_deletions(company, mediawiki):
     mediawiki.edit("Template:Days", "25")
-    mediawiki.edit("Holiday", "== Leave & pay ==\nAnnual leave is {{Days}} days. See [[Parking]].")
     mediawiki.edit("Parking", '{| class="wikitable"\n! Site !! Fee\n|-\n| Oslo || 4\n|}')
+    mediawiki.edit("Holiday", "== Leave & pay ==\nAnnual leave is {{Days}} days. See [[Parking]].")
     mediawiki.run("runJobs")
     async with company.open() as app:
         assert await changes(app, "ops") == {"added": 2}
@@ -84,6 +85,8 @@ async def test_pages_follow_edits_templates_moves_and_deletions(company, mediawi
         assert cited.hit.url == f"{pages['Holiday'].url}#Leave_%26_pay"
         assert await changes(app, "ops") == {"unchanged": 2}
 
+        synced = int(time.time())
+        until(lambda: int(time.time()) > synced)  # MediaWiki dates its cache in whole seconds.
         mediawiki.edit("Template:Days", "30")
         mediawiki.run("runJobs")
         mediawiki.run("moveBatch", text="Parking|Car park")
