@@ -56,10 +56,16 @@ def rule(*layers: Iterable[str]) -> Rule:
 
 
 def allows(rule: Rule, audience: Audience) -> bool:
-    """A rule with no layers has no readers, and an empty audience reads nothing."""
-    if not rule or not audience:
-        return False
-    return not any(any(map(person.isdisjoint, rule)) for person in audience)
+    return bool(allowed({"": rule}, audience))
+
+
+def allowed(rules: Mapping[str, Rule], audience: Audience) -> frozenset[str]:
+    """The keys of the rules that it passes. An empty rule, or an empty audience, passes nothing."""
+    left: Iterable[tuple[str, Rule]] = rules.items() if audience else ()
+    for person in audience:
+        lacks = person.isdisjoint
+        left = [pair for pair in left if True not in map(lacks, pair[1])]
+    return frozenset(key for key, rule in left if rule)
 
 
 def dump_rule(rule: Rule) -> str:

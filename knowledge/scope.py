@@ -48,9 +48,7 @@ class Scopes:
             raise NothingIndexedError
         if self._generation != now.generation:
             self._rules, self._generation = await self.catalog.read(rules.by_id), now.generation
-        passed = frozenset(
-            key for key, rule in self._rules.items() if access.allows(rule, audience)
-        )
+        passed = access.allowed(self._rules, audience)
         trusted = tuple(sorted(set(sources) - now.withheld))
         others = tuple(sorted(now.sources - set(trusted)))
         return Scope(self.catalog, now.collection, now.generation, passed, trusted, others)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from knowledge import access
 from knowledge.access import Rule
-from knowledge.catalog import events, rules, upsert
+from knowledge.catalog import batches, events, rules, upsert
 from knowledge.catalog.tables import accounts, documents, grants, sources
 
 
@@ -40,14 +40,21 @@ def record_sweep(
         rule: access.dump_rule(rule) for rule in {grant.rule for _, grant in granted.values()}
     }
     db.execute(delete(grants).where(grants.c.source == source))
-    upsert(
-        db,
-        grants,
-        [
-            {"source": source, "document": key, "layers": written[grant.rule], "doubt": grant.doubt}
-            for key, (_, grant) in granted.items()
-        ],
-    )
+    for batch in batches(list(granted)):
+        rows = ((key, granted[key][1]) for key in batch)
+        upsert(
+            db,
+            grants,
+            [
+                {
+                    "source": source,
+                    "document": key,
+                    "layers": written[grant.rule],
+                    "doubt": grant.doubt,
+                }
+                for key, grant in rows
+            ],
+        )
     own = documents.c.source == source
     moved = [
         {"key": row.id, "path": granted[row.id][0]}

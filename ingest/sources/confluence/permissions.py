@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 _MAX_DEPTH = 200
 _Layer = frozenset[Subject]
+_UNRESTRICTED: _Layer = frozenset()  # One for all: an empty set takes 200 bytes.
 
 
 class _DoubtError(Exception):
@@ -116,7 +117,8 @@ class Permissions:
         if key not in self._own:
             try:
                 doubt = "its own or an ancestor's restriction could not be read"
-                self._own[key] = frozenset(await _or_doubt(self._api.restriction(key), doubt))
+                named = await _or_doubt(self._api.restriction(key), doubt)
+                self._own[key] = frozenset(named) or _UNRESTRICTED
             except _DoubtError as error:
                 self._own[key] = str(error)
         return self._own[key]
