@@ -1,15 +1,15 @@
 """The one place where settings become objects."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import structlog
 
 from bot.answer.pipeline import STEP_SHARE, Pipeline
 from bot.answer.request import Request
-from bot.answer.types import Answer
+from bot.answer.types import Answer, Question
 from bot.environment import Environment
 from bot.people import Directory
 from bot.providers import Providers
@@ -19,7 +19,8 @@ from ingest.sync import Mode, Progress, Report, apply_access, quietly, sync
 from knowledge import access
 from knowledge.base import KnowledgeBase
 from knowledge.cache import Cache, MemoryCache, RedisCache
-from knowledge.catalog import Catalog, state
+from knowledge.catalog import Catalog, state, tallies
+from knowledge.document import Hit
 from knowledge.errors import ModelError, SettingsError
 from knowledge.index import Index
 from knowledge.index.shared import SharedIndex
@@ -54,7 +55,26 @@ class App:
 
     async def answer(self, request: Request) -> Answer:
         """The caller vouches for the request's `as`."""
-        return await self.pipeline.answer(request.for_reader(await self.reader(request.email)))
+        return await self.ask(request.for_reader(await self.reader(request.email)))
+
+    async def ask(
+        self,
+        question: Question,
+        show: Callable[[str], None] = lambda _: None,
+        only_if: Callable[[Sequence[Hit]], bool] = bool,
+    ) -> Answer:
+        """As `Pipeline.answer`, within the day's token budget."""
+        pipeline, budget = self.pipeline, self.settings.limits.daily_tokens
+        if budget is None or not pipeline.chat:
+            return await pipeline.answer(question, show, only_if)
+        if await self.catalog.read(tallies.today, "tokens") >= budget:
+            answer = await replace(pipeline, chat=None).answer(question, show, only_if)
+            answer.degraded += ["budget"] * (answer.status == "answered")
+            return answer
+        answer = await pipeline.answer(question, show, only_if)
+        if spent := answer.usage.input_tokens + answer.usage.output_tokens:
+            await self.catalog.write(tallies.add, "tokens", spent)
+        return answer
 
     @property
     def surroundings(self) -> Surroundings:

@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack
 
 import structlog
 
-from bot.admin import alerts, commands
+from bot.admin import chores, commands
 from bot.app import App
 from bot.conversation.platform import Platform
 from bot.conversation.worker import Worker
@@ -31,7 +31,7 @@ async def serve(app: App) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
 
-    worker = Worker(app, commands.run)
+    worker = Worker(app, commands.from_chat)
     schedule = Schedule(app.base, app.settings.sources, app.surroundings)
     has_pages = await app.catalog.read(passages.exist, list(app.settings.sources))
     routes = health_routes(lambda: warm.is_set() and (has_pages or schedule.has_tried_every_source))
@@ -42,7 +42,7 @@ async def serve(app: App) -> None:
         await app.warm_up()
         gc.freeze()  # A full collection over all that was imported would stall the event loop.
         warm.set()
-        await worker.run(platforms)
+        await asyncio.gather(worker.run(platforms), chores.run(app, platforms))
 
     async with AsyncExitStack() as clients, AsyncExitStack() as intake:
         if transport := listeners.transport(app.environment):
@@ -60,7 +60,7 @@ async def serve(app: App) -> None:
             log.warning(notice)
 
         async with asyncio.TaskGroup() as group:
-            jobs = answer(), schedule.run(), alerts.keep_alerting(app, platforms.values())
+            jobs = answer(), schedule.run()
             tasks = list(map(group.create_task, jobs))
             await stop.wait()
             log.info("stopping")

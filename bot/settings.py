@@ -14,13 +14,13 @@ from ingest.formats.text import decode
 from ingest.sources.folder import FolderSettings
 from ingest.sources.kinds import AnySource
 from ingest.sources.settings import SourceSettings
-from knowledge.access import principal
+from knowledge.access import Someone
 from knowledge.document import digest
 from knowledge.errors import DocumentError, SettingsError, UsageError
 from knowledge.models.choice import ModelSettings
 from knowledge.models.hub import cache_folder
 from knowledge.search import SearchSettings
-from knowledge.section import LocalPath, Section, nearest
+from knowledge.section import Duration, LocalPath, Section, nearest
 
 FILE_NAME = "footnote.toml"
 
@@ -29,16 +29,6 @@ def _email(text: str) -> str:
     if not re.fullmatch(r"[^@\s]+@[^@\s]+", text.strip()):
         raise ValueError(f'"{text}" is not an e-mail address')
     return text.strip().lower().removeprefix("user:")
-
-
-def _someone(text: str) -> str:
-    if re.fullmatch(r"[UW][A-Z0-9]+", text):
-        return text
-    if text.startswith("group:"):
-        return principal(text)
-    if "@" not in text:
-        raise ValueError(f'"{text}" is not an e-mail address, a Slack user id or "group:NAME"')
-    return f"user:{_email(text)}"
 
 
 def _channel(text: str) -> str:
@@ -56,8 +46,6 @@ def _name(text: str) -> str:
 
 
 Email = Annotated[str, AfterValidator(_email)]
-Someone = Annotated[str, AfterValidator(_someone)]
-"""Held as a Slack user id or a principal."""
 ChannelId = Annotated[str, AfterValidator(_channel)]
 
 
@@ -78,6 +66,27 @@ class HttpSettings(Section):
     port: int = Field(8080, ge=0, le=65535)
 
 
+class LimitSettings(Section):
+    questions_per_minute: int = Field(20, ge=1)
+    daily_tokens: int | None = Field(None, ge=0)
+    retention: Duration = 90 * 86400
+
+
+class CorrectionSettings(Section):
+    notify: bool = False
+    """Say in the thread that a reply was corrected."""
+    per_minute: int = Field(40, ge=1)  # Slack takes about 50 edits a minute.
+    per_day: int = Field(500, ge=0)
+    """How many questions are asked again. Withdrawals do not count."""
+
+
+class PriceSettings(Section):
+    currency: str = "USD"
+    million_input_tokens: float = Field(0, ge=0)
+    million_output_tokens: float = Field(0, ge=0)
+    thousand_searches: float = Field(0, ge=0)
+
+
 class Settings(Section):
     data_dir: LocalPath = Field(Path(".footnote"), validate_default=True)
     admins: frozenset[Someone] = frozenset()
@@ -88,13 +97,18 @@ class Settings(Section):
     models: ModelSettings = ModelSettings()
     search: SearchSettings = SearchSettings()
     answer: AnswerSettings = AnswerSettings()
+    limits: LimitSettings = LimitSettings()
+    corrections: CorrectionSettings = CorrectionSettings()
+    prices: PriceSettings = PriceSettings()
     sources: dict[Annotated[str, AfterValidator(_name)], AnySource] = Field(default_factory=dict)
 
     def named_groups(self) -> set[str]:
         """The groups that these settings grant something to."""
         named = {*self.admins, *self.access.trusted_guests, *(self.pilot.people or ())}
         for source in self.sources.values():
-            named.update(source.readers, *(each.readers for each in source.restrict))
+            named.update(
+                source.readers, source.experts, *(each.readers for each in source.restrict)
+            )
         return {each.removeprefix("group:") for each in named if each.startswith("group:")}
 
     def source_names(self, only: str | None) -> list[str]:

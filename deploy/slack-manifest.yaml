@@ -4,6 +4,7 @@ display_information:
   description: Answers questions from the company's wiki, with citations.
 features:
   app_home:
+    home_tab_enabled: true
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
   bot_user:
@@ -36,10 +37,13 @@ settings:
   event_subscriptions:
     bot_events:
     - app_mention
+    - app_home_opened
     - message.im
     - user_change
     - subteam_members_changed
     - message.channels
     - message.groups
     - message.mpim
+  interactivity:
+    is_enabled: true
   socket_mode_enabled: true

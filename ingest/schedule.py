@@ -12,7 +12,7 @@ from apscheduler.triggers.interval import IntervalTrigger
 from ingest import cron
 from ingest.sources import Surroundings
 from ingest.sources.settings import SourceSettings
-from ingest.sync import sweep, sync
+from ingest.sync import Mode, sweep, sync
 from knowledge.base import KnowledgeBase
 from knowledge.catalog import sources
 from knowledge.errors import FootnoteError, StoreError
@@ -97,8 +97,15 @@ class Schedule:
                         return
 
     async def _sync(self, name: str) -> None:
+        """A paused source is synced only when someone asks. Its permissions are still swept."""
+        catalog, settings = self._base.catalog, self._configured[name]
         try:
-            report = await sync(self._base, name, self._configured[name], self._surroundings)
+            is_requested = await catalog.read(sources.requested_at, name)
+            if await catalog.read(sources.is_paused, name) and not is_requested:
+                return
+            is_confirmed = await catalog.read(sources.removals_are_confirmed, name)
+            mode: Mode = "confirm_removals" if is_confirmed else "normal"
+            report = await sync(self._base, name, settings, self._surroundings, mode=mode)
         except StoreError as error:
             log.error("a sync could not run", source=name, cause=str(error))
             return

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import aclosing, asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Literal
 
@@ -13,7 +13,7 @@ import structlog
 from ingest import listing
 from ingest.listing import Listing
 from ingest.rehearsal import Rehearsal
-from ingest.sources import Entry, Source, Surroundings
+from ingest.sources import Entry, Source, Surroundings, shelf
 from ingest.sources.settings import SourceSettings
 from ingest.writer import BATCH, Writer
 from knowledge.base import KnowledgeBase
@@ -82,7 +82,7 @@ async def apply_access(base: KnowledgeBase, configured: Mapping[str, SourceSetti
     policies = {name: (each.policy(name), each.origin) for name, each in configured.items()}
     await base.catalog.write(rules.apply_policies, policies)
     for name in await base.catalog.read(dirty.sources) & configured.keys():
-        await _repair_if_free(base, name)
+        await repair_if_free(base, name)
 
 
 async def sweep(
@@ -91,10 +91,10 @@ async def sweep(
     """Read a wiki's permissions again. It fetches and embeds nothing, and may run beside a sync."""
     async with aclosing(settings.open(name, surroundings)) as source:
         await listing.read_and_apply(base.catalog, name, source, settings)
-    await _repair_if_free(base, name)
+    await repair_if_free(base, name)
 
 
-async def _repair_if_free(base: KnowledgeBase, name: str) -> None:
+async def repair_if_free(base: KnowledgeBase, name: str) -> None:
     def give_up() -> None:
         raise StoreError("a sync is running, and will do it")
 
@@ -117,8 +117,11 @@ async def sync(
         if mode == "dry_run":
             writer = Rehearsal(base, name, writer.lease, writer.collection)
         try:
-            async with aclosing(settings.open(name, surroundings)) as source:
-                await _Sync(writer, source, settings, report, progress, mode).run()
+            purged = await base.catalog.read(documents.purged, name)
+            await asyncio.to_thread(shelf.erase, surroundings.folder / name, purged)
+            opened = settings.open(name, replace(surroundings, purged=purged))
+            async with aclosing(opened) as source:
+                await _Sync(writer, source, settings, report, progress, mode, purged).run()
         except FootnoteError as error:
             report.error = str(error)
         except Exception as error:
@@ -147,6 +150,7 @@ class _Sync:
     report: Report
     progress: Progress
     mode: Mode
+    purged: frozenset[str]
     known: dict[str, Known] = field(default_factory=dict)
     vanished: list[str] = field(default_factory=list)
     """Listed, and gone by the time that they were fetched."""
@@ -159,6 +163,8 @@ class _Sync:
             listed = await listing.read(self.source, self.settings)
         else:
             listed = await listing.read_and_apply(catalog, name, self.source, self.settings)
+        for key in self.purged:
+            listed.entries.pop(key, None)
         self.report.failures = {gap.name: Failure(gap.reason) for gap in listed.gaps}
         # Removals come first, so that a failing embedder keeps nothing stale.
         await self._remove([key for key in self.known if listed.lacks(key)])

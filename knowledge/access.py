@@ -38,7 +38,19 @@ def principal(text: str) -> str:
     )
 
 
+def someone(text: str) -> str:
+    """A Slack user id as it is, and an address or a group as a principal."""
+    if re.fullmatch(r"[UW][A-Z0-9]+", text):
+        return text
+    if text.startswith("group:"):
+        return principal(text)
+    if not re.fullmatch(r"[^@\s]+@[^@\s]+", text.strip()):
+        raise ValueError(f'"{text}" is not an e-mail address, a Slack user id or "group:NAME"')
+    return f"user:{text.strip().lower().removeprefix('user:')}"
+
+
 Principal = Annotated[str, AfterValidator(principal)]
+Someone = Annotated[str, AfterValidator(someone)]
 
 
 def reader(email: str | None, *, member: bool, groups: Mapping[str, Iterable[str]]) -> Reader:

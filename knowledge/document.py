@@ -6,6 +6,9 @@ from functools import cached_property
 
 from knowledge.markup import plain
 
+PageKey = tuple[str, str]
+"""A source, and an id in it."""
+
 
 def digest(*parts: object) -> str:
     """32 hex digits that stand for these values. Stored ids depend on it: never change it."""
@@ -71,5 +74,5 @@ class Hit:
     """From 0 to 1, what the reranker made of it. 0 if it was not asked."""
 
     @property
-    def page(self) -> tuple[str, str]:
+    def page(self) -> PageKey:
         return self.passage.source, self.passage.document

@@ -14,6 +14,7 @@ FootnoteError
 ├── DocumentError       one document cannot be read
 │   ├── FormatError
 │   └── GoneError
+├── StoppedError        an admin has silenced the bot
 └── ChatError           the chat platform refused a call
     └── UnconfirmedError
 """
@@ -83,6 +84,13 @@ class FormatError(DocumentError):
 
 class GoneError(DocumentError):
     """The document was deleted or archived after it was listed."""
+
+
+class StoppedError(FootnoteError):
+    """Nothing may be answered until an admin says `start`."""
+
+    def __init__(self) -> None:
+        super().__init__("An admin has stopped Footnote for now.")
 
 
 class ChatError(FootnoteError):

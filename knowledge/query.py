@@ -44,6 +44,7 @@ class Retrieval:
     judge: str = KEYWORDS
     """Whose scale `confidence` is on."""
     cached: bool = False
+    generation: str = ""
     degraded: list[str] = field(default_factory=list)
     rerank_seconds: float = 0.0
 

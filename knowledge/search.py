@@ -73,7 +73,7 @@ class Search:
             self.settings,
             scope.generation,
         )
-        found = Retrieval(query)
+        found = Retrieval(query, generation=scope.generation)
         embedder = await self._embedder(scope, found)
         if remembered := await self.cache.get(key):
             await self._recall(remembered, scope, found)

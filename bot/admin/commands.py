@@ -1,110 +1,103 @@
-"""The commands that follow /footnote."""
+"""Find the command that follows /footnote, check who sent it, and run it."""
 
-import asyncio
 import difflib
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from dataclasses import dataclass
 
-from bot.admin import status
-from bot.admin.explain import explain
+from bot.admin import channels, erasing, explain, gaps, operating, stats, status, subjects
+from bot.admin.call import Call
+from bot.admin.usage import USAGES
 from bot.answer import links
+from bot.answer.wording import counted
 from bot.app import App
 from bot.conversation import audience
 from bot.conversation.audience import Viewer
-from bot.conversation.platform import Platform, Reply
-from knowledge.access import Reader
-from knowledge.catalog import sources
-from knowledge.errors import UsageError
+from bot.conversation.errand import Errand
+from bot.conversation.platform import Reply
+from knowledge.errors import NothingIndexedError, UsageError
 
-_WAIT_FOR_SYNC = 20
+_COMMANDS: dict[str, Callable[[Call], Awaitable[str]]] = {
+    "status": lambda call: status.describe(call.app, call.reader),
+    "sources": operating.list_sources,
+    "sync": operating.sync,
+    "pause": lambda call: operating.pause(call, paused=True),
+    "resume": lambda call: operating.pause(call, paused=False),
+    "cache": operating.clear_cache,
+    "gaps": gaps.command,
+    "stats": stats.command,
+    "channel": channels.command,
+    "sensitive": subjects.command,
+    "access": explain.command,
+    "stop": lambda call: operating.stop(call, stopped=True),
+    "start": lambda call: operating.stop(call, stopped=False),
+    "purge": erasing.purge,
+    "unpurge": erasing.unpurge,
+    "forget": erasing.forget,
+    "audit": operating.show_audit,
+}
+_GAPS_AT_HOME = 5
+_TO_ASK = "To ask a question, start it with `/footnote ask`."
 
 
-@dataclass(frozen=True)
-class Call:
-    app: App
-    platform: Platform
-    reader: Reader
-    is_admin: bool
-    argument: str
+async def run(name: str, call: Call) -> str:
+    """The caller has made sure that an admin sent it."""
+    if call.argument and not USAGES[name].arguments:
+        raise UsageError(f"Nothing may follow `{name}`. {_TO_ASK if call.platform else ''}".strip())
+    return await _COMMANDS[name](call)
 
 
-@dataclass(frozen=True)
-class Command:
-    usage: str
-    run: Callable[[Call], Awaitable[str]]
-    for_admins: bool = True
+async def from_chat(errand: Errand, caller: Viewer) -> Reply | str:
+    """Return the reply or, if the text is a question, that question."""
+    app, message = errand.app, errand.message
+    first, argument = [*message.text.split(maxsplit=1), "", ""][:2]
+    name, is_admin = first.lower() or "help", audience.is_admin(app, caller)
+    actor = caller.email or message.sender
+    call = Call(app, argument.strip(), actor, caller.reader, errand.platform, message.channel)
+    if name == "ask":
+        return argument
+    if name == "help":
+        return Reply(_help(app, is_admin))
+    if (name, argument) == ("home", ""):
+        return Reply(await _home(call, is_admin))
+    if name not in USAGES:
+        near = difflib.get_close_matches(name, ["ask", "help", *USAGES], cutoff=0.65)
+        near.sort(key=lambda each: sorted(each) != sorted(name))  # Two letters changed places.
+        if near and (len(argument.split()) < 2 or sorted(name) == sorted(near[0])):
+            return Reply(f"I don't know that command. Did you mean `/footnote {near[0]}`?")
+        return message.text
+    if not is_admin:
+        return Reply(f"Only Footnote's admins can use `/footnote {name}`. {_TO_ASK}")
+    try:
+        return Reply(await run(name, call))
+    except (NothingIndexedError, UsageError) as error:
+        return Reply(links.only_known(str(error), ()))
 
 
-async def _help(call: Call) -> str:
-    usages = [each.usage for each in COMMANDS.values() if call.is_admin or not each.for_admins]
-    return "\n".join(
-        [
-            "I answer questions from the company's wiki, and link to my sources. Mention me in a "
-            "channel, or send me a direct message. I store your questions and my answers.",
-            "",
-            "- `/footnote ask QUESTION`: an answer that only you see",
-            *(f"- {usage}" for usage in usages),
-        ]
+def _introduction(app: App) -> str:
+    days = counted(max(round(app.settings.limits.retention / 86400), 1), "day")
+    return (
+        "I answer questions from the company's wiki, and link to my sources. Mention me in a "
+        "channel, or send me a direct message. `/footnote ask QUESTION` gives an answer that only "
+        "you see.\n\n"
+        f"**What is stored:** your questions, my answers and your votes, with your id, for {days}. "
+        "My reports never show an admin who asked. They show a question from a direct message or "
+        "a private channel only if you agree, or three people have asked it. An admin can erase "
+        "all that is stored about you."
     )
 
 
-async def _status(call: Call) -> str:
-    return await status.describe(call.app, call.reader)
+def _help(app: App, is_admin: bool) -> str:
+    lines = [
+        f"- `{f'/footnote {name} {usage.arguments}'.strip()}`: {usage.summary}"
+        for name, usage in USAGES.items()
+        if is_admin
+    ]
+    return "\n".join([_introduction(app), "", *lines]).strip()
 
 
-async def _sync(call: Call) -> str:
-    catalog = call.app.catalog
-    names = call.app.settings.source_names(call.argument or None)
-    asked_at = await catalog.write(sources.request_sync, names)
-    outcomes = dict.fromkeys(names, "still syncing. `/footnote status` will show how it went.")
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_WAIT_FOR_SYNC):
-            for name in names:
-                now = await catalog.read(sources.status, name)
-                while (now.started_at or 0) < asked_at:  # Another process may be doing the sync.
-                    await asyncio.sleep(0.2)
-                    now = await catalog.read(sources.status, name)
-                outcomes[name] = now.error or f"synced. {status.describe_counts(now.counts)}"
-    return "\n".join(f"- {name}: {outcome}" for name, outcome in outcomes.items())
-
-
-async def _access(call: Call) -> str:
-    who, page = [*call.argument.split(maxsplit=1), "", ""][:2]
-    if not page or "@" not in who:
-        raise UsageError("Name a person and a page: `/footnote access @person PAGE`")
-    ids = await call.platform.find(who[1:] if who.startswith("@") else f"user:{who}")
-    if not ids:
-        raise UsageError("Nobody here has that address.")
-    someone = await audience.viewer(call.app, await call.platform.person(ids[0]))
-    return await explain(call.app, someone.reader, page)
-
-
-COMMANDS = {
-    "help": Command("`/footnote help`: this list", _help, for_admins=False),
-    "status": Command("`/footnote status`: each source's size, last sync and errors", _status),
-    "sync": Command("`/footnote sync [SOURCE]`: sync now", _sync),
-    "access": Command("`/footnote access @person PAGE`: why they can or cannot see it", _access),
-}
-
-
-async def run(app: App, platform: Platform, caller: Viewer, text: str) -> Reply | str:
-    """Return the reply or, if the text is a question, that question."""
-    first, argument = [*text.split(maxsplit=1), "", ""][:2]
-    name = first.lower() or "help"
-    if name == "ask":
-        return argument
-    if name not in COMMANDS:
-        near = difflib.get_close_matches(name, ["ask", *COMMANDS], n=1, cutoff=0.65)
-        if near and (len(argument.split()) < 2 or sorted(name) == sorted(near[0])):
-            return Reply(f"I don't know that command. Did you mean `/footnote {near[0]}`?")
-        return text
-    is_admin = audience.is_admin(app, caller)
-    if COMMANDS[name].for_admins and not is_admin:
-        return Reply(f"Only Footnote's admins can use `/footnote {name}`.")
-    try:
-        return Reply(
-            await COMMANDS[name].run(Call(app, platform, caller.reader, is_admin, argument.strip()))
-        )
-    except UsageError as error:
-        return Reply(links.only_known(str(error), ()))
+async def _home(call: Call, is_admin: bool) -> str:
+    parts = ["**How to ask**", _introduction(call.app)]
+    if is_admin:
+        parts += ["**Sources**", await status.describe(call.app, call.reader)]
+        top = await gaps.report(call.app, call.audience, _GAPS_AT_HOME)
+        parts += ["**Top gaps**", gaps.describe(top), "`/footnote help` lists the commands."]
+    return "\n\n".join(parts)

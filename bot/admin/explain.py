@@ -1,7 +1,9 @@
 """Say why someone can or cannot see a page. It gives away no title and no text."""
 
+from bot.admin.call import Call
 from bot.admin.pages import Names
 from bot.app import App
+from bot.conversation import audience
 from knowledge import access
 from knowledge.access import Reader
 from knowledge.catalog import rules
@@ -10,12 +12,19 @@ from knowledge.errors import UsageError
 _NAMED = 6
 
 
+async def command(call: Call) -> str:
+    who, page = [*call.argument.split(maxsplit=1), "", ""][:2]
+    if not page or "@" not in who or not call.platform:
+        raise UsageError("Name a person and a page: `/footnote access @person PAGE`")
+    ids = [who[1:]] if who.startswith("@") else await call.platform.find(f"user:{who.lower()}")
+    if not ids:
+        raise UsageError("Nobody here has that address.")
+    someone = await audience.viewer(call.app, await call.platform.person(ids[0]))
+    return await explain(call.app, someone.reader, page)
+
+
 async def explain(app: App, reader: Reader, page: str) -> str:
-    found = (await Names.of(app)).find(page)
-    if len(found) != 1:
-        problem = f"{len(found)} indexed pages go" if found else "No indexed page goes"
-        raise UsageError(f"{problem} by that name. Give its address, or SOURCE:ID.")
-    standing = await app.catalog.read(rules.standing, *found[0])
+    standing = await app.catalog.read(rules.standing, *(await Names.of(app)).one(page))
     if standing.is_withheld:
         return "No. Its source is withheld from all, since its permissions are out of date."
     if standing.is_held:

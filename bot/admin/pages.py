@@ -5,9 +5,12 @@ from urllib.parse import unquote
 
 from bot.app import App
 from knowledge.catalog import documents
+from knowledge.document import PageKey
+from knowledge.errors import UsageError
 
-PageKey = tuple[str, str]
-"""A source, and an id in it."""
+
+def spellings(name: str) -> tuple[str, ...]:
+    return name, name.casefold(), unquote(name.partition("#")[0])
 
 
 class Names:
@@ -21,6 +24,12 @@ class Names:
     async def of(cls, app: App) -> "Names":
         return cls(await app.catalog.read(documents.names, list(app.settings.sources)))
 
+    def one(self, name: str) -> PageKey:
+        found = self.find(name)
+        if len(found) != 1:
+            problem = f"{len(found)} indexed pages go" if found else "No indexed page goes"
+            raise UsageError(f"{problem} by that name. Give its address, or SOURCE:ID.")
+        return found[0]
+
     def find(self, name: str) -> list[PageKey]:
-        spellings = (name, name.casefold(), unquote(name.partition("#")[0]))
-        return next(filter(None, map(self.keys.get, spellings)), [])
+        return next(filter(None, map(self.keys.get, spellings(name))), [])

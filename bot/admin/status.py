@@ -8,7 +8,7 @@ from bot.answer.wording import ago, counted
 from bot.app import App
 from knowledge import access
 from knowledge.access import Reader
-from knowledge.catalog import documents, rules, sources
+from knowledge.catalog import controls, documents, rules, sources
 
 _FAILURES_IN_CHAT = 10
 
@@ -23,6 +23,8 @@ class Report:
 async def notices(app: App) -> list[str]:
     """The app's own, and those that take a pass over the documents."""
     found = await app.notices()
+    if await app.catalog.read(controls.is_stopped):
+        found.append("The bot is stopped. `start` lets it answer again.")
     for name, source in app.settings.sources.items():
         paths = await app.catalog.read(documents.paths, name) if source.restrict else []
         found += [
@@ -56,6 +58,8 @@ async def describe(app: App, viewer: Reader | None) -> str:
 
 
 def _problems(name: str, status: sources.Status) -> Iterator[str]:
+    if status.is_paused:
+        yield "Its schedule is paused."
     if status.error:
         yield f"The last sync failed: {status.error}"
     if status.sweep_error and status.sweep_error != status.error:
@@ -63,7 +67,7 @@ def _problems(name: str, status: sources.Status) -> Iterator[str]:
     if status.is_withheld:
         yield "All of its pages are withheld, until its permissions have been read again."
     if status.held:
-        advice = f"`footnote sync {name} --confirm-removals` deletes them"
+        advice = f"`sync {name} --confirm-removals` deletes them"
         yield f"{counted(status.held, 'missing document')} kept but not cited. {advice}."
     for doubt, count in status.doubts.items():
         yield f"{counted(count, 'document')} hidden from some or all readers: {doubt}."

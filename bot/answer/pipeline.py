@@ -32,6 +32,7 @@ STEP_SHARE = 1 / 7
 """Of the deadline, what one call to a model may take before it is given up."""
 _WRITING_ENDS_AT = 0.85  # Of the deadline. The rest is for quoting instead.
 _CLOSEST = 3
+_ROOM_TO_SPARE = 0.5  # Of the way from the threshold to certainty.
 # By provider: the confidence that an answer needs, and the relevance that counts as close.
 # Tuned on the handbook set for local models, and on the german and chinese sets for keywords.
 # Cohere's are unmeasured.
@@ -91,6 +92,17 @@ class Pipeline:
         """The confidence under which a question is declined. Each judge has its own scale."""
         return self.settings.thresholds.get(judge, _THRESHOLD[judge.partition(":")[0]])
 
+    def is_sure(self, answer: Answer) -> bool:
+        """True if it cleared the threshold with room to spare, and nothing fell back."""
+        if answer.status != "answered" or {"search", "rerank"} & {*answer.degraded}:
+            return False
+        least = self.threshold(answer.judge)
+        return answer.confidence >= least + (1 - least) * _ROOM_TO_SPARE
+
+    def _sources(self, question: Question) -> list[str]:
+        only = self.sources if question.sources is None else question.sources
+        return [name for name in self.sources if name in only]
+
     async def _answer(
         self,
         question: Question,
@@ -102,7 +114,7 @@ class Pipeline:
         with _timed(answer, "rewrite"):
             query = await self._rewrite(question, answer)
         with _timed(answer, "search"):
-            found = await self.search.run(query, question.audience, self.sources)
+            found = await self.search.run(query, question.audience, self._sources(question))
         self._record(found, answer)
 
         written = Written("", [])
@@ -135,6 +147,7 @@ class Pipeline:
         answer.retrieved = ranking.by_document(found.hits, pool=not reranker or reranker.is_small)
         answer.query, answer.cached = found.query.standalone, found.cached
         answer.confidence, answer.judge = found.confidence, found.judge
+        answer.generation = found.generation
         answer.degraded += found.degraded
         answer.timings_ms["rerank"] = round(found.rerank_seconds * 1000)
         answer.timings_ms["search"] = max(

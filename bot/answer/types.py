@@ -19,8 +19,9 @@ class Question:
     text: str
     history: tuple[Message, ...] = ()
     audience: Audience = (COLLEAGUE,)
-    asker: str = ""
     in_channel: bool = False
+    sources: tuple[str, ...] | None = None
+    """Only these, if not all."""
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_QUESTION:
@@ -64,6 +65,8 @@ class Answer:
     judge: str = ""
     """The reranker whose scale `confidence` is on."""
     cached: bool = False
+    generation: str = ""
+    """Of the catalog, when it was searched."""
     degraded: list[str] = field(default_factory=list)
     timings_ms: dict[str, int] = field(
         default_factory=lambda: dict.fromkeys(("total", "rewrite", "search", "rerank", "write"), 0)

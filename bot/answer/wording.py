@@ -1,6 +1,9 @@
 """The words around an answer, the same on every surface."""
 
+import re
 import time
+from collections.abc import Iterable
+from urllib.parse import quote
 
 from bot.answer.types import Answer
 from knowledge.document import Hit
@@ -12,8 +15,10 @@ _FALLBACKS = {
     "search": "The embedding model was unavailable, so I searched by keywords only.",
     "rerank": "The reranker was unavailable, so the ranking may be rougher.",
     "write": "The chat model gave no usable answer, so I quoted the pages instead.",
+    "budget": "Today's token budget is used up, so I quoted the pages.",
     "verify": "I left out what the pages did not support.",
 }
+_MAX_LINK = 500
 _UNITS = (
     ("year", 365 * 86400),
     ("month", 30 * 86400),
@@ -23,8 +28,25 @@ _UNITS = (
 )
 
 
-def fallbacks(answer: Answer) -> str:
-    return " ".join(_FALLBACKS[step] for step in answer.degraded)
+def fallbacks(degraded: Iterable[str]) -> str:
+    return " ".join(_FALLBACKS[step] for step in degraded)
+
+
+def literal(text: str, limit: int = 200) -> str:
+    """Someone's words as Markdown in which nothing is a link, a mention or emphasis."""
+    line = " ".join(text.replace("`", "'").split())
+    return f"`{line[:limit]}{'…' * (len(line) > limit) or ' ' * (not line)}`"
+
+
+def linked(title: str, url: str) -> str:
+    if not url.startswith(("http://", "https://")) or len(url) > _MAX_LINK:
+        return literal(title)
+    label = re.sub(r"[\[\]`*\\<>]", "", " ".join(title.split()))[:100] or "untitled"
+    return f"[{label}]({quote(url, safe='%/:?#@!$&+,;=')})"
+
+
+def date(moment: float) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(moment))
 
 
 def sources(answer: Answer) -> list[tuple[str, Hit]]:

@@ -6,7 +6,8 @@ import sys
 
 import typer
 
-from bot.cli import asking, evaluating, operating, setup
+from bot.admin.usage import USAGES
+from bot.cli import administering, asking, evaluating, operating, setup
 from bot.cli.running import ConfigOption
 from knowledge.errors import FootnoteError, UsageError
 
@@ -29,6 +30,11 @@ for command in (
 ):
     cli.command()(command)
 cli.command("eval")(evaluating.evaluate)
+for name, usage in USAGES.items():
+    if not hasattr(operating, name):  # Those do more in the shell than they can in chat.
+        own = getattr(administering, name, None)
+        cli.command(name, help=usage.summary)(own or administering.as_in_chat(name))
+cli.add_typer(administering.feedback, name="feedback")
 
 
 @cli.callback()

@@ -1,7 +1,6 @@
 """Ask questions from the terminal."""
 
 import json
-import re
 import signal
 import sys
 from collections.abc import Iterable
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.running import ConfigOption, JsonOption, run, sync_with_progress, warn
+from bot.cli.running import ConfigOption, JsonOption, printable, run, sync_with_progress, warn
 from knowledge.errors import QuestionError, UsageError
 
 if TYPE_CHECKING:
@@ -145,7 +144,6 @@ def _for_terminal(answer: "Answer") -> str:
         "\n".join([wording.CLOSEST, *(source("  -", hit) for hit in answer.closest)])
         if answer.closest
         else "",
-        wording.fallbacks(answer),
+        wording.fallbacks(answer.degraded),
     ]
-    # Text from a page or a model must not drive the terminal.
-    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", "\n\n".join(filter(None, parts)))
+    return printable("\n\n".join(filter(None, parts)))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bot.cli.administering import call_of
 from bot.cli.running import ConfigOption, JsonOption, progress_bar, run, sync_with_progress, warn
 from knowledge.errors import UsageError
 
@@ -32,8 +33,10 @@ def sync(
     async def work(app: "App") -> bool:
         from bot.admin.status import notices
 
-        reports = {}
-        for name in app.settings.source_names(source):
+        reports, names = {}, app.settings.source_names(source)
+        if mode == "confirm_removals":
+            await call_of(app).change("sync --confirm-removals", ", ".join(names), lambda _: None)
+        for name in names:
             reports[name] = await sync_with_progress(app, name, mode)
             if not as_json:
                 print(_describe(name, reports[name]))

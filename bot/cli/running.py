@@ -1,5 +1,6 @@
 """What the commands share: opening the app, and showing progress."""
 
+import re
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -47,6 +48,11 @@ def run(
 
     if asyncio.run(main()) is False:
         raise typer.Exit(1)
+
+
+def printable(text: str) -> str:
+    """Text from a page, a model or an asker must not drive the terminal."""
+    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
 
 
 def warn(text: str) -> None:

@@ -1,11 +1,13 @@
 """Who can see a reply, and so whose rights its answer may use."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.app import App
-from bot.conversation.platform import Person, Room
+from bot.conversation.platform import Person, Platform, Room
 from knowledge.access import COLLEAGUE, STRANGER, Audience, Reader
+from knowledge.catalog.inbox import Incoming, Sent
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,13 @@ class Viewer:
     @property
     def is_member(self) -> bool:
         return self.reader >= COLLEAGUE
+
+    @property
+    def email(self) -> str | None:
+        users = (each for each in self.reader if each.startswith("user:"))
+        return (
+            self.person.email.lower() if self.person.email else min(users, default="")[5:] or None
+        )
 
     def is_among(self, named: frozenset[str]) -> bool:
         """`named` holds platform ids and principals, as `admins` does."""
@@ -29,6 +38,22 @@ async def viewer(app: App, person: Person) -> Viewer:
     reader = await app.reader(email, member=person.is_member) | person.groups
     is_trusted = Viewer(person, reader).is_among(app.settings.access.trusted_guests)
     return Viewer(person, reader | COLLEAGUE if is_trusted else reader)
+
+
+async def sender(app: App, platform: Platform, message: Incoming) -> Viewer:
+    if "workflow" in message.details:  # It is nobody, so the channel alone sets the audience.
+        return Viewer(Person(message.asker), COLLEAGUE)
+    return await viewer(app, await platform.person(message.asker))
+
+
+async def named(app: App, platform: Platform, names: Iterable[str]) -> list[Viewer]:
+    """The members of the company whom these ids, addresses and groups name."""
+    wanted = set(names)
+    for name, emails in app.directory.groups.items():
+        wanted |= {f"user:{email}" for email in emails if f"group:{name}" in wanted}
+    ids = sorted({each for name in wanted for each in await platform.find(name)})
+    found = [await viewer(app, await platform.person(each)) for each in ids]
+    return [each for each in found if each.is_member]
 
 
 def is_admin(app: App, someone: Viewer) -> bool:
@@ -55,6 +80,14 @@ async def of_room(app: App, asker: Viewer, room: Room, channel: str) -> Audience
     if room.has_unknown_readers:
         readers.append(STRANGER)
     return tuple(dict.fromkeys(readers))
+
+
+async def of_reply(app: App, platform: Platform, sent: Sent) -> Audience:
+    """Who can see an earlier reply now."""
+    asker = await sender(app, platform, sent.message)
+    if not sent.in_channel:
+        return (asker.reader,)
+    return await of_room(app, asker, await platform.room(sent.message), sent.channel)
 
 
 def has_outsiders(audience: Audience) -> bool:

@@ -7,10 +7,12 @@ attempt that finds such a record looks for that reply and overwrites it.
 import asyncio
 from contextlib import suppress
 
+from sqlalchemy import Connection
+
 from bot.conversation.platform import Place, Platform, Reply, Stream
-from knowledge.catalog import Catalog, inbox
+from knowledge.catalog import Catalog, controls, inbox
 from knowledge.catalog.inbox import Job
-from knowledge.errors import ChatError, UnconfirmedError
+from knowledge.errors import ChatError, StoppedError, UnconfirmedError
 
 _BETWEEN_APPENDS = 0.8  # Slack takes about 100 appends a minute, from all streams together.
 
@@ -22,6 +24,8 @@ class Delivery:
         self._job = job
         self._place = place
         self._is_retry = job.reply_channel == place.channel
+        # Commands are still answered, or nobody could start the bot again.
+        self._obeys_stop = job.message.kind not in ("command", "press")
         self._written = ""
         self._sent = ""
         self._stream: Stream | None = None
@@ -37,11 +41,18 @@ class Delivery:
             self._streaming = asyncio.create_task(self._stream_what_is_written())
 
     async def send(self, reply: Reply) -> str:
-        """Return the reply's id."""
+        """Return the reply's id. Once the bot is stopped, this raises instead."""
+        self._obeys_stop |= reply.answer is not None
         self._complete.set()
         self._more.set()
         if self._streaming:
             await self._streaming
+        if (self._stream or self._is_retry) and await self._catalog.read(self._is_silenced):
+            if self._stream:
+                await self._platform.replace(
+                    self._place, self._stream.id, Reply(str(StoppedError()))
+                )
+            raise StoppedError
         if self._stream:
             await self._finish_stream(self._stream, reply)
             return self._stream.id
@@ -75,7 +86,7 @@ class Delivery:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._complete.wait(), _BETWEEN_APPENDS)
             await self._more.wait()
-            if self._complete.is_set():
+            if self._complete.is_set() or await self._catalog.read(self._is_silenced):
                 return
             self._more.clear()
             text = self._written
@@ -103,5 +114,12 @@ class Delivery:
         return self._job.reply_id or await self._platform.find_reply(place, others)
 
     async def _record(self, reply_id: str | None) -> None:
-        place = self._place
-        await self._catalog.write(inbox.sending, self._job, place.channel, place.thread, reply_id)
+        def record(db: Connection) -> None:
+            if reply_id is None and self._is_silenced(db):
+                raise StoppedError
+            inbox.sending(db, self._job, self._place.channel, self._place.thread, reply_id)
+
+        await self._catalog.write(record)
+
+    def _is_silenced(self, db: Connection) -> bool:
+        return self._obeys_stop and controls.is_stopped(db)

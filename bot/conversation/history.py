@@ -2,14 +2,31 @@
 
 from collections.abc import Sequence
 
+from bot.app import App
 from bot.conversation.platform import Said
+from knowledge.access import Audience
+from knowledge.catalog import answers
 from knowledge.catalog.answers import Exchange
+from knowledge.catalog.inbox import Incoming
+from knowledge.document import PageKey
 from knowledge.models import Message
 
 _TURNS = 12
 
 
-def merge(thread: Sequence[Said], exchanges: Sequence[Exchange]) -> tuple[Message, ...]:
+async def recall(
+    app: App, message: Incoming, at: float, thread: Sequence[Said], readers: Audience
+) -> tuple[tuple[Message, ...], set[PageKey]]:
+    """The turns before a message that came `at` that time, and the pages that they rest on."""
+    if message.thread == message.message_id:  # It starts a thread.
+        return (), set()
+    exchanges = await app.catalog.read(
+        answers.exchanges_before, message, at, readers, app.pipeline.context_sources
+    )
+    return _merge(thread, exchanges), {page for each in exchanges for page in each.pages}
+
+
+def _merge(thread: Sequence[Said], exchanges: Sequence[Exchange]) -> tuple[Message, ...]:
     """People's words come from the thread where it can be read, and from the bot's own records.
 
     The bot's words come only from the records, which have been checked for this audience.

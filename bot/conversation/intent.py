@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from bot.answer.types import MAX_QUESTION
 from bot.conversation.platform import Said
 from knowledge.catalog.inbox import Incoming
 from knowledge.index import keywords
@@ -62,6 +63,12 @@ def is_about_its_file(message: Incoming) -> bool:
     """ "What is this error?" means nothing without the screenshot."""
     subject = set(keywords.terms(message.text))
     return message.has_files and len(subject) < (4 if _POINTS_AT_FILE.search(message.text) else 1)
+
+
+def may_be_answered(message: Incoming) -> bool:
+    """For a message that was only overheard. A form needs no question mark."""
+    is_asked = "workflow" in message.details or bool(_ASKS.search(message.text))
+    return is_asked and not is_about_its_file(message) and 0 < len(message.text) <= MAX_QUESTION
 
 
 def follows_up(message: Incoming, thread: Sequence[Said]) -> bool:

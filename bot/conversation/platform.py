@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from bot.answer.types import Answer
-from knowledge.catalog.inbox import Incoming
+from knowledge.catalog.inbox import Incoming, Sent
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Person:
     """The platform says that this is a person, whose account is active."""
     groups: frozenset[str] = frozenset()
     """The platform's own groups, as principals."""
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Room:
     people: tuple[Person, ...] = ()
     has_unknown_readers: bool = True
     is_private: bool = False
+    is_public: bool = False
+    """Any colleague may read it. Where the platform does not say, it is neither."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,32 @@ class Place:
     def is_elsewhere(self) -> bool:
         return self.channel != self.message.channel
 
+    @property
+    def is_aside(self) -> bool:
+        """What is said here in reply to a command or a button is for its sender alone."""
+        return self.message.kind in ("command", "press") and not self.is_elsewhere
+
+    @classmethod
+    def of(cls, sent: Sent) -> "Place":
+        return cls(sent.message, sent.channel, sent.thread)
+
+
+@dataclass(frozen=True)
+class Button:
+    """A press comes back as a message whose details hold this `action` and `value`."""
+
+    label: str
+    action: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Field:
+    """A box to write in. What it holds comes back as the text of a press."""
+
+    label: str
+    initial: str = ""
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -58,6 +87,12 @@ class Reply:
     answer: Answer | None = None
     note: str = ""
     """Small print, in plain text."""
+    people: tuple[Person, ...] = ()
+    """Mentioned at its start. Nothing else in a reply can notify anyone."""
+    field: Field | None = None
+    buttons: tuple[Button, ...] = ()
+    closes: bool = False
+    """It takes the place of the message whose button was pressed."""
 
 
 class Stream(Protocol):

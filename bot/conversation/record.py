@@ -1,32 +1,86 @@
-"""What is stored of an answer."""
+"""What is stored of an answer, and the way back from that to an answer."""
 
-from bot.answer.types import Answer, Question
-from knowledge.catalog.answers import Record
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from bot.answer.types import Answer, Citation, Question
+from bot.app import App
+from knowledge.access import Audience
+from knowledge.catalog.answers import Privacy, Record, Role, Use
+from knowledge.document import Hit, PageKey, digest
+from knowledge.index import keywords
 
 
-def record(question: Question, answer: Answer) -> Record:
-    cited = [citation.hit.passage for citation in answer.citations]
-    used = dict.fromkeys([*cited, *(hit.passage for hit in (*answer.given, *answer.closest))])
-    shown = answer.to_json()
+@dataclass(frozen=True)
+class Asked:
+    """A question, and what is stored beside it."""
+
+    question: Question
+    asker: str
+    email: str | None = None
+    privacy: Privacy = "private"
+    context: Collection[PageKey] = field(default_factory=set)
+
+
+def record(asked: Asked, answer: Answer) -> Record:
+    cited = [citation.hit for citation in answer.citations]
+    roles: dict[Role, list[Hit]] = {
+        "cited": cited,
+        "given": [hit for hit in answer.given if hit not in cited],
+        "closest": answer.closest,
+        "dropped": answer.dropped,
+        "nearest": [] if cited or answer.closest else answer.retrieved[:1],
+    }
+    uses = [
+        Use(role, hit.passage.id, *hit.page, hit.score)
+        for role, hits in roles.items()
+        for hit in hits
+    ]
+    text, shown = asked.question.text, answer.to_json()
+    traced = ("query", "confidence", "cached", "degraded", "timings_ms", "tokens")
     return Record(
         id=answer.id,
-        asker=question.asker,
-        audience=[sorted(reader) for reader in question.audience],
-        question=question.text,
+        asker=asked.asker,
+        person=asked.email or asked.asker,
+        audience=[sorted(reader) for reader in asked.question.audience],
+        privacy=asked.privacy,
+        question=text,
+        wording=digest(sorted(set(keywords.terms(text))) or text),
         status=answer.status,
         text=answer.text,
-        passages=[
-            {
-                "id": each.id,
-                "source": each.source,
-                "document": each.document,
-                "cited": each in cited,
-            }
-            for each in used
-        ],
-        trace={
-            "scores": {hit.passage.id: hit.score for hit in answer.given},
-            "dropped": [hit.passage.id for hit in answer.dropped],
-            **{key: shown[key] for key in ("query", "cached", "degraded", "timings_ms", "tokens")},
-        },
+        trace={"generation": answer.generation, **{key: shown[key] for key in traced}},
+        uses=uses + [Use("context", "", *page) for page in sorted(asked.context)],
+        milliseconds=answer.timings_ms["total"],
+        input_tokens=answer.usage.input_tokens,
+        output_tokens=answer.usage.output_tokens,
+        cached=answer.cached,
+    )
+
+
+async def hits_of(app: App, stored: Record, audience: Audience) -> list[tuple[Role, Hit]]:
+    """The passages that it used, as far as they still exist and this audience may read them."""
+    scope = await app.pipeline.search.scopes.of(audience, app.pipeline.sources)
+    uses = [each for each in stored.uses if each.role not in ("context", "lost")]
+    found = await scope.checked([(each.passage, 0.0, 0.0) for each in uses])
+    by_id = {hit.passage.id: hit for hit in found}
+    return [
+        (each.role, replace(by_id[each.passage], score=each.score))
+        for each in uses
+        if each.passage in by_id
+    ]
+
+
+async def restore(app: App, stored: Record, audience: Audience) -> Answer | None:
+    """None if it was withdrawn, or a passage that it cites is gone or hidden from them."""
+    hits = await hits_of(app, stored, audience)
+    cited = [hit for role, hit in hits if role == "cited"]
+    if not stored.text or len(cited) < len(stored.used("cited")):
+        return None
+    return Answer(
+        id=stored.id,
+        status="answered" if cited else "declined",
+        text=stored.text,
+        citations=[Citation(n, hit, hit.passage.text) for n, hit in enumerate(cited, 1)],
+        closest=[hit for role, hit in hits if role == "closest"],
+        degraded=stored.trace["degraded"],
     )

@@ -8,11 +8,12 @@ from contextlib import suppress
 import structlog
 
 from bot.app import App
+from bot.conversation.errand import Errand
 from bot.conversation.platform import Platform
 from bot.conversation.responder import Commands, Responder
 from knowledge.catalog import inbox, leases
 from knowledge.catalog.inbox import Incoming, Job
-from knowledge.errors import FootnoteError, LeaseLostError, StoreError
+from knowledge.errors import FootnoteError, LeaseLostError, StoppedError, StoreError
 
 log = structlog.get_logger()
 
@@ -68,11 +69,14 @@ class Worker:
                     self._running[job.id] = asyncio.create_task(work)
 
     async def _work(self, job: Job, platform: Platform) -> None:
-        responder = Responder(self._app, platform, self._commands, job)
+        responder = Responder(Errand(self._app, platform, job), self._commands)
         try:
             await (responder.respond() if job.attempt <= _ATTEMPTS else responder.apologise())
         except LeaseLostError:
             pass
+        except StoppedError:
+            with suppress(StoreError):
+                await self._app.catalog.write(inbox.ignore, job)
         except Exception as error:
             if isinstance(error, FootnoteError):
                 log.warning("a reply failed", attempt=job.attempt, cause=str(error))

@@ -26,6 +26,8 @@ class Case:
     expected: dict[str, int] = field(default_factory=dict)
     """The pages that hold the answer, each with its grade. Empty if none does."""
     answers: tuple[str, ...] = ()
+    rejected: tuple[str, ...] = ()
+    """Pages that are known not to answer it, where nobody has said which do."""
 
 
 def load(path: Path) -> list[Case]:
@@ -91,7 +93,8 @@ def _csv_records(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def _case(where: str, record: Mapping[str, Any], expected: Mapping[str, int] | list[str]) -> Case:
     is_unanswerable = record.get("answerable") is False
-    if not (expected or is_unanswerable or record.keys() & _EXPECTED):
+    rejected = tuple(_listed(record.get("rejected")))
+    if not (expected or is_unanswerable or rejected or record.keys() & _EXPECTED):
         raise UsageError(f'{where} has no "expected". Leave it empty if no page has the answer.')
     asked = {"question": _first(record, _QUESTION), "history": record.get("history") or None}
     try:
@@ -104,6 +107,7 @@ def _case(where: str, record: Mapping[str, Any], expected: Mapping[str, int] | l
         request=request,
         expected={} if is_unanswerable else graded,
         answers=tuple(_listed(_first(record, ("answers", "answer")))),
+        rejected=rejected,
     )
 
 

@@ -67,6 +67,9 @@ def outcome(case: Case, answer: Answer) -> Outcome:
 
 
 def _scores(case: Case, answer: Answer, retrieved: list[str]) -> dict[str, float]:
+    cited = [page_key(citation.hit) for citation in answer.citations[:1]]
+    if case.rejected and not case.expected:
+        return {"avoided": float(not set(cited) & set(case.rejected))}
     if not case.expected:
         return {"declined": float(answer.status == "declined")}
     scores = dict.fromkeys(_RANKING.values(), 0.0)
@@ -76,7 +79,6 @@ def _scores(case: Case, answer: Answer, retrieved: list[str]) -> dict[str, float
     ):
         scores[_RANKING[each.measure]] = float(each.value)
     scores["all_in_8"] = float(case.expected.keys() <= set(retrieved[:8]))
-    cited = [page_key(citation.hit) for citation in answer.citations[:1]]
     scores["right_source"] = float(any(key in case.expected for key in cited))
     if case.answers:
         reply = answer.text[:_REPLY_CHARACTERS] if cited else ""
@@ -110,7 +112,7 @@ def costs(outcomes: Sequence[Outcome]) -> Mapping[str, float]:
 
 def worst(outcomes: Sequence[Outcome], count: int) -> list[Outcome]:
     """Wrong answers before declines, and the most confident of them first."""
-    judged = ("right_source", "declined")
+    judged = ("right_source", "declined", "avoided")
     missed = [each for each in outcomes if not any(each.scores.get(name) for name in judged)]
     return sorted(
         missed,

@@ -60,7 +60,11 @@ async def resolve(app: App, cases: Sequence[Case], *, strict: bool) -> list[Case
         return found[0]
 
     return [
-        replace(case, expected={key_of(name): grade for name, grade in case.expected.items()})
+        replace(
+            case,
+            expected={key_of(name): grade for name, grade in case.expected.items()},
+            rejected=tuple(map(key_of, case.rejected)),
+        )
         for case in cases
     ]
 
@@ -74,14 +78,14 @@ async def run(
     *,
     never_decline: bool = False,
 ) -> list[Outcome]:
-    staged = replace(app, pipeline=_pipeline(app.pipeline, stage, never_decline=never_decline))
+    staged = _pipeline(app.pipeline, stage, never_decline=never_decline)
     outcomes = []
     for done, case in enumerate(cases):
         progress("asking", done, len(cases))
         request = (
             case.request if stage.thread else case.request.model_copy(update={"history": None})
         )
-        answer = await staged.answer(request)
+        answer = await staged.answer(request.for_reader(await app.reader(request.email)))
         outcomes.append(measures.outcome(case, answer))
         inside = any(hit.passage.source in app.pipeline.search.inside_only for hit in answer.given)
         if grader and answer.status == "answered" and not (inside and grader.is_outside):

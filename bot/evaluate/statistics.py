@@ -61,7 +61,9 @@ class Calibration:
 def calibrate(outcomes: Sequence[Outcome]) -> Calibration:
     """`outcomes` come from a run that declined nothing for low confidence."""
     reranker = mode(each.confidence_by for each in outcomes)
-    judged = [each for each in outcomes if each.confidence_by == reranker]
+    judged = [
+        each for each in outcomes if each.confidence_by == reranker and "avoided" not in each.scores
+    ]
     kinds = [[each for each in judged if bool(each.expected) is kind] for kind in (True, False)]
     if min(map(len, kinds)) < _FEWEST_OF_A_KIND:
         raise UsageError(

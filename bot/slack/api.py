@@ -83,7 +83,7 @@ class Api:
         raise RefusedError(method, "too_many_pages")
 
     async def respond(self, url: str, message: dict[str, Any]) -> None:
-        """Answer a slash command, so that only its sender sees it."""
+        """Answer a command or a button, so that only its sender sees it."""
         webhook = AsyncWebhookClient(url, timeout=TIMEOUT, session=self._session, retry_handlers=[])
         try:
             response = await webhook.send_dict({**message, "response_type": "ephemeral"})

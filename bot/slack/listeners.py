@@ -108,6 +108,8 @@ def _bolt(api: Api, me: Identity, slack: Slack, receive: Receive, secret: str | 
             slack.people.forget(event["user"]["id"])
         elif event["type"].startswith("subteam_"):
             slack.people.forget_groups()
+        elif event["type"] == "app_home_opened" and event.get("tab") == "home":
+            await receive(events.from_home(body))
         elif event["type"] in ("message", "app_mention") and (
             message := events.from_event(body, me.user_id)
         ):
@@ -116,6 +118,12 @@ def _bolt(api: Api, me: Identity, slack: Slack, receive: Receive, secret: str | 
     @bolt.command(re.compile(".*"))
     async def on_command(command: dict[str, Any], ack: AsyncAck) -> None:
         await receive(events.from_command(command))
+        await ack()
+
+    @bolt.action(re.compile(".*"))
+    async def on_press(body: dict[str, Any], ack: AsyncAck) -> None:
+        if message := events.from_press(body):
+            await receive(message)
         await ack()
 
     return bolt

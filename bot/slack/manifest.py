@@ -30,14 +30,24 @@ def manifest(*, channel_history: bool = True) -> dict[str, Any]:
     optional = [
         each for each in OPTIONAL_SCOPES if channel_history or not each.endswith(":history")
     ]
-    events = ["app_mention", "message.im", "user_change", "subteam_members_changed"]
+    events = [
+        "app_mention",
+        "app_home_opened",
+        "message.im",
+        "user_change",
+        "subteam_members_changed",
+    ]
     return {
         "display_information": {
             "name": "Footnote",
             "description": "Answers questions from the company's wiki, with citations.",
         },
         "features": {
-            "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
+            "app_home": {
+                "home_tab_enabled": True,
+                "messages_tab_enabled": True,
+                "messages_tab_read_only_enabled": False,
+            },
             "bot_user": {"display_name": "Footnote", "always_online": True},
             "slash_commands": [
                 {
@@ -51,6 +61,7 @@ def manifest(*, channel_history: bool = True) -> dict[str, Any]:
         "oauth_config": {"scopes": {"bot": [*REQUIRED_SCOPES, *optional]}},
         "settings": {
             "event_subscriptions": {"bot_events": events + _HISTORY_EVENTS * channel_history},
+            "interactivity": {"is_enabled": True},
             "socket_mode_enabled": True,
         },
     }

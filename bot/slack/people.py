@@ -43,10 +43,12 @@ class People:
 
     async def find(self, name: str) -> list[str]:
         if name.startswith("group:"):
+            if name.startswith("group:slack/") and self._groups_due == math.inf:
+                self._groups_due = 0.0
             await self._read_groups()
             return sorted(self._groups.get(name, ()))
         if not name.startswith("user:"):
-            return [name]
+            return [name] if name.isalnum() else []
         try:
             found = await self._api.call(
                 "users.lookupByEmail", patience=60, email=name.removeprefix("user:")
@@ -72,9 +74,8 @@ class People:
             return Room()
         humans = [each for each in ids if not self._is_app(each)]
         people = tuple(self._person(each, _BYSTANDER_SECONDS * 2) for each in humans)
-        return Room(
-            people, has_unknown_readers=not people, is_private=bool(facts.get("is_private"))
-        )
+        is_private = bool(facts.get("is_private"))
+        return Room(people, not people, is_private, not (is_private or facts.get("is_mpim")))
 
     async def _read_groups(self) -> None:
         """Groups that cannot be read have no members."""
@@ -131,13 +132,15 @@ class People:
             me.enterprise_id is not None and profile["enterprise_id"] == me.enterprise_id
         )
         groups = frozenset(name for name, members in self._groups.items() if user_id in members)
-        return Person(user_id, profile["email"], inside and not profile["is_guest"], True, groups)
+        is_member = inside and not profile["is_guest"]
+        return Person(user_id, profile["email"], is_member, True, groups, profile["name"])
 
 
 def _trimmed(user: dict[str, Any]) -> dict[str, Any]:
     flags = ("is_restricted", "is_ultra_restricted", "is_stranger")
     return {
         "email": (user.get("profile") or {}).get("email") or None,
+        "name": user.get("real_name") or "",
         "team_id": user.get("team_id"),
         "enterprise_id": (user.get("enterprise_user") or {}).get("enterprise_id")
         or user.get("enterprise_id"),

@@ -32,7 +32,9 @@ class Slack:
         return await self.people.person(user_id)
 
     async def room(self, message: Incoming) -> Room:
-        return await self.people.room(message.channel, is_shared=message.details["is_shared"])
+        return await self.people.room(
+            message.channel, is_shared=bool(message.details.get("is_shared"))
+        )
 
     async def said_before(self, message: Incoming) -> list[Said]:
         if message.thread in ("", message.message_id):
@@ -48,8 +50,6 @@ class Slack:
 
     async def show_work(self, message: Incoming, *, working: bool) -> None:
         """A status line where there is a thread to carry it, and otherwise a reaction."""
-        if message.kind == "command":
-            return
         key = message.channel, message.message_id
         if message.thread and key not in self._reacted:
             with suppress(ChatError):
@@ -87,9 +87,16 @@ class Slack:
         )
 
     async def post(self, place: Place, reply: Reply) -> str:
+        message = place.message
+        if place.channel == events.HOME:
+            await self._api.call("views.publish", user_id=message.asker, view=render.home(reply))
+            return ""
         content = await self._content(place, reply)
-        if place.message.kind == "command" and not place.is_elsewhere:
-            await self._api.respond(place.message.details["response_url"], content | _NO_UNFURLS)
+        if place.is_aside:
+            content |= {"replace_original": reply.closes, **_NO_UNFURLS}
+            if thread := message.details.get("thread"):
+                content["thread_ts"] = thread
+            await self._api.respond(message.details["response_url"], content)
             return ""
         posted = await self._api.call(
             "chat.postMessage",
@@ -105,7 +112,7 @@ class Slack:
     async def start_stream(self, place: Place, text: str) -> "SlackStream | None":
         started = self._streams_started
         spent = len(started) == started.maxlen and time.monotonic() - started[0] < 60
-        if spent or place.message.kind == "command" or place.is_elsewhere:
+        if spent or place.is_aside or place.is_elsewhere:
             return None
         started.append(time.monotonic())
         opened = await self._api.call(
@@ -134,7 +141,7 @@ class Slack:
 
     async def find_reply(self, place: Place, others: Collection[str]) -> str | None:
         message = place.message
-        if message.kind == "command":
+        if message.kind in ("command", "press"):
             return None
         mark = _mark(message.message_id)
         try:
@@ -169,7 +176,7 @@ class Slack:
 
     async def _content(self, place: Place, reply: Reply) -> dict[str, Any]:
         url = None
-        if place.is_elsewhere:
+        if place.is_elsewhere and place.message.in_channel:
             with suppress(ChatError):
                 asked = {"channel": place.message.channel, "message_ts": place.message.message_id}
                 url = (await self._api.call("chat.getPermalink", patience=2, **asked))["permalink"]

@@ -57,6 +57,8 @@ class Surroundings:
     environment: Mapping[str, str]
     folder: Path
     """Where sources may keep files between syncs. Losing those costs only time."""
+    purged: frozenset[str] = frozenset()
+    """The documents of which no copy may be kept."""
 
     def secret(self, variable: str) -> str:
         if variable not in self.environment:

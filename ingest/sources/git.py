@@ -186,7 +186,7 @@ class Git:
         async with self._reading_log:
             if not self._edits:
                 log = await self._git(
-                    "log", "-z", "--format=%x01%at %an", "--name-only", "--no-renames", _REF
+                    "log", "-z", "--format=%x01%at %aN <%aE>", "--name-only", "--no-renames", _REF
                 )
                 for commit in log.decode(errors="replace").split("\x01")[1:]:
                     heading, *names = commit.split("\0")

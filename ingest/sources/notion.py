@@ -73,7 +73,7 @@ class Notion:
         }
         self._http = Client(settings, surroundings, headers)
         self._api = f"{settings.url.rstrip('/').removesuffix('/v1')}/v1"
-        self._shelf = Shelf(surroundings.folder / name / "pages")
+        self._shelf = Shelf(surroundings.folder / name / "pages", surroundings.purged)
         self._seen = set(settings.exclude_pages)
         self._lost: set[str] = set()
         self._names: dict[str, str] = {}

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from ingest import cron
 from ingest.sources import Source, Surroundings
-from knowledge.access import Policy, Principal, path_matches
+from knowledge.access import Policy, Principal, Someone, path_matches
 from knowledge.document import digest
 from knowledge.section import Duration, Section
 
@@ -57,6 +57,7 @@ class SourceSettings(Section):
     timezone: str = "UTC"
     external_models: bool = True
     webhook_secret_env: str | None = None
+    experts: tuple[Someone, ...] = ()
     concurrency: int = Field(4, ge=1, le=32)
 
     @model_validator(mode="before")

@@ -30,9 +30,16 @@ class Shelved:
 _JSON = TypeAdapter(Shelved)
 
 
+def erase(source_folder: Path, keys: Iterable[str]) -> None:
+    for key in keys:
+        for file in source_folder.glob(f"*/{digest(key)}"):
+            file.unlink(missing_ok=True)
+
+
 @dataclass(frozen=True)
 class Shelf:
     folder: Path
+    barred: frozenset[str]
 
     async def get(self, key: str) -> Shelved | None:
         try:
@@ -52,7 +59,8 @@ class Shelf:
             draft.replace(self.folder / digest(key))
 
         try:
-            await asyncio.to_thread(write)
+            if key not in self.barred:
+                await asyncio.to_thread(write)
         except OSError as error:
             raise SourceError(f"{self.folder} cannot be written ({error.strerror}).") from error
 

@@ -57,7 +57,7 @@ class Website:
         self._http = Client(
             settings, surroundings, {"Authorization": f"Bearer {token}"} if token else None
         )
-        self._shelf = Shelf(surroundings.folder / name / settings.origin)
+        self._shelf = Shelf(surroundings.folder / name / settings.origin, surroundings.purged)
         self._start = httpx.URL(settings.url).copy_with(fragment=None)
         self._root = settings.root
         self._robots = Protego.parse("")

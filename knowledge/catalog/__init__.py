@@ -9,7 +9,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -21,7 +21,7 @@ from knowledge.errors import SettingsError, StoreError
 P = ParamSpec("P")
 T = TypeVar("T")
 
-REVISION = "0001"
+REVISION = "0002"
 _BUSY_SECONDS = 20
 _THREADS = 4
 _WRITER_LOCK = 0x466F6F74  # Any number will do, as long as every process uses the same one.
@@ -92,6 +92,16 @@ class Catalog:
             where = self._engine.url.database
             raise StoreError(f"The catalog ({where}) could not be used: {cause}.") from error
 
+    async def scrub(self) -> None:
+        """Empty SQLite's write-ahead log, where deleted text would linger."""
+
+        def checkpoint() -> None:
+            with suppress(exc.DBAPIError), self._engine.connect() as db:
+                db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+        if self._sqlite:
+            await asyncio.get_running_loop().run_in_executor(self._writer, checkpoint)
+
     def close(self) -> None:
         self._readers.shutdown()
         self._writer.shutdown()
@@ -123,6 +133,7 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
                 raise
             time.sleep(0.05)
     connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA secure_delete = ON")
 
 
 def upsert(db: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:

@@ -1,33 +1,83 @@
-"""Answers that were given in chat, with who saw them and what they rested on."""
+"""Answers that were given, with who saw them and what they rested on."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
 
-from sqlalchemy import Connection, insert, select, tuple_
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from knowledge import access
 from knowledge.access import Audience
-from knowledge.catalog import state
+from knowledge.catalog import corrections, documents, passages, state
 from knowledge.catalog.inbox import Incoming
-from knowledge.catalog.tables import answers, documents, inbox, rules
+from knowledge.catalog.tables import answers, gaps, inbox, uses
+from knowledge.document import PageKey
 
+Role = Literal["cited", "given", "closest", "dropped", "nearest", "context", "lost"]
+"""`nearest` is a decline's best hit. `context` is what earlier answers in the thread rested on.
+`lost` was cited until it was withdrawn, and may come back."""
+Privacy = Literal["public", "private", "shared"]
+"""`shared` was asked in private, by someone who then agreed to let the admins see it."""
+Review = Literal["", "consent", "waiting", "approved", "edited", "rejected"]
+"""How far a sensitive answer has come. At `consent`, the asker has yet to let an expert see it."""
+
+RELEASED = ("", "approved", "edited")
 _TURNS = 12
 _DIRECT_MESSAGES_FADE_AFTER = 24 * 3600
+_ADD, _ADD_USES = insert(answers), insert(uses)
+_ONE = select(answers).where(answers.c.id == bindparam("id"))
+_USES = select(uses).where(uses.c.answer.in_(bindparam("ids", expanding=True))).order_by("position")
+
+
+@dataclass(frozen=True)
+class Use:
+    role: Role
+    passage: str
+    source: str
+    document: str
+    score: float = 0.0
+
+    @property
+    def page(self) -> PageKey:
+        return self.source, self.document
 
 
 @dataclass(frozen=True)
 class Record:
     id: str
     asker: str
+    person: str
+    """The asker's address where it is known, so that one person counts once on all platforms."""
     audience: list[list[str]]
+    privacy: Privacy
     question: str
+    wording: str
+    """Equal for questions that differ only in case, punctuation and small words."""
     status: str
     text: str
-    passages: list[dict[str, Any]]
-    """Each one used, as its id, source, document, and whether it was cited."""
     trace: dict[str, Any]
+    uses: list[Use]
+    milliseconds: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached: bool = False
+    review: Review = ""
+    revised_at: float | None = None
+    created_at: float = field(default_factory=time.time)
+
+    @property
+    def readers(self) -> Audience:
+        return tuple(map(frozenset, self.audience))
+
+    def used(self, *roles: Role) -> list[Use]:
+        return [each for each in self.uses if each.role in roles]
+
+    def pages(self, *roles: Role) -> set[PageKey]:
+        return {each.page for each in self.used(*roles)}
+
+
+_COLUMNS = [each.name for each in fields(Record) if each.name != "uses"]
 
 
 @dataclass(frozen=True)
@@ -36,53 +86,96 @@ class Exchange:
     question: str
     answer: str
     """Empty if there was none, or if the present audience may not read what it rested on."""
+    pages: set[PageKey]
 
 
-def save(db: Connection, record: Record) -> None:
-    db.execute(insert(answers), {**asdict(record), "created_at": time.time()})
+def save(db: Connection, record: Record, generation: str) -> None:
+    """`generation` is the one that it was searched in."""
+    row = {name: getattr(record, name) for name in _COLUMNS}
+    db.execute(_ADD, {**row, "miss": "open" if record.status == "declined" else None})
+    _add_uses(db, record, generation)
+
+
+def revise(db: Connection, record: Record, generation: str = "") -> None:
+    """Store its new text and passages, which are checked unless `generation` is the present one."""
+    names = ("status", "text", "trace", "audience", "review", "revised_at")
+    change = update(answers).values({name: getattr(record, name) for name in names})
+    if db.execute(change.where(answers.c.id == record.id)).rowcount:
+        its_gap = select(answers.c.gap).where(answers.c.id == record.id)
+        db.execute(update(gaps).where(gaps.c.id.in_(its_gap)).values(checked=""))
+        db.execute(delete(uses).where(uses.c.answer == record.id))
+        _add_uses(db, record, generation)
+
+
+def advance(db: Connection, key: str, before: Collection[Review], after: Review) -> bool:
+    """Return False if the review was not at one of those steps, as when two experts both press."""
+    this = update(answers).where(answers.c.id == key, answers.c.review.in_(before))
+    return bool(db.execute(this.values(review=after)).rowcount)
+
+
+def share(db: Connection, key: str) -> None:
+    this = update(answers).where(answers.c.id == key, answers.c.privacy == "private")
+    db.execute(this.values(privacy="shared"))
+
+
+def load(db: Connection, key: str) -> Record | None:
+    return next(iter(records(db, db.execute(_ONE, {"id": key}).all())), None)
+
+
+def records(db: Connection, rows: Sequence[Any]) -> list[Record]:
+    """`rows` are from the table of answers."""
+    used = defaultdict(list)
+    for row in db.execute(_USES, {"ids": [row.id for row in rows]}) if rows else ():
+        used[row.answer].append(Use(row.role, row.passage, row.source, row.document, row.score))
+    return [
+        Record(**{name: getattr(row, name) for name in _COLUMNS}, uses=used[row.id]) for row in rows
+    ]
 
 
 def exchanges_before(
-    db: Connection, message: Incoming, audience: Audience, sources: Sequence[str]
+    db: Connection, message: Incoming, at: float, audience: Audience, sources: Sequence[str]
 ) -> list[Exchange]:
     """What the bot answered, oldest first, in the very place where this message stands."""
     here = inbox.c.reply_thread == message.thread
     if message.thread:  # A thread may hang from a question or a reply of the conversation above.
         here |= (inbox.c.message_id == message.thread) | (inbox.c.reply_id == message.thread)
     else:
-        here &= answers.c.created_at > time.time() - _DIRECT_MESSAGES_FADE_AFTER
+        here &= answers.c.created_at > at - _DIRECT_MESSAGES_FADE_AFTER
     rows = db.execute(
-        select(inbox.c.message_id, *answers.c["question", "status", "text", "passages"])
+        select(inbox.c.message_id, answers)
         .join(answers, answers.c.id == inbox.c.answer_id)
         .where(inbox.c.platform == message.platform, inbox.c.reply_channel == message.channel, here)
+        .where(inbox.c.received_at < at)
         .order_by(inbox.c.id.desc())
         .limit(_TURNS)
-    ).all()
-    return [
-        Exchange(
-            row.message_id,
-            row.question,
-            row.text
-            if row.status == "answered" and may_see(db, row.passages, audience, sources)
-            else "",
-        )
-        for row in reversed(rows)
-    ]
+    ).all()[::-1]
+    found = []
+    for row, each in zip(rows, records(db, rows), strict=True):
+        pages = each.pages("cited", "given")
+        is_shown = each.status == "answered" and each.review in RELEASED
+        if is_shown and may_see(db, pages, audience, sources):
+            found.append(Exchange(row.message_id, each.question, each.text, pages))
+        else:
+            found.append(Exchange(row.message_id, each.question, "", set()))
+    return found
 
 
 def may_see(
-    db: Connection, used: Sequence[dict[str, Any]], audience: Audience, sources: Sequence[str]
+    db: Connection, pages: Collection[PageKey], audience: Audience | None, sources: Sequence[str]
 ) -> bool:
-    """True if every document that an answer used still exists, and this audience may read it."""
-    keys = {(each["source"], each["document"]) for each in used}
-    found = db.scalars(
-        select(rules.c.layers)
-        .join(documents, documents.c.rule_id == rules.c.id)
-        .where(
-            tuple_(documents.c.source, documents.c.id).in_(keys),
-            documents.c.source.in_(set(sources) - state.get(db).withheld),
-        )
-    ).all()
-    return len(found) == len(keys) and all(
-        access.allows(access.load_rule(layers), audience) for layers in found
-    )
+    """True if every one of the pages still exists, and this audience may read it."""
+    return len(documents.cards(db, pages, audience, sources)) == len(pages)
+
+
+def _add_uses(db: Connection, record: Record, generation: str) -> None:
+    rows = [
+        {"answer": record.id, "position": n, **vars(each)} for n, each in enumerate(record.uses)
+    ]
+    if rows:
+        db.execute(_ADD_USES, rows)
+    if rows and record.text and generation != state.value(db, "generation"):
+        # A sync that ran while it was being answered could not mark it.
+        shown, cited = record.pages("cited", "closest"), record.used("cited")
+        is_readable = may_see(db, shown, record.readers, [source for source, _ in shown])
+        if not is_readable or not passages.all_exist(db, {each.passage for each in cited}):
+            corrections.mark(db, [record.id], urgent=not is_readable)

@@ -1,14 +1,16 @@
 """Documents, stored whole, so that the index can be rebuilt without the wiki."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields
 
 from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from knowledge import access
-from knowledge.catalog import batches, passages, rules, state, upsert
-from knowledge.catalog.tables import documents
-from knowledge.document import Document, Passage, digest
+from knowledge.access import Audience
+from knowledge.catalog import batches, corrections, passages, rules, state, upsert
+from knowledge.catalog.tables import documents, purges
+from knowledge.catalog.tables import rules as rules_table
+from knowledge.document import Document, PageKey, Passage, digest
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,10 @@ def replace(
     db: Connection, source: str, revisions: Sequence[Revision], cut: Sequence[Passage]
 ) -> set[str]:
     """Swap in these documents with their passages. Return the text hashes that they had."""
+    barred = purged(db, source)  # One may have been purged since it was fetched.
+    revisions = [each for each in revisions if each.document.id not in barred]
+    unwanted = {each.text_hash for each in cut if each.document in barred}
+    cut = [each for each in cut if each.document not in barred]
     ruled = rules.for_paths(db, source, {each.document.id: each.path for each in revisions})
     rules.save(db, ruled.values())
     rows = [
@@ -91,16 +97,55 @@ def replace(
         }
         for revision in revisions
     ]
+    before = rule_ids(db, source, list(ruled))
+    moved = [key for key, rule in ruled.items() if before.get(key) != access.rule_id(rule)]
+    corrections.mark_documents(db, source, moved)
     upsert(db, documents, rows)
     state.next_generation(db)
-    return passages.replace(db, source, [revision.document.id for revision in revisions], cut)
+    return unwanted | passages.replace(db, source, list(ruled), cut)
 
 
 def remove(db: Connection, source: str, ids: Sequence[str]) -> set[str]:
     """Return the text hashes that they had."""
     db.execute(delete(documents).where(*_these(source, ids)))
+    corrections.mark_documents(db, source, ids)
     state.next_generation(db)
     return passages.replace(db, source, ids, [])
+
+
+def purged(db: Connection, source: str) -> frozenset[str]:
+    """The documents that an admin has barred from every sync."""
+    return frozenset(db.scalars(select(purges.c.document).where(purges.c.source == source)))
+
+
+@dataclass(frozen=True)
+class Card:
+    """What a report says of a page."""
+
+    source: str
+    id: str
+    title: str
+    url: str
+    author: str
+    updated_at: float | None
+
+
+def cards(
+    db: Connection, keys: Collection[PageKey], audience: Audience | None, sources: Collection[str]
+) -> dict[PageKey, Card]:
+    """Those of the pages that exist and that the audience may read. None is for the shell."""
+    columns = documents.c[tuple(each.name for each in fields(Card))]
+    with_rule = select(*columns, rules_table.c.layers).join(
+        rules_table, rules_table.c.id == documents.c.rule_id
+    )
+    trusted = set(sources) - state.get(db).withheld
+    return {
+        (source, row.id): Card(*row[:-1])
+        for source in trusted & {source for source, _ in keys}
+        for batch in batches([key for own, key in keys if own == source])
+        for row in db.execute(with_rule.where(*_these(source, batch)))
+        if audience is None or access.allows(access.load_rule(row.layers), audience)
+    }
 
 
 def _these(source: str, ids: Sequence[str]) -> tuple[ColumnElement[bool], ...]:

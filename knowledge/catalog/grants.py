@@ -85,6 +85,12 @@ def principals_of(db: Connection, email: str, known_as: Collection[str]) -> set[
     return {each for held in found for each in held}
 
 
+def emails_of(db: Connection, source: str, name: str) -> list[str]:
+    """The addresses of the wiki's accounts that go by this name."""
+    named = accounts.c.source == source, accounts.c.name == name, accounts.c.email.is_not(None)
+    return list(db.scalars(select(accounts.c.email).where(*named))) if name else []
+
+
 def doubts(db: Connection, source: str) -> dict[str, int]:
     """How many documents each doubt touches."""
     doubted = select(grants.c.doubt, func.count()).where(

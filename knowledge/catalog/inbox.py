@@ -2,19 +2,37 @@
 
 import time
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    bindparam,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
 
-from knowledge.catalog import leases
+from knowledge.catalog import controls, leases
 from knowledge.catalog.tables import inbox
 from knowledge.errors import LeaseLostError
 
-Kind = Literal["direct", "mention", "follow_up", "command"]
-"""A follow-up is a message in a thread that does not mention the bot, and may not be for it."""
+Kind = Literal["direct", "mention", "follow_up", "overheard", "command", "press"]
+"""A follow-up (in a thread) and an overheard message (outside one) do not mention the bot, and
+may not be for it. A press is of a button."""
 
 _OPEN = ("waiting", "working")
+_ASKED = select(func.count()).where(
+    inbox.c.asker == bindparam("asker"),
+    inbox.c.received_at > bindparam("since"),
+    inbox.c.id < bindparam("id"),
+    inbox.c.answer_id.is_not(None) | inbox.c.state.in_(_OPEN),
+    ~inbox.c.message_id.endswith("+"),
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +47,16 @@ class Incoming:
     text: str
     has_files: bool = False
     details: dict[str, Any] = field(default_factory=dict)
-    """Whatever else the platform's adapter needs in order to reply."""
+    """Whatever else is needed in order to reply."""
+
+    @property
+    def in_channel(self) -> bool:
+        return self.kind in ("mention", "follow_up", "overheard")
+
+    @property
+    def sender(self) -> str:
+        """The asker, as an id that no other platform has."""
+        return f"{self.platform}:{self.asker}"
 
 
 @dataclass(frozen=True)
@@ -41,6 +68,27 @@ class Job:
     reply_channel: str | None
     """Set before a reply is sent. If it is set on a new attempt, that reply may exist."""
     reply_id: str | None
+    received_at: float
+
+
+@dataclass(frozen=True)
+class Sent:
+    """Where an answer went."""
+
+    message: Incoming
+    received_at: float
+    channel: str
+    thread: str
+    reply_id: str
+    """Empty for a reply that the platform does not keep."""
+
+    @property
+    def in_channel(self) -> bool:
+        return self.message.in_channel and self.channel == self.message.channel
+
+
+def _message(row: Any) -> Incoming:
+    return Incoming(**{each.name: getattr(row, each.name) for each in fields(Incoming)})
 
 
 def _in_thread(message: Incoming) -> tuple[ColumnElement[bool], ...]:
@@ -52,15 +100,18 @@ def _in_thread(message: Incoming) -> tuple[ColumnElement[bool], ...]:
 
 
 def receive(db: Connection, message: Incoming) -> bool:
-    """Return False for a duplicate, and for a follow-up from someone who has not asked here."""
+    """Return False for a duplicate, and for what cannot be meant for the bot."""
     same = (*_in_thread(message)[:2], inbox.c.message_id == message.message_id)
-    if message.kind == "follow_up":
+    if message.kind == "overheard":
+        if not controls.channel(db, message.channel).hears(message.details.get("workflow")):
+            return False
+    elif message.kind == "follow_up":
         if not db.scalar(
             select(exists().where(*_in_thread(message), inbox.c.asker == message.asker))
         ):
             return False
     else:  # Its twin may have been read as a follow-up. This one is surely for the bot.
-        unsent = inbox.c.kind == "follow_up", inbox.c.reply_channel.is_(None)
+        unsent = inbox.c.kind.in_(("follow_up", "overheard")), inbox.c.reply_channel.is_(None)
         db.execute(delete(inbox).where(*same, *unsent))
     if db.scalar(select(exists().where(*same))):
         return False
@@ -89,8 +140,8 @@ def due(db: Connection, platforms: Collection[str], limit: int) -> list[Any]:
 def claim(db: Connection, platforms: Collection[str], holder: str, limit: int) -> list[Job]:
     jobs = []
     for row in due(db, platforms, limit):
-        message = Incoming(**{each.name: getattr(row, each.name) for each in fields(Incoming)})
-        job = Job(row.id, holder, message, row.attempts + 1, row.reply_channel, row.reply_id)
+        reply = row.reply_channel, row.reply_id
+        job = Job(row.id, holder, _message(row), row.attempts + 1, *reply, row.received_at)
         held = {"state": "working", "holder": holder, "due_at": time.time() + leases.SECONDS}
         db.execute(update(inbox).where(inbox.c.id == row.id).values(attempts=job.attempt, **held))
         jobs.append(job)
@@ -107,7 +158,7 @@ def sending(db: Connection, job: Job, channel: str, thread: str, reply_id: str |
 
 
 def finish(db: Connection, job: Job, reply_id: str | None, answer_id: str | None) -> None:
-    _set(db, job, state="done", holder=None, details={}, reply_id=reply_id, answer_id=answer_id)
+    _set(db, job, **_closed(job.message, "done"), reply_id=reply_id, answer_id=answer_id)
 
 
 def add_reply(
@@ -121,10 +172,27 @@ def add_reply(
         "reply_id": reply_id,
         "answer_id": answer_id,
     }
-    row = {**asdict(message), "message_id": f"{message.message_id}+", "details": {}, **reply}
-    db.execute(
-        insert(inbox), {**row, "received_at": now, "due_at": now, "state": "done", "attempts": 1}
-    )
+    row = {**asdict(message), "message_id": f"{message.message_id}+", **_closed(message, "done")}
+    db.execute(insert(inbox), {**row, **reply, "received_at": now, "due_at": now, "attempts": 1})
+
+
+def sent(db: Connection, answer_id: str) -> Sent | None:
+    row = db.execute(select(inbox).where(inbox.c.answer_id == answer_id)).first()
+    if not row:
+        return None
+    message = replace(_message(row), message_id=row.message_id.removesuffix("+"))
+    return Sent(message, row.received_at, row.reply_channel, row.reply_thread, row.reply_id)
+
+
+def move_reply(db: Connection, answer_id: str, channel: str, reply_id: str) -> None:
+    this = update(inbox).where(inbox.c.answer_id == answer_id)
+    db.execute(this.values(reply_channel=channel, reply_thread="", reply_id=reply_id))
+
+
+def asked_just_before(db: Connection, job: Job) -> int:
+    """This person's questions of the last minute, apart from those that were refused."""
+    given = {"asker": job.message.asker, "id": job.id, "since": job.received_at - 60}
+    return db.scalar(_ASKED, given) or 0
 
 
 def retry(db: Connection, job: Job, delay: float) -> None:
@@ -132,7 +200,7 @@ def retry(db: Connection, job: Job, delay: float) -> None:
 
 
 def give_up(db: Connection, job: Job) -> None:
-    _set(db, job, state="failed", holder=None, details={})
+    _set(db, job, **_closed(job.message, "failed"))
 
 
 def ignore(db: Connection, job: Job) -> None:
@@ -144,6 +212,12 @@ def reply_ids(db: Connection, platform: str, channel: str, thread: str) -> set[s
     here = inbox.c.reply_channel == channel, inbox.c.reply_thread == thread
     found = db.scalars(select(inbox.c.reply_id).where(inbox.c.platform == platform, *here))
     return set(filter(None, found))
+
+
+def _closed(message: Incoming, state: str) -> dict[str, Any]:
+    """A closed row keeps no words, and no address that grants anything."""
+    details = {key: value for key, value in message.details.items() if key != "response_url"}
+    return {"state": state, "holder": None, "text": "", "details": details}
 
 
 def _set(db: Connection, job: Job, **values: object) -> None:

@@ -5,7 +5,7 @@ import os
 import socket
 import time
 import uuid
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Concatenate, ParamSpec, TypeVar
@@ -35,6 +35,11 @@ def has_died(holder: str) -> bool:
     except OSError as error:
         return isinstance(error, ProcessLookupError)
     return False
+
+
+def any_held(db: Connection, prefix: str) -> bool:
+    held = leases.c.name.startswith(prefix), leases.c.expires_at > time.time()
+    return db.scalar(select(leases.c.name).where(*held).limit(1)) is not None
 
 
 @dataclass(frozen=True)
@@ -95,3 +100,21 @@ async def hold(
             keeper.cancel()
         with suppress(StoreError):  # It runs out by itself.
             await catalog.write(lease._release)
+
+
+async def lead(catalog: Catalog, name: str, work: Callable[[], Awaitable[None]]) -> None:
+    """For ever: do the work while this process holds the lease, and otherwise stand by."""
+    lease = Lease(catalog, name, new_holder())
+    while True:
+        with suppress(StoreError):
+            if await catalog.write(lease._take):
+                working = asyncio.ensure_future(work())
+                try:
+                    while not (await asyncio.wait([working], timeout=SECONDS / 4))[0]:
+                        await catalog.write(lease._renew)
+                    working.result()
+                finally:
+                    working.cancel()
+                    await asyncio.gather(working, return_exceptions=True)
+                    await catalog.write(lease._release)
+        await asyncio.sleep(SECONDS / 10)

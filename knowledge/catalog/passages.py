@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select
 
+from knowledge.catalog import corrections
 from knowledge.catalog.tables import documents, passages
 from knowledge.document import Hit, Passage
 
@@ -45,10 +46,15 @@ def exist(db: Connection, sources: Collection[str]) -> bool:
     return bool(db.scalar(select(passages.c.id).where(passages.c.source.in_(sources)).limit(1)))
 
 
+def all_exist(db: Connection, ids: Collection[str]) -> bool:
+    return db.scalar(select(func.count()).where(passages.c.id.in_(ids))) == len(ids)
+
+
 def replace(db: Connection, source: str, ids: Sequence[str], cut: Sequence[Passage]) -> set[str]:
     """Give these documents these passages. Return the text hashes that they had."""
     old = delete(passages).where(passages.c.source == source, passages.c.document.in_(ids))
-    hashes = set(db.scalars(old.returning(passages.c.text_hash)))
+    had = db.execute(old.returning(passages.c.id, passages.c.text_hash)).all()
+    corrections.mark_passages(db, source, ids, {row.id for row in had} - {each.id for each in cut})
     rows = [
         {
             "id": passage.id,
@@ -65,7 +71,7 @@ def replace(db: Connection, source: str, ids: Sequence[str], cut: Sequence[Passa
     ]
     if rows:
         db.execute(insert(passages), rows)
-    return hashes
+    return {row.text_hash for row in had}
 
 
 def _passage(row: Row[Any]) -> Passage:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 
 from knowledge import access
 from knowledge.access import Policy, Rule
-from knowledge.catalog import batches, dirty, state, upsert
+from knowledge.catalog import batches, corrections, dirty, state, upsert
 from knowledge.catalog.tables import accounts, documents, grants, rules, sources
 
 _POLICY = TypeAdapter(Policy)
@@ -106,4 +106,5 @@ def refresh(db: Connection, source: str) -> None:
         [{"key": key, "rule_id": ids[rule]} for key, rule in changed.items()],
     )
     dirty.mark(db, source, changed)
+    corrections.mark_documents(db, source, list(changed))
     state.next_generation(db)

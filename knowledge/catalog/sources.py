@@ -39,6 +39,7 @@ class Status:
     """Permissions that could not be read or understood, and how many documents each touches."""
     sweep_error: str | None
     is_withheld: bool
+    is_paused: bool
 
 
 def names(db: Connection) -> list[str]:
@@ -57,6 +58,7 @@ def status(db: Connection, name: str) -> Status:
         counts=row.counts or {},
         doubts=grants.doubts(db, name),
         sweep_error=row.sweep_error,
+        is_paused=row.is_paused,
         is_withheld=name in state.get(db).withheld,
         failures={each.document: Failure(each.reason, each.version, each.path) for each in failed},
         held=db.scalar(select(func.count()).where(documents.c.source == name, documents.c.held))
@@ -92,10 +94,25 @@ def hopeless(db: Connection, name: str) -> dict[str, Failure]:
     return {row.document: Failure(row.reason, row.version, row.path) for row in db.execute(these)}
 
 
-def request_sync(db: Connection, wanted: Collection[str]) -> float:
+def request_sync(db: Connection, wanted: Collection[str], *, confirm: bool = False) -> float:
+    """With `confirm`, that sync deletes however many documents are gone."""
     now = time.time()
-    db.execute(update(sources).where(sources.c.name.in_(wanted)).values(requested_at=now))
+    these = update(sources).where(sources.c.name.in_(wanted))
+    db.execute(these.values(requested_at=now, **{"confirmed_at": now} if confirm else {}))
     return now
+
+
+def removals_are_confirmed(db: Connection, name: str) -> bool:
+    waiting = sources.c.confirmed_at > func.coalesce(sources.c.started_at, 0)
+    return bool(db.scalar(select(waiting).where(sources.c.name == name)))
+
+
+def pause(db: Connection, wanted: Collection[str], *, paused: bool) -> None:
+    db.execute(update(sources).where(sources.c.name.in_(wanted)).values(is_paused=paused))
+
+
+def is_paused(db: Connection, name: str) -> bool:
+    return bool(db.scalar(select(sources.c.is_paused).where(sources.c.name == name)))
 
 
 def requested_at(db: Connection, name: str) -> float | None:

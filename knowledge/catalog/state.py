@@ -5,12 +5,13 @@ import uuid
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from knowledge.catalog import upsert
 from knowledge.catalog.tables import sources, state
 
 _ALL = select(state)
+_ONE = select(state.c.value).where(state.c.key == bindparam("key"))
 _SOURCES = select(sources.c.name, sources.c.withhold_at)
 
 
@@ -56,13 +57,13 @@ def get(db: Connection) -> State:
 
 
 def next_generation(db: Connection) -> None:
-    _put(db, "generation", uuid.uuid4().hex)
+    put(db, "generation", uuid.uuid4().hex)
 
 
 def use(db: Connection, collection: Collection) -> None:
     previous = get(db).collection
     set_spare(db, previous.name if previous else None)
-    _put(db, "collection", asdict(collection))
+    put(db, "collection", asdict(collection))
     next_generation(db)
 
 
@@ -75,8 +76,12 @@ def use_first(db: Connection, collection: Collection) -> Collection:
 
 
 def set_spare(db: Connection, name: str | None) -> None:
-    _put(db, "spare", name or "")
+    put(db, "spare", name or "")
 
 
-def _put(db: Connection, key: str, value: object) -> None:
+def value(db: Connection, key: str) -> Any:
+    return db.scalar(_ONE, {"key": key})
+
+
+def put(db: Connection, key: str, value: object) -> None:
     upsert(db, state, [{"key": key, "value": value}])

@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     Column,
     Double,
@@ -12,6 +13,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 metadata = MetaData()
@@ -44,6 +46,8 @@ sources = Table(
     Column("failures_in_a_row", Integer, nullable=False, server_default="0"),
     Column("withhold_at", Double),
     Column("sweep_error", Text),
+    Column("is_paused", Boolean, nullable=False, server_default=false()),
+    Column("confirmed_at", Double),
 )
 
 rules = Table(
@@ -163,9 +167,10 @@ inbox = Table(
     Column("reply_channel", Text),
     Column("reply_thread", Text),
     Column("reply_id", Text),
-    Column("answer_id", Text),
+    Column("answer_id", Text, index=True),
     UniqueConstraint("platform", "channel", "message_id", name="uq_inbox_message"),
     Index("ix_inbox_thread", "platform", "channel", "thread"),
+    Index("ix_inbox_asker", "asker", "received_at"),
     Index("ix_inbox_reply", "platform", "reply_channel", "reply_thread"),
     sqlite_autoincrement=True,  # A deleted row's id must not pass to another message.
 )
@@ -180,6 +185,94 @@ answers = Table(
     Column("question", Text, nullable=False),
     Column("status", Text, nullable=False),
     Column("text", Text, nullable=False),
-    Column("passages", JSON, nullable=False),
     Column("trace", JSON, nullable=False),
+    Column("person", Text, nullable=False, server_default=""),
+    Column("wording", Text, nullable=False, server_default="", index=True),
+    Column("privacy", Text, nullable=False, server_default="private"),
+    Column("review", Text, nullable=False, server_default=""),
+    Column("revised_at", Double),
+    Column("milliseconds", Integer, nullable=False, server_default="0"),
+    Column("input_tokens", Integer, nullable=False, server_default="0"),
+    Column("output_tokens", Integer, nullable=False, server_default="0"),
+    Column("cached", Boolean, nullable=False, server_default=false()),
+    Column("miss", Text),
+    Column("gap", Integer),
+    Index("ix_answers_miss", "miss", "gap"),
+)
+
+uses = Table(
+    "uses",
+    metadata,
+    Column("answer", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("passage", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("document", Text, nullable=False),
+    Column("score", Double, nullable=False),
+    Index("ix_uses_document", "source", "document", "role"),
+)
+
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("answer", Text, primary_key=True),
+    Column("marked_at", Double, nullable=False),
+    Column("due_at", Double, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("is_urgent", Boolean, nullable=False),
+)
+
+feedback = Table(
+    "feedback",
+    metadata,
+    Column("answer", Text, primary_key=True),
+    Column("giver", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("text", Text, nullable=False),
+)
+
+gaps = Table(
+    "gaps",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("embedder", Text, nullable=False),
+    Column("vector", LargeBinary, nullable=False),
+    Column("checked", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+purges = Table(
+    "purges",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("document", Text, primary_key=True),
+    Column("names", JSON, nullable=False),
+)
+
+channels = Table(
+    "channels",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("settings", JSON, nullable=False),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("created_at", Double, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("rule", Text),
+    sqlite_autoincrement=True,
+)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("day", Integer, primary_key=True),
+    Column("count", BigInteger, nullable=False),
 )

@@ -1,43 +1,16 @@
-"""A Slack workspace: the Web API with its limits and scopes, and events over either transport."""
+"""A Slack workspace: what people do in it, sent as events over either transport."""
 
 import asyncio
 import hashlib
 import hmac
-import itertools
 import json
 import time
-from collections import defaultdict
 from urllib.parse import urlencode
 
 import httpx
-from aiohttp import web
 
-from bot.slack.manifest import manifest
-from tests.fakes.loopback import Loopback, until
-
-BOT, TEAM = "UBOT", "T1"
-BOT_TOKEN, APP_TOKEN, SECRET = "xoxb-test", "xapp-test", "signing-secret"
-_SCOPES = {
-    "users.info": "users:read",
-    "users.list": "users:read",
-    "conversations.info": "{kind}:read",
-    "conversations.members": "{kind}:read",
-    "conversations.replies": "{kind}:history",
-    "conversations.history": "{kind}:history",
-    "conversations.open": "im:write",
-    "reactions.add": "reactions:write",
-    "reactions.remove": "reactions:write",
-    "usergroups.list": "usergroups:read",
-}
-
-
-class SlackError(Exception):
-    pass
-
-
-def require(condition, error):
-    if not condition:
-        raise SlackError(error)
+from tests.fakes.loopback import until
+from tests.fakes.slack_api import APP_TOKEN, BOT, BOT_TOKEN, SECRET, TEAM, FakeSlackApi
 
 
 def shown(message):
@@ -49,28 +22,18 @@ def shown(message):
     )
     for block in message.get("blocks") or ():
         parts += [block["text"]] if block["type"] == "markdown" else []
+        parts += [block["text"]["text"]] if block["type"] == "section" else []
         parts += [each["text"] for each in block.get("elements", ()) if each["type"] == "mrkdwn"]
     return "\n".join(filter(None, parts))
 
 
-class FakeSlack(Loopback):
-    def __init__(self):
-        super().__init__()
-        self.scopes = set(manifest()["oauth_config"]["scopes"]["bot"])
-        self.enterprise_id = None
-        self.users = {BOT: {"id": BOT, "team_id": TEAM, "is_bot": True, "profile": {}}}
-        self.channels = {}
-        self.usergroups = {}
-        self.messages = defaultdict(list)
-        self.responses = defaultdict(list)
-        self.calls = []
-        self.page_size = 1000
-        self.events_url = None
-        """Set for HTTP mode. Otherwise events go over the socket."""
-        self._numbers = itertools.count(1)
-        self._sockets = []
-        self._acks = {}
+def buttons(message):
+    """By label."""
+    rows = (block for block in message.get("blocks") or () if block["type"] == "actions")
+    return {each["text"]["text"]: each for row in rows for each in row["elements"]}
 
+
+class FakeSlack(FakeSlackApi):
     def environment(self, transport="socket"):
         second = (
             {"SLACK_APP_TOKEN": APP_TOKEN}
@@ -78,8 +41,6 @@ class FakeSlack(Loopback):
             else {"SLACK_SIGNING_SECRET": SECRET}
         )
         return {"SLACK_BOT_TOKEN": BOT_TOKEN, "SLACK_API_URL": f"{self.url}/api", **second}
-
-    # What a test does
 
     def user(self, name, **facts):
         user_id = f"U{name.upper()}"
@@ -91,20 +52,6 @@ class FakeSlack(Loopback):
         channel = f"C{next(self._numbers)}"
         self.channels[channel] = {"id": channel, "members": [BOT, *members], **facts}
         return channel
-
-    def direct(self, user):
-        self.channels.setdefault(
-            f"D{user}", {"id": f"D{user}", "members": [BOT, user], "is_im": True}
-        )
-        return f"D{user}"
-
-    def write(self, channel, user, text, thread=None, **more):
-        """Put a message in a channel, and tell the bot nothing."""
-        message = {"type": "message", "user": user, "text": text, "ts": self._ts(), **more}
-        if thread:
-            message["thread_ts"] = thread
-        self.messages[channel].append(message)
-        return message
 
     def events_for(self, channel, message):
         kind = self._kind(channel)
@@ -134,7 +81,10 @@ class FakeSlack(Loopback):
         }
         return self._send("events_api", body, json.dumps(body), "application/json", retry)
 
-    def command(self, user, text):
+    def command(self, user, text, channel="CANY"):
+        return shown(self.command_reply(user, text, channel))
+
+    def command_reply(self, user, text, channel="CANY"):
         """Return the one private response."""
         key = str(next(self._numbers))
         body = {
@@ -142,17 +92,48 @@ class FakeSlack(Loopback):
             "text": text,
             "user_id": user,
             "team_id": TEAM,
-            "channel_id": "CANY",
+            "channel_id": channel,
             "trigger_id": f"trigger.{key}",
             "response_url": f"{self.url}/response/{key}",
         }
         self._send("slash_commands", body, urlencode(body), "application/x-www-form-urlencoded", 0)
         [response] = until(lambda: self.responses[key])
         assert response["response_type"] == "ephemeral"
-        return shown(response)
+        return response
+
+    def press(self, user, channel, button, typed=None, *, answered=True):
+        """Return the private response."""
+        key = str(next(self._numbers))
+        body = {
+            "type": "block_actions",
+            "user": {"id": user},
+            "team": {"id": TEAM},
+            "container": {"type": "message", "channel_id": channel},
+            "trigger_id": f"trigger.{key}",
+            "response_url": f"{self.url}/response/{key}",
+            "state": {"values": {"b": {"typed": {"type": "plain_text_input", "value": typed}}}},
+            "actions": [button],
+        }
+        form = urlencode({"payload": json.dumps(body)})
+        self._send("interactive", body, form, "application/x-www-form-urlencoded", 0)
+        return until(lambda: self.responses[key])[0] if answered else None
+
+    def home(self, user):
+        self.homes.pop(user, None)
+        self.deliver({"type": "app_home_opened", "user": user, "tab": "home", "ts": self._ts()})
+        return shown(until(lambda: self.homes.get(user)))
+
+    def ask(self, channel, user, question):
+        """Mention the bot, or write to it. Return its reply, which later edits change in place."""
+        if self.channels[channel].get("is_im"):
+            before = len(self.replies(channel))
+            self.say(channel, user, question)
+            return until(lambda: self.replies(channel)[before:])[0]
+        thread = self.say(channel, user, f"<@{BOT}> {question}")
+        return until(lambda: self.replies(channel, thread))[0]
 
     def replies(self, channel, thread=None):
-        mine = (each for each in self.messages[channel] if each["user"] == BOT)
+        mine = (each for each in self.messages[channel] if each.get("user") == BOT)
         return [
             each for each in mine if each.get("thread_ts") == thread and not each.get("streaming")
         ]
@@ -201,209 +182,3 @@ class FakeSlack(Loopback):
             return time.monotonic() - started
 
         return self.run(over(self._socket()))
-
-    # What the bot calls
-
-    async def handle(self, request):
-        area, _, method = request.path[1:].partition("/")
-        if area == "socket":
-            return await self._hold_socket(request)
-        arguments = dict(request.query)
-        arguments |= await (
-            request.json() if request.content_type == "application/json" else request.post()
-        )
-        if area == "response":
-            self._check_blocks(arguments)
-            self.responses[method].append(arguments)
-            return web.Response(text="ok")
-        self.calls.append((method, arguments))
-        fault = await self.fault(method)
-        if isinstance(fault, web.Response):
-            return fault
-        try:
-            require(fault in (None, "unconfirmed"), fault)
-            token = APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN
-            require(request.headers.get("Authorization") == f"Bearer {token}", "invalid_auth")
-            channel = arguments.get("channel") or arguments.get("channel_id")
-            require(channel is None or channel in self.channels, "channel_not_found")
-            scope = _SCOPES.get(method, "chat:write").format(kind=channel and self._kind(channel))
-            require(scope in self.scopes, "missing_scope")
-            result = {
-                "ok": True,
-                **(getattr(self, "_" + method.replace(".", "_").lower())(arguments) or {}),
-            }
-        except SlackError as error:
-            result = {"ok": False, "error": str(error)}
-        if fault == "unconfirmed":
-            request.transport.abort()
-        return web.json_response(result, headers={"x-oauth-scopes": ",".join(self.scopes)})
-
-    async def _hold_socket(self, request):
-        socket = web.WebSocketResponse()
-        await socket.prepare(request)
-        await socket.send_json({"type": "hello"})
-        self._sockets.append(socket)
-        try:
-            async for frame in socket:
-                self._acks[json.loads(frame.data)["envelope_id"]].set()
-        finally:
-            self._sockets.remove(socket)
-        return socket
-
-    def _auth_test(self, _):
-        return {
-            "user_id": BOT,
-            "bot_id": "B1",
-            "team": "Example",
-            "team_id": TEAM,
-            "enterprise_id": self.enterprise_id,
-        }
-
-    def _apps_connections_open(self, _):
-        return {"url": f"ws://127.0.0.1:{self.port}/socket"}
-
-    def _users_info(self, given):
-        require(given["user"] in self.users, "user_not_found")
-        return {"user": self.users[given["user"]]}
-
-    def _users_lookupbyemail(self, given):
-        found = [
-            each
-            for each in self.users.values()
-            if each["profile"].get("email", "").lower() == given["email"]
-        ]
-        require(found, "users_not_found")
-        return {"user": found[0]}
-
-    def _usergroups_list(self, _):
-        return {
-            "usergroups": [{"id": key, "users": users} for key, users in self.usergroups.items()]
-        }
-
-    def _users_list(self, given):
-        return self._page(
-            "members", [each for each in self.users.values() if each["team_id"] == TEAM], given
-        )
-
-    def _conversations_info(self, given):
-        return {
-            "channel": {
-                key: value
-                for key, value in self.channels[given["channel"]].items()
-                if key != "members"
-            }
-        }
-
-    def _conversations_members(self, given):
-        return self._page("members", self.channels[given["channel"]]["members"], given)
-
-    def _conversations_open(self, given):
-        return {"channel": {"id": self.direct(given["users"])}}
-
-    def _conversations_replies(self, given):
-        thread = [
-            each
-            for each in self.messages[given["channel"]]
-            if given["ts"] in (each["ts"], each.get("thread_ts"))
-        ]
-        require(thread, "thread_not_found")
-        return self._page("messages", thread, given)
-
-    def _conversations_history(self, given):
-        top = [each for each in self.messages[given["channel"]] if "thread_ts" not in each]
-        return self._page("messages", top[::-1], given)
-
-    def _assistant_threads_setstatus(self, given):
-        require(given.get("thread_ts"), "invalid_thread_ts")
-
-    def _reactions_add(self, given):
-        self._message(given["channel"], given["timestamp"]).setdefault("reactions", []).append(
-            given["name"]
-        )
-
-    def _reactions_remove(self, given):
-        self._message(given["channel"], given["timestamp"])["reactions"].remove(given["name"])
-
-    def _chat_getpermalink(self, given):
-        return {
-            "permalink": f"https://example.slack.com/archives/{given['channel']}/p{given['message_ts']}"
-        }
-
-    def _chat_postmessage(self, given):
-        require(given.get("text") or given.get("blocks"), "no_text")
-        require(not self.channels[given["channel"]].get("is_archived"), "is_archived")
-        self._check_blocks(given)
-        kept = {key: given[key] for key in ("blocks", "metadata") if key in given}
-        message = self.write(
-            given["channel"], BOT, given["text"], given.get("thread_ts"), bot_id="B1", **kept
-        )
-        return {"channel": given["channel"], "ts": message["ts"]}
-
-    def _chat_update(self, given):
-        message = self._message(given["channel"], given["ts"])
-        require(not message.get("streaming"), "streaming_state_conflict")
-        require(len(given["text"]) <= 4000, "msg_too_long")
-        self._check_blocks(given)
-        message.update(text=given["text"], blocks=given.get("blocks"), streamed="")
-
-    def _chat_startstream(self, given):
-        if self._kind(given["channel"]) != "im":
-            require(given.get("recipient_user_id"), "missing_recipient_user_id")
-            require(given.get("recipient_team_id"), "missing_recipient_team_id")
-        message = self.write(
-            given["channel"],
-            BOT,
-            "",
-            given.get("thread_ts"),
-            bot_id="B1",
-            streaming=True,
-            streamed="",
-        )
-        self._chat_appendstream({**given, "ts": message["ts"]})
-        return {"channel": given["channel"], "ts": message["ts"]}
-
-    def _chat_appendstream(self, given):
-        message = self._message(given["channel"], given["ts"])
-        require(message.get("streaming"), "message_not_in_streaming_state")
-        require(len(given.get("markdown_text", "")) <= 12_000, "msg_too_long")
-        message["streamed"] += given.get("markdown_text", "")
-
-    def _chat_stopstream(self, given):
-        self._check_blocks(given)
-        self._chat_appendstream(given)
-        self._message(given["channel"], given["ts"]).update(
-            blocks=given.get("blocks"), streaming=False
-        )
-
-    def _check_blocks(self, given):
-        blocks = given.get("blocks") or []
-        markdown = [block["text"] for block in blocks if block["type"] == "markdown"]
-        require(len(blocks) <= 50 and all(markdown), "invalid_blocks")
-        require(sum(map(len, markdown)) <= 12_000, "msg_blocks_too_long")
-        for block in blocks:
-            if block["type"] == "context":
-                require(0 < len(block["elements"]) <= 10, "invalid_blocks")
-                require(
-                    all(0 < len(each["text"]) <= 3000 for each in block["elements"]),
-                    "invalid_blocks",
-                )
-
-    def _page(self, key, items, given):
-        start = int(given.get("cursor") or 0)
-        end = start + min(int(given.get("limit") or 100), self.page_size)
-        return {
-            key: items[start:end],
-            "response_metadata": {"next_cursor": str(end) if end < len(items) else ""},
-        }
-
-    def _message(self, channel, ts):
-        found = [each for each in self.messages[channel] if each["ts"] == ts]
-        require(found, "message_not_found")
-        return found[0]
-
-    def _kind(self, channel):
-        facts = self.channels[channel]
-        return "im" if facts.get("is_im") else "groups" if facts.get("is_private") else "channels"
-
-    def _ts(self):
-        return f"{int(time.time())}.{next(self._numbers):06}"

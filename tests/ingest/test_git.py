@@ -65,7 +65,8 @@ async def test_commits_give_dates_authors_edits_moves_and_removals(company, git)
         edits = {
             key: (each.updated_at, each.author) for key, each in (await stored(app, "git")).items()
         }
-    assert (edits["leave.md"], edits["grüße da.md"]) == ((1767398400, "Ana"), (1767312000, "Ana"))
+    ana = "Ana <ana@example.com>"
+    assert (edits["leave.md"], edits["grüße da.md"]) == ((1767398400, ana), (1767312000, ana))
 
 
 async def test_rewritten_history_and_stale_locks_are_survived_and_a_lost_remote_deletes_nothing(

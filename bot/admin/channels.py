@@ -1,0 +1,91 @@
+"""The `channel` command."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from bot.admin.call import Call, people
+from bot.answer.wording import literal
+from knowledge.catalog import controls
+from knowledge.catalog.controls import Channel
+from knowledge.errors import UsageError
+from knowledge.section import nearest
+
+_ID = re.compile(r"#?([CG][A-Z0-9]+|19:\S+)")
+_SWITCH = {"on": True, "yes": True, "off": False, "no": False}
+_SETTINGS = {
+    "sources": "NAMES | all",
+    "experts": "PEOPLE | none",
+    "private": "on | off",
+    "unprompted": "on | off",
+    "workflows": "NAME, NAME | none",
+    "digest": "on | off",
+}
+_HOW = (
+    "To change one: "
+    + ", ".join(f"`{name} {how}`" for name, how in _SETTINGS.items())
+    + ", or `reset`."
+)
+
+
+def platform_of(channel: str) -> str:
+    return "teams" if channel.startswith("19:") else "slack"
+
+
+async def command(call: Call) -> str:
+    words = call.argument.split()
+    if words and words[0].startswith("#") and not _ID.fullmatch(words[0]):
+        raise UsageError("Pick the channel from the list that `#` opens, or give its id.")
+    named = _ID.fullmatch(words.pop(0) if words and _ID.fullmatch(words[0]) else call.channel or "")
+    if not named:
+        if words:
+            raise UsageError("Name a channel first, or send this from the channel itself.")
+        known = await call.app.catalog.read(controls.all_channels)
+        return "\n\n".join(_describe(*each) for each in known.items()) or "No channel has settings."
+    key = named[1]
+    if not words:
+        return f"{_describe(key, await call.app.catalog.read(controls.channel, key))}\n\n{_HOW}"
+    changes = await _changes(call, words[0].lower(), " ".join(words[1:]))
+
+    def change(db: Any) -> Channel:
+        controls.set_channel(db, key, changed := replace(controls.channel(db, key), **changes))
+        return changed
+
+    return _describe(key, await call.change("channel", " ".join([key, *words]), change))
+
+
+async def _changes(call: Call, name: str, value: str) -> dict[str, Any]:
+    if name == "reset":
+        return vars(Channel())
+    if name not in _SETTINGS:
+        meant = nearest(name, [*_SETTINGS, "reset"])
+        raise UsageError(f"A channel has no setting {literal(name)}. Did you mean `{meant}`?")
+    listed = value.replace(",", " ").split()
+    if not listed or (_SETTINGS[name] == "on | off" and value.lower() not in _SWITCH):
+        raise UsageError(f"Write `{name} {_SETTINGS[name]}`.")
+    if value.lower() in _SETTINGS[name].split(" | ")[1:] and value.lower() in ("all", "none"):
+        return {name: getattr(Channel(), name)}
+    if name == "sources":
+        return {name: [call.app.settings.source_names(each)[0] for each in listed]}
+    if name == "experts":
+        return {name: [await call.someone(each) for each in listed]}
+    if name == "workflows":
+        return {name: [each.strip(' "“”') for each in value.split(",") if each.strip()]}
+    return {name: _SWITCH[value.lower()]}
+
+
+def _describe(key: str, channel: Channel) -> str:
+    def switch(is_on: bool) -> str:
+        return "on" if is_on else "off"
+
+    return "\n".join(
+        [
+            f"**Channel `{key}`**",
+            f"- sources: {', '.join(channel.sources or ['all'])}",
+            f"- experts: {people(channel.experts)}",
+            f"- private (replies go by direct message): {switch(channel.private)}",
+            f"- unprompted (answers without a mention, when sure): {switch(channel.unprompted)}",
+            f"- workflows (whose forms are answered, when sure): {people(channel.workflows)}",
+            f"- digest (the top gaps, weekly): {switch(channel.digest)}",
+        ]
+    )

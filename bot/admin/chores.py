@@ -1,0 +1,82 @@
+"""What one replica does for all of them: alerts, corrections, gaps, digests and expiry."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+
+import structlog
+
+from bot.admin import alerts, gaps, grouping
+from bot.admin.channels import platform_of
+from bot.app import App
+from bot.conversation import audience, corrections
+from bot.conversation.audience import Viewer
+from bot.conversation.platform import Person, Place, Platform, Reply
+from knowledge.access import COLLEAGUE
+from knowledge.catalog import controls, erasure, leases, state
+from knowledge.catalog.inbox import Incoming
+from knowledge.errors import FootnoteError, NothingIndexedError
+
+log = structlog.get_logger()
+
+_WEEK = 7 * 86400
+_AFTER_FAILURE = 30
+
+
+async def run(app: App, platforms: Mapping[str, Platform]) -> None:
+    chores: dict[str, tuple[Callable[[], Awaitable[None]], float]] = {
+        "alerts": (partial(alerts.tell_admins, app, platforms.values()), 1),
+        "corrections": (partial(corrections.correct, app, platforms), 1),
+        "grouping": (partial(grouping.group, app, batches=50), 20),
+        "closing gaps": (partial(grouping.close_answered, app, gaps.SHOWN * 2), 900),
+        "digests": (partial(_send_digests, app, platforms), 10),
+        "expiry": (partial(_expire, app), min(app.settings.limits.retention, 3600)),
+    }
+
+    async def all_of_them() -> None:
+        await asyncio.gather(*(_repeat(name, *each) for name, each in chores.items()))
+
+    await leases.lead(app.catalog, "chores", all_of_them)
+
+
+async def _repeat(name: str, chore: Callable[[], Awaitable[None]], every: float) -> None:
+    while True:
+        pause = max(every, _AFTER_FAILURE)
+        try:
+            await chore()
+            pause = every
+        except NothingIndexedError:
+            pause = every
+        except FootnoteError as error:
+            log.error("a chore failed", chore=name, cause=str(error))
+        except Exception:
+            log.exception("a chore crashed", chore=name)
+        await asyncio.sleep(pause)
+
+
+async def _expire(app: App) -> None:
+    while await app.catalog.write(erasure.expire, app.settings.limits.retention):
+        pass
+
+
+async def _send_digests(app: App, platforms: Mapping[str, Platform]) -> None:
+    """The first comes at once. It holds only what was asked in public, and open pages."""
+    catalog = app.catalog
+    for key, channel in (await catalog.read(controls.all_channels)).items():
+        platform = platforms.get(platform_of(key))
+        if not (channel.digest and platform) or await catalog.read(controls.is_stopped):
+            continue
+        if time.time() - (await catalog.read(state.value, f"digest {key}") or 0) < _WEEK:
+            continue
+        # Marked first: a digest that is lost does less harm than one that repeats.
+        await catalog.write(state.put, f"digest {key}", time.time())
+        message = Incoming(platform_of(key), key, "", "", "", "mention", "")
+        nobody = Viewer(Person(""), COLLEAGUE)
+        if audience.has_outsiders(
+            await audience.of_room(app, nobody, await platform.room(message), key)
+        ):
+            log.warning("no digest goes to a channel that guests may read", channel=key)
+            continue
+        found = gaps.describe(await gaps.report(app, (COLLEAGUE,), only_public=True))
+        await platform.post(Place(message, key, ""), Reply(f"**The wiki's top gaps**\n\n{found}"))

@@ -1,0 +1,43 @@
+"""The press of a button that belongs to a stored answer."""
+
+from dataclasses import dataclass
+
+from bot.app import App
+from bot.conversation.audience import Viewer
+from bot.conversation.platform import Platform, Reply
+from knowledge.catalog.answers import Record
+from knowledge.catalog.inbox import Incoming, Sent
+
+NOT_YOURS = Reply("That button is not meant for you.")
+MAX_TYPED = 3000
+"""What a box in Slack holds."""
+
+
+@dataclass(frozen=True)
+class Press:
+    app: App
+    platform: Platform
+    message: Incoming
+    presser: Viewer
+    stored: Record
+    sent: Sent
+    argument: str
+    """What follows the answer's id in the button's value."""
+
+    @property
+    def giver(self) -> str:
+        return self.presser.email or self.message.sender
+
+    @property
+    def typed(self) -> str:
+        return self.message.text.strip()[:MAX_TYPED]
+
+    @property
+    def is_by_asker(self) -> bool:
+        return self.message.sender == self.stored.asker
+
+    @property
+    def is_by_a_reader(self) -> bool:
+        """The asker, or someone in the channel where the reply stands."""
+        is_there = self.sent.in_channel and self.message.channel == self.sent.channel
+        return self.is_by_asker or (is_there and self.presser.person.is_known)

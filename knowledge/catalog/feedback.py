@@ -1,0 +1,31 @@
+"""What people did with an answer: votes, reasons, calls for an expert and notes to an owner."""
+
+from sqlalchemy import Connection, delete, exists, select, update
+
+from knowledge.catalog import upsert
+from knowledge.catalog.tables import answers, feedback
+
+VOTES = ("helpful", "unhelpful")
+
+
+def vote(db: Connection, answer: str, giver: str, *, helpful: bool, reason: str = "") -> None:
+    """One vote a person. An answer is a miss while it is a decline, or has a vote against it."""
+    theirs = feedback.c.answer == answer, feedback.c.giver == giver
+    db.execute(delete(feedback).where(*theirs, feedback.c.kind.in_(VOTES)))
+    kind = "helpful" if helpful else "unhelpful"
+    upsert(db, feedback, [{"answer": answer, "giver": giver, "kind": kind, "text": reason}])
+    this = update(answers).where(answers.c.id == answer)
+    if not helpful:
+        db.execute(this.values(miss="open"))
+    elif not has(db, answer, "unhelpful"):
+        db.execute(this.where(answers.c.status != "declined").values(miss=None, gap=None))
+
+
+def add(db: Connection, answer: str, giver: str, kind: str) -> None:
+    upsert(db, feedback, [{"answer": answer, "giver": giver, "kind": kind, "text": ""}])
+
+
+def has(db: Connection, answer: str, kind: str, giver: str | None = None) -> bool:
+    whose = [feedback.c.giver == giver] if giver else []
+    found = exists().where(feedback.c.answer == answer, feedback.c.kind == kind, *whose)
+    return bool(db.scalar(select(found)))

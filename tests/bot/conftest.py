@@ -1,0 +1,29 @@
+from types import SimpleNamespace
+
+import pytest
+
+from tests.company import Company
+from tests.fakes.slack import FakeSlack
+
+
+@pytest.fixture(scope="module")
+def office(request, tmp_path_factory):
+    """One `serve` on local models for a module, which may add `SETTINGS` and `PAGES`."""
+    with FakeSlack() as slack:
+        company = Company(tmp_path_factory.mktemp("office"))
+        company.add_settings(
+            "[limits]\nquestions_per_minute = 999\n[corrections]\nper_minute = 999\n"
+        )
+        company.change_settings('path = "pages"', 'path = "pages"\nexperts = ["eli@example.com"]')
+        company.add_settings(getattr(request.module, "SETTINGS", ""))
+        company.write(getattr(request.module, "PAGES", {}))
+        people = {name: slack.user(name) for name in ("ana", "bo", "cy", "di", "eli")}
+        with company.serving(slack) as server:
+            yield SimpleNamespace(
+                slack=slack,
+                company=company,
+                server=server,
+                admin=lambda text, channel="CANY": slack.command(people["ana"], text, channel),
+                channel=lambda **facts: slack.channel(*people.values(), **facts),
+                **people,
+            )

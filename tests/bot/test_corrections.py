@@ -1,0 +1,111 @@
+"""Old replies follow their pages."""
+
+import re
+import sqlite3
+
+from tests.fakes.loopback import until
+from tests.fakes.slack import buttons, shown
+
+
+def ask_about(office, thing, channel=None):
+    """A page of its own, and a reply that quotes it."""
+    page = f"# {thing}\n\n## Loans\n\nA {thing} may be borrowed for 7 days.\n\n## Paint\n\nAll red."
+    office.company.write({f"{thing}.md": page})
+    office.admin("sync")
+    reply = office.slack.ask(
+        channel or office.channel(), office.bo, f"How long may a {thing} be borrowed?"
+    )
+    assert "7 days" in shown(reply)
+    return reply, page
+
+
+def settled(company):
+    with sqlite3.connect(company.folder / ".footnote/catalog.sqlite") as db:
+        return not db.execute("SELECT count(*) FROM corrections").fetchone()[0]
+
+
+def test_changed_passage_edits_the_reply_in_place_and_quietly(office):
+    channel = office.channel()
+    reply, page = ask_about(office, "tuba", channel)
+    office.company.write({"tuba.md": page.replace("7 days", "9 days")})
+    office.admin("sync")
+    until(lambda: "9 days" in shown(reply))
+    assert re.search(r"Updated on \d{4}-\d\d-\d\d", shown(reply)) and "7 days" not in str(reply)
+    until(lambda: settled(office.company))
+    assert office.slack.replies(channel, reply["thread_ts"]) == [reply]
+    office.company.write({"tuba.md": page.replace("7 days", "11 days")})
+    office.admin("sync")
+    until(lambda: "11 days" in shown(reply))
+
+
+def test_edit_elsewhere_on_the_page_does_nothing(office):
+    channel = office.channel()
+    _, page = ask_about(office, "kayak", channel)
+    office.company.write({"kayak.md": page.replace("All red", "All blue")})
+    assert "1 changed" in office.admin("sync")
+    assert settled(office.company) and not office.slack.called("chat.update", channel)
+
+
+def test_deleted_page_is_withdrawn_and_quoted_again_when_it_returns(office):
+    reply, page = ask_about(office, "ladder", office.slack.direct(office.bo))
+    office.company.page("ladder.md").unlink()
+    office.admin("sync")
+    until(lambda: "ladder" not in str(reply).lower())
+    until(lambda: settled(office.company))
+    assert "A ladder" not in shown(reply)
+    office.company.write({"ladder.md": page})
+    office.admin("sync")
+    until(lambda: "A ladder" in shown(reply))
+
+
+def test_purge_erases_keeps_out_retracts_and_lists(office):
+    slack, channel = office.slack, office.channel()
+    reply, _ = ask_about(office, "theremin", channel)
+    private = slack.ask(slack.direct(office.cy), office.cy, "How long may a theremin be borrowed?")
+    why = buttons(reply)["Why this answer?"]
+    told = office.admin("purge theremin.md")
+    assert f"`{channel}`" in told and "1 in direct messages" in told and office.cy not in told
+    until(lambda: "A theremin" not in str(reply) + str(private))
+    assert "theremin.md" not in str(slack.press(office.bo, channel, why))
+    assert "0 added" in office.admin("sync")
+    assert "A theremin" not in shown(slack.ask(channel, office.bo, "Can I borrow a theremin?"))
+    for file in (office.company.folder / ".footnote").rglob("*"):
+        assert not file.is_file() or b"theremin may be borrowed" not in file.read_bytes(), file
+    assert "purge `handbook:theremin.md`" in office.admin("audit")
+    office.admin("unpurge Theremin")
+    office.admin("sync")
+    assert "A theremin" in shown(slack.ask(channel, office.bo, "Can I borrow a theremin?"))
+
+
+def test_restricted_page_is_withdrawn_only_from_those_who_lost_it(company, slack):
+    ana, bo = slack.user("ana"), slack.user("bo")
+    question, places = (
+        "How often are laptops replaced?",
+        (slack.channel(ana, bo), slack.direct(ana)),
+    )
+    with company.serving(slack):
+        public, own = (slack.ask(each, ana, question) for each in places)
+    company.add_settings(
+        '[[sources.handbook.restrict]]\npath = "laptops.md"\nreaders = ["group:hr"]'
+    )
+    with company.serving(slack):
+        until(lambda: settled(company))
+    assert "3 years" not in str(public) and "laptops.md" not in str(public)
+    assert "withdrawn" in shown(public)
+    assert "3 years" in shown(own) and not slack.called("chat.update", places[1])
+
+
+def test_mass_edit_is_capped_newest_first_and_may_notify(company, slack):
+    company.add_settings("[corrections]\nnotify = true\nper_day = 2\nper_minute = 600")
+    ana = slack.user("ana")
+    channel = slack.channel(ana)
+    with company.serving(slack):
+        replies = [slack.ask(channel, ana, "How often are laptops replaced?") for _ in range(4)]
+        company.write({"laptops.md": "# Laptops\n\nLaptops are replaced every 4 years.\n"})
+        slack.command(ana, "sync")
+        assert "updated my answer" in slack.reply(channel, replies[2]["thread_ts"], 2)
+        assert ["4 years" in shown(each) for each in replies] == [False, False, True, True]
+        company.page("laptops.md").unlink()  # A withdrawal is never capped.
+        slack.command(ana, "sync")
+        until(lambda: all("withdrawn" in shown(each) for each in replies))
+    assert len(slack.called("chat.update")) == 6

@@ -1,0 +1,292 @@
+"""Slack's Web API, with its limits and scopes."""
+
+import itertools
+import json
+import time
+from collections import defaultdict
+
+from aiohttp import web
+
+from bot.slack.manifest import manifest
+from tests.fakes.loopback import Loopback
+
+BOT, TEAM = "UBOT", "T1"
+BOT_TOKEN, APP_TOKEN, SECRET = "xoxb-test", "xapp-test", "signing-secret"
+_SCOPES = {
+    "users.info": "users:read",
+    "users.list": "users:read",
+    "conversations.info": "{kind}:read",
+    "conversations.members": "{kind}:read",
+    "conversations.replies": "{kind}:history",
+    "conversations.history": "{kind}:history",
+    "conversations.open": "im:write",
+    "reactions.add": "reactions:write",
+    "reactions.remove": "reactions:write",
+    "usergroups.list": "usergroups:read",
+}
+
+
+class SlackError(Exception):
+    pass
+
+
+def require(condition, error):
+    if not condition:
+        raise SlackError(error)
+
+
+class FakeSlackApi(Loopback):
+    def __init__(self):
+        super().__init__()
+        self.scopes = set(manifest()["oauth_config"]["scopes"]["bot"])
+        self.enterprise_id = None
+        self.users = {BOT: {"id": BOT, "team_id": TEAM, "is_bot": True, "profile": {}}}
+        self.channels = {}
+        self.usergroups = {}
+        self.messages = defaultdict(list)
+        self.responses = defaultdict(list)
+        self.homes = {}
+        self.calls = []
+        self.page_size = 1000
+        self.events_url = None
+        """Set for HTTP mode. Otherwise events go over the socket."""
+        self._numbers = itertools.count(1)
+        self._sockets = []
+        self._acks = {}
+
+    def direct(self, user):
+        self.channels.setdefault(
+            f"D{user}", {"id": f"D{user}", "members": [BOT, user], "is_im": True}
+        )
+        return f"D{user}"
+
+    def write(self, channel, user, text, thread=None, **more):
+        """Put a message in a channel, and tell the bot nothing."""
+        message = {"type": "message", "user": user, "text": text, "ts": self._ts(), **more}
+        if thread:
+            message["thread_ts"] = thread
+        self.messages[channel].append(message)
+        return message
+
+    async def handle(self, request):
+        area, _, method = request.path[1:].partition("/")
+        if area == "socket":
+            return await self._hold_socket(request)
+        arguments = dict(request.query)
+        arguments |= await (
+            request.json() if request.content_type == "application/json" else request.post()
+        )
+        if area == "response":
+            self._check_blocks(arguments)
+            self.responses[method].append(arguments)
+            return web.Response(text="ok")
+        self.calls.append((method, arguments))
+        fault = await self.fault(method)
+        if isinstance(fault, web.Response):
+            return fault
+        try:
+            require(fault in (None, "unconfirmed"), fault)
+            token = APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN
+            require(request.headers.get("Authorization") == f"Bearer {token}", "invalid_auth")
+            channel = arguments.get("channel") or arguments.get("channel_id")
+            require(channel is None or channel in self.channels, "channel_not_found")
+            scope = _SCOPES.get(method, "chat:write").format(kind=channel and self._kind(channel))
+            require(scope in self.scopes, "missing_scope")
+            result = {
+                "ok": True,
+                **(getattr(self, "_" + method.replace(".", "_").lower())(arguments) or {}),
+            }
+        except SlackError as error:
+            result = {"ok": False, "error": str(error)}
+        if fault == "unconfirmed":
+            request.transport.abort()
+        return web.json_response(result, headers={"x-oauth-scopes": ",".join(self.scopes)})
+
+    async def _hold_socket(self, request):
+        socket = web.WebSocketResponse()
+        await socket.prepare(request)
+        await socket.send_json({"type": "hello"})
+        self._sockets.append(socket)
+        try:
+            async for frame in socket:
+                self._acks[json.loads(frame.data)["envelope_id"]].set()
+        finally:
+            self._sockets.remove(socket)
+        return socket
+
+    def _auth_test(self, _):
+        return {
+            "user_id": BOT,
+            "bot_id": "B1",
+            "team": "Example",
+            "team_id": TEAM,
+            "enterprise_id": self.enterprise_id,
+        }
+
+    def _apps_connections_open(self, _):
+        return {"url": f"ws://127.0.0.1:{self.port}/socket"}
+
+    def _users_info(self, given):
+        require(given["user"] in self.users, "user_not_found")
+        return {"user": self.users[given["user"]]}
+
+    def _users_lookupbyemail(self, given):
+        found = [
+            each
+            for each in self.users.values()
+            if each["profile"].get("email", "").lower() == given["email"]
+        ]
+        require(found, "users_not_found")
+        return {"user": found[0]}
+
+    def _usergroups_list(self, _):
+        return {
+            "usergroups": [{"id": key, "users": users} for key, users in self.usergroups.items()]
+        }
+
+    def _users_list(self, given):
+        return self._page(
+            "members", [each for each in self.users.values() if each["team_id"] == TEAM], given
+        )
+
+    def _conversations_info(self, given):
+        return {
+            "channel": {
+                key: value
+                for key, value in self.channels[given["channel"]].items()
+                if key != "members"
+            }
+        }
+
+    def _conversations_members(self, given):
+        return self._page("members", self.channels[given["channel"]]["members"], given)
+
+    def _conversations_open(self, given):
+        return {"channel": {"id": self.direct(given["users"])}}
+
+    def _conversations_replies(self, given):
+        thread = [
+            each
+            for each in self.messages[given["channel"]]
+            if given["ts"] in (each["ts"], each.get("thread_ts"))
+        ]
+        require(thread, "thread_not_found")
+        return self._page("messages", thread, given)
+
+    def _conversations_history(self, given):
+        top = [each for each in self.messages[given["channel"]] if "thread_ts" not in each]
+        return self._page("messages", top[::-1], given)
+
+    def _assistant_threads_setstatus(self, given):
+        require(given.get("thread_ts"), "invalid_thread_ts")
+
+    def _reactions_add(self, given):
+        self._message(given["channel"], given["timestamp"]).setdefault("reactions", []).append(
+            given["name"]
+        )
+
+    def _reactions_remove(self, given):
+        self._message(given["channel"], given["timestamp"])["reactions"].remove(given["name"])
+
+    def _chat_getpermalink(self, given):
+        return {
+            "permalink": f"https://example.slack.com/archives/{given['channel']}/p{given['message_ts']}"
+        }
+
+    def _chat_postmessage(self, given):
+        require(given.get("text") or given.get("blocks"), "no_text")
+        require(not self.channels[given["channel"]].get("is_archived"), "is_archived")
+        self._check_blocks(given)
+        kept = {key: given[key] for key in ("blocks", "metadata") if key in given}
+        message = self.write(
+            given["channel"], BOT, given["text"], given.get("thread_ts"), bot_id="B1", **kept
+        )
+        return {"channel": given["channel"], "ts": message["ts"]}
+
+    def _chat_update(self, given):
+        message = self._message(given["channel"], given["ts"])
+        require(not message.get("streaming"), "streaming_state_conflict")
+        require(len(given["text"]) <= 4000, "msg_too_long")
+        self._check_blocks(given)
+        message.update(text=given["text"], blocks=given.get("blocks"), streamed="")
+
+    def _chat_startstream(self, given):
+        if self._kind(given["channel"]) != "im":
+            require(given.get("recipient_user_id"), "missing_recipient_user_id")
+            require(given.get("recipient_team_id"), "missing_recipient_team_id")
+        message = self.write(
+            given["channel"],
+            BOT,
+            "",
+            given.get("thread_ts"),
+            bot_id="B1",
+            streaming=True,
+            streamed="",
+        )
+        self._chat_appendstream({**given, "ts": message["ts"]})
+        return {"channel": given["channel"], "ts": message["ts"]}
+
+    def _chat_appendstream(self, given):
+        message = self._message(given["channel"], given["ts"])
+        require(message.get("streaming"), "message_not_in_streaming_state")
+        require(len(given.get("markdown_text", "")) <= 12_000, "msg_too_long")
+        message["streamed"] += given.get("markdown_text", "")
+
+    def _chat_stopstream(self, given):
+        self._check_blocks(given)
+        self._chat_appendstream(given)
+        self._message(given["channel"], given["ts"]).update(
+            blocks=given.get("blocks"), streaming=False
+        )
+
+    def _views_publish(self, given):
+        view = given["view"]
+        require(all(block["type"] != "markdown" for block in view["blocks"]), "invalid_arguments")
+        self._check_blocks(view)
+        self.homes[given["user_id"]] = view
+
+    def _check_blocks(self, given):
+        blocks = given.get("blocks") or []
+        markdown = [block["text"] for block in blocks if block["type"] == "markdown"]
+        require(len(blocks) <= 50 and all(markdown), "invalid_blocks")
+        require(sum(map(len, markdown)) <= 12_000, "msg_blocks_too_long")
+        for block in blocks:
+            if block["type"] == "section":
+                require(0 < len(block["text"]["text"]) <= 3000, "invalid_blocks")
+            if block["type"] == "input":
+                require(
+                    0 < len(block["element"].get("initial_value", "-")) <= 3000, "invalid_blocks"
+                )
+            if block["type"] == "actions":
+                ids = {each["action_id"] for each in block["elements"]}
+                require(0 < len(ids) == len(block["elements"]) <= 25, "invalid_blocks")
+                require(
+                    all(len(each["text"]["text"]) <= 75 for each in block["elements"]),
+                    "invalid_blocks",
+                )
+            if block["type"] == "context":
+                require(0 < len(block["elements"]) <= 10, "invalid_blocks")
+                require(
+                    all(0 < len(each["text"]) <= 3000 for each in block["elements"]),
+                    "invalid_blocks",
+                )
+
+    def _page(self, key, items, given):
+        start = int(given.get("cursor") or 0)
+        end = start + min(int(given.get("limit") or 100), self.page_size)
+        return {
+            key: items[start:end],
+            "response_metadata": {"next_cursor": str(end) if end < len(items) else ""},
+        }
+
+    def _message(self, channel, ts):
+        found = [each for each in self.messages[channel] if each["ts"] == ts]
+        require(found, "message_not_found")
+        return found[0]
+
+    def _kind(self, channel):
+        facts = self.channels[channel]
+        return "im" if facts.get("is_im") else "groups" if facts.get("is_private") else "channels"
+
+    def _ts(self):
+        return f"{int(time.time())}.{next(self._numbers):06}"
