@@ -10,6 +10,9 @@ from knowledge.errors import SettingsError
 
 _WEB_ADDRESSES = (
     "SLACK_API_URL",
+    "TEAMS_LOGIN_URL",
+    "TEAMS_KEYS_URL",
+    "TEAMS_GRAPH_URL",
     "CO_API_URL",
     "QDRANT_URL",
     "OPENAI_BASE_URL",

@@ -32,7 +32,7 @@ def _email(text: str) -> str:
 
 
 def _channel(text: str) -> str:
-    if not re.fullmatch(r"[CG][A-Z0-9]+", text):  # A name can pass to another channel.
+    if not re.fullmatch(r"[CG][A-Z0-9]+|19:\S+", text):  # A name can pass to another channel.
         raise ValueError(f'"{text}" is not a channel id. Slack shows it under the channel\'s About')
     return text
 
@@ -64,6 +64,26 @@ class PilotSettings(Section):
 class HttpSettings(Section):
     host: str = "127.0.0.1"
     port: int = Field(8080, ge=0, le=65535)
+    private_port: int | None = Field(None, ge=0, le=65535)
+    """If set, the pages, the API and the metrics are here, and not on `port`."""
+    private_host: str = "127.0.0.1"
+    url: str | None = Field(None, pattern=r"^https?://[^\s/()]+/?$")
+    """Where people reach the pages, if that is not where they listen."""
+
+
+class KeySettings(Section):
+    key_env: str
+    allow_as: bool = False
+
+
+class ApiSettings(Section):
+    allow_as: bool = False
+    """For the key in FOOTNOTE_API_KEY."""
+    keys: dict[str, KeySettings] = Field(default_factory=dict)
+
+    @property
+    def all_keys(self) -> dict[str, KeySettings]:
+        return {"": KeySettings(key_env="FOOTNOTE_API_KEY", allow_as=self.allow_as), **self.keys}
 
 
 class LimitSettings(Section):
@@ -91,6 +111,7 @@ class Settings(Section):
     data_dir: LocalPath = Field(Path(".footnote"), validate_default=True)
     admins: frozenset[Someone] = frozenset()
     http: HttpSettings = HttpSettings()
+    api: ApiSettings = ApiSettings()
     groups: dict[str, frozenset[Email]] = Field(default_factory=dict)
     access: AccessSettings = AccessSettings()
     pilot: PilotSettings = PilotSettings()
@@ -138,7 +159,7 @@ def load(given: Path | None) -> tuple[Settings, Environment]:
     # A container image fixes these, whatever the mounted file says.
     if "FOOTNOTE_DATA_DIR" in environment:
         written["data_dir"] = environment["FOOTNOTE_DATA_DIR"]
-    for key in ("host", "port"):
+    for key in ("host", "port", "private_host", "private_port"):
         value = environment.get(f"FOOTNOTE_HTTP_{key.upper()}")
         if value and isinstance(written.setdefault("http", {}), dict):
             written["http"][key] = value

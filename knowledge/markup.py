@@ -96,6 +96,11 @@ def sentences(text: str) -> list[str]:
     return [text[a:b] for a, b in zip(cuts, [*cuts[1:], len(text)], strict=True) if a < b]
 
 
+def storable(text: str) -> str:
+    """JSON and PDF can carry half a character, or a NUL. No database or tokenizer takes those."""
+    return text.encode(errors="replace").decode().replace("\0", "")
+
+
 def plain(markdown: str) -> str:
     """The words that a reader sees, on one line."""
     return " ".join(_DECORATION.sub("", LINK.sub(r"\g<label>", markdown)).split())

@@ -45,7 +45,7 @@ url = "https://wiki.example.com/{path}"
 path = "hr-only/**"
 readers = ["group:hr"]
 """
-_OURS = re.compile("(SLACK|CO|COHERE|OPENAI|QDRANT|REDIS|DATABASE|FOOTNOTE)_")
+_OURS = re.compile("(SLACK|TEAMS|CO|COHERE|OPENAI|QDRANT|REDIS|DATABASE|FOOTNOTE)_")
 
 
 @dataclass
@@ -111,8 +111,10 @@ class Company:
         return (self.folder / "serve.log").read_text()
 
     @contextmanager
-    def serving(self, slack=None, transport="socket", *, wait=True):
+    def serving(self, slack=None, transport="socket", *, wait=True, teams=None):
         """The real `footnote serve`. Its process gets the server's address as `url`."""
+        if teams:
+            self.environment |= teams.environment
         if slack:
             self.environment |= slack.environment(transport)
         with (
@@ -126,6 +128,9 @@ class Company:
 
             try:
                 process.url = f"http://127.0.0.1:{until(port, 120)[1]}"
+                process.pages = re.search(r"pages=(\S+)", self.log)[1]
+                if teams:
+                    teams.bot_url = f"{process.url}/api/messages"
                 if slack and transport == "http":
                     slack.events_url = f"{process.url}/slack/events"
                 until(lambda: not wait or httpx.get(f"{process.url}/readyz").is_success, 150)

@@ -12,6 +12,7 @@ from bot.conversation.platform import Platform
 from knowledge import access
 from knowledge.access import Audience, Reader, Rule
 from knowledge.catalog import audit
+from knowledge.catalog.inbox import Incoming
 from knowledge.errors import UsageError
 
 T = TypeVar("T")
@@ -26,7 +27,7 @@ class Call:
     reader: Reader | None = None
     """None in the shell, where everything can be read anyway."""
     platform: Platform | None = None
-    channel: str | None = None
+    message: Incoming | None = None
 
     @property
     def audience(self) -> Audience | None:
@@ -46,7 +47,7 @@ class Call:
     async def someone(self, word: str) -> str:
         """A mention, an address or a group, as the settings would hold it."""
         if word.startswith("@") and self.platform:
-            person = await self.platform.person(word[1:])
+            person = await self.platform.person(word[1:], self.message)
             if person.is_known:  # An address holds on every platform.
                 return f"user:{person.email.lower()}" if person.email else person.id
         try:

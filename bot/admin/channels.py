@@ -36,7 +36,8 @@ async def command(call: Call) -> str:
     words = call.argument.split()
     if words and words[0].startswith("#") and not _ID.fullmatch(words[0]):
         raise UsageError("Pick the channel from the list that `#` opens, or give its id.")
-    named = _ID.fullmatch(words.pop(0) if words and _ID.fullmatch(words[0]) else call.channel or "")
+    here = call.message.channel if call.message else ""
+    named = _ID.fullmatch(words.pop(0) if words and _ID.fullmatch(words[0]) else here)
     if not named:
         if words:
             raise UsageError("Name a channel first, or send this from the channel itself.")

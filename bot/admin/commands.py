@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Awaitable, Callable
 
-from bot.admin import channels, erasing, explain, gaps, operating, stats, status, subjects
+from bot.admin import channels, erasing, explain, gaps, operating, sign_in, stats, status, subjects
 from bot.admin.call import Call
 from bot.admin.usage import USAGES
 from bot.answer import links
@@ -24,6 +24,7 @@ _COMMANDS: dict[str, Callable[[Call], Awaitable[str]]] = {
     "cache": operating.clear_cache,
     "gaps": gaps.command,
     "stats": stats.command,
+    "dashboard": sign_in.command,
     "channel": channels.command,
     "sensitive": subjects.command,
     "access": explain.command,
@@ -51,7 +52,7 @@ async def from_chat(errand: Errand, caller: Viewer) -> Reply | str:
     first, argument = [*message.text.split(maxsplit=1), "", ""][:2]
     name, is_admin = first.lower() or "help", audience.is_admin(app, caller)
     actor = caller.email or message.sender
-    call = Call(app, argument.strip(), actor, caller.reader, errand.platform, message.channel)
+    call = Call(app, argument.strip(), actor, caller.reader, errand.platform, message)
     if name == "ask":
         return argument
     if name == "help":

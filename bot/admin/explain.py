@@ -19,7 +19,7 @@ async def command(call: Call) -> str:
     ids = [who[1:]] if who.startswith("@") else await call.platform.find(f"user:{who.lower()}")
     if not ids:
         raise UsageError("Nobody here has that address.")
-    someone = await audience.viewer(call.app, await call.platform.person(ids[0]))
+    someone = await audience.viewer(call.app, await call.platform.person(ids[0], call.message))
     return await explain(call.app, someone.reader, page)
 
 

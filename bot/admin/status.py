@@ -43,18 +43,33 @@ async def report(app: App) -> Report:
     )
 
 
-async def describe(app: App, viewer: Reader | None) -> str:
+@dataclass(frozen=True)
+class Health:
+    name: str
+    summary: str
+    problems: list[str]
+
+
+async def health(app: App, viewer: Reader | None) -> list[Health]:
     """A `viewer` sees the names only of files that they may read. None is for the shell."""
-    found = await report(app)
-    lines = []
-    for name, status in found.sources.items():
+    found = []
+    for name in app.settings.sources:
+        status = await app.catalog.read(sources.status, name)
         size = f"{counted(status.documents, 'document')}, {counted(status.passages, 'passage')}"
         when = f"synced {ago(status.synced_at)}" if status.synced_at else "never synced"
-        lines.append(f"- {name}: {size}, {when}")
         problems = [*_problems(name, status), *await _failed_files(app, name, status, viewer)]
-        lines += [f"  - {problem}" for problem in problems]
-    models = ", ".join(f"{role} {name}" for role, name in found.models.items())
-    return "\n\n".join(["\n".join(lines) or "No sources.", f"Models: {models}", *found.notices])
+        found.append(Health(name, f"{size}, {when}", problems))
+    return found
+
+
+async def describe(app: App, viewer: Reader | None) -> str:
+    lines = []
+    for each in await health(app, viewer):
+        lines += [f"- {each.name}: {each.summary}", *(f"  - {text}" for text in each.problems)]
+    models = ", ".join(f"{role} {name}" for role, name in app.models.items())
+    return "\n\n".join(
+        ["\n".join(lines) or "No sources.", f"Models: {models}", *await notices(app)]
+    )
 
 
 def _problems(name: str, status: sources.Status) -> Iterator[str]:

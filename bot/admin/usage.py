@@ -7,17 +7,21 @@ from dataclasses import dataclass
 class Usage:
     arguments: str
     summary: str
+    only_reads: bool = False
 
 
 USAGES = {
-    "status": Usage("", "Show each source's size, last sync and errors."),
-    "sources": Usage("", "List the sources, with their schedules and experts."),
+    "status": Usage("", "Show each source's size, last sync and errors.", only_reads=True),
+    "sources": Usage("", "List the sources, with their schedules and experts.", only_reads=True),
     "sync": Usage("[SOURCE] [--confirm-removals]", "Sync now."),
     "pause": Usage("[SOURCE]", "Suspend scheduled syncs."),
     "resume": Usage("[SOURCE]", "Take them up again."),
     "cache": Usage("clear", "Forget every cached search."),
-    "gaps": Usage("", "Show what people ask and the wiki does not answer."),
-    "stats": Usage("[DAYS]", "Show use, quality and cost, by default for 30 days."),
+    "gaps": Usage("", "Show what people ask and the wiki does not answer.", only_reads=True),
+    "stats": Usage(
+        "[DAYS]", "Show use, quality and cost, by default for 30 days.", only_reads=True
+    ),
+    "dashboard": Usage("", "Give a link that signs you in to the web pages.", only_reads=True),
     "channel": Usage("[#CHANNEL] [SETTING VALUE]", "Show or change a channel's settings."),
     "sensitive": Usage("[SUBJECT EXPERTS WORDS | SUBJECT off]", "Have experts check answers."),
     "access": Usage("@PERSON PAGE", "Say why someone can or cannot see a page."),
@@ -26,5 +30,5 @@ USAGES = {
     "purge": Usage("PAGE", "Erase a page, keep it out, and retract the replies that used it."),
     "unpurge": Usage("PAGE", "Let a purged page back in at the next sync."),
     "forget": Usage("@PERSON", "Erase what is stored about someone."),
-    "audit": Usage("[COUNT]", "Show the latest changes made by command."),
+    "audit": Usage("[COUNT]", "Show the latest changes made by command.", only_reads=True),
 }

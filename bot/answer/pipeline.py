@@ -99,7 +99,7 @@ class Pipeline:
         least = self.threshold(answer.judge)
         return answer.confidence >= least + (1 - least) * _ROOM_TO_SPARE
 
-    def _sources(self, question: Question) -> list[str]:
+    def sources_of(self, question: Question) -> list[str]:
         only = self.sources if question.sources is None else question.sources
         return [name for name in self.sources if name in only]
 
@@ -114,7 +114,7 @@ class Pipeline:
         with _timed(answer, "rewrite"):
             query = await self._rewrite(question, answer)
         with _timed(answer, "search"):
-            found = await self.search.run(query, question.audience, self._sources(question))
+            found = await self.search.run(query, question.audience, self.sources_of(question))
         self._record(found, answer)
 
         written = Written("", [])

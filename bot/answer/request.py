@@ -1,14 +1,19 @@
 """A question as programs send it."""
 
 import json
-from typing import Literal
+import re
+from typing import Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from bot.answer.types import Question
 from knowledge.access import Reader
 from knowledge.errors import QuestionError
+from knowledge.markup import storable
 from knowledge.models import Message
+
+MAX_RESULTS = 50
+_ADDRESS = re.compile(r"[^\0\ud800-\udfff]{1,200}@[^\0\ud800-\udfff]{1,200}")
 
 
 class Turn(BaseModel):
@@ -17,12 +22,14 @@ class Turn(BaseModel):
 
 
 class Request(BaseModel):
-    question: str
-    history: list[Turn] | None = None
-    email: str | None = Field(None, alias="as")
+    question: str = Field(
+        description="Up to 8,000 characters.", validation_alias=AliasChoices("question", "query")
+    )
+    history: list[Turn] | None = Field(None, description="Earlier turns, oldest first.")
+    email: str | None = Field(None, alias="as", description="The address of whose rights to use.")
 
     @classmethod
-    def of(cls, given: object) -> "Request":
+    def of(cls, given: object) -> Self:
         try:
             request = cls.model_validate(given)
         except ValidationError as error:
@@ -30,13 +37,13 @@ class Request(BaseModel):
             where = ".".join(map(str, first["loc"]))
             problem = f"{where}: {first['msg']}" if where else 'Write {"question": "…"}'
             raise QuestionError(f"{problem}.") from None
-        if request.email is not None and "@" not in request.email:
-            raise QuestionError(f'"{request.email}" is not an e-mail address.')
+        if request.email is not None and not _ADDRESS.fullmatch(request.email.strip()):
+            raise QuestionError(f'"{storable(request.email[:80])}" is not an e-mail address.')
         Question(request.question)  # An empty or overlong one is refused before any model loads.
         return request
 
     @classmethod
-    def from_json(cls, data: bytes, default_email: str | None = None) -> "Request":
+    def from_json(cls, data: bytes, default_email: str | None = None) -> Self:
         try:
             given = json.loads(data)
         except (ValueError, RecursionError) as error:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from knowledge.access import COLLEAGUE, Audience
 from knowledge.document import Hit
 from knowledge.errors import QuestionError
+from knowledge.markup import storable
 from knowledge.models import Message, Usage
 
 MAX_QUESTION = 8000
@@ -31,7 +32,6 @@ class Question:
             )
         if not self.text.strip():
             raise QuestionError("The question is empty. Ask something, such as how to book leave.")
-        # Half of an emoji, or a byte that the terminal could not decode, breaks every tokenizer.
         object.__setattr__(self, "text", _whole(self.text))
         history = tuple(
             Message(turn.role, _whole(turn.text[:MAX_QUESTION])) for turn in self.history
@@ -40,7 +40,7 @@ class Question:
 
 
 def _whole(text: str) -> str:
-    return text.encode(errors="replace").decode().replace("\0", "").strip()
+    return storable(text).strip()
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,9 @@ class Answer:
             "text": self.text,
             "query": self.query,
             "citations": [
-                {"n": each.n, **_place(each.hit), "quote": each.quote} for each in self.citations
+                {"n": each.n, **place_of(each.hit), "quote": each.quote} for each in self.citations
             ],
-            "closest": [_place(hit) for hit in self.closest],
+            "closest": [place_of(hit) for hit in self.closest],
             "retrieved": [
                 {
                     "source": hit.passage.source,
@@ -103,7 +103,7 @@ class Answer:
         }
 
 
-def _place(hit: Hit) -> dict[str, str]:
+def place_of(hit: Hit) -> dict[str, str]:
     passage = hit.passage
     return {
         "source": passage.source,

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from bot.answer.types import Answer
 from knowledge.document import Hit
+from knowledge.markup import INLINE_CODE, fenced_runs
 
 CLOSEST = "These pages came closest, but don't seem to answer it:"
 
@@ -19,6 +20,7 @@ _FALLBACKS = {
     "verify": "I left out what the pages did not support.",
 }
 _MAX_LINK = 500
+_CODE_OR_ANGLE = re.compile(rf"{INLINE_CODE.pattern}|<")
 _UNITS = (
     ("year", 365 * 86400),
     ("month", 30 * 86400),
@@ -43,6 +45,26 @@ def linked(title: str, url: str) -> str:
         return literal(title)
     label = re.sub(r"[\[\]`*\\<>]", "", " ".join(title.split()))[:100] or "untitled"
     return f"[{label}]({quote(url, safe='%/:?#@!$&+,;=')})"
+
+
+def without_tags(markdown: str) -> str:
+    """Outside code, `<` opens nothing. `&` stays, since escaping it would break links in Slack."""
+
+    def in_prose(match: re.Match[str]) -> str:
+        return "&lt;" if match[0] == "<" else match[0]
+
+    return "".join(
+        _CODE_OR_ANGLE.sub(in_prose, run) if fence is None else run
+        for run, fence in fenced_runs(markdown)
+    )
+
+
+def within(markdown: str, limit: int) -> str:
+    if len(markdown) <= limit:
+        return markdown
+    cut = markdown[: limit - 100]
+    open_fence = list(fenced_runs(cut))[-1][1] or ""
+    return f"{cut}\n{open_fence[:20]}\n… (cut at the limit of a message)"
 
 
 def date(moment: float) -> str:

@@ -20,6 +20,7 @@ cli = typer.Typer(
 for command in (
     asking.ask,
     asking.chat,
+    asking.mcp,
     setup.init,
     setup.doctor,
     operating.sync,

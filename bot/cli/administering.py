@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.admin.usage import USAGES
+from bot.cli.asking import AsOption
 from bot.cli.running import ConfigOption, JsonOption, printable, run, warn
 from knowledge.errors import UsageError
 
@@ -70,6 +71,19 @@ def stats(
         call = call_of(app, days)
         found = await stats.report(app, None, stats.days_of(call))
         print(json.dumps(asdict(found)) if as_json else printable(stats.describe(found)))
+
+    run(work, config)
+
+
+def dashboard(email: AsOption = None, config: ConfigOption = None) -> None:
+    if email is not None and "@" not in email:
+        raise UsageError(f'"{email}" is not an e-mail address.')
+
+    async def work(app: "App") -> None:
+        from bot.admin.sign_in import link
+        from knowledge.catalog.sessions import Holder
+
+        print(await link(call_of(app), Holder("", email and email.lower())))
 
     run(work, config)
 

@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -88,6 +89,23 @@ def chat(docs: DocsOption = None, email: AsOption = None, config: ConfigOption =
                 if cited and cited <= set(app.pipeline.context_sources):
                     history.append({"role": "assistant", "text": answer.text})
         return True
+
+    run(work, config, docs)
+
+
+def mcp(docs: DocsOption = None, email: AsOption = None, config: ConfigOption = None) -> None:
+    """Offer `search` and `ask` to an agent, over MCP on standard input and output."""
+    if not find_spec("mcp"):
+        raise UsageError("For MCP, install Footnote with its `mcp` extra.")
+    if email is not None and "@" not in email:
+        raise UsageError(f'"{email}" is not an e-mail address.')
+
+    async def work(app: "App") -> bool:
+        from bot.mcp import server
+
+        if is_ready := await _prepare(app, sync_first=docs is not None):
+            await server(app, email).run_stdio_async()
+        return is_ready
 
     run(work, config, docs)
 

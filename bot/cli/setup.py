@@ -1,6 +1,7 @@
 """Write the settings, and check them."""
 
 import json
+import uuid
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -26,6 +27,16 @@ _NEXT_STEPS = """\
      SLACK_BOT_TOKEN=xoxb-…   from OAuth & Permissions
      SLACK_APP_TOKEN=xapp-…   from Basic Information, App-Level Tokens, with connections:write
 4. Run `footnote doctor`, then `footnote serve`."""
+_NO_TEAMS_BOT_YET = """\
+Wrote {file}, with zeros for the app id, so it cannot be uploaded yet.
+Register a bot in Azure (docs/teams.md), put TEAMS_APP_ID, TEAMS_APP_SECRET and TEAMS_TENANT_ID in
+{env}, and run this again."""
+_TEAMS_STEPS = """\
+Wrote {file}.
+
+1. Upload it in the Teams admin center, under Teams apps, Manage apps.
+2. In Azure, set the bot's messaging endpoint to https://YOUR-HOST/api/messages
+3. Run `footnote doctor`, then `footnote serve`."""
 
 
 def init(
@@ -33,9 +44,16 @@ def init(
     channel_history: Annotated[
         bool, typer.Option(help="Let the Slack app read the threads of channels that it is in.")
     ] = True,
+    teams: Annotated[bool, typer.Option("--teams", help="Build the Teams app instead.")] = False,
+    app_id: Annotated[
+        str | None, typer.Option(metavar="GUID", help="The Teams bot's. Default: TEAMS_APP_ID.")
+    ] = None,
+    website: Annotated[
+        str, typer.Option(metavar="URL", help="Your page about the bot, which Teams links to.")
+    ] = "https://example.com",
     config: ConfigOption = None,
 ) -> None:
-    """Write a settings file, and print the link that creates the Slack app."""
+    """Write a settings file, and prepare the Slack or Teams app."""
     from bot.settings import locate
 
     file = locate(config)
@@ -49,8 +67,32 @@ def init(
         written = f"{file} exists already, and was left as it is."
     except OSError as error:
         raise UsageError(f"{file} cannot be written ({error.strerror}).") from error
+    if teams:
+        print(written, _teams_package(file.parent, app_id, website, channel_history), sep="\n\n")
+        return
     link = creation_link(channel_history=channel_history)
     print(_NEXT_STEPS.format(written=written, docs=docs, link=link, env=file.parent / ".env"))
+
+
+def _teams_package(folder: Path, app_id: str | None, website: str, channel_history: bool) -> str:
+    from bot.environment import Environment
+    from bot.teams import package
+
+    given = app_id or Environment.load(Path.cwd(), folder).get("TEAMS_APP_ID")
+    try:
+        guid = str(uuid.UUID(given) if given else uuid.UUID(int=0))
+    except ValueError:
+        raise UsageError(f'The app id "{given}" is not a GUID. See docs/teams.md.') from None
+    if not website.startswith("https://"):
+        raise UsageError("--website must start with https://")
+    file = folder / "footnote-teams.zip"
+    try:
+        file.write_bytes(package.build(guid, website, channel_history=channel_history))
+    except OSError as error:
+        raise UsageError(f"{file} cannot be written ({error.strerror}).") from error
+    if not given:
+        return _NO_TEAMS_BOT_YET.format(file=file, env=folder / ".env")
+    return _TEAMS_STEPS.format(file=file)
 
 
 def doctor(config: ConfigOption = None) -> None:
@@ -58,10 +100,11 @@ def doctor(config: ConfigOption = None) -> None:
 
     async def work(app: "App") -> bool:
         from bot.admin.doctor import examine
-        from bot.slack.doctor import check
+        from bot.slack import doctor as slack
+        from bot.teams import doctor as teams
 
         healthy = True
-        async for finding in examine(app, {"Slack": check}):
+        async for finding in examine(app, {"Slack": slack.check, "Teams": teams.check}):
             print(f"{finding.level:8}{finding.subject}: {finding.text}", flush=True)
             healthy &= finding.level != "failed"
         return healthy

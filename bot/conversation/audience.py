@@ -43,7 +43,7 @@ async def viewer(app: App, person: Person) -> Viewer:
 async def sender(app: App, platform: Platform, message: Incoming) -> Viewer:
     if "workflow" in message.details:  # It is nobody, so the channel alone sets the audience.
         return Viewer(Person(message.asker), COLLEAGUE)
-    return await viewer(app, await platform.person(message.asker))
+    return await viewer(app, await platform.person(message.asker, message))
 
 
 async def named(app: App, platform: Platform, names: Iterable[str]) -> list[Viewer]:

@@ -14,7 +14,7 @@ from knowledge.catalog import Catalog, controls, inbox
 from knowledge.catalog.inbox import Job
 from knowledge.errors import ChatError, StoppedError, UnconfirmedError
 
-_BETWEEN_APPENDS = 0.8  # Slack takes about 100 appends a minute, from all streams together.
+_BETWEEN_APPENDS = 1  # Teams takes one a second, and Slack about 100 a minute from all streams.
 
 
 class Delivery:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
 
+from bot.answer import wording
 from bot.answer.types import Answer
 from knowledge.catalog.inbox import Incoming, Sent
 
@@ -94,6 +95,11 @@ class Reply:
     closes: bool = False
     """It takes the place of the message whose button was pressed."""
 
+    @property
+    def notes(self) -> list[str]:
+        fallbacks = wording.fallbacks(self.answer.degraded) if self.answer else ""
+        return [each for each in (fallbacks, self.note) if each]
+
 
 class Stream(Protocol):
     id: str
@@ -104,8 +110,8 @@ class Stream(Protocol):
 
 
 class Platform(Protocol):
-    async def person(self, user_id: str) -> Person:
-        """Never raises: whoever cannot be identified is no member."""
+    async def person(self, user_id: str, near: Incoming | None = None) -> Person:
+        """Never raises: whoever cannot be identified is no member. `near` says where to look."""
 
     async def room(self, message: Incoming) -> Room:
         """Never raises."""

@@ -36,8 +36,13 @@ class Press:
     def is_by_asker(self) -> bool:
         return self.message.sender == self.stored.asker
 
-    @property
-    def is_by_a_reader(self) -> bool:
-        """The asker, or someone in the channel where the reply stands."""
-        is_there = self.sent.in_channel and self.message.channel == self.sent.channel
-        return self.is_by_asker or (is_there and self.presser.person.is_known)
+    async def is_by_a_reader(self) -> bool:
+        """The asker, or someone who can see the channel where the reply stands."""
+        if self.is_by_asker or not (self.sent.in_channel and self.presser.person.is_known):
+            return self.is_by_asker
+        if self.message.channel == self.sent.channel:
+            return True
+        room = await self.platform.room(
+            self.sent.message
+        )  # A form may have gone to their own chat.
+        return self.message.asker in {each.id for each in room.people}

@@ -35,6 +35,10 @@ _RECORDED_WITHIN = 30  # A reply is on screen a moment before the inbox says whe
 async def handle(errand: Errand, presser: Viewer) -> Reply | None:
     app, message = errand.app, errand.message
     action, (key, _, argument) = message.details["action"], message.details["value"].partition(" ")
+    if not key:  # A platform's own button names only the reply.
+        key = await app.catalog.read(
+            inbox.answer_in, message.platform, message.details.get("reply", "?")
+        )
     stored = await app.catalog.read(answers.load, key)
     sent = await app.catalog.read(inbox.sent, key)
     if stored and not sent and time.time() - stored.created_at < _RECORDED_WITHIN:
@@ -45,6 +49,6 @@ async def handle(errand: Errand, presser: Viewer) -> Reply | None:
     if action in _FOR_DRAFTS:
         return await _FOR_DRAFTS[action](press)
     is_allowed = stored.review in answers.RELEASED or action.startswith("person")
-    if action not in _FOR_READERS or not press.is_by_a_reader or not is_allowed:
+    if action not in _FOR_READERS or not is_allowed or not await press.is_by_a_reader():
         return NOT_YOURS
     return await _FOR_READERS[action](press)

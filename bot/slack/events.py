@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from knowledge.catalog.inbox import Incoming, Kind
+from knowledge.markup import storable
 
 PLATFORM = "slack"
 HOME = "home"
@@ -80,7 +81,7 @@ def from_press(body: dict[str, Any]) -> Incoming | None:
         return None
     boxes = ((body.get("state") or {}).get("values") or {}).values()
     typed = "".join(box.get("value") or "" for block in boxes for box in block.values())
-    value = _storable(action.get("value") or "")
+    value = storable(action.get("value") or "")
     return Incoming(
         platform=PLATFORM,
         channel=container.get("channel_id") or (body.get("channel") or {}).get("id", ""),
@@ -88,7 +89,7 @@ def from_press(body: dict[str, Any]) -> Incoming | None:
         thread=value.partition(" ")[0],  # Presses on one answer take turns.
         asker=body["user"]["id"],
         kind="press",
-        text=_storable(typed),
+        text=storable(typed),
         details={
             "action": action["action_id"].partition(" ")[0],
             "value": value,
@@ -104,10 +105,6 @@ def from_home(body: dict[str, Any]) -> Incoming:
     return Incoming(PLATFORM, HOME, key, user, user, "command", "home")
 
 
-def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode().replace("\0", "")
-
-
 def words(text: str) -> str:
     """What the sender typed, without mentions and Slack's markup."""
 
@@ -117,7 +114,7 @@ def words(text: str) -> str:
             return f"#{label}" if label else ""
         return "" if target.startswith(("@", "!")) else label or target
 
-    typed = _storable(_TOKEN.sub(shown, text))
+    typed = storable(_TOKEN.sub(shown, text))
     return (
         re.sub("&(amp|lt|gt);", lambda entity: html.unescape(entity[0]), typed)
         .lstrip(" :,")

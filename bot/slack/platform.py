@@ -28,7 +28,7 @@ class Slack:
         self._streams_started: deque[float] = deque(maxlen=_STREAMS_PER_MINUTE)
         self._reacted: set[tuple[str, str]] = set()
 
-    async def person(self, user_id: str) -> Person:
+    async def person(self, user_id: str, near: Incoming | None = None) -> Person:
         return await self.people.person(user_id)
 
     async def room(self, message: Incoming) -> Room:

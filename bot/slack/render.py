@@ -8,28 +8,18 @@ from urllib.parse import quote
 from bot.answer import wording
 from bot.conversation.platform import Reply
 from knowledge.document import Hit
-from knowledge.markup import INLINE_CODE, fenced_runs
 
 _MAX_MARKDOWN = 12_000  # Summed over a message's markdown blocks.
 _MAX_TEXT_OBJECT = 3000
 _MAX_LINK = 2000
 _TOKEN_START = re.compile(r"<(?=[!@#]|[^\s<>]*[|:]|$)")
-_CODE_OR_ANGLE = re.compile(rf"{INLINE_CODE.pattern}|<")
 _REPORT_MARKUP = re.compile(r"`[^`]*`|\*\*|\[(?P<label>[^\]]*)\]\((?P<url>https?://[^\s|)]*)\)")
 _BROADCAST = re.compile(r"(?<![^\W_])@(?=(here|channel|everyone|group)\b)", re.I)
 
 
 def markdown(text: str) -> str:
-    """Disarm Slack's <tokens>. `&` stays, since escaping it would break links here."""
-
-    def in_prose(match: re.Match[str]) -> str:
-        return "&lt;" if match[0] == "<" else match[0]
-
-    runs = (
-        _CODE_OR_ANGLE.sub(in_prose, run) if fence is None else run
-        for run, fence in fenced_runs(text)
-    )
-    return _no_broadcast(_TOKEN_START.sub("&lt;", "".join(runs)))
+    """Disarm Slack's <tokens>, which are live even in code."""
+    return _no_broadcast(_TOKEN_START.sub("&lt;", wording.without_tags(text)))
 
 
 def plain(text: str) -> str:
@@ -45,7 +35,7 @@ def message(reply: Reply, question_url: str | None = None) -> dict[str, Any]:
     intro = [_small_print(f"You asked <{question_url}|in a channel>:")] if question_url else []
     if people := " ".join(f"<@{each.id}>" for each in reply.people):
         intro, summary = [_section(people), *intro], f"{people} {summary}"
-    body = {"type": "markdown", "text": _within_limit(markdown(reply.text))}
+    body = {"type": "markdown", "text": wording.within(markdown(reply.text), _MAX_MARKDOWN)}
     return {"text": summary, "blocks": [*intro, body, *footer(reply)]}
 
 
@@ -104,10 +94,7 @@ def _footer_lines(reply: Reply) -> Iterator[str]:
         if answer.closest:
             yield wording.CLOSEST
             yield from (f"• {_source(hit)}" for hit in answer.closest)
-        if answer.degraded:
-            yield f"_{wording.fallbacks(answer.degraded)}_"
-    if reply.note:
-        yield f"_{plain(reply.note)}_"
+    yield from (f"_{plain(note)}_" for note in reply.notes)
 
 
 def _source(hit: Hit) -> str:
@@ -134,11 +121,3 @@ def _small_print(text: str) -> dict[str, Any]:
 
 def _no_broadcast(text: str) -> str:
     return _BROADCAST.sub("@\u2060", text)
-
-
-def _within_limit(text: str) -> str:
-    if len(text) <= _MAX_MARKDOWN:
-        return text
-    cut = text[: _MAX_MARKDOWN - 100]
-    open_fence = list(fenced_runs(cut))[-1][1] or ""
-    return f"{cut}\n{open_fence[:20]}\n… (cut at Slack's limit)"

@@ -9,7 +9,6 @@ import uvicorn
 from fastapi import APIRouter, FastAPI
 from fastapi.responses import JSONResponse
 
-from bot.settings import HttpSettings
 from knowledge.errors import SettingsError
 
 
@@ -35,19 +34,20 @@ class _Server(uvicorn.Server):
 
 
 @asynccontextmanager
-async def serving(settings: HttpSettings, routes: APIRouter) -> AsyncIterator[int]:
+async def serving(host: str, port: int, *routers: APIRouter) -> AsyncIterator[int]:
     """Give the port, which is of use when the settings say 0."""
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise SettingsError(
-            f"Footnote cannot listen on {settings.host}:{settings.port} ({error.strerror}). "
-            "Is it running already? Otherwise change `port` under [http]."
+            f"Footnote cannot listen on {host}:{port} ({error.strerror}). "
+            "Is it running already? Otherwise change the port under [http]."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     web = FastAPI(openapi_url=None)
-    web.include_router(routes)
+    for routes in routers:
+        web.include_router(routes)
     server = _Server(
         uvicorn.Config(
             web, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=5

@@ -10,6 +10,7 @@ from contextlib import suppress
 from fastapi import APIRouter, HTTPException, Request
 
 from bot.app import App
+from bot.web.body import read
 from knowledge.catalog import sources
 
 MAX_BODY = 25 * 2**20  # GitHub's own limit.
@@ -32,11 +33,7 @@ def webhook_routes(app: App) -> APIRouter:
         source = app.settings.sources.get(name)
         if not source or not source.webhook_secret_env:
             raise HTTPException(404, "No source of this name has `webhook_secret_env`.")
-        body = bytearray()
-        async for part in request.stream():
-            body += part
-            if len(body) > MAX_BODY:
-                raise HTTPException(413, "The body is larger than 25 MB.")
+        body = await read(request, MAX_BODY)
         secret = app.environment.get(source.webhook_secret_env)
         if (
             not secret
@@ -54,7 +51,7 @@ def webhook_routes(app: App) -> APIRouter:
     return routes
 
 
-def _is_signed(body: bytearray, headers: Mapping[str, str], secret: bytes) -> bool:
+def _is_signed(body: bytes, headers: Mapping[str, str], secret: bytes) -> bool:
     expected = hmac.new(secret, body, hashlib.sha256).hexdigest().encode()
     given = (headers.get(name, "").lower().removeprefix("sha256=").encode() for name in _SIGNATURES)
     token = headers.get("X-Gitlab-Token", "").encode()  # GitLab sends the secret itself.
@@ -63,7 +60,7 @@ def _is_signed(body: bytearray, headers: Mapping[str, str], secret: bytes) -> bo
     )
 
 
-def _keep_token(app: App, name: str, body: bytearray) -> bool:
+def _keep_token(app: App, name: str, body: bytes) -> bool:
     """Notion sends its secret once, unsigned. It goes to a file, and not to the log."""
     with suppress(LookupError, TypeError, ValueError, RecursionError):
         token = str(json.loads(body)["verification_token"])[:200]

@@ -11,7 +11,7 @@ from ingest.formats import Page
 from knowledge.catalog.grants import Account, Grant
 from knowledge.document import Document
 from knowledge.errors import SourceError
-from knowledge.markup import LINK
+from knowledge.markup import LINK, storable
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,5 +84,4 @@ def document_of(page: Page, source: str, key: str, url: str, updated_at: float |
 
 
 def _storable(text: str) -> str:
-    """JSON and PDF can carry half a character, or a NUL, and no database takes those."""
-    return text.encode(errors="replace").decode().replace("\0", "").replace("\r", "")
+    return storable(text).replace("\r", "")

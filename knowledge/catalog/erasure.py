@@ -59,9 +59,21 @@ def forget(db: Connection, senders: Collection[str], email: str | None) -> int:
     theirs = t.answers.c.asker.in_(senders) | t.answers.c.person.in_([*senders, email or "?"])
     rows = db.execute(select(t.answers.c.id, t.answers.c.asker).where(theirs)).all()
     senders = {*senders, *(row.asker for row in rows)}
+    for platform, key in db.execute(
+        select(*t.contacts.c["platform", "id"]).where(t.contacts.c.email == (email or "?"))
+    ):
+        senders.add(f"{platform}:{key}")
     _delete_answers(db, [row.id for row in rows])
+    db.execute(
+        delete(t.sessions).where(
+            t.sessions.c.sender.in_(senders) | (t.sessions.c.email == (email or "?"))
+        )
+    )
     db.execute(delete(t.feedback).where(t.feedback.c.giver.in_([*senders, email or "?"])))
     for platform, _, key in (each.partition(":") for each in senders):
+        db.execute(
+            delete(t.contacts).where(t.contacts.c.platform == platform, t.contacts.c.id == key)
+        )
         own = t.inbox.c.platform == platform, t.inbox.c.asker == key
         db.execute(delete(t.inbox).where(*own, t.inbox.c.state != "working"))
     if email:

@@ -184,6 +184,12 @@ def sent(db: Connection, answer_id: str) -> Sent | None:
     return Sent(message, row.received_at, row.reply_channel, row.reply_thread, row.reply_id)
 
 
+def answer_in(db: Connection, platform: str, reply_id: str) -> str:
+    """The id of the answer that a reply holds, or else nothing."""
+    this = inbox.c.platform == platform, inbox.c.reply_id == reply_id
+    return db.scalar(select(inbox.c.answer_id).where(*this)) or ""
+
+
 def move_reply(db: Connection, answer_id: str, channel: str, reply_id: str) -> None:
     this = update(inbox).where(inbox.c.answer_id == answer_id)
     db.execute(this.values(reply_channel=channel, reply_thread="", reply_id=reply_id))

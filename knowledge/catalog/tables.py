@@ -166,7 +166,7 @@ inbox = Table(
     Column("attempts", Integer, nullable=False),
     Column("reply_channel", Text),
     Column("reply_thread", Text),
-    Column("reply_id", Text),
+    Column("reply_id", Text, index=True),
     Column("answer_id", Text, index=True),
     UniqueConstraint("platform", "channel", "message_id", name="uq_inbox_message"),
     Index("ix_inbox_thread", "platform", "channel", "thread"),
@@ -275,4 +275,22 @@ tallies = Table(
     Column("name", Text, primary_key=True),
     Column("day", Integer, primary_key=True),
     Column("count", BigInteger, nullable=False),
+)
+
+contacts = Table(
+    "contacts",
+    metadata,
+    Column("platform", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("email", Text, index=True),
+    Column("conversation", Text, nullable=False),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("expires_at", Double, nullable=False),
+    Column("sender", Text, nullable=False),
+    Column("email", Text),
 )

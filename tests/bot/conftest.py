@@ -8,7 +8,7 @@ from tests.fakes.slack import FakeSlack
 
 @pytest.fixture(scope="module")
 def office(request, tmp_path_factory):
-    """One `serve` on local models for a module, which may add `SETTINGS` and `PAGES`."""
+    """One `serve` on local models for a module, which may add SETTINGS, PAGES and ENVIRONMENT."""
     with FakeSlack() as slack:
         company = Company(tmp_path_factory.mktemp("office"))
         company.add_settings(
@@ -16,6 +16,7 @@ def office(request, tmp_path_factory):
         )
         company.change_settings('path = "pages"', 'path = "pages"\nexperts = ["eli@example.com"]')
         company.add_settings(getattr(request.module, "SETTINGS", ""))
+        company.environment |= getattr(request.module, "ENVIRONMENT", {})
         company.write(getattr(request.module, "PAGES", {}))
         people = {name: slack.user(name) for name in ("ana", "bo", "cy", "di", "eli")}
         with company.serving(slack) as server:

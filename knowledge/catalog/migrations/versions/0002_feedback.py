@@ -80,6 +80,15 @@ def _add_tables() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "contacts",
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("email", sa.Text(), nullable=True),
+        sa.Column("conversation", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("platform", "id"),
+    )
+    op.create_index(op.f("ix_contacts_email"), "contacts", ["email"], unique=False)
+    op.create_table(
         "corrections",
         sa.Column("answer", sa.Text(), nullable=False),
         sa.Column("marked_at", sa.Double(), nullable=False),
@@ -111,6 +120,14 @@ def _add_tables() -> None:
         sa.Column("document", sa.Text(), nullable=False),
         sa.Column("names", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("source", "document"),
+    )
+    op.create_table(
+        "sessions",
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.Column("sender", sa.Text(), nullable=False),
+        sa.Column("email", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("hash"),
     )
     op.create_table(
         "tallies",
@@ -156,6 +173,7 @@ def _add_tables() -> None:
     op.create_index(op.f("ix_answers_wording"), "answers", ["wording"], unique=False)
     op.create_index(op.f("ix_inbox_answer_id"), "inbox", ["answer_id"], unique=False)
     op.create_index("ix_inbox_asker", "inbox", ["asker", "received_at"], unique=False)
+    op.create_index(op.f("ix_inbox_reply_id"), "inbox", ["reply_id"], unique=False)
     op.add_column(
         "sources", sa.Column("is_paused", sa.Boolean(), server_default=sa.false(), nullable=False)
     )

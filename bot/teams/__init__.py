@@ -1,0 +1,1 @@
+"""The Teams adapter: activities in, messages and cards out. It decides nothing."""

@@ -1,0 +1,18 @@
+"""Check the Teams registration."""
+
+from bot.admin.doctor import Outcome
+from bot.app import App
+from bot.teams.registration import Registration
+
+
+async def check(app: App) -> list[Outcome]:
+    if not (me := Registration.of(app.environment)):
+        return []
+    from bot.teams.api import connect
+
+    async with connect(me, app.catalog):
+        outcomes: list[Outcome] = [("ok", f"signed in to the tenant {me.tenant}")]
+    if app.settings.http.private_port is None:
+        advice = "Set `http.private_port`, or forward only /api/messages."
+        outcomes.append(("warning", f"The pages share the port that Teams must reach. {advice}"))
+    return outcomes

@@ -1,0 +1,154 @@
+"""Teams as a chat platform."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import structlog
+from microsoft_teams.api import Account, TypingActivityInput
+from microsoft_teams.api.activities.message import MessageActivityInput
+from microsoft_teams.api.clients.conversation import CreateConversationParams
+
+from bot.conversation.platform import Person, Place, Reply, Room, Said
+from bot.teams import render, threads
+from bot.teams.activities import conversation_of, is_personal, reply_id
+from bot.teams.api import Api
+from bot.teams.people import People
+from knowledge.catalog import Catalog
+from knowledge.catalog.inbox import Incoming
+from knowledge.errors import ChatError
+
+log = structlog.get_logger()
+
+_POST_PATIENCE = 60
+
+
+class Teams:
+    def __init__(self, api: Api, catalog: Catalog) -> None:
+        self.people = People(api, catalog)
+        self._api = api
+
+    async def person(self, user_id: str, near: Incoming | None = None) -> Person:
+        return await self.people.person(user_id, near.channel if near else None)
+
+    async def room(self, message: Incoming) -> Room:
+        return await self.people.room(message)
+
+    async def said_before(self, message: Incoming) -> list[Said]:
+        return await threads.said_before(self._api, self.people, message)
+
+    async def show_work(self, message: Incoming, *, working: bool) -> None:
+        """The sign of typing fades by itself."""
+        with suppress(ChatError):
+            if working:
+                conversation = conversation_of(message.channel, message.thread)
+                await _send(self._api, conversation, {"type": "typing"}, patience=0)
+
+    async def private_place(self, message: Incoming) -> Place:
+        return Place(message, await self._personal_chat(message.asker), "")
+
+    async def find(self, name: str) -> list[str]:
+        return await self.people.find(name)
+
+    async def tell(self, user_id: str, reply: Reply) -> None:
+        await self._post(await self._personal_chat(user_id), reply)
+
+    async def post(self, place: Place, reply: Reply) -> str:
+        """What only one person in a channel may see goes to their personal chat."""
+        message = place.message
+        if not place.is_aside:
+            return await self._post(conversation_of(place.channel, place.thread), reply)
+        if message.details.get("is_native") and not reply.buttons:  # Teams has thanked them.
+            return ""
+        if reply.closes and is_personal(message.channel):
+            await self.replace(place, message.details["reply"], reply)
+            return ""
+        if is_personal(message.channel):
+            return await self._post(message.channel, reply)
+        return await self._post(await self._personal_chat(message.asker), reply)
+
+    async def start_stream(self, place: Place, text: str) -> "TeamsStream | None":
+        if place.is_aside or not is_personal(place.channel):
+            return None
+        stream = TeamsStream(self._api, place.channel)
+        await stream.append(text)
+        return stream
+
+    async def replace(self, place: Place, reply_id: str, reply: Reply) -> None:
+        conversation, _, key = reply_id.partition(" ")
+        activity = MessageActivityInput.model_validate({**render.message(reply), "id": key})
+        await self._api.call(
+            "an edit",
+            lambda api: api.conversations.update_activity(conversation, key, activity),
+            _POST_PATIENCE,
+        )
+
+    async def find_reply(self, place: Place, others: Collection[str]) -> str | None:
+        """A bot cannot read its own messages back."""
+        return None
+
+    async def _post(self, conversation: str, reply: Reply) -> str:
+        key = await _send(self._api, conversation, render.message(reply))
+        await _send_card(self._api, conversation, reply)
+        return reply_id(conversation, key)
+
+    async def _personal_chat(self, user_id: str) -> str:
+        wanted = CreateConversationParams(
+            members=[Account(id=user_id)], tenant_id=self._api.me.tenant
+        )
+        opened = await self._api.call(
+            "a personal chat", lambda api: api.conversations.create(wanted), 30
+        )
+        return opened.id
+
+
+@dataclass
+class TeamsStream:
+    """Each update repeats all the text so far."""
+
+    api: Api
+    conversation: str
+    id: str = ""
+    _text: str = ""
+    _sequence: int = 0
+
+    async def append(self, text: str) -> None:
+        self._text, self._sequence = self._text + text, self._sequence + 1
+        info = self._info("streaming") | {"streamSequence": self._sequence}
+        activity = {"type": "typing", "text": render.markdown(self._text), "entities": [info]}
+        key = await _send(self.api, self.conversation, activity, patience=2 if self.id else 0)
+        self.id = self.id or reply_id(self.conversation, key)
+
+    async def finish(self, rest: str, reply: Reply) -> None:
+        activity = render.message(reply)
+        activity["entities"].append(self._info("final"))
+        await _send(self.api, self.conversation, activity, patience=5)
+        await _send_card(self.api, self.conversation, reply)
+
+    def _info(self, kind: str) -> dict[str, Any]:
+        return {
+            "type": "streaminfo",
+            "streamType": kind,
+            "streamId": self.id.partition(" ")[2] or None,
+        }
+
+
+async def _send(
+    api: Api, conversation: str, activity: dict[str, Any], patience: float = _POST_PATIENCE
+) -> str:
+    shape = TypingActivityInput if activity["type"] == "typing" else MessageActivityInput
+    checked = shape.model_validate(activity)
+    sent = await api.call(
+        "a message", lambda sdk: sdk.conversations.create_activity(conversation, checked), patience
+    )
+    return sent.id
+
+
+async def _send_card(api: Api, conversation: str, reply: Reply) -> None:
+    """The reply has been sent. To raise now would have it sent again."""
+    try:
+        if card := render.card(reply):
+            await _send(api, conversation, card)
+    except ChatError as error:
+        log.warning("a reply's buttons could not be sent", cause=str(error))

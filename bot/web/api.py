@@ -1,0 +1,173 @@
+"""`POST /v1/ask` and `POST /v1/search`. They exist only where a key is set."""
+
+import asyncio
+import hmac
+import json
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.openapi.utils import get_openapi
+from fastapi.responses import JSONResponse, StreamingResponse
+from pydantic import Field
+
+from bot.answer import request as requests
+from bot.answer.types import Answer, Question
+from bot.app import App
+from bot.conversation import direct
+from bot.web import body, schemas
+from bot.web.rendering import page
+from knowledge.errors import FootnoteError, QuestionError
+
+_MAX_BODY = 2**20
+_PROBLEMS: dict[int | str, dict[str, Any]] = {
+    status: {"model": schemas.Problem, "description": why}
+    for status, why in {
+        401: "The key is missing or wrong.",
+        403: "This key may not ask `as` a person.",
+        413: "The body is larger than 1 MB.",
+        422: "The body is malformed, or the question is empty or over 8,000 characters.",
+        503: "The bot is stopped, or cannot answer just now.",
+    }.items()
+}
+
+
+class AskBody(requests.Request):
+    stream: bool = Field(False, description="Send server-sent events: `text`, then `answer`.")
+
+
+class SearchBody(requests.Request):
+    limit: int = Field(10, ge=1, le=requests.MAX_RESULTS, description="How many passages.")
+
+
+Body = TypeVar("Body", AskBody, SearchBody)
+
+
+@dataclass(frozen=True)
+class _Key:
+    name: str
+    secret: bytes
+    allow_as: bool
+
+
+def api_routes(app: App) -> APIRouter:
+    routes = APIRouter()
+    keys = [
+        _Key(name, app.environment[each.key_env].encode(), each.allow_as)
+        for name, each in app.settings.api.all_keys.items()
+        if each.key_env in app.environment
+    ]
+    if not keys:
+        return routes
+
+    async def admit(request: Request, shape: type[Body]) -> tuple[_Key, Body, Question]:
+        key = _key_of(request, keys)
+        given = shape.from_json(await body.read(request, _MAX_BODY))
+        if given.email is not None and not key.allow_as:
+            raise HTTPException(403, "This key may not ask `as` a person. See `api.allow_as`.")
+        return key, given, await direct.question_of(app, given, None)
+
+    @routes.post("/v1/ask", **_described(AskBody, schemas.Answer))
+    async def ask(request: Request) -> Response:
+        """Answer a question from the wiki, with citations."""
+        with _explained():
+            key, given, question = await admit(request, AskBody)
+            pieces: asyncio.Queue[str | None] = asyncio.Queue()
+
+            async def work() -> Answer:
+                answer = await direct.ask(app, question, pieces.put_nowait)
+                await direct.keep(app, question, answer, key.name, given.email)
+                return answer
+
+            if given.stream or "text/event-stream" in request.headers.get("accept", ""):
+                working = asyncio.create_task(work())
+                working.add_done_callback(lambda _: pieces.put_nowait(None))
+                headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+                return StreamingResponse(
+                    _events(pieces, working), 200, headers, "text/event-stream"
+                )
+            answer = await work()
+        if answer.status == "error":
+            return JSONResponse({**answer.to_json(), "detail": answer.text}, 503)
+        return JSONResponse(answer.to_json())
+
+    @routes.post("/v1/search", **_described(SearchBody, schemas.Search))
+    async def search(request: Request) -> Response:
+        """Find the passages that best match a question."""
+        with _explained():
+            _, given, question = await admit(request, SearchBody)
+            return JSONResponse(await direct.search(app, question, given.limit))
+
+    description = _description(routes)
+
+    @routes.get("/openapi.json")
+    async def openapi() -> Response:
+        return JSONResponse(description)
+
+    @routes.get("/docs")
+    async def docs() -> Response:
+        return page("docs.html", api=description)
+
+    return routes
+
+
+def _key_of(request: Request, keys: list[_Key]) -> _Key:
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    for key in keys:
+        if scheme.lower() == "bearer" and hmac.compare_digest(secret.strip().encode(), key.secret):
+            return key
+    raise HTTPException(401, "The key is missing or wrong.", {"WWW-Authenticate": "Bearer"})
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except FootnoteError as error:
+        raise HTTPException(422 if isinstance(error, QuestionError) else 503, str(error)) from None
+
+
+async def _events(
+    pieces: asyncio.Queue[str | None], working: asyncio.Task[Answer]
+) -> AsyncIterator[str]:
+    def event(name: str, data: object) -> str:
+        return f"event: {name}\ndata: {json.dumps(data)}\n\n"
+
+    try:
+        has_begun = False
+        while (piece := await pieces.get()) is not None:
+            has_begun = True
+            yield event("text", {"text": piece})
+        answer = working.result()
+        if not has_begun:  # Quotes and declines come whole.
+            yield event("text", {"text": answer.text})
+        yield event("answer", answer.to_json())
+    except FootnoteError as error:
+        yield event("error", {"detail": str(error)})
+    finally:
+        working.cancel()  # The caller may have hung up.
+
+
+def _described(given: type[requests.Request], returned: type) -> dict[str, Any]:
+    """The body is read by hand, so that the key and the size are checked first."""
+    schema = {"$ref": f"#/components/schemas/{given.__name__}"}
+    return {
+        "response_model": returned,
+        "responses": _PROBLEMS,
+        "openapi_extra": {
+            "requestBody": {"required": True, "content": {"application/json": {"schema": schema}}},
+            "security": [{"key": []}],
+        },
+    }
+
+
+def _description(routes: APIRouter) -> dict[str, Any]:
+    described = get_openapi(title="Footnote", version="1", routes=routes.routes)
+    parts = described["components"]
+    parts["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    for shape in (AskBody, SearchBody):
+        schema = shape.model_json_schema(ref_template="#/components/schemas/{model}")
+        parts["schemas"] |= {**schema.pop("$defs"), shape.__name__: schema}
+    return described

@@ -1,0 +1,50 @@
+"""Sign-in links and sessions for the web pages. Only a hash of each secret is stored."""
+
+import hashlib
+import secrets
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import Connection, delete, insert, select
+
+from knowledge.catalog.tables import sessions
+
+Kind = Literal["link", "session"]
+SECONDS: dict[Kind, int] = {"link": 600, "session": 8 * 3600}
+
+
+@dataclass(frozen=True)
+class Holder:
+    sender: str
+    """As "platform:id". Empty for someone with a shell."""
+    email: str | None
+
+
+def issue(db: Connection, kind: Kind, holder: Holder) -> str:
+    db.execute(delete(sessions).where(sessions.c.expires_at < time.time()))
+    secret = secrets.token_urlsafe(32)
+    row = {"hash": _hash(kind, secret), "expires_at": time.time() + SECONDS[kind], **vars(holder)}
+    db.execute(insert(sessions), row)
+    return secret
+
+
+def holder_of(db: Connection, kind: Kind, secret: str) -> Holder | None:
+    valid = sessions.c.hash == _hash(kind, secret), sessions.c.expires_at > time.time()
+    row = db.execute(select(sessions).where(*valid)).first()
+    return Holder(row.sender, row.email) if row else None
+
+
+def end(db: Connection, kind: Kind, secret: str) -> None:
+    db.execute(delete(sessions).where(sessions.c.hash == _hash(kind, secret)))
+
+
+def redeem(db: Connection, link: str) -> str | None:
+    """Trade a link's secret for a session's, once."""
+    holder = holder_of(db, "link", link)
+    end(db, "link", link)
+    return issue(db, "session", holder) if holder else None
+
+
+def _hash(kind: Kind, secret: str) -> str:
+    return hashlib.sha256(f"{kind} {secret}".encode(errors="replace")).hexdigest()
