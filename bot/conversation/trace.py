@@ -14,7 +14,7 @@ from knowledge.document import Hit
 
 _ROLES = {
     "cited": "cited",
-    "given": "read, not cited",
+    "given": "not cited",
     "closest": "close, but no answer",
     "nearest": "the best found",
     "dropped": "dropped for the token budget",

@@ -1,6 +1,7 @@
 """Pages from templates, in which every value is text. They run no script."""
 
-from functools import cache
+import re
+from functools import cache, partial
 from importlib.resources import files
 from typing import Any
 
@@ -18,6 +19,7 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
+_WRAP = re.compile(r"(?<=[^\n]{60}[^\n|])\n(?=[^\W\d])")  # Where an editor broke a long line of prose.
 
 
 def page(name: str, status: int = 200, **values: Any) -> HTMLResponse:
@@ -51,5 +53,6 @@ def _templates() -> Environment:
         return Markup(parser.renderer.render(tokens, parser.options, {}))
 
     templates.filters |= {"markdown": markdown, "ago": wording.ago, "date": wording.date}
+    templates.filters["unwrapped"] = partial(_WRAP.sub, " ")
     templates.globals["wording"] = wording
     return templates
