@@ -23,8 +23,13 @@ def main() -> None:
     added = []
     with tempfile.TemporaryDirectory() as temporary:
         company = Company(Path(temporary), {"FOOTNOTE_API_KEY": "key"})
-        company.configure(f'http.port = 0\n[sources.pages]\ntype = "folder"\npath = "{ROOT}/examples/handbook"')
-        with company.serving() as server, httpx.Client(headers={"Authorization": "Bearer key"}) as http:
+        company.configure(
+            f'http.port = 0\n[sources.pages]\ntype = "folder"\npath = "{ROOT}/examples/handbook"'
+        )
+        with (
+            company.serving() as server,
+            httpx.Client(headers={"Authorization": "Bearer key"}) as http,
+        ):
             for question in questions * _ROUNDS:
                 started = time.perf_counter()
                 answer = http.post(f"{server.url}/v1/ask", json={"question": question}).json()

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 import structlog
 
-from bot.answer.pipeline import STEP_SHARE, Pipeline
+from bot.answer.judge import ChatJudge, Judge, LocalJudge
+from bot.answer.pipeline import NOBODY, STEP_SHARE, Pipeline, Watcher
 from bot.answer.request import Request
 from bot.answer.types import Answer, Question
 from bot.environment import Environment
@@ -24,6 +25,7 @@ from knowledge.document import Hit
 from knowledge.errors import ModelError, SettingsError
 from knowledge.index import Index
 from knowledge.index.shared import SharedIndex
+from knowledge.models.chat import Chat
 from knowledge.scope import Scopes
 from knowledge.search import Search
 
@@ -53,26 +55,26 @@ class App:
     async def reader(self, email: str | None, *, member: bool = True) -> access.Reader:
         return await self.directory.reader(self.catalog, email, member=member)
 
-    async def answer(self, request: Request) -> Answer:
+    async def answer(self, request: Request, watcher: Watcher = NOBODY) -> Answer:
         """The caller vouches for the request's `as`."""
-        return await self.ask(request.for_reader(await self.reader(request.email)))
+        return await self.ask(request.for_reader(await self.reader(request.email)), watcher)
 
     async def ask(
         self,
         question: Question,
-        show: Callable[[str], None] = lambda _: None,
+        watcher: Watcher = NOBODY,
         only_if: Callable[[Sequence[Hit]], bool] = bool,
     ) -> Answer:
         """As `Pipeline.answer`, within the day's token budget."""
         pipeline, budget = self.pipeline, self.settings.limits.daily_tokens
         if budget is None or not pipeline.chat:
-            return await pipeline.answer(question, show, only_if)
+            return await pipeline.answer(question, watcher, only_if)
         if await self.catalog.read(tallies.today, "tokens") >= budget:
-            answer = await replace(pipeline, chat=None).answer(question, show, only_if)
+            answer = await replace(pipeline, chat=None).answer(question, watcher, only_if)
             answer.degraded += ["budget"] * (answer.status == "answered")
             return answer
-        answer = await pipeline.answer(question, show, only_if)
-        if spent := answer.usage.input_tokens + answer.usage.output_tokens:
+        answer = await pipeline.answer(question, watcher, only_if)
+        if spent := answer.usage.total:
             await self.catalog.write(tallies.add, "tokens", spent)
         return answer
 
@@ -88,6 +90,8 @@ class App:
         """Load the models now, so that a download does not count against a question's deadline."""
         collection = (await self.catalog.read(state.get)).collection
         loads = [reranker.load() for reranker in self.pipeline.search.rerankers]
+        if isinstance(self.pipeline.judge, LocalJudge):
+            loads.append(self.pipeline.judge.reranker.load())
         embedder = [self.base.embedder_of(collection)] if collection else []
         for outcome in await asyncio.gather(*loads, *embedder, return_exceptions=True):
             if isinstance(outcome, ModelError):
@@ -148,8 +152,21 @@ async def open_app(settings: Settings, environment: Environment) -> AsyncIterato
             Scopes(catalog),
             inside_only,
         )
-        pipeline = Pipeline(search, chat, settings.answer, tuple(settings.sources))
+        judge = _judge(settings, providers, chat)
+        pipeline = Pipeline(
+            search, chat, judge, settings.answer, settings.deep, tuple(settings.sources)
+        )
         yield App(settings, environment, base, pipeline, directory)
+
+
+def _judge(settings: Settings, providers: Providers, chat: Chat | None) -> Judge | None:
+    if not chat or settings.answer.judge == "none":
+        return None
+    return (
+        ChatJudge(chat)
+        if settings.answer.judge == "chat"
+        else LocalJudge(providers.local_reranker())
+    )
 
 
 def _index(settings: Settings, environment: Environment) -> Index:

@@ -28,8 +28,10 @@ def server(app: App, email: str | None) -> MCPServer:
     # An agent passes on what it reads to a model, which may be anywhere.
     sources = tuple(name for name, each in app.settings.sources.items() if each.external_models)
 
-    async def question_of(text: str) -> Question:
-        return await direct.question_of(app, Request.of({"question": text, "as": email}), sources)
+    async def question_of(text: str, *, deep: bool = False) -> Question:
+        return await direct.question_of(
+            app, Request.of({"question": text, "as": email, "deep": deep}), sources
+        )
 
     @tools.tool(annotations=reads_only)
     async def search(
@@ -40,10 +42,10 @@ def server(app: App, email: str | None) -> MCPServer:
             return await direct.search(app, await question_of(query), limit)
 
     @tools.tool(annotations=reads_only)
-    async def ask(question: str) -> dict[str, Any]:
-        """Answer a question from the wiki, with citations. It declines if no page knows."""
+    async def ask(question: str, deep: bool = False) -> dict[str, Any]:
+        """Answer a question from the wiki, with citations. Set `deep` if it needs several pages."""
         with _explained():
-            asked = await question_of(question)
+            asked = await question_of(question, deep=deep)
             answer = await direct.ask(app, asked)
             await direct.keep(app, asked, answer, "mcp", email)
         if answer.status == "error":

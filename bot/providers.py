@@ -6,15 +6,19 @@ from urllib.parse import urlsplit
 
 from bot.environment import Environment
 from knowledge.errors import SettingsError
-from knowledge.models import Chat, Embedder, Reranker, hub
+from knowledge.models import Embedder, Reranker, hub
+from knowledge.models.chat import Chat
 from knowledge.models.choice import NONE, ModelSettings, full_name
 from knowledge.models.local import LocalEmbedder, LocalReranker
+
+_LOCAL_RERANKER = full_name("reranker", "local").removeprefix("local:")
 
 
 @dataclass
 class Providers:
     settings: ModelSettings
     environment: Environment
+    _local: dict[str, LocalReranker] = field(default_factory=dict)
     _embedders: dict[str, Embedder] = field(default_factory=dict)
 
     def chosen(self, role: str) -> str:
@@ -32,14 +36,16 @@ class Providers:
         if provider == NONE:
             return []
         if provider == "local":
-            return [LocalReranker(model, quantize=self._quantize)]
+            return [self.local_reranker(model)]
         from knowledge.models.cohere import CohereReranker
 
         rerankers: list[Reranker] = [CohereReranker(model, *self._cohere())]
-        spare = full_name("reranker", "local").removeprefix("local:")
-        if needs_local or hub.folder_of(spare, quantize=self._quantize).exists():
-            rerankers.append(LocalReranker(spare, quantize=self._quantize))
+        if needs_local or hub.folder_of(_LOCAL_RERANKER, quantize=self._quantize).exists():
+            rerankers.append(self.local_reranker())
         return rerankers
+
+    def local_reranker(self, model: str = _LOCAL_RERANKER) -> Reranker:
+        return self._local.setdefault(model, LocalReranker(model, quantize=self._quantize))
 
     def chat(self) -> Chat | None:
         provider, _, model = self.chosen("chat").partition(":")

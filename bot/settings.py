@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, ValidationError
 
-from bot.answer.settings import AnswerSettings
+from bot.answer.settings import AnswerSettings, DeepSettings
 from bot.environment import Environment
 from ingest.formats.text import decode
 from ingest.sources.folder import FolderSettings
@@ -118,6 +118,7 @@ class Settings(Section):
     models: ModelSettings = ModelSettings()
     search: SearchSettings = SearchSettings()
     answer: AnswerSettings = AnswerSettings()
+    deep: DeepSettings = DeepSettings()
     limits: LimitSettings = LimitSettings()
     corrections: CorrectionSettings = CorrectionSettings()
     prices: PriceSettings = PriceSettings()

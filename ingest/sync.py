@@ -10,7 +10,7 @@ from typing import Literal
 
 import structlog
 
-from ingest import listing
+from ingest import linking, listing
 from ingest.listing import Listing
 from ingest.rehearsal import Rehearsal
 from ingest.sources import Entry, Source, Surroundings, shelf
@@ -173,6 +173,8 @@ class _Sync:
         await self._update(stale, len(listed.entries))
         await self._remove([key for key in self.vanished if key in self.known])
         await self.writer.finish()
+        if self.mode != "dry_run":
+            await linking.link(self.writer.base)
 
     async def _remove(self, gone: list[str]) -> None:
         is_suspect = len(gone) > max(_SUSPECT_COUNT, len(self.known) * _SUSPECT_SHARE)

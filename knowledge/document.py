@@ -28,6 +28,7 @@ class Document:
     author: str = ""
     links: tuple[str, ...] = ()
     """The addresses that it links to."""
+    is_deprecated: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,9 @@ class Hit:
     """Orders the hits of one search, and means nothing outside it."""
     relevance: float = 0.0
     """From 0 to 1, what the reranker made of it. 0 if it was not asked."""
+    is_deprecated: bool = False
+    via: str = ""
+    """The passage from which the page graph led to this one, if it did."""
 
     @property
     def page(self) -> PageKey:

@@ -30,6 +30,7 @@ _FOREIGN = frozenset(
     er til ikke hvordan się nie jest jak na ve bir için bu ja ei yang dan untuk
     """.split()  # noqa: SIM905
 )
+NEGATION = re.compile(r"\b(?:no|not|never|cannot|without)\b|n['’]t\b", re.I)
 _LEAST_SHARE = 0.08
 _SYMBOL = re.compile(r"^[α-ωµ]$|[α-ωµ][a-z]|[a-z][α-ω]")  # As in "NF-κB" or "5 μm".
 _WORD = re.compile(r"[^\W\d_]+")

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -19,6 +20,7 @@ LINK = re.compile(
 )
 INLINE_CODE = re.compile(r"(?<!`)(?P<ticks>`{1,3})(?!`)[^\n]{1,500}?(?<!`)(?P=ticks)(?!`)")
 LIST_MARK = re.compile(r"[ \t]{0,40}(?:[-*+]|\d{1,9}[.)])[ \t]+")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _DECORATION = re.compile(
     r"^[ \t|:-]{0,999}-{3}[ \t|:-]{0,999}$|^[ \t]{0,40}(?:```|~~~).*$|\*\*|`|\\(?=[^\w\s])", re.M
@@ -104,6 +106,13 @@ def storable(text: str) -> str:
 def plain(markdown: str) -> str:
     """The words that a reader sees, on one line."""
     return " ".join(_DECORATION.sub("", LINK.sub(r"\g<label>", markdown)).split())
+
+
+def figures(text: str) -> set[str]:
+    """Its numbers, spelt so that 1,000 equals 1000 and 5.00 equals 5."""
+    found = _NUMBER.findall(unicodedata.normalize("NFKC", text))
+    whole = (re.sub(r"[.,](?=\d{3}(?!\d))|[.,]00?$", "", number) for number in found)
+    return {number.replace(",", ".").lstrip("0") or "0" for number in whole}
 
 
 def table_rows(table: str) -> Iterator[tuple[list[str], str]]:

@@ -20,6 +20,8 @@ class Query:
     """The thread so far, newest first. It steers the search as far as `text` needs it to."""
     antecedent: str = ""
     """The earlier question, where `text` cannot be understood without it."""
+    imagined: str = ""
+    """A model's guess at a passage that would answer it. It only steers the dense search."""
 
     @property
     def standalone(self) -> str:

@@ -50,6 +50,14 @@ def reranked(hits: Sequence[Hit], scores: Sequence[float], *, blend: bool) -> li
     return sorted(judged, key=lambda hit: -hit.score) + rest
 
 
+def led_by(leaders: Sequence[Hit], hits: Sequence[Hit]) -> list[Hit]:
+    """The leaders come first, in their order, whatever scores their own searches gave them."""
+    ids = {hit.passage.id for hit in leaders}
+    best = hits[0].score
+    lifted = [replace(hit, score=best * (2 - n / len(leaders))) for n, hit in enumerate(leaders)]
+    return lifted + [hit for hit in hits if hit.passage.id not in ids]
+
+
 def favour(hits: Sequence[Hit], news: str) -> list[Hit]:
     """A thread pulls towards the passage that was just quoted, and a follow-up wants another.
 

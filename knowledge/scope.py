@@ -10,8 +10,8 @@ from knowledge.catalog.state import Collection
 from knowledge.document import Hit
 from knowledge.errors import NothingIndexedError
 
-Scored = tuple[str, float, float]
-"""A passage's id, score and relevance."""
+Scored = tuple[str, float, float, str]
+"""A passage's id, and its hit's `score`, `relevance` and `via`."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class Scope:
         ids = [key for key, *_ in scores]
         readable = await self.catalog.read(passages.readable, ids, self.rule_ids, self.sources)
         return [
-            replace(readable[key], score=score, relevance=relevance)
-            for key, score, relevance in scores
+            replace(readable[key], score=score, relevance=relevance, via=via)
+            for key, score, relevance, via in scores
             if key in readable
         ]
 

@@ -5,17 +5,18 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from knowledge import english, ranking, spelling
+from knowledge import english, hop, ranking, spelling, versions
 from knowledge.access import Audience
 from knowledge.base import KnowledgeBase
 from knowledge.cache import Cache
 from knowledge.catalog import passages
-from knowledge.document import Hit, digest
+from knowledge.document import Hit, PageKey, digest
 from knowledge.errors import IndexMissingError, ModelError, NothingIndexedError
 from knowledge.index import Probe, keywords
 from knowledge.models import Embedder, Reranker, Vector
@@ -38,6 +39,10 @@ class SearchSettings(Section):
     candidates: int | None = Field(None, ge=1, le=_HITS)
     """How many passages are reranked, if not the reranker's own number."""
     mend_typos: bool = True
+    graph: bool = False
+    """Follow the page graph for every question, and not only for deep ones."""
+    merge_duplicates: bool = True
+    prefer_newer: bool = True
 
 
 @dataclass
@@ -52,6 +57,14 @@ class Search:
     scopes: Scopes
     inside_only: frozenset[str] = frozenset()
     """The sources whose text no outside model may see."""
+
+    def deeper(self) -> "Search":
+        """With the graph hop, and a wider rerank."""
+        own = self.settings.candidates or max(
+            (each.candidates for each in self.rerankers[:1]), default=0
+        )
+        changes = {"graph": True, "candidates": min(own * 2, _HITS) or None}
+        return replace(self, settings=self.settings.model_copy(update=changes))
 
     async def run(self, query: Query, audience: Audience, sources: Sequence[str]) -> Retrieval:
         try:
@@ -80,7 +93,7 @@ class Search:
         if not found.cached and scope.rule_ids and scope.sources:
             await self._search(scope, embedder, found)
             if not found.degraded:
-                scores = [(hit.passage.id, hit.score, hit.relevance) for hit in found.hits]
+                scores = [(hit.passage.id, hit.score, hit.relevance, hit.via) for hit in found.hits]
                 await self.cache.put(
                     key, json.dumps([scores, found.confidence, found.judge]).encode()
                 )
@@ -92,7 +105,8 @@ class Search:
         try:
             scores, confidence, judge = json.loads(remembered)
             scores = [
-                (str(key), float(score), float(relevance)) for key, score, relevance in scores
+                (str(key), float(score), float(relevance), str(via))
+                for key, score, relevance, via in scores
             ]
         except (TypeError, ValueError):
             return
@@ -110,13 +124,15 @@ class Search:
             and any(english.is_foreign(hit.passage.search_text) for hit in hits[:1])
         )
         mended = query if foreign else self._mended(query, hits, embedder)
-        if foreign or mended != query or query.context:
+        if foreign or mended != query or query.context or query.imagined:
             texts = [(mended.text, 1.0)]
             if query.context:
                 weight = ranking.context_weight(hits[0].score if hits else 0)
                 boost = _DEPENDENT_CONTEXT_BOOST if query.antecedent else 1
                 texts.append((query.context, weight * boost))
-            probe = await self._probe(scope, embedder, found, texts, foreign=foreign)
+            probe = await self._probe(
+                scope, embedder, found, texts, foreign=foreign, imagined=query.imagined
+            )
             hits = await self._hits(scope, probe)
         documents = {hit.passage.document for hit in hits}
         while len(documents) < _DOCUMENTS and len(hits) >= _HITS:  # Long pages took every place.
@@ -127,7 +143,7 @@ class Search:
                 break
         if embedder and embedder.is_outside and probe.dense:
             hits = await self._with_inside_hits(scope, probe, mended, hits)
-        found.hits = ranking.exact_first(hits, query.text)
+        found.hits = self._tidied(ranking.exact_first(hits, query.text))
         if hits:
             started = time.perf_counter()
             by_meaning = foreign and bool(probe.dense and embedder and not embedder.english_only)
@@ -137,6 +153,33 @@ class Search:
             await reranking.apply(mended, found, foreign=foreign, by_meaning=by_meaning)
             found.hits = ranking.favour(found.hits, mended.news)
             found.rerank_seconds = time.perf_counter() - started
+            if self.settings.graph:
+                within = partial(self._within, scope, embedder, found, foreign)
+                found.hits = await hop.follow(scope, mended.standalone, found.hits, within)
+            if self.settings.graph or self.settings.prefer_newer:
+                found.hits = self._tidied(found.hits)
+
+    def _tidied(self, hits: list[Hit]) -> list[Hit]:
+        hits = versions.newer_first(hits) if self.settings.prefer_newer else hits
+        return versions.without_repeats(hits) if self.settings.merge_duplicates else hits
+
+    async def _within(
+        self,
+        scope: Scope,
+        embedder: Embedder | None,
+        found: Retrieval,
+        foreign: bool,
+        text: str,
+        pages: Sequence[PageKey],
+    ) -> list[Hit]:
+        if not pages:
+            return []
+        probe = await self._probe(scope, embedder, found, [(text, 1.0)], foreign=foreign)
+        hits = await self._hits(scope, replace(probe, only_documents=[key for _, key in pages]))
+        hits = [hit for hit in hits if hit.page in pages]
+        missed = set(pages) - {hit.page for hit in hits}
+        openings = await scope.catalog.read(passages.openings, missed) if missed else []
+        return hits + await scope.checked([(key, 0.0, 0.0, "") for key in openings])
 
     async def _probe(
         self,
@@ -146,12 +189,17 @@ class Search:
         texts: Sequence[tuple[str, float]],
         *,
         foreign: bool,
+        imagined: str = "",
     ) -> Probe:
         dense = None
         if embedder and "search" not in found.degraded:
             try:
                 async with asyncio.timeout(self.timeout):
                     vectors = [await self._vector(embedder, scope, text) for text, _ in texts]
+                    if imagined:
+                        vectors[0] = (
+                            vectors[0] + await self._vector(embedder, scope, imagined)
+                        ) / 2
                 dense = (np.array([weight for _, weight in texts]) @ np.array(vectors)).tolist()
             except (ModelError, TimeoutError) as error:
                 degrade(found.degraded, "search", error)
@@ -186,7 +234,7 @@ class Search:
     async def _hits(self, scope: Scope, probe: Probe) -> list[Hit]:
         scores = await asyncio.to_thread(self.base.index.search, scope.collection.name, probe)
         scores.sort(key=lambda pair: (-pair[1], pair[0]))
-        return await scope.checked([(key, score, 0.0) for key, score in scores])
+        return await scope.checked([(key, score, 0.0, "") for key, score in scores])
 
     async def _with_inside_hits(
         self, scope: Scope, probe: Probe, query: Query, hits: list[Hit]

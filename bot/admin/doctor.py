@@ -14,7 +14,7 @@ from ingest import listing
 from knowledge.cache import RedisCache
 from knowledge.catalog import passages, state
 from knowledge.errors import FootnoteError
-from knowledge.models import Message
+from knowledge.models.chat import Message
 
 _TIMEOUT = 3600  # A large wiki takes long to list. Each call has a short limit of its own.
 

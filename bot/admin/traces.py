@@ -48,6 +48,6 @@ async def one(app: App, reader: Reader, key: str) -> Traced | None:
     is_open = await app.catalog.read(answers.may_see, rests_on, (reader,), app.pipeline.sources)
     if stored.privacy != "public" and stored.trace["query"] != stored.question:
         # It may hold the questions before this one, which nobody agreed to share.
-        found, is_open = replace(found, query=None), is_open and not stored.output_tokens
+        found, is_open = replace(found, query=None, steps=[]), is_open and not stored.output_tokens
     answer = await restore(app, stored, (reader,)) if is_open else None
     return Traced(Summary.of(stored), answer.text if answer else None, found)

@@ -5,31 +5,36 @@ from collections.abc import Iterator, Sequence
 
 from bot.answer import links, verify
 from bot.answer.excerpts import excerpts
+from bot.answer.judge import Check
 from bot.answer.types import Citation
+from knowledge import english
 from knowledge.document import Hit
 from knowledge.errors import ModelError
 from knowledge.index import keywords
 from knowledge.markup import INLINE_CODE, fenced_runs, plain, sentences
-from knowledge.models import Cited
+from knowledge.models.chat import Cited
 
 MAX_CHARACTERS = 11_000  # A Slack message holds 12,000, and the sources need room.
 
+# A model that paraphrases keeps about this share of a passage's words. One that invents does not.
+_SHARED_WORDS = 0.6
 _CODE_OR_MARK = re.compile(
     rf"{INLINE_CODE.pattern}|[ \t]?\[(?P<numbers>\d{{1,3}}(?:, ?\d{{1,3}})*)\](?!\()"
 )
+_FIGURE = re.compile(r"\d")
 _CLOSING = re.compile(r"(?:[.!?:;。！？]|\|)?\s*$")
 
 
 class Draft:
     """Sentences are numbered and released in order. None is released until one is cited."""
 
-    def __init__(self, hits: Sequence[Hit], question: str, *, model_cites: bool) -> None:
+    def __init__(self, hits: Sequence[Hit], check: Check, *, model_cites: bool) -> None:
         self.text = ""
         """All that has been released."""
         self.raw = ""
         self.rejected = 0
         self._hits = hits
-        self._question = question
+        self._check = check
         self._model_cites = model_cites
         self._spans: list[Cited] = []
         self._done = 0
@@ -44,7 +49,7 @@ class Draft:
             for n, (at, claim) in enumerate(self._claims.items(), 1)
         ]
 
-    def add(self, event: str | Cited) -> str:
+    async def add(self, event: str | Cited) -> str:
         """Take more of the stream, and return whatever can now be shown."""
         if isinstance(event, str):
             self.raw += event
@@ -54,12 +59,12 @@ class Draft:
             settled = max((span.start for span in self._spans), default=0)
         else:  # A mark may follow its sentence's full stop.
             settled = len(self.raw.rstrip("[], 0123456789")) - 1
-        return self._release(settled) if settled > self._done else ""
+        return await self._release(settled) if settled > self._done else ""
 
-    def finish(self) -> str:
-        return self._release(None)
+    async def finish(self) -> str:
+        return await self._release(None)
 
-    def _release(self, settled: int | None) -> str:
+    async def _release(self, settled: int | None) -> str:
         units = list(_units(self.raw[self._done :]))
         for unit, is_code in units if settled is None else units[:-1]:
             start, end = self._done, self._done + len(unit)
@@ -69,7 +74,8 @@ class Draft:
             if len(self.text) + len(self._held) + len(unit) > MAX_CHARACTERS:
                 raise ModelError("The chat model's answer is too long for a chat message.")
             spans = [span for span in self._spans if span.start < end and span.end > start]
-            self._held += self._checked(unit, is_code, [at for s in spans for at in s.passages])
+            cited = [at for span in spans for at in span.passages]
+            self._held += await self._checked(unit, is_code, cited)
         if not self._claims:
             return ""
         # Trailing space waits for the next sentence, so the text never ends in it.
@@ -79,7 +85,7 @@ class Draft:
         self.text += ready
         return ready
 
-    def _checked(self, unit: str, is_code: bool, cited: list[int]) -> str:
+    async def _checked(self, unit: str, is_code: bool, cited: list[int]) -> str:
         if not self._model_cites and self._is_a_label(unit):
             raise ModelError("The chat model copied its passages out instead of answering.")
         marked: list[int] = []
@@ -93,9 +99,8 @@ class Draft:
         bare = unit if is_code else _CODE_OR_MARK.sub(take_mark, unit)
         if not self._model_cites:
             cited = [at for at in marked if 0 <= at < len(self._hits)]
-        support = self._support(
-            bare, list(dict.fromkeys(cited)), invented=bool(marked and not cited)
-        )
+        is_invented = bool(marked and not cited and not self._model_cites)
+        support = None if is_invented else await self._support(bare, list(dict.fromkeys(cited)))
         if support is None:
             self.rejected += 1
             return (
@@ -119,26 +124,38 @@ class Draft:
         titles = {hit.passage.title for hit in self._hits}
         return label is not None and label[1].partition(" > ")[0].strip() in titles
 
-    def _support(self, sentence: str, cited: list[int], *, invented: bool) -> list[int] | None:
+    async def _support(self, sentence: str, cited: list[int]) -> list[int] | None:
         """The passages to cite for it, or None if it may not be shown."""
-        everything = [hit.passage for hit in self._hits]
-        if not verify.has_its_figures(sentence, everything, self._question):
-            return None
-        if not self._model_cites:
-            is_frame = not cited and len(sentence) < 80 and plain(sentence).endswith(":")
-            against = [everything[at] for at in cited] or everything
-            if invented or not (is_frame or verify.has_its_words(sentence, against)):
-                return None
-        # A figure or an address that stands in another of the passages gets that citation too.
-        wanted = links.addresses(sentence) | (
-            verify.figures(verify.claim(sentence)) if cited else set()
+        said, everything = verify.claim(sentence), [hit.passage for hit in self._hits]
+        if not cited and len(said) < 80 and said.endswith(":"):  # It only introduces a list.
+            return None if verify.lacking(said, everything, self._check.question) else []
+        cited = self._completed(sentence, cited)
+        against = [everything[at] for at in cited] or everything
+        is_translated = bool(cited) and english.is_foreign(said) != english.is_foreign(
+            against[0].text
         )
-        for at in [*cited, *range(len(everything))]:
-            passage = everything[at]
-            held = links.addresses(passage.text) | verify.figures(passage.search_text)
-            if wanted & held and at not in cited:
+        is_loose = verify.share_of_words(said, against) < _SHARED_WORDS
+        if is_loose and not (self._model_cites or is_translated):
+            return None
+        return cited if await self._check.passes(said, against) else None
+
+    def _completed(self, sentence: str, cited: list[int]) -> list[int]:
+        """A sentence may join two passages and cite one. The other must add more than a figure."""
+        said, everything = verify.claim(sentence), [hit.passage for hit in self._hits]
+
+        def wanted(these: list[int]) -> set[str]:
+            held = {each for at in these for each in links.addresses(everything[at].text)}
+            lacking = verify.lacking(said, [everything[at] for at in these], self._check.question)
+            return links.addresses(sentence) - held | (lacking if cited else set())
+
+        for at in range(len(everything)) if wanted(cited) else ():
+            own = [everything[each] for each in cited]
+            adds_words = verify.share_of_words(_FIGURE.sub("", said), [*own, everything[at]]) > (
+                verify.share_of_words(_FIGURE.sub("", said), own)
+            )
+            has_address = links.addresses(sentence) & links.addresses(everything[at].text)
+            if (adds_words or has_address) and wanted([*cited, at]) < wanted(cited):
                 cited = [*cited, at]
-            wanted -= held
         return cited
 
 

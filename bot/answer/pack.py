@@ -8,9 +8,9 @@ from knowledge.models import estimate_tokens
 MAX_PASSAGES = 8
 
 
-def pack(hits: Sequence[Hit], budget: int) -> tuple[list[Hit], list[Hit]]:
+def pack(hits: Sequence[Hit], budget: int, most: int = MAX_PASSAGES) -> tuple[list[Hit], list[Hit]]:
     """Return what fits and what was dropped. The lowest go first, whole, and the best stays."""
-    kept = list(hits[:MAX_PASSAGES])
+    kept = list(hits[:most])
     dropped: list[Hit] = []
     while len(kept) > 1 and sum(map(_tokens, kept)) > budget:
         dropped.insert(0, kept.pop())

@@ -1,4 +1,4 @@
-"""From question to answer: rewrite, search, rerank, pack, write or quote.
+"""From question to answer: rewrite, search, rerank, dig deeper, pack, write or quote.
 
 A step that fails gives way to a simpler one, and is named in the answer's `degraded`.
 """
@@ -7,14 +7,16 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import structlog
 
-from bot.answer import rewrite
-from bot.answer.pack import pack
+from bot.answer import conflicts, rewrite
+from bot.answer.judge import Check, Judge
+from bot.answer.pack import MAX_PASSAGES, pack
 from bot.answer.quote import PASSAGES, quote
-from bot.answer.settings import AnswerSettings
+from bot.answer.research import Research
+from bot.answer.settings import AnswerSettings, DeepSettings
 from bot.answer.types import Answer, Question
 from bot.answer.write import Written, write
 from knowledge import ranking
@@ -22,7 +24,8 @@ from knowledge.access import Audience
 from knowledge.document import Hit
 from knowledge.errors import FootnoteError, ModelError
 from knowledge.index import keywords
-from knowledge.models import Chat, Reranker
+from knowledge.models import Reranker
+from knowledge.models.chat import Chat
 from knowledge.query import KEYWORDS, Query, Retrieval, degrade
 from knowledge.search import Search
 
@@ -30,23 +33,40 @@ log = structlog.get_logger()
 
 STEP_SHARE = 1 / 7
 """Of the deadline, what one call to a model may take before it is given up."""
-_WRITING_ENDS_AT = 0.85  # Of the deadline. The rest is for quoting instead.
+_QUOTING_SHARE = 0.15  # Of the deadline, what is kept for quoting if writing fails.
 _CLOSEST = 3
 _ROOM_TO_SPARE = 0.5  # Of the way from the threshold to certainty.
+
 # By provider: the confidence that an answer needs, and the relevance that counts as close.
 # Tuned on the handbook set for local models, and on the german and chinese sets for keywords.
 # Cohere's are unmeasured.
 _THRESHOLD = {"local": 0.5, "cohere": 0.2, KEYWORDS: 0.3}
 _CLOSE = {"local": 0.002, "cohere": 0.08, KEYWORDS: 0.25}
+
 _DECLINE = "I couldn't find an answer to that in the pages I can see."
 _DECLINE_IN_CHANNEL = "I found nothing on that in the pages this channel can see."
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """Someone who waits for an answer. Both calls must return at once."""
+
+    text: Callable[[str], None] = lambda _: None
+    """Gets the answer in whole, checked sentences. They start its text, unless the writer fails."""
+    step: Callable[[str], None] = lambda _: None
+    """Gets each step of deep mode, in plain text."""
+
+
+NOBODY = Watcher()
 
 
 @dataclass(frozen=True)
 class Pipeline:
     search: Search
     chat: Chat | None
+    judge: Judge | None
     settings: AnswerSettings
+    deep: DeepSettings
     sources: Sequence[str]
 
     @property
@@ -58,35 +78,12 @@ class Pipeline:
             name for name in self.sources if not (uses_outside and name in self.search.inside_only)
         ]
 
+    def sources_of(self, question: Question) -> list[str]:
+        only = self.sources if question.sources is None else question.sources
+        return [name for name in self.sources if name in only]
+
     async def rules_for(self, audience: Audience) -> frozenset[str]:
         return (await self.search.scopes.of(audience, self.sources)).rule_ids
-
-    async def answer(
-        self,
-        question: Question,
-        show: Callable[[str], None] = lambda _: None,
-        only_if: Callable[[Sequence[Hit]], bool] = bool,
-    ) -> Answer:
-        """Never raises. `show` gets the text as it is written, in whole, checked sentences.
-
-        The answer's text is those sentences joined, unless the writer fails part-way.
-        It declines, and writes nothing, unless `only_if` holds for the hits.
-        """
-        answer = Answer(query=question.text)
-        with _timed(answer, "total"):
-            try:
-                async with asyncio.timeout(self.settings.deadline):
-                    await self._answer(question, answer, show, only_if)
-            except FootnoteError as error:
-                answer.text = str(error)
-            except TimeoutError:
-                answer.text = (
-                    f"I found no answer within {self.settings.deadline:g} s. Please try again."
-                )
-            except Exception:
-                log.exception("answering crashed", answer=answer.id)
-                answer.text = f"Something went wrong on my side. The log has it under {answer.id}."
-        return answer
 
     def threshold(self, judge: str) -> float:
         """The confidence under which a question is declined. Each judge has its own scale."""
@@ -99,51 +96,117 @@ class Pipeline:
         least = self.threshold(answer.judge)
         return answer.confidence >= least + (1 - least) * _ROOM_TO_SPARE
 
-    def sources_of(self, question: Question) -> list[str]:
-        only = self.sources if question.sources is None else question.sources
-        return [name for name in self.sources if name in only]
-
-    async def _answer(
+    async def answer(
         self,
         question: Question,
-        answer: Answer,
-        show: Callable[[str], None],
-        only_if: Callable[[Sequence[Hit]], bool],
-    ) -> None:
-        write_by = asyncio.get_running_loop().time() + self.settings.deadline * _WRITING_ENDS_AT
-        with _timed(answer, "rewrite"):
-            query = await self._rewrite(question, answer)
-        with _timed(answer, "search"):
-            found = await self.search.run(query, question.audience, self.sources_of(question))
-        self._record(found, answer)
-
-        written = Written("", [])
-        has_subject = bool(keywords.terms(found.query.standalone))
-        if has_subject and only_if(found.hits) and found.confidence >= self.threshold(found.judge):
-            with _timed(answer, "write"):
-                prose = await self._write(found, answer, show, write_by)
-                written = prose or await self._quote(found, answer)
-        if written.citations:
-            answer.status = "answered"
-            answer.text, answer.citations = written.text, written.citations
-        else:
-            self._decline(question, found, answer)
-
-    async def _rewrite(self, question: Question, answer: Answer) -> Query:
-        if self.chat and question.history:
+        watcher: Watcher = NOBODY,
+        only_if: Callable[[Sequence[Hit]], bool] = bool,
+    ) -> Answer:
+        """Never raises. It declines, and writes nothing, unless `only_if` holds for the hits."""
+        run = _Run(self, question, watcher, asyncio.timeout(self.settings.deadline))
+        answer = run.answer
+        with run.timed("total"):
             try:
-                async with asyncio.timeout(self.search.timeout):
-                    query, usage = await rewrite.with_model(
-                        self.chat, question.text, question.history
-                    )
-                answer.usage += usage
-                return query
-            except (ModelError, TimeoutError) as error:
-                degrade(answer.degraded, "rewrite", error)
-        return rewrite.without_model(question.text, question.history)
+                async with run.deadline:
+                    await run.all_steps(only_if)
+            except FootnoteError as error:
+                answer.text = str(error)
+            except TimeoutError:
+                answer.text = (
+                    f"I found no answer within {self.settings.deadline:g} s. Please try again."
+                )
+            except Exception:
+                log.exception("answering crashed", answer=answer.id)
+                answer.text = f"Something went wrong on my side. The log has it under {answer.id}."
+        return answer
 
-    def _record(self, found: Retrieval, answer: Answer) -> None:
-        reranker = self._reranker(found)
+
+@dataclass
+class _Run:
+    pipeline: Pipeline
+    question: Question
+    watcher: Watcher
+    deadline: asyncio.Timeout
+    answer: Answer = field(default_factory=Answer)
+
+    async def all_steps(self, only_if: Callable[[Sequence[Hit]], bool]) -> None:
+        pipeline, question, answer = self.pipeline, self.question, self.answer
+        answer.query = question.text
+        with self.timed("rewrite"):
+            query = await self._rewrite()
+        with self.timed("search"):
+            found = await self._search(query, deep=question.deep)
+            if pipeline.deep.when_weak and not question.deep and not self._is_good(found):
+                found = await self._search(query, deep=True)
+        self._record(found)
+        written = Written("", [])
+        if self._is_good(found) and only_if(found.hits):
+            with self.timed("write"):
+                written = await self._write(found) or await self._quote(found)
+        if not written.citations:
+            return self._decline(found)
+        if pipeline.settings.show_conflicts:
+            written = conflicts.with_rival(written, answer.query, found.hits)
+        written = conflicts.with_warning(written)
+        answer.status, answer.text, answer.citations = "answered", written.text, written.citations
+
+    @contextmanager
+    def timed(self, step: str) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.answer.timings_ms[step] = round((time.perf_counter() - started) * 1000)
+
+    async def _rewrite(self) -> Query:
+        chat, question, answer = self.pipeline.chat, self.question, self.answer
+        query = rewrite.without_model(question.text, question.history)
+        try:
+            if chat and question.history:
+                async with asyncio.timeout(self.pipeline.search.timeout):
+                    query, usage = await rewrite.with_model(chat, question.text, question.history)
+                answer.usage += usage
+            if chat and self.pipeline.settings.hyde:
+                async with asyncio.timeout(self.pipeline.search.timeout):
+                    query, usage = await rewrite.with_guess(chat, query)
+                answer.usage += usage
+        except (ModelError, TimeoutError) as error:
+            degrade(answer.degraded, "rewrite", error)
+        return query
+
+    async def _search(self, query: Query, *, deep: bool) -> Retrieval:
+        pipeline, audience = self.pipeline, self.question.audience
+        sources = pipeline.sources_of(self.question)
+        if not deep or not keywords.terms(query.standalone):
+            return await pipeline.search.run(query, audience, sources)
+        self.deadline.reschedule(self._ends + pipeline.deep.seconds)
+        self._report("Following the links between pages")
+        found = await pipeline.search.deeper().run(query, audience, sources)
+        if pipeline.chat and (hits := self._for_the_model(found.hits)):
+            sources = [name for name in sources if name not in self._hidden]
+            research = Research(
+                pipeline.chat, pipeline.search, pipeline.deep, audience, sources, self._report
+            )
+            try:
+                await research.run(found.query.standalone, hits)
+            except ModelError as error:
+                degrade(found.degraded, "deep", error)
+            self.answer.usage += research.usage
+            self.answer.read = research.hits
+            found = replace(found, hits=ranking.led_by(research.hits, found.hits))
+            found.confidence = max(found.confidence, research.confidence)
+        return found
+
+    def _report(self, step: str) -> None:
+        self.answer.steps.append(step)
+        self.watcher.step(step)
+
+    def _is_good(self, found: Retrieval) -> bool:
+        has_subject = bool(found.hits and keywords.terms(found.query.standalone))
+        return has_subject and found.confidence >= self.pipeline.threshold(found.judge)
+
+    def _record(self, found: Retrieval) -> None:
+        answer, reranker = self.answer, self._reranker(found)
         answer.retrieved = ranking.by_document(found.hits, pool=not reranker or reranker.is_small)
         answer.query, answer.cached = found.query.standalone, found.cached
         answer.confidence, answer.judge = found.confidence, found.judge
@@ -154,37 +217,36 @@ class Pipeline:
             answer.timings_ms["search"] - answer.timings_ms["rerank"], 0
         )
 
-    async def _write(
-        self, found: Retrieval, answer: Answer, show: Callable[[str], None], by: float
-    ) -> Written | None:
-        if not self.chat:
+    async def _write(self, found: Retrieval) -> Written | None:
+        pipeline, answer, settings = self.pipeline, self.answer, self.pipeline.settings
+        if not pipeline.chat or not (hits := self._for_the_model(found.hits)):
             return None
-        hidden = self.search.inside_only if self.chat.is_outside else frozenset()
-        if found.hits[0].passage.source in hidden:
-            return None
-        hits = [hit for hit in found.hits if hit.passage.source not in hidden]
-        answer.given, answer.dropped = pack(hits, self.settings.context_tokens)
+        room = 2 if answer.steps else 1
+        answer.given, answer.dropped = pack(
+            hits, settings.context_tokens * room, MAX_PASSAGES * room
+        )
+        check = Check(pipeline.judge, found.query.standalone, pipeline.search.timeout)
         try:
-            async with asyncio.timeout_at(by):
-                written = await write(self.chat, found.query.standalone, answer.given, show)
+            async with asyncio.timeout_at(self._ends - settings.deadline * _QUOTING_SHARE):
+                written = await write(pipeline.chat, check, answer.given, self.watcher.text)
         except (ModelError, TimeoutError) as error:
             degrade(answer.degraded, "write", error)
             return None
-        answer.usage += written.usage
-        if written.trimmed:
-            answer.degraded.append("verify")
+        finally:
+            answer.usage += check.usage
+        answer.degraded += ["verify"] * written.is_degraded
         return written
 
-    async def _quote(self, found: Retrieval, answer: Answer) -> Written:
-        answer.given = found.hits[:PASSAGES]
+    async def _quote(self, found: Retrieval) -> Written:
+        self.answer.given = found.hits[:PASSAGES]
         reranker = self._reranker(found)
         scorer = reranker if reranker and reranker.is_small else None
-        return await quote(found.query, found.hits, scorer, self.search.cache)
+        return await quote(found.query, found.hits, scorer, self.pipeline.search.cache)
 
-    def _decline(self, question: Question, found: Retrieval, answer: Answer) -> None:
-        contact = self.settings.help_contact
+    def _decline(self, found: Retrieval) -> None:
+        answer, contact = self.answer, self.pipeline.settings.help_contact
         answer.status = "declined"
-        answer.text = _DECLINE_IN_CHANNEL if question.in_channel else _DECLINE
+        answer.text = _DECLINE_IN_CHANNEL if self.question.in_channel else _DECLINE
         answer.text += f" You can ask {contact.rstrip('.')}." if contact else ""
         close = _CLOSE[found.judge.partition(":")[0]]
         answer.closest = [
@@ -193,14 +255,22 @@ class Pipeline:
             if hit.relevance >= close and keywords.coverage(answer.query, hit.passage.search_text)
         ]
 
+    @property
+    def _ends(self) -> float:
+        return self.deadline.when() or 0.0
+
+    @property
+    def _hidden(self) -> frozenset[str]:
+        """The sources that the chat model may not see."""
+        chat = self.pipeline.chat
+        return self.pipeline.search.inside_only if chat and chat.is_outside else frozenset()
+
+    def _for_the_model(self, hits: Sequence[Hit]) -> list[Hit]:
+        """None at all if it may not see the best."""
+        if not hits or hits[0].passage.source in self._hidden:
+            return []
+        return [hit for hit in hits if hit.passage.source not in self._hidden]
+
     def _reranker(self, found: Retrieval) -> Reranker | None:
-        return next((each for each in self.search.rerankers if each.name == found.judge), None)
-
-
-@contextmanager
-def _timed(answer: Answer, step: str) -> Iterator[None]:
-    started = time.perf_counter()
-    try:
-        yield
-    finally:
-        answer.timings_ms[step] = round((time.perf_counter() - started) * 1000)
+        rerankers = self.pipeline.search.rerankers
+        return next((each for each in rerankers if each.name == found.judge), None)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from bot.answer.quotation import MAX_CHARACTERS, Quotation, render
 from bot.answer.types import Citation
 from bot.answer.write import Written
-from knowledge import ranking
+from knowledge import hop, ranking
 from knowledge.cache import Cache
 from knowledge.document import Hit, digest
 from knowledge.index import keywords
@@ -15,6 +15,7 @@ from knowledge.models import Reranker
 from knowledge.query import Query
 
 PASSAGES = 3
+_HOPS_AMONG = 6
 
 # In logits, and tuned on the handbook and manuals sets.
 _MARGIN = 5.0
@@ -50,7 +51,9 @@ async def quote(
         scores = {key: ranking.logit(judged[labelled[key]]) - behind[key[0]] for key in keys}
     for key in scores:
         scores[key] += _PASSAGE_WEIGHT * ranking.news_bonus(news, labelled[key])
-    return _compose(passages, scores, question) if scores else Written("", [])
+    if not scores:
+        return Written("", [])
+    return _with_next_hop(_compose(passages, scores, question), question, hits)
 
 
 async def _scored(
@@ -86,7 +89,9 @@ def _wishes(passages: list[Quotation], scores: dict[_Key, float]) -> Iterator[tu
         yield home, passage.with_leads(n, *passage.introduced_by(n))
 
 
-def _compose(passages: list[Quotation], scores: dict[_Key, float], question: str) -> Written:
+def _compose(
+    passages: list[Quotation], scores: dict[_Key, float], question: str
+) -> list[Quotation]:
     (home, needed), *wishes = _wishes(passages, scores)
     chosen = {home: passages[home].showing(needed).shortened(question)}
     for at, wish in wishes:
@@ -96,6 +101,29 @@ def _compose(passages: list[Quotation], scores: dict[_Key, float], question: str
         fits = len(render(trial.values(), link_room=0)) <= MAX_CHARACTERS
         if fits and elsewhere.isdisjoint(larger.said):  # Two pages may say the same.
             chosen = trial
-    spare = MAX_CHARACTERS - len(render(chosen.values(), link_room=0))
-    citations = [Citation(n, each.hit, each.written) for n, each in enumerate(chosen.values(), 1)]
-    return Written(render(chosen.values(), link_room=spare), citations)
+    return list(chosen.values())
+
+
+def _with_next_hop(chosen: list[Quotation], question: str, hits: Sequence[Hit]) -> Written:
+    """Where the graph led from one good passage to another, neither makes sense alone."""
+    by_id = {hit.passage.id: hit for hit in hits}
+    quoted = {each.hit.passage.id for each in chosen}
+    for hit in hits[:_HOPS_AMONG]:
+        seed = by_id.get(hit.via)
+        if seed and len(quoted & {hit.via, hit.passage.id}) == 1:
+            residue = hop.residue_of(question, seed.passage.search_text)
+            if keywords.coverage(residue, hit.passage.search_text):
+                missing, sought = (hit, residue) if hit.via in quoted else (seed, hit.passage.title)
+                chosen = [*chosen, *_best_for(missing, sought)]
+                break
+    spare = max(MAX_CHARACTERS - len(render(chosen, link_room=0)), 0)
+    citations = [Citation(n, each.hit, each.written) for n, each in enumerate(chosen, 1)]
+    return Written(render(chosen, link_room=spare), citations)
+
+
+def _best_for(hit: Hit, words: str) -> list[Quotation]:
+    passage = Quotation.of(hit)
+    fits = [keywords.coverage(words, plain(each.text)) for each in passage.excerpts]
+    if not fits:
+        return []
+    return [passage.showing(passage.with_leads(fits.index(max(fits)))).shortened(words)]

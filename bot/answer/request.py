@@ -10,7 +10,7 @@ from bot.answer.types import Question
 from knowledge.access import Reader
 from knowledge.errors import QuestionError
 from knowledge.markup import storable
-from knowledge.models import Message
+from knowledge.models.chat import Message
 
 MAX_RESULTS = 50
 _ADDRESS = re.compile(r"[^\0\ud800-\udfff]{1,200}@[^\0\ud800-\udfff]{1,200}")
@@ -27,6 +27,7 @@ class Request(BaseModel):
     )
     history: list[Turn] | None = Field(None, description="Earlier turns, oldest first.")
     email: str | None = Field(None, alias="as", description="The address of whose rights to use.")
+    deep: bool = Field(False, description="Take several steps, for a hard question.")
 
     @classmethod
     def of(cls, given: object) -> Self:
@@ -43,13 +44,13 @@ class Request(BaseModel):
         return request
 
     @classmethod
-    def from_json(cls, data: bytes, default_email: str | None = None) -> Self:
+    def from_json(cls, data: bytes, defaults: dict[str, object] | None = None) -> Self:
         try:
             given = json.loads(data)
         except (ValueError, RecursionError) as error:
             raise QuestionError(f"It is not valid JSON ({error}).") from None
-        return cls.of({"as": default_email, **given} if isinstance(given, dict) else given)
+        return cls.of((defaults or {}) | given if isinstance(given, dict) else given)
 
     def for_reader(self, reader: Reader) -> Question:
         history = tuple(Message(turn.role, turn.text) for turn in self.history or ())
-        return Question(self.question, history, (reader,))
+        return Question(self.question, history, (reader,), deep=self.deep)

@@ -1,6 +1,6 @@
-"""The [answer] table."""
+"""The [answer] and [deep] tables."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -15,3 +15,16 @@ class AnswerSettings(Section):
     """The budget for the passages that a chat model is given."""
     thresholds: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
     """By reranker, the confidence under which a question is declined."""
+    hyde: bool = False
+    judge: Literal["local", "chat", "none"] = "local"
+    """What judges a written sentence, once its literals have been checked."""
+    show_conflicts: bool = True
+
+
+class DeepSettings(Section):
+    when_weak: bool = False
+    """Dig deeper by itself whenever the first pass finds no good passage."""
+    steps: int = Field(6, ge=1, le=30)
+    tokens: int = Field(20_000, ge=1000)
+    seconds: Duration = 45
+    """On top of the answer's own deadline."""

@@ -8,7 +8,7 @@ from knowledge.access import COLLEAGUE, Audience
 from knowledge.document import Hit
 from knowledge.errors import QuestionError
 from knowledge.markup import storable
-from knowledge.models import Message, Usage
+from knowledge.models.chat import Message, Usage
 
 MAX_QUESTION = 8000
 
@@ -23,6 +23,7 @@ class Question:
     in_channel: bool = False
     sources: tuple[str, ...] | None = None
     """Only these, if not all."""
+    deep: bool = False
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_QUESTION:
@@ -71,6 +72,10 @@ class Answer:
     timings_ms: dict[str, int] = field(
         default_factory=lambda: dict.fromkeys(("total", "rewrite", "search", "rerank", "write"), 0)
     )
+    steps: list[str] = field(default_factory=list)
+    """What deep mode did, if it ran."""
+    read: list[Hit] = field(default_factory=list)
+    """What the model saw meanwhile, and so what its steps may tell of."""
     usage: Usage = field(default_factory=Usage)
     given: list[Hit] = field(default_factory=list)
     """The passages that the text was written or quoted from."""
@@ -98,6 +103,7 @@ class Answer:
             "confidence": round(self.confidence, 4),
             "cached": self.cached,
             "degraded": self.degraded,
+            "steps": self.steps,
             "timings_ms": self.timings_ms,
             "tokens": {"input": self.usage.input_tokens, "output": self.usage.output_tokens},
         }

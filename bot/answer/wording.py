@@ -17,7 +17,8 @@ _FALLBACKS = {
     "rerank": "The reranker was unavailable, so the ranking may be rougher.",
     "write": "The chat model gave no usable answer, so I quoted the pages instead.",
     "budget": "Today's token budget is used up, so I quoted the pages.",
-    "verify": "I left out what the pages did not support.",
+    "verify": "I left out what I could not confirm in the pages, or checked it only in part.",
+    "deep": "The chat model failed while digging deeper, so I used what I had found by then.",
 }
 _MAX_LINK = 500
 _CODE_OR_ANGLE = re.compile(rf"{INLINE_CODE.pattern}|<")
@@ -87,7 +88,8 @@ def place(hit: Hit) -> str:
 
 
 def age(hit: Hit) -> str:
-    return f"updated {ago(hit.updated_at)}" if hit.updated_at else ""
+    facts = [f"updated {ago(hit.updated_at)}"] if hit.updated_at else []
+    return ", ".join(facts + ["deprecated"] * hit.is_deprecated)
 
 
 def ago(moment: float) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from bot.answer.draft import Draft
+from bot.answer.judge import Check
 from bot.answer.types import Citation
 from knowledge.document import Hit
 from knowledge.errors import ModelError
-from knowledge.models import Chat, Message, Text, Usage
+from knowledge.models.chat import Chat, Message, Text, ToolCall, Usage
 
 NO_ANSWER = "NO_ANSWER"
 
@@ -28,28 +29,28 @@ class Written:
     text: str
     citations: list[Citation]
     """Empty if the model found no answer."""
-    usage: Usage = Usage()  # noqa: RUF009 (it is frozen)
-    trimmed: bool = False
-    """Sentences were left out for want of support."""
+    is_degraded: bool = False
+    """Sentences were left out for want of support, or the judge failed."""
 
 
 async def write(
-    chat: Chat, question: str, hits: Sequence[Hit], show: Callable[[str], None]
+    chat: Chat, check: Check, hits: Sequence[Hit], show: Callable[[str], None]
 ) -> Written:
-    """`show` gets each sentence as soon as it is checked."""
+    """`show` gets each sentence as soon as it is checked. Tokens are counted in `check`."""
     instructions = _INSTRUCTIONS if chat.cites else _INSTRUCTIONS + _MARKS
-    messages = [Message("system", instructions), Message("user", question)]
-    draft = Draft(hits, question, model_cites=chat.cites)
-    usage = Usage()
+    messages = [Message("system", instructions), Message("user", check.question)]
+    draft = Draft(hits, check, model_cites=chat.cites)
     async for event in chat.stream(messages, [hit.passage for hit in hits], max_tokens=_MAX_TOKENS):
         if isinstance(event, Usage):
-            usage = event
-        elif ready := draft.add(event.text if isinstance(event, Text) else event):
+            check.usage += event
+        elif not isinstance(event, ToolCall) and (
+            ready := await draft.add(event.text if isinstance(event, Text) else event)
+        ):
             show(ready)
     if not draft.text and re.match(rf"\W*{NO_ANSWER}", draft.raw):
-        return Written("", [], usage)
-    if ready := draft.finish():
+        return Written("", [])
+    if ready := await draft.finish():
         show(ready)
     if not draft.text:
         raise ModelError(f"{chat.name} wrote nothing that its passages support.")
-    return Written(draft.text, draft.citations, usage, trimmed=draft.rejected > 0)
+    return Written(draft.text, draft.citations, draft.rejected > 0 or check.has_failed)

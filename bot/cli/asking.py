@@ -25,6 +25,7 @@ DocsOption = Annotated[
 AsOption = Annotated[
     str | None, typer.Option("--as", metavar="EMAIL", help="Read with this person's rights.")
 ]
+DeepOption = Annotated[bool, typer.Option("--deep", help="Take several steps, for hard questions.")]
 
 
 def ask(
@@ -35,6 +36,7 @@ def ask(
     ] = None,
     docs: DocsOption = None,
     email: AsOption = None,
+    deep: DeepOption = False,
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
@@ -43,14 +45,18 @@ def ask(
 
     if (question is None) == (batch is None):
         raise UsageError("Give either a question or --batch FILE.")
-    request = None if question is None else Request.of({"question": question, "as": email})
+    request = (
+        None if question is None else Request.of({"question": question, "as": email, "deep": deep})
+    )
 
     async def work(app: "App") -> bool:
+        from bot.answer.pipeline import Watcher
+
         if not await _prepare(app, sync_first=docs is not None):
             return False
         if not request:
-            return await _answer_batch(app, batch or (), email)
-        answer = await app.answer(request)
+            return await _answer_batch(app, batch or (), {"as": email, "deep": deep})
+        answer = await app.answer(request, Watcher(step=lambda step: warn(printable(f"{step}…"))))
         if as_json:
             print(json.dumps(answer.to_json(), indent=2))
         if answer.status == "error":
@@ -131,7 +137,7 @@ async def _prepare(app: "App", *, sync_first: bool) -> bool:
     return True
 
 
-async def _answer_batch(app: "App", lines: Iterable[bytes], email: str | None) -> bool:
+async def _answer_batch(app: "App", lines: Iterable[bytes], defaults: dict[str, object]) -> bool:
     """A bad line gets an answer too, so that answers and questions stay in step."""
     from bot.answer.request import Request
     from bot.answer.types import Answer
@@ -141,7 +147,7 @@ async def _answer_batch(app: "App", lines: Iterable[bytes], email: str | None) -
         if not line.strip():
             continue
         try:
-            answer = await app.answer(Request.from_json(line, email))
+            answer = await app.answer(Request.from_json(line, defaults))
         except QuestionError as error:
             answer = Answer(text=f"Line {number}: {error}")
         print(json.dumps(answer.to_json()), flush=True)

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bot.cli.asking import DeepOption
 from bot.cli.running import ConfigOption, JsonOption, progress_bar, run, sync_with_progress
 from knowledge.errors import UsageError
 
 if TYPE_CHECKING:
     from bot.app import App
     from bot.evaluate.measures import Outcome
-    from knowledge.models import Chat
+    from knowledge.models.chat import Chat
 
 
 def evaluate(
@@ -40,6 +41,7 @@ def evaluate(
         str | None,
         typer.Option(metavar="MODEL", help='"PROVIDER:MODEL" or "none". Default: the chat model.'),
     ] = None,
+    deep: DeepOption = False,
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
@@ -60,6 +62,8 @@ def evaluate(
             if (await sync_with_progress(app, name, "confirm_removals")).error:
                 return False
         asked = await runs.resolve(app, loaded, strict=own_source is None)
+        for case in asked:
+            case.request.deep = deep
         await app.warm_up()
 
         async def measure(

@@ -7,6 +7,7 @@ from functools import partial
 
 import structlog
 
+from bot.answer.pipeline import Watcher
 from bot.answer.types import Answer, Question
 from bot.app import App
 from bot.conversation import audience, buttons, history, review
@@ -60,8 +61,8 @@ class Answering:
             return None
         asked = await ask(readers)
         with errand.delivery(errand.here) as delivery:
-            answer = await self._ask(asked, delivery)
             has_guests = self.asker.is_member and audience.has_outsiders(readers)
+            answer = await self._ask(asked, delivery, may_move=has_guests)
             if not (answer.status == "declined" and has_guests):
                 await self._deliver(delivery, asked, answer)
                 return partial(self._offer_better, asked, answer)
@@ -122,13 +123,24 @@ class Answering:
         if not text and turns and turns[-1].role == "user":  # A bare mention under a question.
             text, turns = turns[-1].text, turns[:-1]
         only = tuple(self.channel.sources) if self.channel.sources and message.in_channel else None
-        question = Question(text, turns, present, in_channel=bool(readers), sources=only)
+        question = Question(
+            text,
+            turns,
+            present,
+            in_channel=bool(readers),
+            sources=only,
+            deep="deep" in message.details,
+        )
         return Asked(question, message.sender, self.asker.email, privacy, context)
 
-    async def _ask(self, asked: Asked, delivery: Delivery) -> Answer:
+    async def _ask(self, asked: Asked, delivery: Delivery, *, may_move: bool = False) -> Answer:
+        """Steps are not shown where the reply may yet go to another place."""
         if self.subjects:  # Only the whole answer shows whether it is sensitive.
             return await self._app.ask(asked.question)
-        return await self._app.ask(asked.question, delivery.show)
+        return await self._app.ask(
+            asked.question,
+            Watcher(delivery.show) if may_move else Watcher(delivery.show, delivery.step),
+        )
 
     async def _keep(self, asked: Asked, answer: Answer, note: str) -> Reply:
         """Store the answer, and return what the asker may be shown of it now."""

@@ -13,6 +13,7 @@ def reply_for(answer: Answer, *, is_sure: bool, is_private: bool, note: str = ""
     offered = {
         Button("Helpful", "helpful", key): answer.status == "answered",
         Button("Not helpful", "unhelpful", key): answer.status == "answered",
+        Button("Dig deeper", "deeper", key): answer.status != "error" and not answer.steps,
         ask_a_person(key): not is_sure,
         Button("Tell the admins", "share", key): answer.status == "declined" and is_private,
         Button("This page is wrong", "wrong", key): answer.status == "answered",

@@ -166,7 +166,14 @@ class _OldReply:
         turns, context = await history.recall(self.app, message, at, thread, self.readers)
         channel = await self.app.catalog.read(controls.channel, message.channel)
         only = tuple(channel.sources) if channel.sources and message.in_channel else None
-        question = Question(self.stored.question, turns, self.readers, self.sent.in_channel, only)
+        question = Question(
+            self.stored.question,
+            turns,
+            self.readers,
+            self.sent.in_channel,
+            only,
+            bool(self.stored.trace.get("steps")),
+        )
         return Asked(question, self.stored.asker, context=context)
 
     async def _show(self, answer: Answer) -> None:

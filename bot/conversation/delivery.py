@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
+from bot.answer import wording
 from bot.conversation.platform import Place, Platform, Reply, Stream
 from knowledge.catalog import Catalog, controls, inbox
 from knowledge.catalog.inbox import Job
@@ -28,6 +29,9 @@ class Delivery:
         self._obeys_stop = job.message.kind not in ("command", "press")
         self._written = ""
         self._sent = ""
+        self._steps: list[str] = []
+        self._progress = ""
+        """The id of the message that shows the steps."""
         self._stream: Stream | None = None
         self._streaming: asyncio.Task[None] | None = None
         self._more = asyncio.Event()
@@ -40,6 +44,13 @@ class Delivery:
         if not self._streaming and not self._is_retry:
             self._streaming = asyncio.create_task(self._stream_what_is_written())
 
+    def step(self, text: str) -> None:
+        """Show a step of the work in the message that will hold the answer. It is not streamed."""
+        self._steps.append(text)
+        self._more.set()
+        if not self._streaming and not self._is_retry and not self._place.is_aside:
+            self._streaming = asyncio.create_task(self._show_steps())
+
     async def send(self, reply: Reply) -> str:
         """Return the reply's id. Once the bot is stopped, this raises instead."""
         self._obeys_stop |= reply.answer is not None
@@ -47,16 +58,15 @@ class Delivery:
         self._more.set()
         if self._streaming:
             await self._streaming
-        if (self._stream or self._is_retry) and await self._catalog.read(self._is_silenced):
-            if self._stream:
-                await self._platform.replace(
-                    self._place, self._stream.id, Reply(str(StoppedError()))
-                )
+        begun = self._stream.id if self._stream else self._progress
+        if (begun or self._is_retry) and await self._catalog.read(self._is_silenced):
+            if begun:
+                await self._platform.replace(self._place, begun, Reply(str(StoppedError())))
             raise StoppedError
         if self._stream:
             await self._finish_stream(self._stream, reply)
             return self._stream.id
-        if earlier := await self._earlier_reply():
+        if earlier := self._progress or await self._earlier_reply():
             await self._platform.replace(self._place, earlier, reply)
             return earlier
         await self._record(None)
@@ -68,6 +78,22 @@ class Delivery:
     def __exit__(self, *_: object) -> None:
         if self._streaming:
             self._streaming.cancel()
+
+    async def _show_steps(self) -> None:
+        while not self._complete.is_set():
+            self._more.clear()
+            lines = [f"- {wording.literal(step)}" for step in self._steps]
+            reply = Reply("\n".join(["Digging deeper…", *lines]))
+            if not self._progress:
+                await self._record(None)
+                self._progress = await self._platform.post(self._place, reply)
+                await self._record(self._progress)
+            elif not await self._catalog.read(self._is_silenced):
+                with suppress(ChatError):
+                    await self._platform.replace(self._place, self._progress, reply)
+            while len(self._steps) == len(lines) and not self._complete.is_set():
+                await self._more.wait()
+                self._more.clear()
 
     async def _stream_what_is_written(self) -> None:
         await self._record(None)

@@ -1,12 +1,12 @@
 """Questions from programs, which have no thread and no buttons, under the same rules as chat."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection
 
 from bot.answer import rewrite
+from bot.answer.pipeline import NOBODY, Watcher
 from bot.answer.request import Request
 from bot.answer.types import Answer, Question, place_of
 from bot.app import App
@@ -29,10 +29,10 @@ async def question_of(app: App, request: Request, sources: tuple[str, ...] | Non
     return replace(request.for_reader(await app.reader(request.email)), sources=sources)
 
 
-async def ask(app: App, question: Question, show: Callable[[str], None] = lambda _: None) -> Answer:
+async def ask(app: App, question: Question, watcher: Watcher = NOBODY) -> Answer:
     """No expert can check a sensitive answer here, so it gives way to the pages that it cites."""
     subjects = await app.catalog.read(_subjects_unless_stopped)
-    answer = await (app.ask(question) if subjects else app.ask(question, show))
+    answer = await (app.ask(question) if subjects else app.ask(question, watcher))
     if subject := review.subject_of(subjects, answer):
         answer.closest = list({each.hit.page: each.hit for each in answer.citations}.values())
         answer.status, answer.citations = "declined", []
@@ -52,9 +52,8 @@ async def keep(
 async def search(app: App, question: Question, limit: int) -> dict[str, Any]:
     await app.catalog.read(_subjects_unless_stopped)
     query = rewrite.without_model(question.text, question.history)
-    found = await app.pipeline.search.run(
-        query, question.audience, app.pipeline.sources_of(question)
-    )
+    searching = app.pipeline.search.deeper() if question.deep else app.pipeline.search
+    found = await searching.run(query, question.audience, app.pipeline.sources_of(question))
     return {
         "query": found.query.standalone,
         "results": [
@@ -63,6 +62,7 @@ async def search(app: App, question: Question, limit: int) -> dict[str, Any]:
                 "text": hit.passage.text,
                 "score": round(hit.score, 4),
                 "updated_at": hit.updated_at,
+                "deprecated": hit.is_deprecated,
             }
             for hit in found.hits[:limit]
         ],

@@ -9,7 +9,7 @@ from knowledge.catalog import answers
 from knowledge.catalog.answers import Exchange
 from knowledge.catalog.inbox import Incoming
 from knowledge.document import PageKey
-from knowledge.models import Message
+from knowledge.models.chat import Message
 
 _TURNS = 12
 
@@ -18,8 +18,9 @@ async def recall(
     app: App, message: Incoming, at: float, thread: Sequence[Said], readers: Audience
 ) -> tuple[tuple[Message, ...], set[PageKey]]:
     """The turns before a message that came `at` that time, and the pages that they rest on."""
-    if message.thread == message.message_id:  # It starts a thread.
+    if message.thread == message.origin:  # It starts a thread.
         return (), set()
+    at = message.details.get("asked_at", at)
     exchanges = await app.catalog.read(
         answers.exchanges_before, message, at, readers, app.pipeline.context_sources
     )

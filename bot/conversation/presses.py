@@ -3,7 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable
 
-from bot.conversation import handover, review, trace, votes
+from bot.conversation import deeper, handover, review, trace, votes
 from bot.conversation.audience import Viewer
 from bot.conversation.errand import Errand
 from bot.conversation.platform import Reply
@@ -19,6 +19,7 @@ _FOR_READERS: dict[str, Handler] = {
     "reason": votes.reason,
     "share": votes.share,
     "why": trace.why,
+    "deeper": deeper.dig,
     "person": handover.ask_a_person,
     "person_agreed": handover.share_with_experts,
     "wrong": handover.what_is_wrong,

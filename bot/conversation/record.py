@@ -36,8 +36,9 @@ def record(asked: Asked, answer: Answer) -> Record:
         for role, hits in roles.items()
         for hit in hits
     ]
+    context = {*asked.context, *(hit.page for hit in answer.read)}
     text, shown = asked.question.text, answer.to_json()
-    traced = ("query", "confidence", "cached", "degraded", "timings_ms", "tokens")
+    traced = ("query", "confidence", "cached", "degraded", "steps", "timings_ms", "tokens")
     return Record(
         id=answer.id,
         asker=asked.asker,
@@ -49,7 +50,7 @@ def record(asked: Asked, answer: Answer) -> Record:
         status=answer.status,
         text=answer.text,
         trace={"generation": answer.generation, **{key: shown[key] for key in traced}},
-        uses=uses + [Use("context", "", *page) for page in sorted(asked.context)],
+        uses=uses + [Use("context", "", *page) for page in sorted(context)],
         milliseconds=answer.timings_ms["total"],
         input_tokens=answer.usage.input_tokens,
         output_tokens=answer.usage.output_tokens,
@@ -61,7 +62,7 @@ async def hits_of(app: App, stored: Record, audience: Audience) -> list[tuple[Ro
     """The passages that it used, as far as they still exist and this audience may read them."""
     scope = await app.pipeline.search.scopes.of(audience, app.pipeline.sources)
     uses = [each for each in stored.uses if each.role not in ("context", "lost")]
-    found = await scope.checked([(each.passage, 0.0, 0.0) for each in uses])
+    found = await scope.checked([(each.passage, 0.0, 0.0, "") for each in uses])
     by_id = {hit.passage.id: hit for hit in found}
     return [
         (each.role, replace(by_id[each.passage], score=each.score))

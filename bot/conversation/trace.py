@@ -28,6 +28,7 @@ class Trace:
     passages: list[tuple[Hit, str]]
     """Each with what became of it."""
     facts: dict[str, str]
+    steps: list[str]
 
 
 async def of(app: App, stored: Record, audience: Audience) -> Trace:
@@ -43,16 +44,19 @@ async def of(app: App, stored: Record, audience: Audience) -> Trace:
         "Tokens": "{input:,} read, {output:,} written".format(**told["tokens"]),
     }
     passages = [(hit, _ROLES[role]) for role, hit in await hits_of(app, stored, audience)]
-    return Trace(told["query"] if is_open else None, passages, facts)
+    if not is_open:
+        return Trace(None, passages, facts, [])
+    return Trace(told["query"], passages, facts, told.get("steps", []))
 
 
 async def why(press: Press) -> Reply:
     found = await of(press.app, press.stored, (press.presser.reader,))
     lines = [f"**Searched for:** {wording.literal(found.query, 500)}"] if found.query else []
-    lines += ["**Passages, with their scores:**" if found.passages else "**Passages:** none"]
+    lines += [f"{n}. {wording.literal(step)}" for n, step in enumerate(found.steps, 1)]
+    lines += ["", "**Passages, with their scores:**" if found.passages else "**Passages:** none"]
     lines += [
         f"- {hit.score:.2f} {wording.linked(wording.place(hit), hit.url)}: {fate}"
         for hit, fate in found.passages
     ]
     facts = (f"**{name}:** {fact}" for name, fact in found.facts.items())
-    return Reply("\n".join([*lines, "", *facts]))
+    return Reply("\n".join([*lines, "", *facts]).strip())

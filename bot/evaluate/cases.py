@@ -103,12 +103,18 @@ def _case(where: str, record: Mapping[str, Any], expected: Mapping[str, int] | l
         raise UsageError(f"{where}: {error}") from None
     graded = dict.fromkeys(expected, 1) if isinstance(expected, list) else dict(expected)
     return Case(
-        id=str(record.get("_id") or record.get("id") or digest(request)[:12]),
+        id=str(record.get("_id") or record.get("id") or _id_of(request)),
         request=request,
         expected={} if is_unanswerable else graded,
         answers=tuple(_listed(_first(record, ("answers", "answer")))),
         rejected=rejected,
     )
+
+
+def _id_of(request: Request) -> str:
+    """Saved runs hold these, so the text that is hashed must not change."""
+    said = f"question={request.question!r} history={request.history!r} email={request.email!r}"
+    return digest(said)[:12]
 
 
 def _first(record: Mapping[str, Any], keys: tuple[str, ...]) -> Any:

@@ -6,7 +6,7 @@ import re
 
 from bot.answer.types import Answer
 from knowledge.errors import ModelError
-from knowledge.models import Chat, Message, Text
+from knowledge.models.chat import Chat, Message, complete
 
 MEASURES = ("faithfulness", "answer_relevance", "context_relevance")
 
@@ -32,8 +32,7 @@ async def grade(judge: Chat, answer: Answer) -> dict[str, float]:
     ]
     try:
         async with asyncio.timeout(_TIMEOUT):
-            events = [event async for event in judge.stream(messages, max_tokens=2000)]
-        reply = "".join(event.text for event in events if isinstance(event, Text))
+            reply = (await complete(judge, messages, max_tokens=2000)).text
         given = json.loads(re.findall(r"\{[^{}]*\}", reply)[-1])
         grades = {name: float(given[name]) for name in MEASURES}
     except (ModelError, TimeoutError, LookupError, TypeError, ValueError):

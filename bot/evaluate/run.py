@@ -13,7 +13,7 @@ from bot.evaluate.measures import Outcome
 from ingest.sync import Progress
 from knowledge.cache import MemoryCache
 from knowledge.errors import NothingIndexedError, UsageError
-from knowledge.models import Chat
+from knowledge.models.chat import Chat
 from knowledge.query import KEYWORDS
 from knowledge.section import nearest
 

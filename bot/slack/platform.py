@@ -37,20 +37,20 @@ class Slack:
         )
 
     async def said_before(self, message: Incoming) -> list[Said]:
-        if message.thread in ("", message.message_id):
+        if message.thread in ("", message.origin):
             return []
         found = {}
         with suppress(ChatError):  # Without the scope, or past the rate limit, take what came.
             async for each in self._messages(message.channel, message.thread):
                 is_mine = each.get("user") == self._me.user_id
-                if each["ts"] < message.message_id and (is_mine or not each.get("bot_id")):
+                if each["ts"] < message.origin and (is_mine or not each.get("bot_id")):
                     text = events.words(each.get("text") or "")
                     found[each["ts"]] = Said(each["ts"], each.get("user", ""), text, is_mine)
         return [found[ts] for ts in sorted(found)]
 
     async def show_work(self, message: Incoming, *, working: bool) -> None:
         """A status line where there is a thread to carry it, and otherwise a reaction."""
-        key = message.channel, message.message_id
+        key = message.channel, message.origin
         if message.thread and key not in self._reacted:
             with suppress(ChatError):
                 await self._api.call(
@@ -145,10 +145,8 @@ class Slack:
             return None
         mark = _mark(message.message_id)
         try:
-            async for each in self._messages(
-                place.channel, place.thread, oldest=message.message_id
-            ):
-                is_new = each["ts"] > message.message_id and each["ts"] not in others
+            async for each in self._messages(place.channel, place.thread, oldest=message.origin):
+                is_new = each["ts"] > message.origin and each["ts"] not in others
                 # A stream carries no metadata. A thread's questions take turns, so it is ours.
                 is_ours = (each.get("metadata") or mark) == mark
                 if each.get("user") == self._me.user_id and is_new and is_ours:
@@ -178,7 +176,7 @@ class Slack:
         url = None
         if place.is_elsewhere and place.message.in_channel:
             with suppress(ChatError):
-                asked = {"channel": place.message.channel, "message_ts": place.message.message_id}
+                asked = {"channel": place.message.channel, "message_ts": place.message.origin}
                 url = (await self._api.call("chat.getPermalink", patience=2, **asked))["permalink"]
         return render.message(reply, url and render.plain(url))
 

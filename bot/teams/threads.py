@@ -16,15 +16,13 @@ async def said_before(api: Api, people: People, message: Incoming) -> list[Said]
     try:
         if not message.thread:
             found += (await api.graph(f"chats/{message.channel}/messages?$top=12"))["value"]
-        elif message.thread != message.message_id:
+        elif message.thread != message.origin:
             channel = f"teams/{await people.group(message)}/channels/{message.channel}"
             found.append(await api.graph(root := f"{channel}/messages/{message.thread}"))
             found += (await api.graph(f"{root}/replies?$top=50"))["value"]
     except ChatError:
         pass  # The bot's own records stand in.
-    said = (
-        _said(each, message, api.me.app_id) for each in found if each["id"] < message.message_id
-    )
+    said = (_said(each, message, api.me.app_id) for each in found if each["id"] < message.origin)
     return sorted(filter(None, said), key=lambda each: each.id)
 
 

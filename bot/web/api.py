@@ -14,6 +14,7 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import Field
 
 from bot.answer import request as requests
+from bot.answer.pipeline import Watcher
 from bot.answer.types import Answer, Question
 from bot.app import App
 from bot.conversation import direct
@@ -35,7 +36,9 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 
 
 class AskBody(requests.Request):
-    stream: bool = Field(False, description="Send server-sent events: `text`, then `answer`.")
+    stream: bool = Field(
+        False, description="Send server-sent events: `step`, `text`, then `answer`."
+    )
 
 
 class SearchBody(requests.Request):
@@ -74,10 +77,14 @@ def api_routes(app: App) -> APIRouter:
         """Answer a question from the wiki, with citations."""
         with _explained():
             key, given, question = await admit(request, AskBody)
-            pieces: asyncio.Queue[str | None] = asyncio.Queue()
+            pieces: asyncio.Queue[tuple[str, str] | None] = asyncio.Queue()
 
             async def work() -> Answer:
-                answer = await direct.ask(app, question, pieces.put_nowait)
+                watcher = Watcher(
+                    lambda text: pieces.put_nowait(("text", text)),
+                    lambda step: pieces.put_nowait(("step", step)),
+                )
+                answer = await direct.ask(app, question, watcher)
                 await direct.keep(app, question, answer, key.name, given.email)
                 return answer
 
@@ -130,19 +137,19 @@ def _explained() -> Iterator[None]:
 
 
 async def _events(
-    pieces: asyncio.Queue[str | None], working: asyncio.Task[Answer]
+    pieces: asyncio.Queue[tuple[str, str] | None], working: asyncio.Task[Answer]
 ) -> AsyncIterator[str]:
     def event(name: str, data: object) -> str:
         return f"event: {name}\ndata: {json.dumps(data)}\n\n"
 
     try:
-        has_begun = False
-        while (piece := await pieces.get()) is not None:
-            has_begun = True
-            yield event("text", {"text": piece})
+        sent = ""
+        while piece := await pieces.get():
+            sent += piece[1] * (piece[0] == "text")
+            yield event(piece[0], {"text": piece[1]})
         answer = working.result()
-        if not has_begun:  # Quotes and declines come whole.
-            yield event("text", {"text": answer.text})
+        if answer.text.startswith(sent) and answer.text != sent:  # Quotes and notes come whole.
+            yield event("text", {"text": answer.text.removeprefix(sent)})
         yield event("answer", answer.to_json())
     except FootnoteError as error:
         yield event("error", {"detail": str(error)})

@@ -30,6 +30,7 @@ class Retrieved(Page):
 class Result(Section, Retrieved):
     text: str = Field(description="The passage, in Markdown.")
     updated_at: float | None = Field(description="In seconds since 1970.")
+    deprecated: bool
 
 
 class Search(BaseModel):
@@ -54,6 +55,7 @@ class Answer(BaseModel):
     confidence: float
     cached: bool
     degraded: list[str] = Field(description="The steps that fell back.")
+    steps: list[str] = Field(description="What deep mode did.")
     timings_ms: dict[str, int]
     tokens: dict[str, int]
 

@@ -14,6 +14,7 @@ class Page:
     updated_at: float | None = None
     links: tuple[str, ...] = ()
     """Of a web page, all that a crawler may follow, those in its navigation included."""
+    is_deprecated: bool = False
 
 
 def timestamp(written: object) -> float | None:

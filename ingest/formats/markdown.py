@@ -46,7 +46,14 @@ def parse(data: bytes) -> Page:
         title=without_tags(_text(facts.get("title"))).strip(),
         author=_text(facts.get("owner") or facts.get("author")),
         updated_at=next(filter(None, (timestamp(facts.get(key)) for key in _DATE_KEYS)), None),
+        is_deprecated=_is_deprecated(facts),
     )
+
+
+def _is_deprecated(facts: dict[str, Any]) -> bool:
+    said = f"{facts.get('status')} {facts.get('tags')} {facts.get('labels')}".lower()
+    is_flagged = str(facts.get("deprecated") or "no").lower() not in ("no", "false")
+    return is_flagged or bool(re.search(r"\b(deprecated|obsolete|superseded|archived)\b", said))
 
 
 def _front_matter(text: str) -> tuple[dict[str, Any], str]:

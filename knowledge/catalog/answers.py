@@ -15,7 +15,7 @@ from knowledge.catalog.tables import answers, gaps, inbox, uses
 from knowledge.document import PageKey
 
 Role = Literal["cited", "given", "closest", "dropped", "nearest", "context", "lost"]
-"""`nearest` is a decline's best hit. `context` is what earlier answers in the thread rested on.
+"""`nearest` is a decline's best hit. `context` may have lent words to its queries.
 `lost` was cited until it was withdrawn, and may come back."""
 Privacy = Literal["public", "private", "shared"]
 """`shared` was asked in private, by someone who then agreed to let the admins see it."""

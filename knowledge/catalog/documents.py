@@ -7,10 +7,11 @@ from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from knowledge import access
 from knowledge.access import Audience
-from knowledge.catalog import batches, corrections, passages, rules, state, upsert
+from knowledge.catalog import batches, corrections, graph, passages, rules, state, upsert
 from knowledge.catalog.tables import documents, purges
 from knowledge.catalog.tables import rules as rules_table
 from knowledge.document import Document, PageKey, Passage, digest
+from knowledge.versions import says_it_is_deprecated
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,9 @@ def replace(
             "path": revision.path,
             "rule_id": access.rule_id(ruled[revision.document.id]),
             "held": False,
+            "linked": graph.UNNAMED,
+            "is_deprecated": revision.document.is_deprecated
+            or says_it_is_deprecated(revision.document.title, revision.document.markdown),
         }
         for revision in revisions
     ]
@@ -108,6 +112,7 @@ def replace(
 def remove(db: Connection, source: str, ids: Sequence[str]) -> set[str]:
     """Return the text hashes that they had."""
     db.execute(delete(documents).where(*_these(source, ids)))
+    graph.remove(db, source, ids)
     corrections.mark_documents(db, source, ids)
     state.next_generation(db)
     return passages.replace(db, source, ids, [])

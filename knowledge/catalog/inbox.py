@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal
 
 from sqlalchemy import (
@@ -52,6 +52,11 @@ class Incoming:
     @property
     def in_channel(self) -> bool:
         return self.kind in ("mention", "follow_up", "overheard")
+
+    @property
+    def origin(self) -> str:
+        """The platform's own id. A second reply to a message adds to it, after a plus sign."""
+        return self.message_id.partition("+")[0]
 
     @property
     def sender(self) -> str:
@@ -180,8 +185,7 @@ def sent(db: Connection, answer_id: str) -> Sent | None:
     row = db.execute(select(inbox).where(inbox.c.answer_id == answer_id)).first()
     if not row:
         return None
-    message = replace(_message(row), message_id=row.message_id.removesuffix("+"))
-    return Sent(message, row.received_at, row.reply_channel, row.reply_thread, row.reply_id)
+    return Sent(_message(row), row.received_at, row.reply_channel, row.reply_thread, row.reply_id)
 
 
 def answer_in(db: Connection, platform: str, reply_id: str) -> str:

@@ -8,10 +8,10 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select
 
 from knowledge.catalog import corrections
 from knowledge.catalog.tables import documents, passages
-from knowledge.document import Hit, Passage
+from knowledge.document import Hit, PageKey, Passage
 
 _WITH_DOCUMENTS = (
-    select(passages, *documents.c["rule_id", "url", "updated_at"])
+    select(passages, *documents.c["rule_id", "url", "updated_at", "is_deprecated"])
     .join(
         documents,
         (documents.c.source == passages.c.source) & (documents.c.id == passages.c.document),
@@ -25,7 +25,13 @@ def readable(
 ) -> dict[str, Hit]:
     """Those of the passages that still exist, in these sources, under one of these rules."""
     return {
-        row.id: Hit(_passage(row), _section_url(row.url, row.anchor), row.updated_at, row.rule_id)
+        row.id: Hit(
+            _passage(row),
+            _section_url(row.url, row.anchor),
+            row.updated_at,
+            row.rule_id,
+            is_deprecated=row.is_deprecated,
+        )
         for row in db.execute(_WITH_DOCUMENTS, {"ids": ids})
         if row.rule_id in rule_ids and row.source in sources
     }
@@ -36,6 +42,16 @@ def of_documents(db: Connection, source: str, ids: Sequence[str]) -> list[Passag
     return [
         _passage(row) for row in db.execute(these.order_by(*passages.c["document", "position"]))
     ]
+
+
+def openings(db: Connection, pages: Collection[PageKey]) -> list[str]:
+    """The id of each page's first passage."""
+    first = select(passages.c.id).order_by(passages.c.position).limit(1)
+    found = (
+        db.scalar(first.where(passages.c.source == source, passages.c.document == key))
+        for source, key in sorted(pages)
+    )
+    return list(filter(None, found))
 
 
 def count(db: Connection, source: str) -> int:

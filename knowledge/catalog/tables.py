@@ -74,6 +74,28 @@ documents = Table(
     Column("links", JSON, nullable=False),
     Column("held", Boolean, nullable=False),
     Column("markdown", Text, nullable=False),
+    Column("is_deprecated", Boolean, nullable=False, server_default=false()),
+    Column("linked", Integer, nullable=False, server_default="0", index=True),
+)
+
+names = Table(
+    "names",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("document", Text, primary_key=True),
+    Column("name", BigInteger, primary_key=True, index=True),
+    Column("title", Text),
+    Column("is_new", Boolean, nullable=False, index=True),
+)
+
+edges = Table(
+    "edges",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("document", Text, primary_key=True),
+    Column("passage", Text, primary_key=True),
+    Column("name", BigInteger, primary_key=True, index=True),
+    Column("kind", Text, nullable=False),
 )
 
 passages = Table(

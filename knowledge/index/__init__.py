@@ -38,6 +38,14 @@ class Probe:
     limit: int
     except_sources: Sequence[str] = ()
     except_documents: Sequence[str] = ()
+    only_documents: Sequence[str] = ()
+
+    @property
+    def requirements(self) -> dict[str, Sequence[str]]:
+        return {
+            "rule": self.rules,
+            **({"document": self.only_documents} if self.only_documents else {}),
+        }
 
     @property
     def exclusions(self) -> dict[str, Sequence[str]]:

@@ -49,7 +49,7 @@ class EmbeddedIndex:
 
     def search(self, collection: str, probe: Probe) -> list[tuple[str, float]]:
         allowed = edge.Filter(
-            must=[_any_of("rule", probe.rules)],
+            must=[_any_of(*each) for each in probe.requirements.items()],
             must_not=[_any_of(*each) for each in probe.exclusions.items()] or None,
         )
 

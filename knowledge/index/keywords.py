@@ -25,9 +25,9 @@ _RUN = 4
 _FAINT = 0.3
 _IDENTIFIER_WEIGHT = 3.0
 
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_LETTER = rf"(?:(?![{_UNSPACED}])[^\W_]|[\u0900-\u0963\u0966-\u0dff])"  # With Indic vowel signs.
-_TOKEN = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|{_LETTER}+(?:[-_./]{_LETTER}+)*")
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_LETTER = rf"(?:(?![{UNSPACED}])[^\W_]|[\u0900-\u0963\u0966-\u0dff])"  # With Indic vowel signs.
+_TOKEN = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{_LETTER}+(?:[-_./]{_LETTER}+)*")
 _JOINER = re.compile(r"[-_./]")
 _CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|re|ve|ll)\b")
 _ACCENT = re.compile("[\u0300-\u036f]")

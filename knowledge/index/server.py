@@ -63,7 +63,7 @@ class ServerIndex:
 
     def search(self, collection: str, probe: Probe) -> list[tuple[str, float]]:
         allowed = models.Filter(
-            must=[_any_of("rule", probe.rules)],
+            must=[_any_of(*each) for each in probe.requirements.items()],
             must_not=[_any_of(*each) for each in probe.exclusions.items()] or None,
         )
 

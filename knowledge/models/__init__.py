@@ -1,50 +1,14 @@
-"""The three kinds of model. Each reports any failure as a ModelError."""
+"""Embedders and rerankers. Like a chat model, each reports any failure as a ModelError."""
 
-from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.document import Passage
 from knowledge.errors import ModelError
 
 Vector = NDArray[np.float32]
-
-
-@dataclass(frozen=True)
-class Message:
-    role: Literal["system", "user", "assistant"]
-    text: str
-
-
-@dataclass(frozen=True)
-class Text:
-    text: str
-
-
-@dataclass(frozen=True)
-class Cited:
-    """The characters from `start` to `end` of the reply rest on these passages (by position)."""
-
-    start: int
-    end: int
-    passages: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Usage:
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens
-        )
-
-
-ChatEvent = Text | Cited | Usage
 
 
 class Embedder(Protocol):
@@ -86,20 +50,6 @@ class Reranker(Protocol):
 
     async def rerank(self, query: str, texts: Sequence[str]) -> list[float]:
         """One score from 0 to 1 for each text, in the order given."""
-
-    async def close(self) -> None: ...
-
-
-class Chat(Protocol):
-    name: str
-    is_outside: bool
-    cites: bool
-    """True if it yields `Cited`. Otherwise it is asked to write [n] marks, n counting from 1."""
-
-    def stream(
-        self, messages: Sequence[Message], passages: Sequence[Passage] = (), *, max_tokens: int
-    ) -> AsyncIterator[ChatEvent]:
-        """A stream that breaks off raises, and never just ends."""
 
     async def close(self) -> None: ...
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import cohere
@@ -12,16 +13,8 @@ from cohere.core.api_error import ApiError
 
 from knowledge.document import Passage
 from knowledge.errors import ModelError
-from knowledge.models import (
-    ChatEvent,
-    Cited,
-    Message,
-    RemoteEmbedder,
-    Text,
-    Usage,
-    Vector,
-    unit_vectors,
-)
+from knowledge.models import RemoteEmbedder, Vector, unit_vectors
+from knowledge.models.chat import ChatEvent, Cited, Message, Text, Tool, ToolCall, Usage
 
 _TEXTS_PER_CALL = 96  # The API's limit. The SDK does not split a longer list.
 _TIMEOUT = 30
@@ -130,19 +123,26 @@ class CohereChat(_CohereModel):
     cites = True
 
     async def stream(
-        self, messages: Sequence[Message], passages: Sequence[Passage] = (), *, max_tokens: int
+        self,
+        messages: Sequence[Message],
+        passages: Sequence[Passage] = (),
+        *,
+        tools: Sequence[Tool] = (),
+        max_tokens: int,
     ) -> AsyncIterator[ChatEvent]:
         positions = {passage.id: position for position, passage in enumerate(passages)}
         request: dict[str, Any] = {
             "model": self._model,
-            "messages": [{"role": each.role, "content": each.text} for each in messages],
+            "messages": [each.to_json() for each in messages],
             "max_tokens": max_tokens,
             "temperature": 0,
         }
         if passages:
             request["documents"] = [_as_document(passage) for passage in passages]
+        if tools:
+            request["tools"] = [tool.to_json() for tool in tools]
         event: Any
-        finish = None
+        finish, call = None, ToolCall("", "", "")
         with _explained(self.name):
             async for event in self._client.chat_stream(**request):
                 if event.type == "content-delta" and event.delta.message.content.text:
@@ -152,12 +152,20 @@ class CohereChat(_CohereModel):
                     ids = [source.id for source in citation.sources or ()]
                     known = tuple(positions[each] for each in ids if each in positions)
                     yield Cited(int(citation.start), int(citation.end), known)
+                elif event.type == "tool-call-start":
+                    begun = event.delta.message.tool_calls
+                    call = ToolCall(begun.id, begun.function.name, begun.function.arguments or "")
+                elif event.type == "tool-call-delta":
+                    more = event.delta.message.tool_calls.function.arguments or ""
+                    call = replace(call, arguments=call.arguments + more)
+                elif event.type == "tool-call-end":
+                    yield call
                 elif event.type == "message-end":
                     finish = event.delta.finish_reason
                     if billed := event.delta.usage and event.delta.usage.billed_units:
                         yield Usage(int(billed.input_tokens or 0), int(billed.output_tokens or 0))
         # The SDK raises nothing when a stream closes early, or ends in ERROR or TIMEOUT.
-        if finish not in ("COMPLETE", "STOP_SEQUENCE"):
+        if finish not in ("COMPLETE", "STOP_SEQUENCE", "TOOL_CALL"):
             raise ModelError(f"{self.name} did not finish its reply ({finish or 'cut off'}).")
 
 

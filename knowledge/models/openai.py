@@ -10,7 +10,8 @@ import stamina
 
 from knowledge.document import Passage, breadcrumb
 from knowledge.errors import ModelError
-from knowledge.models import ChatEvent, Message, RemoteEmbedder, Text, Usage, Vector, unit_vectors
+from knowledge.models import RemoteEmbedder, Vector, unit_vectors
+from knowledge.models.chat import ChatEvent, Message, Text, Tool, ToolCall, Usage
 
 _TEXTS_PER_CALL = 32  # The lowest default limit among the common servers.
 _TIMEOUT = httpx.Timeout(120, connect=5)  # A sync may wait for a slow CPU. A question never does.
@@ -80,9 +81,14 @@ class OpenAIChat(_Server):
     cites = False
 
     async def stream(
-        self, messages: Sequence[Message], passages: Sequence[Passage] = (), *, max_tokens: int
+        self,
+        messages: Sequence[Message],
+        passages: Sequence[Passage] = (),
+        *,
+        tools: Sequence[Tool] = (),
+        max_tokens: int,
     ) -> AsyncIterator[ChatEvent]:
-        turns = [{"role": each.role, "content": each.text} for each in messages]
+        turns = [each.to_json() for each in messages]
         if passages:
             turns[-1]["content"] = f"{_numbered(passages)}\n\nQuestion: {turns[-1]['content']}"
         request: dict[str, Any] = {
@@ -93,7 +99,10 @@ class OpenAIChat(_Server):
             "stream": True,
             "stream_options": {"include_usage": True},
         }
-        finish, thoughts = None, _Thoughts()
+        if tools:
+            request["tools"] = [tool.to_json() for tool in tools]
+        finish, thoughts, usage = None, _Thoughts(), Usage()
+        calls: dict[int, ToolCall] = {}
         with self._explained():
             async with self._http.stream("POST", "chat/completions", json=request) as reply:
                 async for line in reply.raise_for_status().aiter_lines():
@@ -108,12 +117,30 @@ class OpenAIChat(_Server):
                         raise ModelError(f"{self.name} reported an error in its reply.")
                     for choice in chunk.get("choices") or ():
                         finish = choice.get("finish_reason") or finish
-                        if text := thoughts.skip((choice.get("delta") or {}).get("content") or ""):
+                        delta = choice.get("delta") or {}
+                        for piece in delta.get("tool_calls") or ():
+                            _add_to(calls, piece)
+                        if text := thoughts.skip(delta.get("content") or ""):
                             yield Text(text)
-                    if usage := chunk.get("usage"):
-                        yield Usage(usage["prompt_tokens"], usage["completion_tokens"])
+                    if used := chunk.get("usage"):  # Some servers send a running total.
+                        usage = Usage(used["prompt_tokens"], used["completion_tokens"])
+        yield usage
         if finish in (None, "length", "content_filter"):
             raise ModelError(f"{self.name} did not finish its reply ({finish or 'cut off'}).")
+        for call in calls.values():
+            yield call
+
+
+def _add_to(calls: dict[int, ToolCall], piece: dict[str, Any]) -> None:
+    """Calls come in pieces. Some servers give no index or id, or the arguments as an object."""
+    at = piece.get("index", len(calls) - (not piece.get("id") and bool(calls)))
+    old, function = calls.get(at, ToolCall(f"call_{at}", "", "")), piece.get("function") or {}
+    more = function.get("arguments") or ""
+    calls[at] = ToolCall(
+        piece.get("id") or old.id,
+        function.get("name") or old.name,
+        old.arguments + (more if isinstance(more, str) else json.dumps(more)),
+    )
 
 
 class _Thoughts:

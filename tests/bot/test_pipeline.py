@@ -121,7 +121,9 @@ async def test_uncited_or_invented_text_falls_back_to_quotes(self_hosted, app, w
 
 
 async def test_budget_drops_the_lowest_passages_whole(company, cohere):
-    company.write({f"{n}.md": f"# Note {n}\n\n{'Employees take leave. ' * 22}" for n in range(5)})
+    company.write(
+        {f"{n}.md": f"# Note {n}\n\n{f'Employees take leave {n}. ' * 20}" for n in range(5)}
+    )
     company.change_settings("[answer]", "[answer]\ncontext_tokens = 300")
     async with company.open() as app:
         await app.sync("handbook")

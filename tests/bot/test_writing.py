@@ -9,12 +9,13 @@ from markdown_it import MarkdownIt
 
 from bot.answer import links
 from bot.answer.draft import Draft
+from bot.answer.judge import Check
 from bot.answer.quote import quote
 from bot.slack import render
 from knowledge.cache import MemoryCache
 from knowledge.document import Hit, Passage
 from knowledge.markup import fenced_runs
-from knowledge.models import Cited
+from knowledge.models.chat import Cited
 from knowledge.query import Query
 
 
@@ -25,16 +26,16 @@ def hit(text, section="Rules"):
 HITS = [hit("Leave is 25 days. See https://hr.example/leave."), hit("Contractors get 10 days.")]
 
 
-def drafted(text, step=1000):
-    draft = Draft(HITS, "leave?", model_cites=False)
-    pieces = [draft.add(text[at : at + step]) for at in range(0, len(text), step)]
-    assert "".join([*pieces, draft.finish()]) == draft.text
+async def drafted(text, step=1000):
+    draft = Draft(HITS, Check(None, "leave?", 1), model_cites=False)
+    pieces = [await draft.add(text[at : at + step]) for at in range(0, len(text), step)]
+    assert "".join([*pieces, await draft.finish()]) == draft.text
     return draft
 
 
 @given(st.integers(1, 30))
-def test_text_is_the_same_however_the_stream_is_cut(step):
-    draft = drafted(
+async def test_text_is_the_same_however_the_stream_is_cut(step):
+    draft = await drafted(
         "Contractors get 10 days. [2] Leave is 99 days [1]. Leave is 25 days [1, 7].", step
     )
     assert draft.text == "Contractors get 10 days [1]. Leave is 25 days [2]."
@@ -44,16 +45,16 @@ def test_text_is_the_same_however_the_stream_is_cut(step):
     ]
 
 
-def test_citations_that_trail_the_whole_text_land_on_their_sentences():
-    draft = Draft(HITS, "leave?", model_cites=True)
-    assert draft.add("It is 25 days. For contractors it is 10.") == ""
-    draft.add(Cited(6, 13, (0,)))
-    assert draft.add(Cited(37, 39, (1,))) == "It is 25 days [1]."
-    assert draft.finish() == " For contractors it is 10 [2]."
+async def test_citations_that_trail_the_whole_text_land_on_their_sentences():
+    draft = Draft(HITS, Check(None, "leave?", 1), model_cites=True)
+    assert await draft.add("It is 25 days. For contractors it is 10.") == ""
+    await draft.add(Cited(6, 13, (0,)))
+    assert await draft.add(Cited(37, 39, (1,))) == "It is 25 days [1]."
+    assert await draft.finish() == " For contractors it is 10 [2]."
 
 
-def test_open_code_fence_is_closed_and_indexes_in_code_are_no_marks():
-    text = drafted("Leave is 25 days [1].\n```\nleave[10] = days[25]").text
+async def test_open_code_fence_is_closed_and_indexes_in_code_are_no_marks():
+    text = (await drafted("Leave is 25 days [1].\n```\nleave[10] = days[25]")).text
     assert text.endswith("leave[10] = days[25]\n```")
     assert list(fenced_runs(text))[-1][1] == ""
 

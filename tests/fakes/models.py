@@ -42,6 +42,8 @@ class _Models(Loopback):
         """Texts that the embedder takes to mean other texts."""
         self.plain_replies = deque()
         """The next replies to requests without passages."""
+        self.plans = deque()
+        """The next replies to requests with tools, each a list of names with their arguments."""
         self.script = deque()
         """The next answers. A list is sent piece by piece, and waits at a threading.Event."""
 
@@ -62,7 +64,28 @@ class _Models(Loopback):
             return web.json_response({"unexpected": True})
         return await getattr(self, call)(request, body, fault)
 
+    def refuses_history(self, messages):
+        """Each call needs arguments that parse, and a result."""
+        calls = [call for each in messages for call in each.get("tool_calls", ())]
+        answered = [each["tool_call_id"] for each in messages if each["role"] == "tool"]
+        objects = all(isinstance(json.loads(call["function"]["arguments"]), dict) for call in calls)
+        said = all(each.get("content") or each.get("tool_calls") for each in messages)
+        return not (objects and said and answered == [call["id"] for call in calls])
+
+    def planned_calls(self, body):
+        plan = self.plans.popleft() if "tools" in body and self.plans else []
+        return [
+            (
+                f"call{len(self.requests)}.{n}",
+                name,
+                given if isinstance(given, str) else json.dumps(given),
+            )
+            for n, (name, given) in enumerate(plan)
+        ]
+
     def reply_to(self, body, first_passage):
+        if "tools" in body:
+            return ["DONE"]
         if first_passage is None and self.plain_replies:
             return [self.plain_replies.popleft()]
         if first_passage is None:  # A rewrite: the user's turns, joined.
@@ -121,13 +144,22 @@ class FakeCohere(_Models):
     async def chat(self, request, body, fault):
         documents = body.get("documents", [])
         unique = len({each["id"] for each in documents}) == len(documents)
-        if not unique or not all(message["content"] for message in body["messages"]):
+        if not unique or self.refuses_history(body["messages"]):
             return refuse(400, "invalid request")
         first = documents[0]["data"]["text"].split("\n\n")[0] if documents else None
         response, send = await self.events(request)
         await send(
             {"type": "message-start", "id": "c", "delta": {"message": {"role": "assistant"}}}
         )
+        for n, (key, name, given) in enumerate(calls := self.planned_calls(body)):
+            begun = {"id": key, "type": "function", "function": {"name": name, "arguments": ""}}
+            await send(
+                {"type": "tool-call-start", "index": n, "delta": {"message": {"tool_calls": begun}}}
+            )
+            for piece in (given[:5], given[5:]):
+                more = {"tool_calls": {"function": {"arguments": piece}}}
+                await send({"type": "tool-call-delta", "index": n, "delta": {"message": more}})
+            await send({"type": "tool-call-end", "index": n})
         done = 0
         async for piece in self.pieces(self.reply_to(body, first)):
             for at in range(0, len(piece), 7):
@@ -142,7 +174,7 @@ class FakeCohere(_Models):
             done += len(piece)
         if fault != "cut":
             usage = {"billed_units": {"input_tokens": 100, "output_tokens": 20}}
-            reason = "ERROR" if fault == "ERROR" else "COMPLETE"
+            reason = "ERROR" if fault == "ERROR" else "TOOL_CALL" if calls else "COMPLETE"
             await send({"type": "message-end", "delta": {"finish_reason": reason, "usage": usage}})
         return response
 
@@ -164,8 +196,16 @@ class FakeOpenAI(_Models):
         return web.json_response({"data": rows[::-1]})
 
     async def completions(self, request, body, fault):
+        if self.refuses_history(body["messages"]):
+            return refuse(400, "invalid request")
         passage = re.match(r"\[1\] .*\n(.*)", body["messages"][-1]["content"])
         response, send = await self.events(request)
+        for n, (key, name, given) in enumerate(self.planned_calls(body)):
+            for piece in (
+                {"id": key, "function": {"name": name, "arguments": given[:5]}},
+                {"function": {"arguments": given[5:]}},
+            ):
+                await send({"choices": [{"delta": {"tool_calls": [{"index": n, **piece}]}}]})
         async for piece in self.pieces(self.reply_to(body, passage and f"{passage[1]} [1]")):
             for at in range(0, len(piece), 3):
                 await send({"choices": [{"delta": {"content": piece[at : at + 3]}}]})

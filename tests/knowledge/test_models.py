@@ -10,7 +10,7 @@ from bot.environment import Environment
 from bot.providers import Providers
 from knowledge.document import Passage
 from knowledge.errors import ModelError
-from knowledge.models import Cited, Message, Text, Usage
+from knowledge.models.chat import Cited, Message, Text, Usage
 from knowledge.models.choice import ModelSettings
 from knowledge.models.local import LocalEmbedder, LocalReranker
 from tests.fakes.models import FakeCohere, FakeOpenAI

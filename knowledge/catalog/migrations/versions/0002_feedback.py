@@ -1,4 +1,4 @@
-"""Feedback, corrections and admins' controls. An answer's passages become rows of their own."""
+"""Feedback, admins' controls and the page graph. An answer's passages become rows of their own."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from knowledge.document import digest
+from knowledge.versions import says_it_is_deprecated
 
 revision = "0002"
 down_revision = "0001"
@@ -26,6 +27,14 @@ def upgrade() -> None:
             db.execute(sa.insert(uses), used)
         last = rows[-1].id
     op.drop_column("answers", "passages")
+    documents = sa.Table("documents", tables, autoload_with=db)
+    openings = sa.select(
+        *documents.c["source", "id", "title"], sa.func.substr(documents.c.markdown, 1, 1000)
+    )
+    for row in db.execute(openings).all():
+        if says_it_is_deprecated(row.title, row[-1]):
+            this = documents.c.source == row.source, documents.c.id == row.id
+            db.execute(sa.update(documents).where(*this).values(is_deprecated=True))
     op.execute("UPDATE inbox SET text = '' WHERE state IN ('done', 'failed')")
 
 
@@ -98,6 +107,16 @@ def _add_tables() -> None:
         sa.PrimaryKeyConstraint("answer"),
     )
     op.create_table(
+        "edges",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("document", sa.Text(), nullable=False),
+        sa.Column("passage", sa.Text(), nullable=False),
+        sa.Column("name", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("source", "document", "passage", "name"),
+    )
+    op.create_index(op.f("ix_edges_name"), "edges", ["name"], unique=False)
+    op.create_table(
         "feedback",
         sa.Column("answer", sa.Text(), nullable=False),
         sa.Column("giver", sa.Text(), nullable=False),
@@ -114,6 +133,17 @@ def _add_tables() -> None:
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "names",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("document", sa.Text(), nullable=False),
+        sa.Column("name", sa.BigInteger(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=True),
+        sa.Column("is_new", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("source", "document", "name"),
+    )
+    op.create_index(op.f("ix_names_is_new"), "names", ["is_new"], unique=False)
+    op.create_index(op.f("ix_names_name"), "names", ["name"], unique=False)
     op.create_table(
         "purges",
         sa.Column("source", sa.Text(), nullable=False),
@@ -171,6 +201,14 @@ def _add_tables() -> None:
     op.add_column("answers", sa.Column("gap", sa.Integer(), nullable=True))
     op.create_index("ix_answers_miss", "answers", ["miss", "gap"], unique=False)
     op.create_index(op.f("ix_answers_wording"), "answers", ["wording"], unique=False)
+    op.add_column(
+        "documents",
+        sa.Column("is_deprecated", sa.Boolean(), server_default=sa.false(), nullable=False),
+    )
+    op.add_column(
+        "documents", sa.Column("linked", sa.Integer(), server_default="0", nullable=False)
+    )
+    op.create_index(op.f("ix_documents_linked"), "documents", ["linked"], unique=False)
     op.create_index(op.f("ix_inbox_answer_id"), "inbox", ["answer_id"], unique=False)
     op.create_index("ix_inbox_asker", "inbox", ["asker", "received_at"], unique=False)
     op.create_index(op.f("ix_inbox_reply_id"), "inbox", ["reply_id"], unique=False)

@@ -1,0 +1,132 @@
+"""A chat model: what it is sent, and what it streams back."""
+
+import json
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from knowledge.document import Passage
+
+
+@dataclass(frozen=True)
+class Tool:
+    """One that takes a single text."""
+
+    name: str
+    description: str
+    parameter: str
+    about_parameter: str
+
+    def to_json(self) -> dict[str, Any]:
+        """Cohere and OpenAI-compatible servers take the same."""
+        about = {self.parameter: {"type": "string", "description": self.about_parameter}}
+        parameters = {"type": "object", "properties": about, "required": [self.parameter]}
+        function = {"name": self.name, "description": self.description, "parameters": parameters}
+        return {"type": "function", "function": function}
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """Meant to be JSON."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    answers: str = ""
+    """For a tool's result, the id of the call."""
+
+    def to_json(self) -> dict[str, Any]:
+        calls = [
+            {
+                "id": each.id,
+                "type": "function",
+                "function": {"name": each.name, "arguments": _as_object(each.arguments)},
+            }
+            for each in self.calls
+        ]
+        given = {"content": self.text, "tool_calls": calls, "tool_call_id": self.answers}
+        return {"role": self.role, **{key: value for key, value in given.items() if value}}
+
+
+def _as_object(arguments: str) -> str:
+    """Servers refuse a history that holds their own model's broken arguments."""
+    with suppress(RecursionError, ValueError):
+        if isinstance(json.loads(arguments), dict):
+            return arguments
+    return "{}"
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Cited:
+    """The characters from `start` to `end` of the reply rest on these passages (by position)."""
+
+    start: int
+    end: int
+    passages: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens
+        )
+
+
+ChatEvent = Text | Cited | ToolCall | Usage
+
+
+class Chat(Protocol):
+    name: str
+    is_outside: bool
+    cites: bool
+    """True if it yields `Cited`. Otherwise it is asked to write [n] marks, n counting from 1."""
+
+    def stream(
+        self,
+        messages: Sequence[Message],
+        passages: Sequence[Passage] = (),
+        *,
+        tools: Sequence[Tool] = (),
+        max_tokens: int,
+    ) -> AsyncIterator[ChatEvent]:
+        """A stream that breaks off raises, and never just ends."""
+
+    async def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    calls: tuple[ToolCall, ...]
+    usage: Usage
+
+
+async def complete(
+    chat: Chat, messages: Sequence[Message], tools: Sequence[Tool] = (), *, max_tokens: int
+) -> Completion:
+    events = [each async for each in chat.stream(messages, tools=tools, max_tokens=max_tokens)]
+    return Completion(
+        "".join(each.text for each in events if isinstance(each, Text)),
+        tuple(each for each in events if isinstance(each, ToolCall)),
+        sum((each for each in events if isinstance(each, Usage)), Usage()),
+    )

@@ -1,0 +1,74 @@
+"""Pages that repeat or outdate each other. Pure functions."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from knowledge.document import Hit
+from knowledge.english import NEGATION
+from knowledge.markup import figures, plain
+
+_COMPARED = 16
+_NEARLY_THE_SAME = 0.8  # The share of runs of three words that two passages have in common.
+_EQUAL = 0.02  # Of the best score, the difference under which two hits are equals.
+_EQUAL_TO_DEPRECATED = 0.15
+_OPENING = 400
+
+_RETIRED = r"(?:deprecated|obsolete|outdated|out of date|superseded|archived|retired)"
+_IN_TITLE = re.compile(
+    rf"[\[(]\W*(?:{_RETIRED}|old|do not use)\W*[\])]"
+    rf"|^\W*{_RETIRED}\s*[:|–—-]|[:|–—-]\s*{_RETIRED}\W*$",
+    re.I,
+)
+_IN_TEXT = re.compile(
+    rf"^\W*(?:(?:note|warning|status|important|info)\W+)?(?:{_RETIRED}[*_]*\s*(?:$|[:.!–—-]|by\b|since\b)"
+    rf"|this (?:page|document|doc|article|policy|guide|process) (?:is|has been|was) (?:now )?"
+    rf"(?:{_RETIRED}|replaced|no longer))",
+    re.I | re.M,
+)
+
+
+def says_it_is_deprecated(title: str, markdown: str) -> bool:
+    """Only of the page itself: "how to replace deprecated keys" is a living page."""
+    opening = re.sub(r"^#{2,} .*(?s:.*)", "", markdown[:_OPENING], flags=re.M)
+    return bool(_IN_TITLE.search(title) or _IN_TEXT.search(opening))
+
+
+def newer_first(hits: Sequence[Hit]) -> list[Hit]:
+    """Where neighbours are equals, the one that is deprecated or older gives way."""
+    ordered = list(hits)
+    for at in reversed(range(min(len(ordered), _COMPARED) - 1)):
+        upper, lower = ordered[at : at + 2]
+        margin = _EQUAL_TO_DEPRECATED if upper.is_deprecated else _EQUAL
+        if (
+            _standing(lower) > _standing(upper)
+            and upper.score - lower.score <= margin * hits[0].score
+        ):
+            ordered[at : at + 2] = (
+                replace(lower, score=upper.score),
+                replace(upper, score=lower.score),
+            )
+    return ordered
+
+
+def _standing(hit: Hit) -> tuple[bool, int]:
+    """By the day, since the files of one upload differ by seconds."""
+    return not hit.is_deprecated, int((hit.updated_at or 0) // 86400)
+
+
+def without_repeats(hits: Sequence[Hit]) -> list[Hit]:
+    """Of passages that say nearly the same, with the same figures, the first stays."""
+    kept: list[tuple[Hit, set[tuple[str, str, str]], object]] = []
+    for n, hit in enumerate(hits):
+        if len(kept) == _COMPARED:
+            return [each for each, *_ in kept] + list(hits[n:])
+        text = plain(hit.passage.text).casefold()
+        words = re.findall(r"\w+", text) if " " in text else list(text)
+        runs = set(zip(words, words[1:], words[2:], strict=False))
+        facts = figures(text), len(NEGATION.findall(text))
+        if not any(
+            facts == theirs and len(runs & other) > _NEARLY_THE_SAME * len(runs | other)
+            for _, other, theirs in kept
+        ):
+            kept.append((hit, runs, facts))
+    return [each for each, *_ in kept]
