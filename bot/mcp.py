@@ -46,7 +46,7 @@ def server(app: App, email: str | None) -> MCPServer:
         """Answer a question from the wiki, with citations. Set `deep` if it needs several pages."""
         with _explained():
             asked = await question_of(question, deep=deep)
-            answer = await direct.ask(app, asked)
+            answer = await direct.ask(app, asked, await direct.admit(app, email))
             await direct.keep(app, asked, answer, "mcp", email)
         if answer.status == "error":
             raise ToolError(answer.text)

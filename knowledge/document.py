@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from urllib.parse import unquote
 
 from knowledge.markup import plain
 
@@ -14,6 +15,11 @@ def digest(*parts: object) -> str:
     """32 hex digits that stand for these values. Stored ids depend on it: never change it."""
     joined = "\x1f".join(map(str, parts))
     return hashlib.sha256(joined.encode(errors="backslashreplace")).hexdigest()[:32]
+
+
+def names_of(source: str, key: str, title: str, url: str) -> set[str]:
+    """What people may call a page."""
+    return {key, f"{source}:{key}", title.casefold(), unquote(url)} - {""}
 
 
 @dataclass(frozen=True)

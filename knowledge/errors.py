@@ -4,6 +4,7 @@ FootnoteError
 ├── UsageError          the caller must change something: exit status 2
 │   ├── SettingsError
 │   └── QuestionError
+│       └── TooFastError
 ├── ModelError          an embedder, reranker or chat model failed
 ├── StoreError          the catalog or the index failed
 │   ├── IndexMissingError
@@ -34,6 +35,13 @@ class SettingsError(UsageError):
 
 class QuestionError(UsageError):
     """A question is empty, too long or malformed."""
+
+
+class TooFastError(QuestionError):
+    def __init__(self, limit: int) -> None:
+        super().__init__(
+            f"I take {limit} questions a minute from one person. Please wait a little."
+        )
 
 
 class ModelError(FootnoteError):

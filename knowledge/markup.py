@@ -57,7 +57,9 @@ class Block:
 
 @cache
 def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"maxNesting": 60}).enable("table").disable("inline")
+    parser = MarkdownIt("commonmark", {"maxNesting": 60}).enable("table").disable("inline")
+    parser.parse("a")  # Its first use fills tables, and a second thread would find them half full.
+    return parser
 
 
 def blocks(markdown: str) -> Iterator[Block]:

@@ -30,6 +30,6 @@ async def tell_admins(app: App, platforms: Iterable[Platform]) -> None:
         text = _TEXTS[event.kind].format(source=event.source, **event.details)
         log.warning(text)
         for platform in platforms:
-            for admin in await audience.named(app, platform, app.settings.admins):
-                await platform.tell(admin.person.id, Reply(text))
+            admins = await audience.named(app, platform, app.settings.admins)
+            await audience.tell_each(platform, admins, Reply(text))
         await app.catalog.write(events.done, event)

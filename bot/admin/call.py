@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from bot.answer.wording import literal
 from bot.app import App
+from bot.conversation import audience
 from bot.conversation.platform import Platform
 from knowledge import access
 from knowledge.access import Audience, Reader, Rule
@@ -48,12 +49,20 @@ class Call:
         """A mention, an address or a group, as the settings would hold it."""
         if word.startswith("@") and self.platform:
             person = await self.platform.person(word[1:], self.message)
-            if person.is_known:  # An address holds on every platform.
+            if person.is_known or person.email:  # An address holds on every platform.
                 return f"user:{person.email.lower()}" if person.email else person.id
         try:
             return access.someone(word.removeprefix("@"))
         except ValueError:
             raise UsageError(f"{literal(word)} is not a mention, an address or a group.") from None
+
+    async def unknown(self, names: list[str]) -> str:
+        """A warning, if some of them are nobody that this platform knows."""
+        platform = self.platform
+        if not platform:
+            return ""
+        lost = [each for each in names if not await audience.named(self.app, platform, [each])]
+        return f"\n\nI can't find {people(lost)} here, and so can't write to them." if lost else ""
 
     def number(self, default: int, most: int) -> int:
         digits = self.argument.removesuffix("d") or str(default)

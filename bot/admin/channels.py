@@ -4,8 +4,15 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from sqlalchemy import Connection
+
 from bot.admin.call import Call, people
 from bot.answer.wording import literal
+from bot.app import App
+from bot.conversation import audience
+from bot.conversation.audience import Viewer
+from bot.conversation.platform import Person, Place, Platform
+from knowledge.access import COLLEAGUE
 from knowledge.catalog import controls
 from knowledge.catalog.controls import Channel
 from knowledge.errors import UsageError
@@ -32,6 +39,16 @@ def platform_of(channel: str) -> str:
     return "teams" if channel.startswith("19:") else "slack"
 
 
+def place_of(channel: str) -> Place:
+    return Place.at(platform_of(channel), channel)
+
+
+async def is_for_members(app: App, platform: Platform, channel: str) -> bool:
+    room = await platform.room(place_of(channel).message)
+    readers = await audience.of_room(app, Viewer(Person(""), COLLEAGUE), room, channel)
+    return not audience.has_outsiders(readers)
+
+
 async def command(call: Call) -> str:
     words = call.argument.split()
     if words and words[0].startswith("#") and not _ID.fullmatch(words[0]):
@@ -48,11 +65,19 @@ async def command(call: Call) -> str:
         return f"{_describe(key, await call.app.catalog.read(controls.channel, key))}\n\n{_HOW}"
     changes = await _changes(call, words[0].lower(), " ".join(words[1:]))
 
-    def change(db: Any) -> Channel:
+    warning = await call.unknown(changes.get("experts", []))
+    if (
+        changes.get("digest")
+        and call.platform
+        and not await is_for_members(call.app, call.platform, key)
+    ):
+        raise UsageError("A digest needs a channel that I am in, and that no guest can read.")
+
+    def change(db: Connection) -> Channel:
         controls.set_channel(db, key, changed := replace(controls.channel(db, key), **changes))
         return changed
 
-    return _describe(key, await call.change("channel", " ".join([key, *words]), change))
+    return _describe(key, await call.change("channel", " ".join([key, *words]), change)) + warning
 
 
 async def _changes(call: Call, name: str, value: str) -> dict[str, Any]:

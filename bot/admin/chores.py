@@ -8,14 +8,12 @@ from functools import partial
 import structlog
 
 from bot.admin import alerts, gaps, grouping
-from bot.admin.channels import platform_of
+from bot.admin.channels import is_for_members, place_of, platform_of
 from bot.app import App
-from bot.conversation import audience, corrections
-from bot.conversation.audience import Viewer
-from bot.conversation.platform import Person, Place, Platform, Reply
+from bot.conversation import corrections
+from bot.conversation.platform import Platform, Reply
 from knowledge.access import COLLEAGUE
 from knowledge.catalog import controls, erasure, leases, state
-from knowledge.catalog.inbox import Incoming
 from knowledge.errors import FootnoteError, NothingIndexedError
 
 log = structlog.get_logger()
@@ -71,12 +69,8 @@ async def _send_digests(app: App, platforms: Mapping[str, Platform]) -> None:
             continue
         # Marked first: a digest that is lost does less harm than one that repeats.
         await catalog.write(state.put, f"digest {key}", time.time())
-        message = Incoming(platform_of(key), key, "", "", "", "mention", "")
-        nobody = Viewer(Person(""), COLLEAGUE)
-        if audience.has_outsiders(
-            await audience.of_room(app, nobody, await platform.room(message), key)
-        ):
+        if not await is_for_members(app, platform, key):
             log.warning("no digest goes to a channel that guests may read", channel=key)
             continue
         found = gaps.describe(await gaps.report(app, (COLLEAGUE,), only_public=True))
-        await platform.post(Place(message, key, ""), Reply(f"**The wiki's top gaps**\n\n{found}"))
+        await platform.post(place_of(key), Reply(f"**The wiki's top gaps**\n\n{found}"))

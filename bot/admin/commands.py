@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Awaitable, Callable
 
+from rapidfuzz.distance import OSA
+
 from bot.admin import channels, erasing, explain, gaps, operating, sign_in, stats, status, subjects
 from bot.admin.call import Call
 from bot.admin.usage import USAGES
@@ -13,6 +15,7 @@ from bot.conversation import audience
 from bot.conversation.audience import Viewer
 from bot.conversation.errand import Errand
 from bot.conversation.platform import Reply
+from knowledge.catalog import inbox
 from knowledge.errors import NothingIndexedError, UsageError
 
 _COMMANDS: dict[str, Callable[[Call], Awaitable[str]]] = {
@@ -62,13 +65,20 @@ async def from_chat(errand: Errand, caller: Viewer) -> Reply | str:
     if name not in USAGES:
         near = difflib.get_close_matches(name, ["ask", "help", *USAGES], cutoff=0.65)
         near.sort(key=lambda each: sorted(each) != sorted(name))  # Two letters changed places.
-        if near and (len(argument.split()) < 2 or sorted(name) == sorted(near[0])):
-            return Reply(f"I don't know that command. Did you mean `/footnote {near[0]}`?")
+        is_slip = is_admin and len(name) > 3 and near and OSA.distance(name, near[0]) == 1
+        if near and (len(argument.split()) < 2 or sorted(name) == sorted(near[0]) or is_slip):
+            return Reply(
+                f"I don't know that command. Did you mean `/footnote {near[0]}`? {_TO_ASK}"
+            )
         return message.text
     if not is_admin:
         return Reply(f"Only Footnote's admins can use `/footnote {name}`. {_TO_ASK}")
     try:
-        return Reply(await run(name, call))
+        if not (result := message.details.get("result")):  # Only its reply may have failed.
+            result = await run(name, call)
+            if not USAGES[name].only_reads:
+                await app.catalog.write(inbox.note_result, errand.job, result)
+        return Reply(result)
     except (NothingIndexedError, UsageError) as error:
         return Reply(links.only_known(str(error), ()))
 

@@ -22,12 +22,13 @@ async def purge(call: Call) -> str:
     if not call.argument:
         raise UsageError("Name the page: its address, its title or SOURCE:ID.")
     known = await Names.of(app)
-    source, key = page = known.one(call.argument)
-    names = [name for name, pages in known.keys.items() if page in pages]
-    rule = (await app.catalog.read(rules.standing, *page)).rule
-    used = await call.change(
-        "purge", f"{source}:{key}", lambda db: erasure.purge(db, page, names), rule
-    )
+    gone = await app.catalog.read(erasure.gone_as, spellings(call.argument), only_purged=False)
+    if len(gone) == 1 and not known.find(call.argument):  # It was deleted in the wiki first.
+        page, rule = gone[0], access.rule()
+    else:
+        rule = (await app.catalog.read(rules.standing, *(page := known.one(call.argument)))).rule
+    source, key = page
+    used = await call.change("purge", f"{source}:{key}", lambda db: erasure.purge(db, page), rule)
     await repair_if_free(app.base, source)
     await asyncio.to_thread(shelf.erase, app.surroundings.folder / source, [key])
     await app.catalog.scrub()
@@ -58,13 +59,17 @@ async def _places(call: Call, used: list[str]) -> list[str]:
     lines += [f"- {count:,} more in channel `{channel}`" for channel, count in rest.items()]
     lines += [f"- {count:,} in {where}" for where, count in others.items()]
     return [
-        f"The running bot is retracting the {counted(len(used), 'answer')} that used it:",
+        f"The running bot is retracting what used it, which is {counted(len(used), 'answer')}:",
         *lines,
     ]
 
 
 async def unpurge(call: Call) -> str:
-    if not (pages := await call.app.catalog.read(erasure.purged_as, spellings(call.argument))):
+    if not (
+        pages := await call.app.catalog.read(
+            erasure.gone_as, spellings(call.argument), only_purged=True
+        )
+    ):
         raise UsageError("No purged page goes by that name. Give its address, title or SOURCE:ID.")
     for page in pages:  # Its readers are unknown until it is synced, so only the shell sees which.
         await call.change(
@@ -82,6 +87,8 @@ async def forget(call: Call) -> str:
     ids = {words[0].removeprefix("@"), *(await call.platform.find(name) if call.platform else ())}
     senders = [f"{platform}:{each}" for platform in ("slack", "teams") for each in ids]
     # The log does not say whom, or it would be the one thing still stored about them.
-    count = await call.change("forget", "", lambda db: erasure.forget(db, senders, email))
+    asked, votes = await call.change("forget", "", lambda db: erasure.forget(db, senders, email))
     await call.app.catalog.scrub()
-    return f"Erased {counted(count, 'question')}, with the answers, and all of their votes."
+    if not asked and not votes:
+        return "Nothing was stored under that name."
+    return f"Erased {counted(asked, 'question')}, with the answers, and {counted(votes, 'vote')}."

@@ -1,8 +1,10 @@
 """The report of gaps: what people ask and the wiki does not answer. It names nobody."""
 
 import asyncio
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 from sqlalchemy import Connection
 
@@ -11,9 +13,14 @@ from bot.admin.call import Call
 from bot.answer.wording import linked, literal
 from bot.app import App
 from knowledge.access import Audience
-from knowledge.catalog import answers, documents, gaps
+from knowledge.catalog import answers, disclosure, documents, gaps
+from knowledge.catalog.answers import Record
 from knowledge.catalog.documents import Card
+from knowledge.document import PageKey
 from knowledge.errors import ModelError, NothingIndexedError
+from knowledge.index import keywords
+
+T = TypeVar("T")
 
 SHOWN = 10
 _WORDINGS = 3
@@ -44,28 +51,43 @@ def _read(
     found = []
     for gap in gaps.ranked(db, count, only_public=only_public):
         misses = gaps.misses(db, gap.id)
-        allowed = ("public",) if only_public else ("public", "shared")
-        shown = [each for each in misses if each.privacy in allowed]
-        # Where a crowd asked in private, the shortest wording holds the least that is personal.
-        examples = shown or sorted(misses, key=lambda each: len(each.question))[:1]
-        wordings = {each.wording: each.question for each in examples}
-        near = [
-            use.page for each in examples for use in each.used("cited", "closest", "nearest")[:1]
-        ]
+        if only_public:
+            shown = [each for each in misses if each.privacy == "public"]
+        else:
+            shown = [each for each in misses if disclosure.may_show(db, each)]
+        near = [page for each in shown for page in _nearest(each)] or _common(misses, _nearest)
         cards = documents.cards(db, near, audience, sources)
-        # A reason may quote the answer.
         told = [
-            each.id for each in shown if answers.may_see(db, each.pages("cited"), audience, sources)
+            each.id
+            for each in shown
+            if each.privacy != "private"  # A reason may quote the answer.
+            and answers.may_see(db, each.pages("cited", "lost"), audience, sources)
         ]
+        words = ", ".join(_common(misses, lambda each: keywords.words(each.question)))
+        unworded = f"(asked in private{f', with the words: {words}' if words else ''})"
         found.append(
             Gap(
                 gap.people,
-                list(wordings.values())[:_WORDINGS],
+                list({each.wording: each.question for each in shown}.values())[:_WORDINGS]
+                or [unworded],
                 [] if only_public else gaps.reasons(db, told)[:_WORDINGS],
                 next((cards[page] for page in near if page in cards), None),
             )
         )
-    return [gap for gap in found if gap.questions]
+    return found
+
+
+def _nearest(miss: Record) -> list[PageKey]:
+    return [each.page for each in miss.used("cited", "closest", "nearest")[:1]]
+
+
+def _common(misses: list[Record], parts: Callable[[Record], Iterable[T]]) -> list[T]:
+    """What a crowd of these askers has in common. What only one of them said stays private."""
+    askers: dict[T, set[str]] = {}
+    for miss in misses:
+        for part in parts(miss):
+            askers.setdefault(part, set()).add(miss.person)
+    return [part for part, people in askers.items() if len(people) >= disclosure.CROWD]
 
 
 def describe(found: list[Gap]) -> str:

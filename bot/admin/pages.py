@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from bot.app import App
 from knowledge.catalog import documents
-from knowledge.document import PageKey
+from knowledge.document import PageKey, names_of
 from knowledge.errors import UsageError
 
 
@@ -17,7 +17,7 @@ class Names:
     def __init__(self, pages: Iterable[tuple[str, str, str, str]]) -> None:
         self.keys: dict[str, list[PageKey]] = {}
         for source, key, title, url in pages:
-            for name in {key, f"{source}:{key}", title.casefold(), unquote(url)} - {""}:
+            for name in names_of(source, key, title, url):
                 self.keys.setdefault(name, []).append((source, key))
 
     @classmethod

@@ -26,21 +26,24 @@ _WORDS = {
 
 async def command(call: Call) -> str:
     catalog = call.app.catalog
+    warning = ""
     if call.argument:
         name, *rest = call.argument.split()
         if not re.fullmatch(r"[\w-]{1,40}", name := name.lower()):
             raise UsageError(_HOW)
         known = [each.name for each in await catalog.read(controls.subjects)]
-        if rest == ["off"] and name not in known:
+        is_off = [word.lower() for word in rest[-1:]] == ["off"]
+        if is_off and name not in known:
             raise UsageError(f"{literal(name)} is not marked as sensitive.")
-        subject = None if rest == ["off"] else await _subject(call, name, rest)
+        subject = None if is_off else await _subject(call, name, rest)
         what = f"{name} {' '.join(subject.experts) if subject else 'off'}"
         await call.change("sensitive", what, lambda db: controls.set_subject(db, name, subject))
+        warning = await call.unknown(subject.experts if subject else [])
     lines = [
         f"- **{each.name}**, checked by {people(each.experts)}: {_words(each)}"
         for each in await catalog.read(controls.subjects)
     ]
-    return "\n".join(lines) or f"No subject is sensitive. {_HOW}"
+    return "\n".join(lines) + warning or f"No subject is sensitive. {_HOW}"
 
 
 def _words(subject: Subject) -> str:

@@ -62,6 +62,8 @@ class Answer:
     """On a decline, the pages that came near."""
     retrieved: list[Hit] = field(default_factory=list)
     """The best passage of each document found."""
+    is_withheld: bool = False
+    """It is a decline only because its subject is sensitive."""
     confidence: float = 0.0
     judge: str = ""
     """The reranker whose scale `confidence` is on."""

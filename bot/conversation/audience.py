@@ -4,10 +4,15 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import structlog
+
 from bot.app import App
-from bot.conversation.platform import Person, Platform, Room
+from bot.conversation.platform import Person, Platform, Reply, Room
 from knowledge.access import COLLEAGUE, STRANGER, Audience, Reader
 from knowledge.catalog.inbox import Incoming, Sent
+from knowledge.errors import ChatError
+
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,21 @@ async def named(app: App, platform: Platform, names: Iterable[str]) -> list[View
     ids = sorted({each for name in wanted for each in await platform.find(name)})
     found = [await viewer(app, await platform.person(each)) for each in ids]
     return [each for each in found if each.is_member]
+
+
+async def tell_each(
+    platform: Platform, people: list[Viewer], reply: Reply
+) -> list[tuple[str, str]]:
+    """Return each message's channel and id. It raises only if nobody could be reached."""
+    told = []
+    for each in people:
+        try:
+            told.append(await platform.tell(each.person.id, reply))
+        except ChatError as error:
+            if each is people[-1] and not told:
+                raise
+            log.warning("someone could not be written to", cause=str(error))
+    return told
 
 
 def is_admin(app: App, someone: Viewer) -> bool:

@@ -14,9 +14,9 @@ from bot.app import App
 from bot.conversation import audience, buttons, history, review
 from bot.conversation.platform import Place, Platform, Reply
 from bot.conversation.record import Asked, record, restore
-from knowledge.access import Audience
+from knowledge.access import STRANGER, Audience
 from knowledge.catalog import answers, controls, corrections, inbox, leases, tallies
-from knowledge.catalog.answers import Record, Use
+from knowledge.catalog.answers import Record, Role, Use
 from knowledge.catalog.corrections import Correction
 from knowledge.catalog.inbox import Sent
 from knowledge.errors import ChatError, FootnoteError, ModelError
@@ -24,8 +24,9 @@ from knowledge.errors import ChatError, FootnoteError, ModelError
 log = structlog.get_logger()
 
 _WAIT_FOR_SYNC = 20  # A page that moved is removed first, and added later in the same sync.
+_ON_ITS_WAY = 60  # Seconds from an answer to the record of where it went.
 _PATIENCE = 2  # Attempts on which a failed lookup or a fallback is put down to chance.
-_ATTEMPTS = {False: 5, True: 30}  # By urgency. The last ones are an hour apart.
+_ATTEMPTS = {False: 10, True: 30}  # By urgency. The last ones are an hour apart.
 _UNAVAILABLE = (
     "I've withdrawn this answer, because a page that it used is no longer available here."
 )
@@ -71,17 +72,21 @@ async def _try_later(app: App, correction: Correction) -> None:
 async def _look_again(app: App, platforms: Mapping[str, Platform], correction: Correction) -> None:
     stored = await app.catalog.read(answers.load, correction.answer)
     sent = await app.catalog.read(inbox.sent, correction.answer)
+    if stored and not sent and time.time() - stored.created_at < _ON_ITS_WAY:
+        return await app.catalog.write(corrections.postpone, correction, 2)
     is_open = False
-    if stored and stored.review in answers.RELEASED:
-        if sent and sent.reply_id:
-            if not (platform := platforms.get(sent.message.platform)):
-                raise ChatError(f"Its reply is in {sent.message.platform}, which is not connected.")
-            readers = await audience.of_reply(app, platform, sent)
-            old = _OldReply(app, platform, stored, sent, readers)
+    if stored and (stored.review == "waiting" or (sent and sent.reply_id)):
+        if not (platform := platforms.get(name := stored.asker.partition(":")[0])):
+            raise ChatError(f"Its reply is in {name}, which is not connected.")
+        if stored.review == "waiting":
+            if correction.is_urgent or not sent or not await restore(app, stored, stored.readers):
+                await review.void(app, platform, stored, sent)
+        elif sent and stored.review in answers.RELEASED:
+            old = _OldReply(
+                app, platform, stored, sent, await audience.of_reply(app, platform, sent)
+            )
             is_open = await old.mend(correction)
             await asyncio.sleep(old.edits * 60 / app.settings.corrections.per_minute)
-        elif not sent and time.time() - stored.created_at < 60:  # It may be on its way.
-            return await app.catalog.write(corrections.postpone, correction, 2)
     await app.catalog.write(corrections.relax if is_open else corrections.done, correction)
 
 
@@ -96,27 +101,19 @@ class _OldReply:
 
     async def mend(self, correction: Correction) -> bool:
         """Return True if it is yet to be asked again, in its turn."""
-        app, stored = self.app, self.stored
-        is_patient = correction.attempts < _PATIENCE
-        shown = stored.pages("cited", "closest")
-        is_hidden = stored.trace.get("purged") or (
-            stored.text
-            and not await app.catalog.read(
-                answers.may_see, shown, self.readers, app.pipeline.sources
-            )
-        )
-        looks_worse = audience.has_outsiders(self.readers) > audience.has_outsiders(stored.readers)
-        if is_hidden and looks_worse and is_patient and not stored.trace.get("purged"):
-            raise ChatError("Its readers could not be established.")
-        if is_hidden:
+        stored, is_purged = self.stored, self.stored.trace.get("purged")
+        is_hidden = stored.text and not await self._may_see("cited", "closest")
+        # A stranger who was not there before may only mean that the platform did not answer.
+        is_unsure = STRANGER in self.readers and STRANGER not in stored.readers
+        patience = _PATIENCE if correction.is_urgent else _ATTEMPTS[False] - 1
+        if is_purged or (is_hidden and not (is_unsure and correction.attempts < patience)):
             await self._withdraw(_UNAVAILABLE)
             return not stored.review and stored.status == "answered"
-        lost = stored.pages("lost")
-        is_back = bool(lost) and await app.catalog.read(
-            answers.may_see, lost, self.readers, app.pipeline.sources
-        )
-        if stored.status != "answered" or (
-            not is_back and await restore(app, stored, self.readers)
+        if is_unsure and (is_hidden or not stored.text):
+            raise ChatError("Its readers could not be established.")
+        is_back = stored.pages("lost") and await self._may_see("lost")
+        if not is_back and (
+            stored.status != "answered" or await restore(self.app, stored, self.readers)
         ):
             return False
         if stored.review:
@@ -124,23 +121,29 @@ class _OldReply:
         elif correction.is_urgent:
             return True
         else:
-            await self._ask_again(is_patient)
+            await self._ask_again(is_patient=correction.attempts < _PATIENCE)
         return False
+
+    async def _may_see(self, *roles: Role) -> bool:
+        pages, sources = self.stored.pages(*roles), self.app.pipeline.sources
+        return await self.app.catalog.read(answers.may_see, pages, self.readers, sources)
 
     async def _withdraw(self, why: str) -> None:
         stored = self.stored
         if stored.status == "declined":  # It showed no more than the page's title.
             why = "I found no answer to this in the pages that are available here."
-        if stored.text or stored.trace.get("purged"):
+        if stored.text or (stored.trace.get("purged") and not stored.trace.get("withdrawn")):
             await self._edit(Reply(why, note=f"Withdrawn on {wording.date(time.time())}."))
-        trace = {key: value for key, value in stored.trace.items() if key != "purged"}
+        trace = {key: value for key, value in stored.trace.items() if key != "purged"} | {
+            "withdrawn": True
+        }
         uses = [
             replace(each, role="lost") if each.role == "cited" else each for each in stored.uses
         ]
         withdrawn = replace(stored, text="", trace=trace, uses=uses, revised_at=time.time())
         await self.app.catalog.write(answers.revise, withdrawn)
 
-    async def _ask_again(self, is_patient: bool) -> None:
+    async def _ask_again(self, *, is_patient: bool) -> None:
         app, stored = self.app, self.stored
         await app.catalog.write(tallies.add, "corrections", 1)
         asked = await self._asked()
@@ -153,7 +156,7 @@ class _OldReply:
             return  # It stays withdrawn, and the next best page does not stand in.
         answer.id = stored.id
         revised = replace(record(asked, answer), revised_at=stored.revised_at)
-        lost = stored.pages("lost") - revised.pages("cited")
+        lost = stored.pages("lost", "cited") - revised.pages("cited")
         revised.uses.extend(Use("lost", "", *page) for page in lost)
         if answer.text != stored.text or revised.pages("cited") != stored.pages("cited"):
             await self._show(answer)

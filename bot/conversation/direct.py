@@ -14,29 +14,38 @@ from bot.conversation import review
 from bot.conversation.record import Asked, record
 from knowledge.catalog import answers, controls
 from knowledge.catalog.controls import Subject
-from knowledge.errors import StoppedError
+from knowledge.errors import StoppedError, TooFastError
 
 _SENSITIVE = "An expert checks my answers about {subject} first, so please ask me this in chat."
-
-
-def _subjects_unless_stopped(db: Connection) -> list[Subject]:
-    if controls.is_stopped(db):
-        raise StoppedError
-    return controls.subjects(db)
 
 
 async def question_of(app: App, request: Request, sources: tuple[str, ...] | None) -> Question:
     return replace(request.for_reader(await app.reader(request.email)), sources=sources)
 
 
-async def ask(app: App, question: Question, watcher: Watcher = NOBODY) -> Answer:
+async def admit(app: App, email: str | None = None) -> list[Subject]:
+    """Raise if nothing may be answered just now. Return the sensitive subjects."""
+
+    def read(db: Connection) -> list[Subject]:
+        if controls.is_stopped(db):
+            raise StoppedError
+        limit = app.settings.limits.questions_per_minute
+        if email and answers.asked_just_now(db, _asker(email)) >= limit:
+            raise TooFastError(limit)
+        return controls.subjects(db)
+
+    return await app.catalog.read(read)
+
+
+async def ask(
+    app: App, question: Question, subjects: list[Subject], watcher: Watcher = NOBODY
+) -> Answer:
     """No expert can check a sensitive answer here, so it gives way to the pages that it cites."""
-    subjects = await app.catalog.read(_subjects_unless_stopped)
-    answer = await (app.ask(question) if subjects else app.ask(question, watcher))
+    answer = await app.ask(question, NOBODY if subjects else watcher)
     if subject := review.subject_of(subjects, answer):
         answer.closest = list({each.hit.page: each.hit for each in answer.citations}.values())
-        answer.status, answer.citations = "declined", []
-        answer.text = _SENSITIVE.format(subject=subject.name)
+        answer.status, answer.citations, answer.steps = "declined", [], []
+        answer.text, answer.is_withheld = _SENSITIVE.format(subject=subject.name), True
     return answer
 
 
@@ -44,13 +53,19 @@ async def keep(
     app: App, question: Question, answer: Answer, caller: str, email: str | None
 ) -> None:
     """Store it as a private question of the person whom it was asked as, or else of the caller."""
-    email = email and email.strip().lower()
-    stored = record(Asked(question, f"api:{email or caller}", email), answer)
+    stored = record(
+        Asked(question, _asker(email or caller), email and email.strip().lower()), answer
+    )
+    stored = replace(stored, review="rejected" if answer.is_withheld else "")
     await app.catalog.write(answers.save, stored, answer.generation)
 
 
+def _asker(name: str) -> str:
+    return f"api:{name.strip().lower()}"
+
+
 async def search(app: App, question: Question, limit: int) -> dict[str, Any]:
-    await app.catalog.read(_subjects_unless_stopped)
+    await admit(app)
     query = rewrite.without_model(question.text, question.history)
     searching = app.pipeline.search.deeper() if question.deep else app.pipeline.search
     found = await searching.run(query, question.audience, app.pipeline.sources_of(question))

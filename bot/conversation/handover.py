@@ -47,8 +47,9 @@ async def share_with_experts(press: Press) -> Reply:
         return _nobody(press, "No experts are named for this.")
     if not await catalog.read(feedback.has, key, "person"):
         text = f"would like your help with a question. Please write to them.\n\n{_question(press)}"
-        for expert in experts:
-            await press.platform.tell(expert.person.id, Reply(text, people=(press.presser.person,)))
+        await audience.tell_each(
+            press.platform, experts, Reply(text, people=(press.presser.person,))
+        )
         await catalog.write(feedback.add, key, press.giver, "person")
     return Reply(f"I've asked {names(experts)} to write to you.", closes=True)
 
@@ -56,8 +57,12 @@ async def share_with_experts(press: Press) -> Reply:
 async def what_is_wrong(press: Press) -> Reply:
     if not (pages := await _cited_pages(press)):
         return Reply("The pages of that answer are no longer available.")
+    lines = [
+        f"- {literal(page.title)}: {names(await _owners(press, page)) or 'nobody is known'}"
+        for page in pages.values()
+    ]
     return Reply(
-        "I'll send the page's owner your name and your note, but not your question.",
+        "\n".join(["I'll send your name and your note, but not your question, to:", *lines]),
         field=Field("What is wrong with it?"),
         buttons=tuple(
             Button(f"Report “{page.title[:50]}”", "wrong_note", f"{press.stored.id} {n}")
@@ -75,8 +80,9 @@ async def tell_the_owner(press: Press) -> Reply:
     if not await catalog.read(feedback.has, key, kind, press.giver):
         note = f"\n\n{_quoted(press.typed)}" if press.typed else ""
         text = f"says that {linked(page.title, page.url)} is wrong.{note}"
-        for owner in owners:
-            await press.platform.tell(owner.person.id, Reply(text, people=(press.presser.person,)))
+        await audience.tell_each(
+            press.platform, owners, Reply(text, people=(press.presser.person,))
+        )
         await catalog.write(feedback.add, key, press.giver, kind)
     return Reply(f"Thanks. I've told {names(owners)}.", closes=True)
 

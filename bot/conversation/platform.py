@@ -60,6 +60,11 @@ class Place:
         return self.message.kind in ("command", "press") and not self.is_elsewhere
 
     @classmethod
+    def at(cls, platform: str, channel: str) -> "Place":
+        """A place for a message that answers nothing."""
+        return cls(Incoming(platform, channel, "", "", "", "direct", ""), channel, "")
+
+    @classmethod
     def of(cls, sent: Sent) -> "Place":
         return cls(sent.message, sent.channel, sent.thread)
 
@@ -127,8 +132,8 @@ class Platform(Protocol):
     async def find(self, name: str) -> list[str]:
         """The ids of the people whom an id, a `user:` or one of the platform's groups names."""
 
-    async def tell(self, user_id: str, reply: Reply) -> None:
-        """Send a direct message that answers nothing."""
+    async def tell(self, user_id: str, reply: Reply) -> tuple[str, str]:
+        """Send a direct message that answers nothing. Return its channel and its id."""
 
     async def post(self, place: Place, reply: Reply) -> str:
         """Return the reply's id."""

@@ -15,7 +15,7 @@ from bot.conversation.platform import Reply, Said
 from knowledge.catalog import controls, inbox
 from knowledge.catalog.controls import Channel, Subject
 from knowledge.catalog.inbox import Job
-from knowledge.errors import ChatError, QuestionError, StoppedError, UnconfirmedError
+from knowledge.errors import ChatError, QuestionError, StoppedError, TooFastError, UnconfirmedError
 
 Commands = Callable[[Errand, Viewer], Awaitable[Reply | str]]
 """Runs a command. One that turns out to be a question returns that question."""
@@ -25,7 +25,6 @@ _INTRODUCTION = (
     "For more, type `/footnote help`."
 )
 _NOT_IN_PILOT = "Footnote is on trial, and isn't available here yet."
-_TOO_FAST = "I take {limit} questions a minute from one person. Please ask again in a minute."
 _APOLOGY = "Sorry, something went wrong and I couldn't answer. Please ask again."
 
 
@@ -121,7 +120,7 @@ class Responder:
         if message.kind == "press":
             return await presses.handle(errand, asker)
         if now.asked_just_before >= (limit := app.settings.limits.questions_per_minute):
-            return Reply(_TOO_FAST.format(limit=limit))
+            return Reply(str(TooFastError(limit)))
         if intent.is_about_its_file(message):
             return Reply("I can't read images or attached files. Paste the text, and I'll look.")
         return Reply(_INTRODUCTION) if intent.is_greeting(text) else text

@@ -17,13 +17,14 @@ from bot.conversation.record import restore
 from knowledge.catalog import answers, controls, inbox
 from knowledge.catalog.answers import Record
 from knowledge.catalog.controls import Subject
+from knowledge.catalog.inbox import Sent
 from knowledge.errors import ChatError
 from knowledge.index import keywords
 
 _HELD = "An expert checks my answers about {subject} first."
 _WAITING = f"{_HELD} I've sent them a draft, and will post it once they approve."
 _OUTDATED = "A page changed while my answer was being checked. Please ask again."
-_DECIDED = Reply("That draft has been dealt with already.", closes=True)
+_DECIDED = Reply("That draft has been dealt with already.")
 
 
 def subject_of(subjects: Sequence[Subject], answer: Answer) -> Subject | None:
@@ -43,8 +44,10 @@ def subject_of(subjects: Sequence[Subject], answer: Answer) -> Subject | None:
 async def hold(errand: Errand, subject: Subject, stored: Record, answer: Answer) -> Reply:
     """Store the draft, and return what the asker is told meanwhile."""
     app, key = errand.app, stored.id
-    experts = await _able(app, errand.platform, subject, stored)
-    stored = replace(stored, trace={**stored.trace, "subject": subject.name})
+    experts = await _able(app, errand.platform, subject.experts, stored)
+    stored = replace(
+        stored, trace={**stored.trace, "subject": subject.name, "experts": subject.experts}
+    )
     held = _HELD.format(subject=subject.name)
     if not experts:
         stored = replace(stored, review="rejected")
@@ -62,7 +65,7 @@ async def hold(errand: Errand, subject: Subject, stored: Record, answer: Answer)
         )
     await app.catalog.write(answers.save, stored, answer.generation)
     if stored.review == "waiting":
-        await _send_drafts(errand.platform, experts, stored, answer)
+        await _send_drafts(app, errand.platform, experts, stored, answer)
     return reply
 
 
@@ -72,12 +75,11 @@ async def consent(press: Press) -> Reply | None:
         return NOT_YOURS
     if stored.review != "consent":
         return Reply("I've sent it already.")
-    subject, answer = await _subject(press), await restore(app, stored, (press.presser.reader,))
-    experts = await _able(app, press.platform, subject, stored) if subject else []
+    answer = await restore(app, stored, (press.presser.reader,))
+    experts = await _able(app, press.platform, await _experts(press), stored)
     if not answer or not experts:
         return Reply(_OUTDATED)
-    await _send_drafts(press.platform, experts, stored, answer)
-    await app.catalog.write(answers.advance, stored.id, ["consent"], "waiting")
+    await _send_drafts(app, press.platform, experts, stored, answer)
     waiting = Reply(_WAITING.format(subject=stored.trace["subject"]))
     if not press.sent.reply_id:
         return replace(waiting, closes=True)
@@ -85,63 +87,70 @@ async def consent(press: Press) -> Reply | None:
     return None
 
 
-async def approve(press: Press) -> Reply:
+async def approve(press: Press) -> Reply | None:
     if refusal := await _refusal(press):
         return refusal
     app, stored = press.app, press.stored
     answer = await restore(app, stored, await audience.of_reply(app, press.platform, press.sent))
     if not answer:
-        await _conclude(press, replace(stored, review="rejected"), Reply(_OUTDATED))
-        return Reply("Its pages or its readers have changed, so I did not post it.", closes=True)
+        await void(app, press.platform, stored, press.sent)
+        return None
     is_edited = bool(press.typed) and press.typed.split() != stored.text.split()
     answer.text = press.typed if is_edited else stored.text
     who = press.presser.person.name or press.presser.email or "an expert"
     note = f"{'Edited' if is_edited else 'Approved'} by {who}."
     reply = buttons.reply_for(answer, is_sure=True, is_private=False, note=note)
     approved = replace(stored, text=answer.text, review="edited" if is_edited else "approved")
-    await _conclude(press, approved, reply)
-    return Reply("Thanks. I've posted it.", closes=True)
+    await _conclude(app, press.platform, approved, press.sent, reply, f"{note} I've posted it.")
+    return None
 
 
-async def reject(press: Press) -> Reply:
+async def reject(press: Press) -> Reply | None:
     if refusal := await _refusal(press):
         return refusal
     reply = Reply(
         "An expert did not approve my answer to this, so I won't post it.",
         buttons=(buttons.ask_a_person(press.stored.id),),
     )
-    await _conclude(press, replace(press.stored, review="rejected"), reply)
-    return Reply("Thanks. I've told them that there is no approved answer.", closes=True)
+    rejected = replace(press.stored, review="rejected")
+    await _conclude(press.app, press.platform, rejected, press.sent, reply, "It was rejected.")
+    return None
 
 
-async def _subject(press: Press) -> Subject | None:
+async def void(app: App, platform: Platform, stored: Record, sent: Sent | None) -> None:
+    """For a draft whose pages or readers have changed, or whose asker was never told of it."""
+    voided, outcome = replace(stored, text="", review="rejected"), "It is out of date."
+    await _conclude(app, platform, voided, sent, Reply(_OUTDATED), outcome)
+
+
+async def _experts(press: Press) -> list[str]:
+    """The subject's present ones. If it is no longer sensitive, those that it had."""
+    trace = press.stored.trace
     subjects = await press.app.catalog.read(controls.subjects)
-    return next((each for each in subjects if each.name == press.stored.trace.get("subject")), None)
+    present = (each.experts for each in subjects if each.name == trace.get("subject"))
+    return next(present, trace.get("experts", []))
 
 
 async def _refusal(press: Press) -> Reply | None:
     """Presses on one answer take turns, so two experts cannot both decide."""
-    subject = await _subject(press)
-    is_expert = (
-        subject and press.presser.is_member and press.presser.is_among(frozenset(subject.experts))
-    )
+    is_expert = press.presser.is_member and press.presser.is_among(frozenset(await _experts(press)))
     if not is_expert or press.stored.review in ("", "consent"):
         return NOT_YOURS
     return None if press.stored.review == "waiting" else _DECIDED
 
 
-async def _able(app: App, platform: Platform, subject: Subject, stored: Record) -> list[Viewer]:
-    """The subject's experts who may read all that the draft rests on."""
+async def _able(app: App, platform: Platform, experts: list[str], stored: Record) -> list[Viewer]:
+    """Those who may read all that the draft rests on."""
     pages = stored.pages("cited", "given" if stored.output_tokens else "cited")
     return [
         each
-        for each in await audience.named(app, platform, subject.experts)
+        for each in await audience.named(app, platform, experts)
         if await app.catalog.read(answers.may_see, pages, (each.reader,), app.pipeline.sources)
     ]
 
 
 async def _send_drafts(
-    platform: Platform, experts: list[Viewer], stored: Record, answer: Answer
+    app: App, platform: Platform, experts: list[Viewer], stored: Record, answer: Answer
 ) -> None:
     asked = f"Someone asked {wording.literal(stored.question, 400)}. Shall I post this answer?"
     draft = Reply(
@@ -150,22 +159,26 @@ async def _send_drafts(
         field=Field("Edit it here, if need be", answer.text * (len(answer.text) <= MAX_TYPED)),
         buttons=(Button("Approve", "approve", stored.id), Button("Reject", "reject", stored.id)),
     )
-    for expert in experts:
-        await platform.tell(expert.person.id, draft)
+    told = await audience.tell_each(platform, experts, draft)
+    await app.catalog.write(answers.await_review, stored.id, told)
 
 
-async def _conclude(press: Press, stored: Record, reply: Reply) -> None:
-    """The reply takes the place of the notice. An edit notifies nobody, so a line follows it."""
-    catalog, platform, sent = press.app.catalog, press.platform, press.sent
-    if sent.reply_id:
+async def _conclude(
+    app: App, platform: Platform, stored: Record, sent: Sent | None, reply: Reply, outcome: str
+) -> None:
+    """The reply takes the place of the notice, and the outcome that of each expert's draft."""
+    if sent and sent.reply_id:
         await platform.replace(Place.of(sent), sent.reply_id, reply)
-    else:
+    elif sent:
         place = await platform.private_place(sent.message)
-        await catalog.write(
-            inbox.move_reply, stored.id, place.channel, await platform.post(place, reply)
-        )
-    await catalog.write(answers.revise, stored)
-    if sent.reply_id:
+        reply_id = await platform.post(place, reply)
+        await app.catalog.write(inbox.move_reply, stored.id, place.channel, reply_id)
+    await app.catalog.write(answers.revise, stored)
+    for channel, draft_id in stored.trace.get("drafts", ()):
+        with suppress(ChatError):
+            place = Place.at(stored.asker.partition(":")[0], channel)
+            await platform.replace(place, draft_id, Reply(f"This draft is closed. {outcome}"))
+    if sent and sent.reply_id and stored.text:  # An edit notifies nobody.
         asker = (await platform.person(sent.message.asker),) if sent.in_channel else ()
         with suppress(ChatError):
             await platform.post(

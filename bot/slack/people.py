@@ -125,7 +125,7 @@ class People:
     def _person(self, user_id: str, max_age: float) -> Person:
         profile = self._profile(user_id, max_age)
         if not profile or profile["deleted"] or profile["is_bot"]:
-            return Person(user_id)
+            return Person(user_id, profile["email"] if profile else None)
         me = self._me
         # `is_stranger` misses outsiders who share a channel with us, so compare ids.
         inside = profile["team_id"] == me.team_id or (

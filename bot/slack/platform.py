@@ -75,16 +75,9 @@ class Slack:
     async def find(self, name: str) -> list[str]:
         return await self.people.find(name)
 
-    async def tell(self, user_id: str, reply: Reply) -> None:
-        channel, content = await self._direct_channel(user_id), render.message(reply)
-        await self._api.call(
-            "chat.postMessage",
-            patience=_POST_PATIENCE,
-            channel=channel,
-            metadata=_mark(""),
-            **content,
-            **_NO_UNFURLS,
-        )
+    async def tell(self, user_id: str, reply: Reply) -> tuple[str, str]:
+        channel = await self._direct_channel(user_id)
+        return channel, await self.post(Place.at(events.PLATFORM, channel), reply)
 
     async def post(self, place: Place, reply: Reply) -> str:
         message = place.message

@@ -110,4 +110,6 @@ def _said(activity: dict[str, Any], channel: str, thread: str) -> tuple[Kind, st
         return "command", words(others)[prefix.end() :]
     if text.lower() in _BARE:
         return "command", text
+    if text.lower() in USAGES and is_personal(channel):
+        return "command", f"{text}?"  # It gets the hint that a mistyped command gets.
     return "direct" if is_personal(channel) else "mention", text

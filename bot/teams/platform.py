@@ -1,11 +1,10 @@
 """Teams as a chat platform."""
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import structlog
 from microsoft_teams.api import Account, TypingActivityInput
 from microsoft_teams.api.activities.message import MessageActivityInput
 from microsoft_teams.api.clients.conversation import CreateConversationParams
@@ -13,13 +12,11 @@ from microsoft_teams.api.clients.conversation import CreateConversationParams
 from bot.conversation.platform import Person, Place, Reply, Room, Said
 from bot.teams import render, threads
 from bot.teams.activities import conversation_of, is_personal, reply_id
-from bot.teams.api import Api
+from bot.teams.api import Api, RefusedError
 from bot.teams.people import People
-from knowledge.catalog import Catalog
+from knowledge.catalog import Catalog, cards
 from knowledge.catalog.inbox import Incoming
 from knowledge.errors import ChatError
-
-log = structlog.get_logger()
 
 _POST_PATIENCE = 60
 
@@ -28,6 +25,7 @@ class Teams:
     def __init__(self, api: Api, catalog: Catalog) -> None:
         self.people = People(api, catalog)
         self._api = api
+        self._catalog = catalog
 
     async def person(self, user_id: str, near: Incoming | None = None) -> Person:
         return await self.people.person(user_id, near.channel if near else None)
@@ -51,8 +49,9 @@ class Teams:
     async def find(self, name: str) -> list[str]:
         return await self.people.find(name)
 
-    async def tell(self, user_id: str, reply: Reply) -> None:
-        await self._post(await self._personal_chat(user_id), reply)
+    async def tell(self, user_id: str, reply: Reply) -> tuple[str, str]:
+        chat = await self._personal_chat(user_id)
+        return chat, await self._post(chat, reply)
 
     async def post(self, place: Place, reply: Reply) -> str:
         """What only one person in a channel may see goes to their personal chat."""
@@ -71,27 +70,42 @@ class Teams:
     async def start_stream(self, place: Place, text: str) -> "TeamsStream | None":
         if place.is_aside or not is_personal(place.channel):
             return None
-        stream = TeamsStream(self._api, place.channel)
+        stream = TeamsStream(self._api, place.channel, self._set_card)
         await stream.append(text)
         return stream
 
     async def replace(self, place: Place, reply_id: str, reply: Reply) -> None:
-        conversation, _, key = reply_id.partition(" ")
-        activity = MessageActivityInput.model_validate({**render.message(reply), "id": key})
-        await self._api.call(
-            "an edit",
-            lambda api: api.conversations.update_activity(conversation, key, activity),
-            _POST_PATIENCE,
-        )
+        await _edit(self._api, reply_id, render.message(reply))
+        await self._set_card(reply_id, reply)
 
     async def find_reply(self, place: Place, others: Collection[str]) -> str | None:
         """A bot cannot read its own messages back."""
         return None
 
     async def _post(self, conversation: str, reply: Reply) -> str:
-        key = await _send(self._api, conversation, render.message(reply))
-        await _send_card(self._api, conversation, reply)
-        return reply_id(conversation, key)
+        key = reply_id(conversation, await _send(self._api, conversation, render.message(reply)))
+        with suppress(ChatError):  # The reply has been sent. To raise now would have it sent again.
+            await self._set_card(key, reply)
+        return key
+
+    async def _set_card(self, key: str, reply: Reply) -> None:
+        conversation, card = key.partition(" ")[0], render.card(reply)
+        old = await self._catalog.read(cards.of, key)
+        try:
+            if old and card:
+                await _edit(self._api, reply_id(conversation, old), card)
+            elif old:
+                await self._api.call(
+                    "a deletion", lambda api: api.conversations.delete_activity(conversation, old)
+                )
+                await self._catalog.write(cards.put, key, None)
+            elif card:
+                await self._catalog.write(
+                    cards.put, key, await _send(self._api, conversation, card)
+                )
+        except RefusedError as error:
+            if error.status != 404:
+                raise
 
     async def _personal_chat(self, user_id: str) -> str:
         wanted = CreateConversationParams(
@@ -109,6 +123,7 @@ class TeamsStream:
 
     api: Api
     conversation: str
+    set_card: Callable[[str, Reply], Awaitable[None]]
     id: str = ""
     _text: str = ""
     _sequence: int = 0
@@ -124,7 +139,7 @@ class TeamsStream:
         activity = render.message(reply)
         activity["entities"].append(self._info("final"))
         await _send(self.api, self.conversation, activity, patience=5)
-        await _send_card(self.api, self.conversation, reply)
+        await self.set_card(self.id, reply)
 
     def _info(self, kind: str) -> dict[str, Any]:
         return {
@@ -145,10 +160,11 @@ async def _send(
     return sent.id
 
 
-async def _send_card(api: Api, conversation: str, reply: Reply) -> None:
-    """The reply has been sent. To raise now would have it sent again."""
-    try:
-        if card := render.card(reply):
-            await _send(api, conversation, card)
-    except ChatError as error:
-        log.warning("a reply's buttons could not be sent", cause=str(error))
+async def _edit(api: Api, which: str, activity: dict[str, Any]) -> None:
+    conversation, _, key = which.partition(" ")
+    checked = MessageActivityInput.model_validate({**activity, "id": key})
+    await api.call(
+        "an edit",
+        lambda sdk: sdk.conversations.update_activity(conversation, key, checked),
+        _POST_PATIENCE,
+    )

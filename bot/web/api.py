@@ -20,7 +20,7 @@ from bot.app import App
 from bot.conversation import direct
 from bot.web import body, schemas
 from bot.web.rendering import page
-from knowledge.errors import FootnoteError, QuestionError
+from knowledge.errors import FootnoteError, QuestionError, TooFastError
 
 _MAX_BODY = 2**20
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
@@ -30,6 +30,7 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
         403: "This key may not ask `as` a person.",
         413: "The body is larger than 1 MB.",
         422: "The body is malformed, or the question is empty or over 8,000 characters.",
+        429: "Too many questions were asked `as` that person.",
         503: "The bot is stopped, or cannot answer just now.",
     }.items()
 }
@@ -77,6 +78,7 @@ def api_routes(app: App) -> APIRouter:
         """Answer a question from the wiki, with citations."""
         with _explained():
             key, given, question = await admit(request, AskBody)
+            subjects = await direct.admit(app, given.email)
             pieces: asyncio.Queue[tuple[str, str] | None] = asyncio.Queue()
 
             async def work() -> Answer:
@@ -84,7 +86,7 @@ def api_routes(app: App) -> APIRouter:
                     lambda text: pieces.put_nowait(("text", text)),
                     lambda step: pieces.put_nowait(("step", step)),
                 )
-                answer = await direct.ask(app, question, watcher)
+                answer = await direct.ask(app, question, subjects, watcher)
                 await direct.keep(app, question, answer, key.name, given.email)
                 return answer
 
@@ -132,6 +134,8 @@ def _key_of(request: Request, keys: list[_Key]) -> _Key:
 def _explained() -> Iterator[None]:
     try:
         yield
+    except TooFastError as error:
+        raise HTTPException(429, str(error), {"Retry-After": "60"}) from None
     except FootnoteError as error:
         raise HTTPException(422 if isinstance(error, QuestionError) else 503, str(error)) from None
 

@@ -86,7 +86,7 @@ async def _try(app: App, reader: Reader, request: Request) -> Response:
         question = Question(text, audience=(reader,), deep="deep" in form)
     except QuestionError as error:
         return shown(422, problem=str(error))
-    answer = await direct.ask(app, question)
+    answer = await direct.ask(app, question, await direct.admit(app))
     if answer.status == "error":
         return shown(503, problem=answer.text)
     return shown(

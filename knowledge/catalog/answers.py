@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from knowledge.access import Audience
 from knowledge.catalog import corrections, documents, passages, state
@@ -92,7 +92,8 @@ class Exchange:
 def save(db: Connection, record: Record, generation: str) -> None:
     """`generation` is the one that it was searched in."""
     row = {name: getattr(record, name) for name in _COLUMNS}
-    db.execute(_ADD, {**row, "miss": "open" if record.status == "declined" else None})
+    is_miss = record.status == "declined" and not record.review
+    db.execute(_ADD, {**row, "miss": "open" if is_miss else None})
     _add_uses(db, record, generation)
 
 
@@ -100,6 +101,8 @@ def revise(db: Connection, record: Record, generation: str = "") -> None:
     """Store its new text and passages, which are checked unless `generation` is the present one."""
     names = ("status", "text", "trace", "audience", "review", "revised_at")
     change = update(answers).values({name: getattr(record, name) for name in names})
+    if record.status == "declined":
+        change = change.values(miss="open")
     if db.execute(change.where(answers.c.id == record.id)).rowcount:
         its_gap = select(answers.c.gap).where(answers.c.id == record.id)
         db.execute(update(gaps).where(gaps.c.id.in_(its_gap)).values(checked=""))
@@ -107,10 +110,17 @@ def revise(db: Connection, record: Record, generation: str = "") -> None:
         _add_uses(db, record, generation)
 
 
-def advance(db: Connection, key: str, before: Collection[Review], after: Review) -> bool:
-    """Return False if the review was not at one of those steps, as when two experts both press."""
-    this = update(answers).where(answers.c.id == key, answers.c.review.in_(before))
-    return bool(db.execute(this.values(review=after)).rowcount)
+def await_review(db: Connection, key: str, drafts: Sequence[tuple[str, str]]) -> None:
+    """Record where the drafts went. A correction sees to them if nothing else does."""
+    if trace := db.scalar(select(answers.c.trace).where(answers.c.id == key)):
+        this = update(answers).where(answers.c.id == key)
+        db.execute(this.values(review="waiting", trace={**trace, "drafts": drafts}))
+        corrections.mark(db, [key], urgent=False)
+
+
+def asked_just_now(db: Connection, asker: str) -> int:
+    recent = answers.c.created_at > time.time() - 60, answers.c.asker == asker
+    return db.scalar(select(func.count()).where(*recent)) or 0
 
 
 def share(db: Connection, key: str) -> None:

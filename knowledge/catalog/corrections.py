@@ -36,9 +36,9 @@ def mark(db: Connection, ids: Iterable[str], *, urgent: bool) -> None:
 def mark_passages(
     db: Connection, source: str, documents: Sequence[str], gone: Collection[str]
 ) -> None:
-    for batch in batches(documents) if gone else ():
-        rows = db.execute(_recent(source, batch, ("cited",)))
-        mark(db, [row.answer for row in rows if row.passage in gone], urgent=False)
+    for batch in batches(documents):
+        rows = db.execute(_recent(source, batch, ("cited", "lost")))
+        mark(db, [r.answer for r in rows if r.passage in gone or r.role == "lost"], urgent=False)
 
 
 def mark_documents(db: Connection, source: str, documents: Sequence[str]) -> None:
@@ -85,7 +85,7 @@ def _unchanged(correction: Correction) -> tuple[Any, ...]:
 
 def _recent(source: str, documents: Sequence[str], roles: Sequence[str]) -> Select[Any]:
     return (
-        select(uses.c.answer, uses.c.passage)
+        select(uses.c.answer, uses.c.passage, uses.c.role)
         .join(answers, answers.c.id == uses.c.answer)
         .where(uses.c.source == source, uses.c.document.in_(documents), uses.c.role.in_(roles))
         .where(answers.c.created_at > time.time() - WINDOW)

@@ -1,5 +1,6 @@
 """Documents, stored whole, so that the index can be rebuilt without the wiki."""
 
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields
 
@@ -10,7 +11,7 @@ from knowledge.access import Audience
 from knowledge.catalog import batches, corrections, graph, passages, rules, state, upsert
 from knowledge.catalog.tables import documents, purges
 from knowledge.catalog.tables import rules as rules_table
-from knowledge.document import Document, PageKey, Passage, digest
+from knowledge.document import Document, PageKey, Passage, digest, names_of
 from knowledge.versions import says_it_is_deprecated
 
 
@@ -111,7 +112,19 @@ def replace(
 
 def remove(db: Connection, source: str, ids: Sequence[str]) -> set[str]:
     """Return the text hashes that they had."""
-    db.execute(delete(documents).where(*_these(source, ids)))
+    gone = (
+        delete(documents).where(*_these(source, ids)).returning(*documents.c["id", "title", "url"])
+    )
+    # Hashes of their names stay for a while, so that an admin can still purge them.
+    row = {"source": source, "removed_at": time.time()}
+    upsert(
+        db,
+        purges,
+        [
+            {**row, "document": each.id, "names": [*map(digest, names_of(source, *each))]}
+            for each in db.execute(gone).all()
+        ],
+    )
     graph.remove(db, source, ids)
     corrections.mark_documents(db, source, ids)
     state.next_generation(db)
@@ -120,7 +133,13 @@ def remove(db: Connection, source: str, ids: Sequence[str]) -> set[str]:
 
 def purged(db: Connection, source: str) -> frozenset[str]:
     """The documents that an admin has barred from every sync."""
-    return frozenset(db.scalars(select(purges.c.document).where(purges.c.source == source)))
+    return frozenset(
+        db.scalars(
+            select(purges.c.document).where(
+                purges.c.source == source, purges.c.removed_at.is_(None)
+            )
+        )
+    )
 
 
 @dataclass(frozen=True)

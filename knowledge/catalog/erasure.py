@@ -6,47 +6,46 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, Text, cast, delete, exists, select, update
 
-from knowledge.catalog import batches, corrections, dirty, documents, tallies, upsert, vectors
+from knowledge.catalog import batches, corrections, dirty, documents, tallies, vectors
 from knowledge.catalog import tables as t
-from knowledge.catalog.answers import RELEASED
 from knowledge.document import PageKey, digest
 
 _AT_ONCE = 2000  # Of expired answers, so that no question waits long for the catalog.
 
 
-def purge(db: Connection, page: PageKey, names: Collection[str]) -> list[str]:
-    """Return the answers that rested on it. `names` are what it may be called when it is let in."""
+def purge(db: Connection, page: PageKey) -> list[str]:
+    """Return the answers that rested on it."""
     source, key = page
-    row = {"source": source, "document": key, "names": [digest(name) for name in names]}
-    upsert(db, t.purges, [row])
     dirty.mark(db, source, [key])
     vectors.drop_unused(db, documents.remove(db, source, [key]))
+    noted = t.purges.c.source == source, t.purges.c.document == key
+    db.execute(update(t.purges).where(*noted).values(removed_at=None))
     db.execute(
         delete(t.failures).where(t.failures.c.source == source, t.failures.c.document == key)
     )
     its = t.uses.c.source == source, t.uses.c.document == key
     rows = db.execute(select(t.uses.c.answer, t.uses.c.role).where(*its)).all()
-    shown = {row.answer for row in rows if row.role in ("cited", "closest")}
-    drafts = set()
+    shown = {row.answer for row in rows if row.role in ("cited", "closest", "lost")}
     given = {row.answer for row in rows if row.role == "given"}
     for batch in batches(list({row.answer for row in rows})):
+        db.execute(update(t.feedback).where(t.feedback.c.answer.in_(batch)).values(text=""))
         for each in db.execute(select(t.answers).where(t.answers.c.id.in_(batch))).all():
             # A model may draw on a passage without citing it, and a query on an earlier answer.
             if each.id in given and each.output_tokens:
                 shown.add(each.id)
-            if each.review not in RELEASED:
-                drafts.add(each.id)
             trace = {**each.trace, "query": each.question, "steps": []}
             gone = {"text": "", "trace": {**trace, "purged": True}} if each.id in shown else {}
             this = update(t.answers).where(t.answers.c.id == each.id)
             db.execute(this.values({"trace": trace, **gone}))
     db.execute(delete(t.uses).where(*its))
     corrections.mark(db, shown, urgent=True)
-    return sorted(shown - drafts)
+    return sorted(shown)
 
 
-def purged_as(db: Connection, names: Collection[str]) -> list[PageKey]:
-    wanted, rows = set(map(digest, names)), db.execute(select(t.purges))
+def gone_as(db: Connection, names: Collection[str], *, only_purged: bool) -> list[PageKey]:
+    """The pages that were purged or removed, and went by one of these names."""
+    wanted = set(map(digest, names))
+    rows = db.execute(select(t.purges).where(*[t.purges.c.removed_at.is_(None)] * only_purged))
     return [(row.source, row.document) for row in rows if wanted.intersection(row.names)]
 
 
@@ -54,35 +53,36 @@ def unpurge(db: Connection, page: PageKey) -> None:
     db.execute(delete(t.purges).where(t.purges.c.source == page[0], t.purges.c.document == page[1]))
 
 
-def forget(db: Connection, senders: Collection[str], email: str | None) -> int:
-    """`senders` are their ids, as "platform:id". Return how many questions they had asked."""
-    theirs = t.answers.c.asker.in_(senders) | t.answers.c.person.in_([*senders, email or "?"])
-    rows = db.execute(select(t.answers.c.id, t.answers.c.asker).where(theirs)).all()
-    senders = {*senders, *(row.asker for row in rows)}
-    for platform, key in db.execute(
-        select(*t.contacts.c["platform", "id"]).where(t.contacts.c.email == (email or "?"))
+def forget(db: Connection, senders: Collection[str], email: str | None) -> tuple[int, int]:
+    """`senders` are their ids, as "platform:id". Return how many questions and votes they had."""
+    contact = t.contacts.c.platform + ":" + t.contacts.c.id
+    emails = {email} if email else set()
+    for known in (
+        select(t.answers.c.person).where(t.answers.c.asker.in_(senders)).distinct(),
+        select(t.contacts.c.email).where(contact.in_(senders)),
     ):
-        senders.add(f"{platform}:{key}")
+        emails.update(each for each in db.scalars(known) if each and "@" in each)
+    senders = {*senders, *db.scalars(select(contact).where(t.contacts.c.email.in_(emails)))}
+    theirs = t.answers.c.asker.in_(senders) | t.answers.c.person.in_(emails)
+    rows = db.execute(select(t.answers.c.id, t.answers.c.asker).where(theirs)).all()
+    senders |= {row.asker for row in rows}
+    votes = db.execute(delete(t.feedback).where(t.feedback.c.giver.in_(senders | emails))).rowcount
     _delete_answers(db, [row.id for row in rows])
     db.execute(
-        delete(t.sessions).where(
-            t.sessions.c.sender.in_(senders) | (t.sessions.c.email == (email or "?"))
-        )
+        delete(t.sessions).where(t.sessions.c.sender.in_(senders) | t.sessions.c.email.in_(emails))
     )
-    db.execute(delete(t.feedback).where(t.feedback.c.giver.in_([*senders, email or "?"])))
     for platform, _, key in (each.partition(":") for each in senders):
         db.execute(
             delete(t.contacts).where(t.contacts.c.platform == platform, t.contacts.c.id == key)
         )
         own = t.inbox.c.platform == platform, t.inbox.c.asker == key
         db.execute(delete(t.inbox).where(*own, t.inbox.c.state != "working"))
-    if email:
-        principal = f"user:{email}"
+    for principal in (f"user:{each}" for each in emails):
         names = cast(t.answers.c.audience, Text).contains(json.dumps(principal), autoescape=True)
         for row in db.execute(select(t.answers.c.id, t.answers.c.audience).where(names)).all():
             audience = [[each for each in reader if each != principal] for reader in row.audience]
             db.execute(update(t.answers).where(t.answers.c.id == row.id).values(audience=audience))
-    return len(rows)
+    return len(rows), votes
 
 
 def expire(db: Connection, age: float) -> bool:
@@ -92,6 +92,8 @@ def expire(db: Connection, age: float) -> bool:
     _delete_answers(db, ids := db.scalars(old).all())
     closed = t.inbox.c.state.in_(("done", "failed")), t.inbox.c.answer_id.is_(None)
     db.execute(delete(t.inbox).where(t.inbox.c.received_at < before, *closed))
+    db.execute(delete(t.purges).where(t.purges.c.removed_at < before))
+    db.execute(delete(t.cards).where(t.cards.c.created_at < before))
     db.execute(delete(t.tallies).where(t.tallies.c.day < tallies.day() - 1))
     return len(ids) == _AT_ONCE
 

@@ -86,7 +86,11 @@ def ranked(db: Connection, limit: int, *, only_public: bool) -> list[Ranked]:
 
 def misses(db: Connection, gap: int, limit: int = 50) -> list[Record]:
     """Those that admins may see first, and among them the newest."""
-    order = answers.c.privacy == "private", answers.c.created_at.desc()
+    order = (
+        answers.c.privacy != "public",
+        answers.c.privacy == "private",
+        answers.c.created_at.desc(),
+    )
     these = select(answers).where(_OPEN, answers.c.gap == gap).order_by(*order).limit(limit)
     return stored.records(db, db.execute(these).all())
 

@@ -162,6 +162,10 @@ def sending(db: Connection, job: Job, channel: str, thread: str, reply_id: str |
     _set(db, job, reply_channel=channel, reply_thread=thread, reply_id=reply_id)
 
 
+def note_result(db: Connection, job: Job, result: str) -> None:
+    _set(db, job, details={**job.message.details, "result": result})
+
+
 def finish(db: Connection, job: Job, reply_id: str | None, answer_id: str | None) -> None:
     _set(db, job, **_closed(job.message, "done"), reply_id=reply_id, answer_id=answer_id)
 
@@ -226,7 +230,11 @@ def reply_ids(db: Connection, platform: str, channel: str, thread: str) -> set[s
 
 def _closed(message: Incoming, state: str) -> dict[str, Any]:
     """A closed row keeps no words, and no address that grants anything."""
-    details = {key: value for key, value in message.details.items() if key != "response_url"}
+    details = {
+        key: value
+        for key, value in message.details.items()
+        if key not in ("response_url", "result")
+    }
     return {"state": state, "holder": None, "text": "", "details": details}
 
 

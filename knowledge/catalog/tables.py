@@ -270,6 +270,7 @@ purges = Table(
     Column("source", Text, primary_key=True),
     Column("document", Text, primary_key=True),
     Column("names", JSON, nullable=False),
+    Column("removed_at", Double),  # Set for a page that only left its source, and may come back.
 )
 
 channels = Table(
@@ -315,4 +316,12 @@ sessions = Table(
     Column("expires_at", Double, nullable=False),
     Column("sender", Text, nullable=False),
     Column("email", Text),
+)
+
+cards = Table(
+    "cards",
+    metadata,
+    Column("reply_id", Text, primary_key=True),
+    Column("card_id", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
 )

@@ -40,7 +40,8 @@ def test_non_admin_is_refused_every_command_and_nothing_changes(office):
 
 
 @pytest.mark.parametrize(
-    ("typed", "meant"), [("gasp", "gaps"), ("puase more", "pause"), ("stpo", "stop")]
+    ("typed", "meant"),
+    [("gasp", "gaps"), ("puase more", "pause"), ("stpo", "stop"), ("chanel private on", "channel")],
 )
 def test_mistyped_command_suggests_the_nearest(office, typed, meant):
     assert f"Did you mean `/footnote {meant}`?" in office.admin(typed)
@@ -164,9 +165,24 @@ def test_private_question_reaches_admins_only_with_consent_or_a_crowd(office):
     assert "chemo" in gaps and "example.com`" not in gaps and office.eli not in gaps
 
 
+def test_crowd_shows_only_the_words_that_it_has_in_common(office):
+    for user, more in ((office.bo, "now"), (office.cy, "for my HIV"), (office.di, "please")):
+        office.slack.command(user, f"ask Can I get a long unfunded sabbatical year {more}")
+    gaps = office.admin("gaps")
+    assert "sabbatical, year)` (3 people)" in gaps and "HIV" not in gaps.upper()
+
+
+def test_command_is_not_run_again_when_only_its_reply_fails(office):
+    before = office.admin("audit 999").count("cache clear")
+    office.slack.faults["response"].append(502)
+    assert "cleared" in office.admin("cache clear")
+    assert office.admin("audit 999").count("cache clear") == before + 1
+
+
 def test_digest_holds_only_public_questions(office):
     slack, channel = office.slack, office.channel()
     slack.ask(channel, office.bo, "Where is the fax machine?")
+    assert "needs a channel" in office.admin("channel C0 digest on")
     office.admin("channel digest on", channel)
     digest = slack.reply(channel)
     assert "fax" in digest and "resign" not in digest and "chemo" not in digest
@@ -215,7 +231,8 @@ def test_forget_erases_what_is_stored_about_someone(office):
     slack.ask(slack.direct(zoe), zoe, "May I keep my ferret here?")
     slack.press(zoe, channel, buttons(slack.ask(channel, office.bo, LEAVE))["Not helpful"])
     assert "ferret" in dump(office.company)
-    assert "Erased 1 question" in office.admin(f"forget <@{zoe}|zoe>")
+    slack.users[zoe]["deleted"] = True
+    assert "1 question, with the answers, and 1 vote" in office.admin(f"forget <@{zoe}|zoe>")
     until(lambda: zoe not in dump(office.company))
     assert "ferret" not in dump(office.company) and "zoe@" not in dump(office.company)
 

@@ -86,21 +86,27 @@ def test_stop_and_sensitive_subjects_hold_for_programs_too(office):
     assert {
         post(office, route, {"question": LEAVE}).status_code for route in ("ask", "search")
     } == {503}
+    assert post(office, "ask", {"question": LEAVE, "stream": True}).status_code == 503
     office.admin("start")
     office.admin("sensitive leave eli@example.com")
     streamed = post(office, "ask", {"question": LEAVE, "stream": True}).text
     office.admin("sensitive leave off")
     assert "25 days" not in streamed and events(streamed)[-1][1]["closest"]
+    assert "annual leave" not in office.admin("gaps")
 
 
 def test_prose_is_streamed_and_the_api_is_off_without_a_key(company, cohere):
     with company.serving() as server:
         assert httpx.post(f"{server.url}/v1/ask").status_code == 404
     company.environment["FOOTNOTE_API_KEY"] = "key"
+    company.add_settings("[api]\nallow_as = true\n[limits]\nquestions_per_minute = 1")
     cohere.script.append(["Employees get 25 days. ", "That is annual leave. ", "It is for a year."])
     with company.serving() as server:
         headers = {"Authorization": "Bearer key", "Accept": "text/event-stream"}
         reply = httpx.post(f"{server.url}/v1/ask", json={"question": LEAVE}, headers=headers)
+        as_bo = {"question": LEAVE, "as": "bo@example.com"}
+        twice = [httpx.post(reply.url, json=as_bo, headers=headers).status_code for _ in range(2)]
+    assert twice == [200, 429]
     *texts, (last, answer) = events(reply.text)
     assert last == "answer" and len(texts) > 1
     assert "".join(data["text"] for _, data in texts) == answer["text"]

@@ -101,12 +101,19 @@ def test_wrong_page_goes_to_the_first_owner_who_may_read_it(office, asker, quest
     form = slack.press(
         asker, direct, buttons(slack.ask(direct, asker, question))["This page is wrong"]
     )
+    assert slack.users[owner]["profile"]["email"] in shown(form)
     assert "I've told" in shown(
         slack.press(asker, direct, next(iter(buttons(form).values())), "Moved.")
     )
     note = shown(inbox_of(office, owner)[-1])
     assert "Moved." in note and "wiki.example.com" in note and question not in note
     assert not any("Pay bands" in shown(each) for each in inbox_of(office, office.eli))
+
+
+def decide(office, draft, label, typed=None):
+    theirs = office.slack.direct(office.eli)
+    office.slack.press(office.eli, theirs, buttons(draft)[label], typed, answered=False)
+    until(lambda: "is closed" in shown(draft))
 
 
 @pytest.fixture
@@ -128,17 +135,18 @@ def test_sensitive_answer_is_posted_only_once_an_expert_approves(office, money):
         for button in (*buttons(draft).values(), why):
             assert "not meant for you" in shown(slack.press(user, channel, button))
     assert "14 days" not in str(slack.messages[channel])
-    slack.press(office.eli, slack.direct(office.eli), buttons(draft)["Approve"])
+    reject = buttons(draft)["Reject"]
+    decide(office, draft, "Approve")
     assert "14 days" in shown(reply) and "Approved by eli@example.com" in shown(reply)
-    again = slack.press(office.eli, slack.direct(office.eli), buttons(draft)["Reject"])
+    again = slack.press(office.eli, slack.direct(office.eli), reject)
     assert "already" in shown(again) and "14 days" in shown(reply)
 
 
 def test_expert_may_edit_or_reject(office, money):
-    slack, channel, theirs = office.slack, office.channel(), office.slack.direct(office.eli)
+    slack, channel = office.slack, office.channel()
     edited, rejected = (slack.ask(channel, office.bo, EXPENSES) for _ in range(2))
-    slack.press(office.eli, theirs, buttons(money()[0])["Approve"], "Within 10 days [1] <!here>")
-    slack.press(office.eli, theirs, buttons(money()[1])["Reject"])
+    decide(office, money()[0], "Approve", "Within 10 days [1] <!here>")
+    decide(office, money()[1], "Reject")
     assert "Within 10 days" in shown(edited) and "Edited by" in shown(edited)
     assert "<!here>" not in str(edited)
     assert "did not approve" in shown(rejected) and "14 days" not in str(rejected)
@@ -151,10 +159,30 @@ def test_private_sensitive_question_reaches_the_expert_only_with_consent(office,
     slack.press(office.bo, "CANY", buttons(reply)["Send it"])
     [draft] = money()
     assert office.bo not in shown(draft) and "bo@" not in str(draft)
-    slack.press(office.eli, slack.direct(office.eli), buttons(draft)["Approve"])
+    decide(office, draft, "Approve")
     assert "14 days" in shown(until(lambda: slack.replies(direct))[-1])
 
 
 def test_expert_gets_no_draft_of_a_page_that_they_may_not_read(office, money):
     reply = office.slack.ask(office.slack.direct(office.ana), office.ana, PAY)
     assert "None can check" in shown(reply) and "88,000" not in str(reply) and not money()
+
+
+def test_draft_outlives_its_subject_and_an_unreachable_expert(office, money):
+    slack = office.slack
+    assert "can't find `nobody@" in office.admin(
+        "sensitive money di@example.com eli@example.com nobody@example.com"
+    )
+    slack.faults["conversations.open"].append("cannot_dm_bot")
+    reply = slack.ask(office.channel(), office.bo, EXPENSES)
+    [draft] = money()
+    office.admin("sensitive money OFF")
+    decide(office, draft, "Approve")
+    assert "14 days" in shown(reply)
+    office.admin(f"sensitive money <@{office.eli}>")
+
+
+def test_purge_retracts_a_draft(office, money):
+    reply = office.slack.ask(office.channel(), office.bo, EXPENSES)
+    assert "retracting" in office.admin("purge expenses.md")
+    until(lambda: "14 days" not in str(money()) and "ask again" in shown(reply))

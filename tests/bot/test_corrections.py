@@ -109,3 +109,32 @@ def test_mass_edit_is_capped_newest_first_and_may_notify(company, slack):
         slack.command(ana, "sync")
         until(lambda: all("withdrawn" in shown(each) for each in replies))
     assert len(slack.called("chat.update")) == 6
+
+
+def test_page_that_was_deleted_first_is_purged_with_the_reasons_that_quote_it(office):
+    channel = office.channel()
+    reply, _ = ask_about(office, "oboe", channel)
+    office.slack.press(
+        office.bo, channel, {**buttons(reply)["Helpful"], "action_id": "reason"}, "7 reeds"
+    )
+    assert "7 reeds" in office.admin("gaps")
+    office.company.page("oboe.md").unlink()
+    office.admin("sync")
+    until(lambda: "A oboe" not in shown(reply))
+    assert "7 reeds" not in office.admin("gaps")
+    assert channel in office.admin("purge Oboe")
+    assert "7 reeds" not in office.admin("gaps")
+
+
+def test_reply_survives_an_outage_and_a_section_that_goes_and_comes_back(office):
+    reply, page = ask_about(office, "sledge")
+    office.slack.faults["conversations.info"] += [500] * 3
+    office.company.write({"sledge.md": page.replace("7 days", "8 days")})
+    office.admin("sync")
+    until(lambda: "8 days" in shown(reply))
+    office.company.write({"sledge.md": "# Toys\n\nAll red."})
+    office.admin("sync")
+    until(lambda: "A sledge" not in shown(reply))
+    office.company.write({"sledge.md": page})
+    office.admin("sync")
+    until(lambda: "A sledge" in shown(reply))

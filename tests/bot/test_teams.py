@@ -172,7 +172,7 @@ def test_commands_are_text_and_their_replies_are_private(teams, ana, bo):
     thread = teams.say(channel, ana, "/channel experts bo@example.com")
     assert channel in until(lambda: teams.replies(f"a:{ana}")[before:])[0]["text"]
     assert not teams.replies(thread)
-    assert "Stopped" not in teams.ask(f"a:{ana}", ana, "stop")["text"]
+    assert "Did you mean `/footnote stop`" in teams.ask(f"a:{ana}", ana, "stop")["text"]
 
 
 def test_native_feedback_counts_and_a_person_can_be_asked(teams, ana, bo):
@@ -205,6 +205,7 @@ def test_reply_is_corrected_and_withdrawn_in_place(running, teams, ana, bo):
     until(lambda: all("at 12" in each["text"] and "Updated on" in each["text"] for each in replies))
     teams.ask(f"a:{ana}", ana, "/purge canteen.md")
     until(lambda: "canteen" not in str(replies).lower())
+    until(lambda: not any("attachments" in each for each in teams.sent[f"a:{bo}"]))
 
 
 def test_public_port_has_only_what_teams_needs(running):

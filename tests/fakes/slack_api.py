@@ -77,6 +77,8 @@ class FakeSlackApi(Loopback):
             request.json() if request.content_type == "application/json" else request.post()
         )
         if area == "response":
+            if (fault := await self.fault(area)) is not None:
+                return fault
             self._check_blocks(arguments)
             self.responses[method].append(arguments)
             return web.Response(text="ok")

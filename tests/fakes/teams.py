@@ -179,6 +179,11 @@ class FakeTeams(Loopback):
         if route == "members":
             found = [self.users[m] for m in members if key in (m, self.users[m]["email"])]
             return web.json_response(found[0]) if found else refuse(404, "MemberNotFound")
+        if request.method == "DELETE":
+            self.sent[conversation] = [
+                each for each in self.sent[conversation] if each["id"] != key
+            ]
+            return web.json_response({})
         return self._activity(conversation, key, body)
 
     def _activity(self, conversation, key, activity):

@@ -1,6 +1,10 @@
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from ingest.formats.files import parse
+from knowledge import markup
 from knowledge.errors import DocumentError
 
 PAGE = "---\ntitle: Café – hours\n---\n\nIt costs €5, “at most”.\n"
@@ -76,3 +80,16 @@ def test_markup_that_readers_never_see_is_left_out(written, read):
 )
 def test_code_and_placeholders_stay_as_written(written):
     assert body(written) == written
+
+
+def test_threads_may_share_a_parser_from_its_first_use():
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as threads:
+            for _ in range(200):
+                markup._parser.cache_clear()
+                markup._parser()
+                assert all(threads.map(lambda text: list(markup.blocks(text)), ["- a"] * 4))
+    finally:
+        sys.setswitchinterval(interval)

@@ -12,24 +12,8 @@ QUESTION = "Who approves spending for the team that owns invoicing?"
 INVOICING = "# Invoicing\n\nThe invoicing service is owned by the team {}."
 TEAM = "# Kestrel\n\nPriya signs off all purchases."
 OTHERS = {
-    f"team{n}.md": f"# Group {word}\n\nIn {word}, the lead approves spending for the team, up to {n}00 euros."
-    for n, word in enumerate(
-        [
-            "ash",
-            "birch",
-            "cedar",
-            "elm",
-            "fir",
-            "hazel",
-            "larch",
-            "maple",
-            "oak",
-            "pine",
-            "rowan",
-            "yew",
-        ],
-        1,
-    )
+    f"team{n}.md": f"# Group {n}\n\nThe lead approves spending for the team, up to {n}00 euros."
+    for n in range(1, 13)
 }
 
 

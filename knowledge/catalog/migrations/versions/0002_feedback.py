@@ -83,6 +83,13 @@ def _add_tables() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "cards",
+        sa.Column("reply_id", sa.Text(), nullable=False),
+        sa.Column("card_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("reply_id"),
+    )
+    op.create_table(
         "channels",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("settings", sa.JSON(), nullable=False),
@@ -149,6 +156,7 @@ def _add_tables() -> None:
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("document", sa.Text(), nullable=False),
         sa.Column("names", sa.JSON(), nullable=False),
+        sa.Column("removed_at", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("source", "document"),
     )
     op.create_table(
