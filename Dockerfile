@@ -18,6 +18,7 @@ ENV FOOTNOTE_CONFIG=/config/footnote.toml \
     FOOTNOTE_DATA_DIR=/data/store \
     FOOTNOTE_HTTP_HOST=0.0.0.0 \
     FOOTNOTE_HTTP_PORT=8080 \
+    FOOTNOTE_LOG_FORMAT=json \
     XDG_CACHE_HOME=/data/cache
 USER 10001
 WORKDIR /data

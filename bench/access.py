@@ -12,27 +12,19 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from statistics import median
 
-import numpy as np
-
+from bench import synthetic
 from bench.processes import report
 from bot.app import App
 from knowledge import access
-from knowledge.catalog import documents, grants, state
-from knowledge.catalog.documents import Revision
+from knowledge.catalog import grants
 from knowledge.catalog.grants import Account, Grant
-from knowledge.document import Document, Passage, digest
-from knowledge.index import Point, keywords
 from knowledge.query import Query
 from tests.company import Company
 from tests.fakes.confluence import FakeConfluence
 
-PEOPLE, GROUPS, RULES, DOCUMENTS, PASSAGES_EACH = 5000, 500, 5000, 10_000, 10
+PEOPLE, GROUPS, RULES, DOCUMENTS = 5000, 500, 5000, 10_000
 _QUESTIONS = 100
 _STAFF = "group:wiki/staff"
-
-
-def words(chance: random.Random, count: int) -> str:
-    return " ".join(f"w{int(chance.paretovariate(0.3)) % 30_000}" for _ in range(count))
 
 
 async def fill(app: App, rule_count: int) -> None:
@@ -48,31 +40,7 @@ async def fill(app: App, rule_count: int) -> None:
     rules = [access.rule([_STAFF]), *rules][:rule_count]
     granted = {str(n): ("", Grant(rules[n % len(rules)])) for n in range(DOCUMENTS)}
     await app.catalog.write(grants.record_sweep, "wiki", granted, people, 86400)
-    collection = await app.catalog.write(state.use_first, await app.base.new_collection())
-    vectors = np.random.default_rng(0)
-    for start in range(0, DOCUMENTS, 100):
-        ids = [str(n) for n in range(start, start + 100)]
-        cut = [
-            Passage(digest(key, n), "wiki", key, "", (), "", words(chance, 40))
-            for key in ids
-            for n in range(PASSAGES_EACH)
-        ]
-        revisions = [Revision(Document("wiki", key, "", ""), "", "", "") for key in ids]
-        await app.catalog.write(documents.replace, "wiki", revisions, cut)
-        ruled = await app.catalog.read(documents.rule_ids, "wiki", ids)
-        dense = (vectors.normal(size=(len(cut), 384)) / 384**0.5).tolist()
-        points = [
-            Point(
-                each.id,
-                "wiki",
-                each.document,
-                ruled[each.document],
-                vector,
-                keywords.for_passage(each.text),
-            )
-            for each, vector in zip(cut, dense, strict=True)
-        ]
-        app.base.index.upsert(collection.name, points)
+    await synthetic.fill(app, "wiki", DOCUMENTS)
 
 
 async def main() -> list[tuple[str, float, float]]:
@@ -85,7 +53,10 @@ async def main() -> list[tuple[str, float, float]]:
             await fill(apps[-1], rule_count)
         chance, times = random.Random(1), ([], [])
         for _ in range(_QUESTIONS):
-            email, query = f"p{chance.randrange(PEOPLE)}@example.com", Query(words(chance, 6))
+            email, query = (
+                f"p{chance.randrange(PEOPLE)}@example.com",
+                Query(synthetic.words(chance, 6)),
+            )
             for app, taken in zip(apps, times, strict=True):
                 started = time.perf_counter()
                 found = await app.pipeline.search.run(query, (await app.reader(email),), ["wiki"])

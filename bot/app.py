@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import structlog
 
@@ -39,6 +40,7 @@ class App:
     base: KnowledgeBase
     pipeline: Pipeline
     directory: Directory
+    observe: Callable[[Answer], None] = lambda _: None
 
     @property
     def catalog(self) -> Catalog:
@@ -67,15 +69,15 @@ class App:
     ) -> Answer:
         """As `Pipeline.answer`, within the day's token budget."""
         pipeline, budget = self.pipeline, self.settings.limits.daily_tokens
-        if budget is None or not pipeline.chat:
-            return await pipeline.answer(question, watcher, only_if)
-        if await self.catalog.read(tallies.today, "tokens") >= budget:
+        is_metered = budget is not None and pipeline.chat is not None
+        if is_metered and await self.catalog.read(tallies.today, "tokens") >= (budget or 0):
             answer = await replace(pipeline, chat=None).answer(question, watcher, only_if)
             answer.degraded += ["budget"] * (answer.status == "answered")
-            return answer
-        answer = await pipeline.answer(question, watcher, only_if)
-        if spent := answer.usage.total:
-            await self.catalog.write(tallies.add, "tokens", spent)
+        else:
+            answer = await pipeline.answer(question, watcher, only_if)
+        self.observe(answer)
+        if is_metered and answer.usage.total:
+            await self.catalog.write(tallies.add, "tokens", answer.usage.total)
         return answer
 
     @property
@@ -84,7 +86,11 @@ class App:
 
     async def sync(self, name: str, progress: Progress = quietly, mode: Mode = "normal") -> Report:
         source = self.settings.sources[name]
-        return await sync(self.base, name, source, self.surroundings, progress, mode)
+        report = await sync(self.base, name, source, self.surroundings, progress, mode)
+        if mode != "dry_run" and not report.error and await self.base.tidy():
+            progress("compacting", 0, None)
+            await self.base.wait_until_tidy()
+        return report
 
     async def warm_up(self) -> None:
         """Load the models now, so that a download does not count against a question's deadline."""
@@ -136,7 +142,7 @@ async def open_app(settings: Settings, environment: Environment) -> AsyncIterato
         for model in (*rerankers, chat):
             if model:
                 stack.push_async_callback(model.close)
-        catalog = Catalog(environment.get("DATABASE_URL") or settings.data_dir / "catalog.sqlite")
+        catalog = Catalog(catalog_address(settings, environment))
         stack.callback(catalog.close)
         index = _index(settings, environment)
         stack.callback(index.close)
@@ -159,6 +165,10 @@ async def open_app(settings: Settings, environment: Environment) -> AsyncIterato
         yield App(settings, environment, base, pipeline, directory)
 
 
+def catalog_address(settings: Settings, environment: Environment) -> str | Path:
+    return environment.get("DATABASE_URL") or settings.data_dir / "catalog.sqlite"
+
+
 def _judge(settings: Settings, providers: Providers, chat: Chat | None) -> Judge | None:
     if not chat or settings.answer.judge == "none":
         return None
@@ -173,7 +183,7 @@ def _index(settings: Settings, environment: Environment) -> Index:
     if url := environment.get("QDRANT_URL"):
         from knowledge.index.server import ServerIndex
 
-        return ServerIndex(url, environment.get("QDRANT_API_KEY"))
+        return ServerIndex(url, environment.get("QDRANT_API_KEY"), settings.qdrant)
     return SharedIndex(settings.data_dir / "index")
 
 

@@ -1,14 +1,18 @@
-"""Run the bot, the scheduler and HTTP in one process, until a signal ends it."""
+"""Run the bot, the scheduled syncs and HTTP, until a signal ends it."""
 
 import asyncio
 import gc
 import signal
 import sys
-from contextlib import AsyncExitStack
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
+from typing import Any, Literal
 
 import structlog
 from fastapi import APIRouter
 
+from bot import replicas
 from bot.admin import chores, commands, sign_in
 from bot.app import App
 from bot.conversation.platform import Platform
@@ -17,30 +21,38 @@ from bot.slack import events, listeners
 from bot.slack.platform import Slack
 from bot.teams.registration import Registration
 from bot.web.api import api_routes
+from bot.web.metrics import Metrics
 from bot.web.pages import page_routes
 from bot.web.server import health_routes, serving
 from bot.web.webhooks import webhook_routes
-from ingest.schedule import Schedule
-from knowledge.catalog import passages, state
+from ingest import schedule
+from knowledge.catalog import passages, sources, state
+from knowledge.errors import StoreError
 
 log = structlog.get_logger()
 
-_DRAIN_SECONDS = 8  # Docker waits 10 s before it kills.
+Role = Literal["all", "bot", "ingest"]
+
+_DRAIN_SECONDS = 7  # Docker waits 10 s before it kills.
 
 
-async def serve(app: App) -> None:
+async def serve(app: App, role: Role = "all") -> None:
     # A sync keeps threads busy in Python. Each wait for the GIL delays an acknowledgement.
     sys.setswitchinterval(0.001)
     stop, warm = asyncio.Event(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-
-    worker = Worker(app, commands.from_chat)
-    schedule = Schedule(app.base, app.settings.sources, app.surroundings)
-    has_pages = await app.catalog.read(passages.exist, list(app.settings.sources))
-    health = health_routes(lambda: warm.is_set() and (has_pages or schedule.has_tried_every_source))
-    public = webhook_routes(app)
+    metrics = Metrics(app)
+    app = replace(app, observe=metrics.observe)
+    worker, names = Worker(app, commands.from_chat), list(app.settings.sources)
     platforms: dict[str, Platform] = {}
+    has_begun = await app.catalog.read(passages.exist, names)
+
+    async def is_ready() -> bool:
+        nonlocal has_begun
+        with suppress(StoreError):
+            has_begun = has_begun or await app.catalog.read(sources.all_tried, names)
+        return not stop.is_set() and (role == "ingest" or (warm.is_set() and has_begun))
 
     async def answer() -> None:
         await app.warm_up()
@@ -48,52 +60,64 @@ async def serve(app: App) -> None:
         warm.set()
         await asyncio.gather(worker.run(platforms), chores.run(app, platforms))
 
-    async with AsyncExitStack() as clients, AsyncExitStack() as intake:
-        if transport := listeners.transport(app.environment):
-            api, me = await clients.enter_async_context(listeners.connect(app.environment))
-            reads_groups = any(name.startswith("slack/") for name in app.settings.named_groups())
-            platforms[events.PLATFORM] = slack = Slack(api, me, reads_groups=reads_groups)
-            listening = listeners.listen(app.environment, api, me, slack, worker.receive, public)
-            await intake.enter_async_context(listening)
-            log.info("connected to Slack", workspace=me.team, transport=transport)
-        if registration := Registration.of(app.environment):
-            from bot.teams import activities, listener
-
-            teams = listener.listen(registration, app.catalog, worker.receive, public)
-            platforms[activities.PLATFORM] = await clients.enter_async_context(teams)
-            log.info("connected to Teams", tenant=registration.tenant)
-        if not platforms:
-            log.warning(
-                "no chat is set up. To try questions in a browser, run `footnote dashboard`"
-            )
-        await _listen(app, intake, health, public, page_routes(app, platforms), api_routes(app))
+    async with replicas.presence(app), AsyncExitStack() as clients, AsyncExitStack() as intake:
+        public, private = webhook_routes(app), [metrics.routes()]
+        if role != "ingest":
+            platforms |= await _connect(app, worker, public, clients, intake)
+            private += [page_routes(app, platforms), api_routes(app)]
+        pages = await _listen(app, intake, health_routes(is_ready), public, private)
         for notice in await app.notices():
             log.warning(notice)
-
+        jobs: list[Coroutine[Any, Any, None]] = []
+        if role != "ingest":
+            await app.catalog.write(state.put, sign_in.ADDRESS, pages)
+            jobs.append(answer())
+        if role != "bot":
+            jobs.append(schedule.run(app.base, app.settings.sources, app.surroundings))
         async with asyncio.TaskGroup() as group:
-            jobs = answer(), schedule.run()
             tasks = list(map(group.create_task, jobs))
             await stop.wait()
             log.info("stopping")
             for task in tasks:
                 task.cancel()
-        await intake.aclose()
-        await worker.drain(_DRAIN_SECONDS)
+        await asyncio.gather(intake.aclose(), worker.drain(_DRAIN_SECONDS))
+
+
+async def _connect(
+    app: App, worker: Worker, routes: APIRouter, clients: AsyncExitStack, intake: AsyncExitStack
+) -> dict[str, Platform]:
+    """What takes messages in is closed first, and what replies outlasts it."""
+    platforms: dict[str, Platform] = {}
+    if transport := listeners.transport(app.environment):
+        api, me = await clients.enter_async_context(listeners.connect(app.environment))
+        reads_groups = any(name.startswith("slack/") for name in app.settings.named_groups())
+        platforms[events.PLATFORM] = slack = Slack(api, me, reads_groups=reads_groups)
+        listening = listeners.listen(app.environment, api, me, slack, worker.receive, routes)
+        await intake.enter_async_context(listening)
+        log.info("connected to Slack", workspace=me.team, transport=transport)
+    if registration := Registration.of(app.environment):
+        from bot.teams import activities, listener
+
+        teams = listener.listen(registration, app.catalog, worker.receive, routes)
+        platforms[activities.PLATFORM] = await clients.enter_async_context(teams)
+        log.info("connected to Teams", tenant=registration.tenant)
+    if not platforms:
+        log.warning("no chat is set up. To try questions in a browser, run `footnote dashboard`")
+    return platforms
 
 
 async def _listen(
-    app: App, stack: AsyncExitStack, health: APIRouter, public: APIRouter, *private: APIRouter
-) -> None:
-    http = app.settings.http
+    app: App, stack: AsyncExitStack, health: APIRouter, public: APIRouter, private: list[APIRouter]
+) -> str:
+    """Return the address of the private routes."""
+    http, enter = app.settings.http, stack.enter_async_context
     if http.private_port is None:
         host = http.host
-        own = port = await stack.enter_async_context(
-            serving(host, http.port, health, public, *private)
-        )
+        own = port = await enter(serving(host, http.port, health, public, *private))
     else:
         host = http.private_host
-        port = await stack.enter_async_context(serving(http.host, http.port, health, public))
-        own = await stack.enter_async_context(serving(host, http.private_port, health, *private))
+        port = await enter(serving(http.host, http.port, health, public))
+        own = await enter(serving(host, http.private_port, health, *private))
     name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    await app.catalog.write(state.put, sign_in.ADDRESS, pages := f"http://{name}:{own}")
-    log.info("listening", host=http.host, port=port, pages=pages)
+    log.info("listening", host=http.host, port=port, pages=f"http://{name}:{own}")
+    return f"http://{name}:{own}"

@@ -17,6 +17,7 @@ from ingest.sources.settings import SourceSettings
 from knowledge.access import Someone
 from knowledge.document import digest
 from knowledge.errors import DocumentError, SettingsError, UsageError
+from knowledge.index import QdrantSettings
 from knowledge.models.choice import ModelSettings
 from knowledge.models.hub import cache_folder
 from knowledge.search import SearchSettings
@@ -90,6 +91,10 @@ class LimitSettings(Section):
     questions_per_minute: int = Field(20, ge=1)
     daily_tokens: int | None = Field(None, ge=0)
     retention: Duration = 90 * 86400
+    queue: int = Field(1000, ge=1)
+    """How many messages may be open before the bot says that it is busy."""
+    at_once: int = Field(16, ge=1, le=500)
+    """On each replica."""
 
 
 class CorrectionSettings(Section):
@@ -119,6 +124,7 @@ class Settings(Section):
     search: SearchSettings = SearchSettings()
     answer: AnswerSettings = AnswerSettings()
     deep: DeepSettings = DeepSettings()
+    qdrant: QdrantSettings = QdrantSettings()
     limits: LimitSettings = LimitSettings()
     corrections: CorrectionSettings = CorrectionSettings()
     prices: PriceSettings = PriceSettings()

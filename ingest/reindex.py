@@ -1,13 +1,16 @@
 """Build a new index from the catalog, and switch to it. The old one answers until then."""
 
 import asyncio
+from collections.abc import Mapping
 from contextlib import AsyncExitStack
 
-from ingest.sync import Progress, quietly, writing
+from ingest.sources.settings import SourceSettings
+from ingest.sync import Progress, apply_access, quietly, writing
 from ingest.writer import DOCUMENTS_PER_STEP, Writer
 from knowledge.base import KnowledgeBase
 from knowledge.catalog import batches, documents, leases, passages, sources, state, vectors
 from knowledge.catalog.leases import Lease
+from knowledge.catalog.state import Collection
 from knowledge.document import Passage
 
 
@@ -50,6 +53,29 @@ async def reindex(
         for writer, ids in writers:
             await (_refit(writer, ids) if writer.source in configured else writer.remove(ids))
         await lease.write(vectors.keep_only, collection.identity)
+    await base.wait_until_tidy()
+    return sum([await catalog.read(passages.count, name) for name in configured])
+
+
+async def refill(
+    base: KnowledgeBase,
+    configured: Mapping[str, SourceSettings],
+    replaced: Collection | None,
+    progress: Progress = quietly,
+) -> int:
+    """After a restore: index the catalog's own vectors under a new name, and embed nothing."""
+    catalog = base.catalog
+    if restored := (await catalog.read(state.get)).collection:
+        await catalog.write(state.use, Collection.new(restored.embedder, restored.identity))
+        await catalog.write(state.set_spare, None)  # That one may be another installation's.
+    if replaced:
+        await asyncio.to_thread(base.index.drop, replaced.name)
+    await apply_access(base, configured)
+    for done, name in enumerate(configured):
+        progress("indexing sources", done, len(configured))
+        async with writing(base, name, lambda: None) as writer:
+            await writer.restore_lost_points()
+    await base.wait_until_tidy()
     return sum([await catalog.read(passages.count, name) for name in configured])
 
 

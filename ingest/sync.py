@@ -175,6 +175,7 @@ class _Sync:
         await self.writer.finish()
         if self.mode != "dry_run":
             await linking.link(self.writer.base)
+            await self.writer.base.tidy()
 
     async def _remove(self, gone: list[str]) -> None:
         is_suspect = len(gone) > max(_SUSPECT_COUNT, len(self.known) * _SUSPECT_SHARE)

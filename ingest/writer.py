@@ -7,16 +7,21 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import structlog
+
 from ingest.chunk import PASSAGE_TOKENS, chunk
 from knowledge import access
 from knowledge.base import KnowledgeBase
-from knowledge.catalog import batches, dirty, documents, passages, rules, state, vectors
+from knowledge.catalog import batches, dirty, documents, passages, rules, sources, state, vectors
 from knowledge.catalog.documents import Revision
 from knowledge.catalog.leases import Lease
 from knowledge.catalog.state import Collection
 from knowledge.document import Document, Passage
+from knowledge.errors import IndexDamagedError
 from knowledge.index import Point, keywords
 from knowledge.models import Vector
+
+log = structlog.get_logger()
 
 BATCH = 192
 """Passages embedded at once: two full Cohere calls."""
@@ -70,7 +75,15 @@ class Writer:
         if not self.collection:
             return
         name, index, catalog = self.collection.name, self.base.index, self.base.catalog
-        indexed = await asyncio.to_thread(index.count, name, self.source)
+        try:
+            indexed = await asyncio.to_thread(index.count, name, self.source)
+        except IndexDamagedError as error:  # As after a write to a full disk.
+            log.warning("the index is damaged, and is refilled from the catalog", cause=str(error))
+            await asyncio.to_thread(index.drop, name)
+            await catalog.write(
+                sources.request_sync, set(await catalog.read(sources.names)) - {self.source}
+            )
+            indexed = 0
         if indexed != await catalog.read(passages.count, self.source):
             known = await catalog.read(documents.known, self.source)
             await self.lease.write(dirty.mark, self.source, known)

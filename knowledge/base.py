@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from knowledge.catalog import Catalog
+from knowledge.catalog import Catalog, state
 from knowledge.catalog.state import Collection
 from knowledge.errors import ModelError, SettingsError
 from knowledge.index import Index
@@ -35,6 +35,15 @@ class KnowledgeBase:
         if await embedder.identity() != collection.identity:
             raise ModelError(f"{embedder.name} has changed since the index was built. {advice}")
         return embedder
+
+    async def tidy(self) -> bool:
+        """Have the index compacted, if it needs that. True while that goes on."""
+        collection = (await self.catalog.read(state.get)).collection
+        return collection is not None and await asyncio.to_thread(self.index.tidy, collection.name)
+
+    async def wait_until_tidy(self) -> None:
+        while await self.tidy():  # noqa: ASYNC110 (another process may be doing it)
+            await asyncio.sleep(0.1)
 
     def notice_about(self, collection: Collection | None) -> str | None:
         if collection is None or collection.embedder == self.embedder.name:

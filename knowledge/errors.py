@@ -6,8 +6,10 @@ FootnoteError
 │   └── QuestionError
 │       └── TooFastError
 ├── ModelError          an embedder, reranker or chat model failed
+│   └── UnusableError
 ├── StoreError          the catalog or the index failed
 │   ├── IndexMissingError
+│   ├── IndexDamagedError
 │   ├── NothingIndexedError
 │   └── LeaseLostError
 ├── SourceError         a whole source cannot be read
@@ -48,6 +50,10 @@ class ModelError(FootnoteError):
     """A model could not be loaded or reached, or its reply made no sense."""
 
 
+class UnusableError(ModelError):
+    """The provider works, but what its model wrote is of no use."""
+
+
 class StoreError(FootnoteError):
     """The catalog or the index could not be used."""
 
@@ -57,6 +63,10 @@ class IndexMissingError(StoreError):
 
     def __init__(self) -> None:
         super().__init__("The search index is missing. Run `footnote reindex` to rebuild it.")
+
+
+class IndexDamagedError(StoreError):
+    """The embedded index does not open."""
 
 
 class NothingIndexedError(StoreError):

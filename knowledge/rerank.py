@@ -1,6 +1,5 @@
 """Have the first reranker that is able and allowed put the hits in order."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from knowledge import ranking
 from knowledge.document import Hit
 from knowledge.errors import ModelError
 from knowledge.models import Reranker
+from knowledge.models.breakers import Breakers
 from knowledge.query import Query, Retrieval, degrade
 
 _CONTENDERS = 3
@@ -19,6 +19,7 @@ class Reranking:
     candidates: int | None
     timeout: float
     inside_only: frozenset[str]
+    breakers: Breakers
 
     async def apply(
         self, query: Query, found: Retrieval, *, foreign: bool, by_meaning: bool
@@ -51,7 +52,7 @@ class Reranking:
         self, reranker: Reranker, query: Query, hits: Sequence[Hit], *, foreign: bool
     ) -> list[float]:
         """Empty if the reranker does not know the language."""
-        async with asyncio.timeout(self.timeout):
+        async with self.breakers.calling(reranker.name, self.timeout):
             await reranker.load()
             if foreign and reranker.english_only:
                 return []

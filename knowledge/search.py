@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import partial
 from typing import Literal
 
@@ -20,6 +20,7 @@ from knowledge.document import Hit, PageKey, digest
 from knowledge.errors import IndexMissingError, ModelError, NothingIndexedError
 from knowledge.index import Probe, keywords
 from knowledge.models import Embedder, Reranker, Vector
+from knowledge.models.breakers import Breakers
 from knowledge.query import Query, Retrieval, degrade
 from knowledge.rerank import Reranking
 from knowledge.scope import Scope, Scopes
@@ -57,6 +58,7 @@ class Search:
     scopes: Scopes
     inside_only: frozenset[str] = frozenset()
     """The sources whose text no outside model may see."""
+    breakers: Breakers = field(default_factory=Breakers)
 
     def deeper(self) -> "Search":
         """With the graph hop, and a wider rerank."""
@@ -148,7 +150,11 @@ class Search:
             started = time.perf_counter()
             by_meaning = foreign and bool(probe.dense and embedder and not embedder.english_only)
             reranking = Reranking(
-                self.rerankers, self.settings.candidates, self.timeout, self.inside_only
+                self.rerankers,
+                self.settings.candidates,
+                self.timeout,
+                self.inside_only,
+                self.breakers,
             )
             await reranking.apply(mended, found, foreign=foreign, by_meaning=by_meaning)
             found.hits = ranking.favour(found.hits, mended.news)
@@ -194,7 +200,7 @@ class Search:
         dense = None
         if embedder and "search" not in found.degraded:
             try:
-                async with asyncio.timeout(self.timeout):
+                async with self.breakers.calling(embedder.name, self.timeout):
                     vectors = [await self._vector(embedder, scope, text) for text, _ in texts]
                     if imagined:
                         vectors[0] = (

@@ -5,17 +5,18 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import httpx
+import sqlalchemy
 
 from bot import settings
 from bot.answer.request import Request
 from bot.app import open_app
 from bot.environment import Environment
-from knowledge.catalog import documents
+from knowledge.catalog import Catalog, documents, tables
 from tests.fakes.loopback import until
 
 ROOT = Path(__file__).parent.parent
@@ -52,6 +53,7 @@ _OURS = re.compile("(SLACK|TEAMS|CO|COHERE|OPENAI|QDRANT|REDIS|DATABASE|FOOTNOTE
 class Company:
     folder: Path
     environment: dict = field(default_factory=dict)
+    logs: list = field(default_factory=list)
 
     def __post_init__(self):
         self.configure(SETTINGS)
@@ -106,29 +108,43 @@ class Company:
     def json(self, *arguments, status=0):
         return json.loads(self.run(*arguments, "--json", status=status).stdout)
 
+    def sql(self, statement):
+        """Run it on the catalog, beside whatever else is using that."""
+        data = Path(self.environment.get("FOOTNOTE_DATA_DIR") or self.folder / ".footnote")
+        where = self.environment.get("DATABASE_URL") or data / "catalog.sqlite"
+        with (
+            closing(Catalog(where, migrate=False)) as catalog,
+            catalog.transaction(writes=not statement.startswith("SELECT")) as db,
+        ):
+            result = db.execute(sqlalchemy.text(statement))
+            return result.all() if result.returns_rows else []
+
+    def dump(self):
+        """All that the catalog holds, as text."""
+        return str([self.sql(f"SELECT * FROM {name}") for name in tables.metadata.tables])
+
     @property
     def log(self):
-        return (self.folder / "serve.log").read_text()
+        """Of the latest `serve`."""
+        return self.logs[-1].read_text()
 
     @contextmanager
-    def serving(self, slack=None, transport="socket", *, wait=True, teams=None):
+    def serving(self, slack=None, transport="socket", *, wait=True, teams=None, arguments=()):
         """The real `footnote serve`. Its process gets the server's address as `url`."""
         if teams:
             self.environment |= teams.environment
         if slack:
             self.environment |= slack.environment(transport)
-        with (
-            (self.folder / "serve.log").open("w") as log,
-            self.start("serve", stderr=log) as process,
-        ):
+        self.logs.append(file := self.folder / f"serve{len(self.logs)}.log")
+        with file.open("w") as log, self.start("serve", *arguments, stderr=log) as process:
 
             def port():
-                assert process.poll() is None, self.log
-                return re.search(r"port=(\d+)", self.log)
+                assert process.poll() is None, file.read_text()
+                return re.search(r"\bport\W+(\d+)", file.read_text())
 
             try:
                 process.url = f"http://127.0.0.1:{until(port, 120)[1]}"
-                process.pages = re.search(r"pages=(\S+)", self.log)[1]
+                process.pages = re.search(r"pages\W+(http://[\w.:]+)", file.read_text())[1]
                 if teams:
                     teams.bot_url = f"{process.url}/api/messages"
                 if slack and transport == "http":
@@ -141,7 +157,7 @@ class Company:
                     process.wait(30)
                 finally:
                     process.kill()
-        assert "Traceback" not in self.log, self.log
+        assert "Traceback" not in file.read_text(), file.read_text()
 
 
 async def ask(app, question, email=None, history=()):

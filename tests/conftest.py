@@ -1,16 +1,10 @@
-import os
-import shutil
-import socket
-import subprocess
-from contextlib import suppress
-
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.company import Company
-from tests.fakes.loopback import until
 from tests.fakes.models import FakeCohere, FakeOpenAI
 from tests.fakes.slack import FakeSlack
+from tests.servers import Postgres, Redis
 
 settings.register_profile(
     "seeded",
@@ -20,25 +14,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-
-
-def need(program, package, find=shutil.which):
-    """Skip where a server is missing, except in CI, where that would hide a fault."""
-    if not (path := find(program)):
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop(f"{program} is missing: sudo apt-get install {package}")
-    return path
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def is_listening(port):
-    with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
-        return True
-    return False
 
 
 @pytest.fixture
@@ -78,15 +53,12 @@ async def app(company):
 
 
 @pytest.fixture
-def redis(tmp_path):
-    port = free_port()
-    command = [need("redis-server", "redis-server"), "--bind", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(
-        [*command, "--save", ""], cwd=tmp_path, stdout=subprocess.DEVNULL
-    ) as server:
-        try:
-            until(lambda: is_listening(port))
-            server.url = f"redis://127.0.0.1:{port}"
-            yield server
-        finally:
-            server.kill()
+def redis():
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server

@@ -57,6 +57,13 @@ async def _expire(app: App) -> None:
     while await app.catalog.write(erasure.expire, app.settings.limits.retention):
         pass
 
+    def delete_old_copies() -> None:
+        for copy in app.catalog.old_copies:
+            if time.time() - copy.stat().st_mtime > app.settings.limits.retention:
+                copy.unlink()
+
+    await asyncio.to_thread(delete_old_copies)
+
 
 async def _send_digests(app: App, platforms: Mapping[str, Platform]) -> None:
     """The first comes at once. It holds only what was asked in public, and open pages."""

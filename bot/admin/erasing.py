@@ -14,6 +14,7 @@ from knowledge.catalog import erasure, inbox, rules, sources
 from knowledge.errors import UsageError
 
 _LISTED = 40
+_BACKUPS = "Backups, and the copy made before an upgrade, still hold it."
 
 
 async def purge(call: Call) -> str:
@@ -33,7 +34,10 @@ async def purge(call: Call) -> str:
     await asyncio.to_thread(shelf.erase, app.surroundings.folder / source, [key])
     await app.catalog.scrub()
     return "\n".join(
-        ["The page is erased, and stays out until `unpurge`.", *await _places(call, used)]
+        [
+            f"The page is erased, and stays out until `unpurge`. {_BACKUPS}",
+            *await _places(call, used),
+        ]
     )
 
 

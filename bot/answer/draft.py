@@ -9,7 +9,7 @@ from bot.answer.judge import Check
 from bot.answer.types import Citation
 from knowledge import english
 from knowledge.document import Hit
-from knowledge.errors import ModelError
+from knowledge.errors import UnusableError
 from knowledge.index import keywords
 from knowledge.markup import INLINE_CODE, fenced_runs, plain, sentences
 from knowledge.models.chat import Cited
@@ -72,7 +72,7 @@ class Draft:
                 break
             self._done = end
             if len(self.text) + len(self._held) + len(unit) > MAX_CHARACTERS:
-                raise ModelError("The chat model's answer is too long for a chat message.")
+                raise UnusableError("The chat model's answer is too long for a chat message.")
             spans = [span for span in self._spans if span.start < end and span.end > start]
             cited = [at for span in spans for at in span.passages]
             self._held += await self._checked(unit, is_code, cited)
@@ -87,7 +87,7 @@ class Draft:
 
     async def _checked(self, unit: str, is_code: bool, cited: list[int]) -> str:
         if not self._model_cites and self._is_a_label(unit):
-            raise ModelError("The chat model copied its passages out instead of answering.")
+            raise UnusableError("The chat model copied its passages out instead of answering.")
         marked: list[int] = []
 
         def take_mark(match: re.Match[str]) -> str:

@@ -160,14 +160,14 @@ class _Run:
 
     async def _rewrite(self) -> Query:
         chat, question, answer = self.pipeline.chat, self.question, self.answer
-        query = rewrite.without_model(question.text, question.history)
+        search, query = self.pipeline.search, rewrite.without_model(question.text, question.history)
         try:
             if chat and question.history:
-                async with asyncio.timeout(self.pipeline.search.timeout):
+                async with search.breakers.calling(chat.name, search.timeout):
                     query, usage = await rewrite.with_model(chat, question.text, question.history)
                 answer.usage += usage
             if chat and self.pipeline.settings.hyde:
-                async with asyncio.timeout(self.pipeline.search.timeout):
+                async with search.breakers.calling(chat.name, search.timeout):
                     query, usage = await rewrite.with_guess(chat, query)
                 answer.usage += usage
         except (ModelError, TimeoutError) as error:
@@ -188,7 +188,8 @@ class _Run:
                 pipeline.chat, pipeline.search, pipeline.deep, audience, sources, self._report
             )
             try:
-                await research.run(found.query.standalone, hits)
+                async with pipeline.search.breakers.calling(pipeline.chat.name, None):
+                    await research.run(found.query.standalone, hits)
             except ModelError as error:
                 degrade(found.degraded, "deep", error)
             self.answer.usage += research.usage
@@ -226,8 +227,9 @@ class _Run:
             hits, settings.context_tokens * room, MAX_PASSAGES * room
         )
         check = Check(pipeline.judge, found.query.standalone, pipeline.search.timeout)
+        left = self._ends - asyncio.get_running_loop().time() - settings.deadline * _QUOTING_SHARE
         try:
-            async with asyncio.timeout_at(self._ends - settings.deadline * _QUOTING_SHARE):
+            async with pipeline.search.breakers.calling(pipeline.chat.name, left):
                 written = await write(pipeline.chat, check, answer.given, self.watcher.text)
         except (ModelError, TimeoutError) as error:
             degrade(answer.degraded, "write", error)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from knowledge.errors import ModelError
+from knowledge.errors import UnusableError
 from knowledge.index import keywords
 from knowledge.markup import plain, storable
 from knowledge.models.chat import Chat, Message, Usage, complete
@@ -58,7 +58,7 @@ async def with_model(chat: Chat, question: str, history: Sequence[Message]) -> t
     said = set(keywords.terms(query))
     known = said.intersection(keywords.terms(thread + question))
     if not said or len(known) < len(said) / 2 or len(query) > len(question) + 300 or "\n" in query:
-        raise ModelError(f"{chat.name} did not reply with a query.")
+        raise UnusableError(f"{chat.name} did not reply with a query.")
     return Query(query), reply.usage
 
 

@@ -11,7 +11,7 @@ from knowledge.markup import INLINE_CODE, fenced_runs
 
 CLOSEST = "These pages came closest, but don't seem to answer it:"
 
-_FALLBACKS = {
+FALLBACKS = {
     "rewrite": "The chat model could not rewrite the question, so I used the thread as it is.",
     "search": "The embedding model was unavailable, so I searched by keywords only.",
     "rerank": "The reranker was unavailable, so the ranking may be rougher.",
@@ -32,7 +32,7 @@ _UNITS = (
 
 
 def fallbacks(degraded: Iterable[str]) -> str:
-    return " ".join(_FALLBACKS[step] for step in degraded)
+    return " ".join(FALLBACKS[step] for step in degraded)
 
 
 def literal(text: str, limit: int = 200) -> str:

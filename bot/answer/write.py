@@ -8,7 +8,7 @@ from bot.answer.draft import Draft
 from bot.answer.judge import Check
 from bot.answer.types import Citation
 from knowledge.document import Hit
-from knowledge.errors import ModelError
+from knowledge.errors import UnusableError
 from knowledge.models.chat import Chat, Message, Text, ToolCall, Usage
 
 NO_ANSWER = "NO_ANSWER"
@@ -52,5 +52,5 @@ async def write(
     if ready := await draft.finish():
         show(ready)
     if not draft.text:
-        raise ModelError(f"{chat.name} wrote nothing that its passages support.")
+        raise UnusableError(f"{chat.name} wrote nothing that its passages support.")
     return Written(draft.text, draft.citations, draft.rejected > 0 or check.has_failed)

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from bot.admin.usage import USAGES
-from bot.cli import administering, asking, evaluating, operating, setup
+from bot.cli import administering, asking, backing_up, evaluating, operating, setup
 from bot.cli.running import ConfigOption
 from knowledge.errors import FootnoteError, UsageError
 
@@ -28,6 +28,8 @@ for command in (
     operating.status,
     operating.access,
     operating.reindex,
+    backing_up.backup,
+    backing_up.restore,
 ):
     cli.command()(command)
 cli.command("eval")(evaluating.evaluate)

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -68,13 +68,18 @@ def _describe(name: str, report: "Report") -> str:
     return "\n".join(lines)
 
 
-def serve(config: ConfigOption = None) -> None:
+def serve(
+    role: Annotated[
+        Literal["all", "bot", "ingest"], typer.Option(help="Only answer, or only sync.")
+    ] = "all",
+    config: ConfigOption = None,
+) -> None:
     """Run the bot, the scheduled syncs and HTTP."""
 
     async def work(app: "App") -> None:
         from bot.serve import serve
 
-        await serve(app)
+        await serve(app, role)
 
     run(work, config, for_server=True)
 

@@ -35,8 +35,9 @@ def run(
 
     from bot import logs, settings
 
-    logs.configure(for_server=for_server)
     loaded = settings.for_source(own_source, config) if own_source else settings.load(config)
+    as_json = loaded[1].get("FOOTNOTE_LOG_FORMAT", "").lower() == "json"
+    logs.configure(for_server=for_server, as_json=for_server and as_json)
 
     async def main() -> bool | None:
         from bot.app import open_app

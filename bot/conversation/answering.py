@@ -21,7 +21,7 @@ from knowledge.catalog import answers, controls, inbox
 from knowledge.catalog.answers import Privacy
 from knowledge.catalog.controls import Channel, Subject
 from knowledge.document import Hit
-from knowledge.errors import ChatError, FootnoteError
+from knowledge.errors import FootnoteError
 
 log = structlog.get_logger()
 
@@ -63,18 +63,18 @@ class Answering:
         with errand.delivery(errand.here) as delivery:
             has_guests = self.asker.is_member and audience.has_outsiders(readers)
             answer = await self._ask(asked, delivery, may_move=has_guests)
-            if not (answer.status == "declined" and has_guests):
+            if not (answer.status == "declined" and has_guests) or delivery.has_begun:
                 await self._deliver(delivery, asked, answer)
                 return partial(self._offer_better, asked, answer)
         # The thread is told the same whatever the direct message says.
-        await self._privately(await ask(None), await platform.private_place(message))
-        with suppress(ChatError):
-            await platform.post(errand.here, Reply(_ANSWERED_PRIVATELY))
+        await self._privately(
+            await ask(None), await platform.private_place(message), _ANSWERED_PRIVATELY
+        )
         return None
 
-    async def _privately(self, asked: Asked, place: Place) -> None:
+    async def _privately(self, asked: Asked, place: Place, then_say: str = "") -> None:
         with self.errand.delivery(place) as delivery:
-            await self._deliver(delivery, asked, await self._ask(asked, delivery))
+            await self._deliver(delivery, asked, await self._ask(asked, delivery), then_say)
 
     async def _unprompted(self, asked: Asked) -> None:
         """Nobody asked the bot, so it speaks only when it is sure, and otherwise keeps nothing."""
@@ -151,8 +151,10 @@ class Answering:
         is_sure, is_private = app.pipeline.is_sure(answer), asked.privacy == "private"
         return buttons.reply_for(answer, is_sure=is_sure, is_private=is_private, note=note)
 
-    async def _deliver(self, delivery: Delivery, asked: Asked, answer: Answer) -> None:
+    async def _deliver(
+        self, delivery: Delivery, asked: Asked, answer: Answer, then_say: str = ""
+    ) -> None:
         note = _ONLY_YOUR_TEXT if self.errand.message.has_files else ""
         reply_id = await delivery.send(await self._keep(asked, answer, note))
-        await self._app.catalog.write(inbox.finish, self.errand.job, reply_id, answer.id)
+        await self._app.catalog.write(inbox.finish, self.errand.job, reply_id, answer.id, then_say)
         log.info("replied", answer=answer.id, status=answer.status, ms=answer.timings_ms["total"])

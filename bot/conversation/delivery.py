@@ -37,6 +37,11 @@ class Delivery:
         self._more = asyncio.Event()
         self._complete = asyncio.Event()
 
+    @property
+    def has_begun(self) -> bool:
+        """Something may stand in this place already."""
+        return self._is_retry or self._streaming is not None
+
     def show(self, text: str) -> None:
         """Take more of the answer. This returns at once: a slow platform never stalls a model."""
         self._written += text

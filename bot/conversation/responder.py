@@ -25,6 +25,7 @@ _INTRODUCTION = (
     "For more, type `/footnote help`."
 )
 _NOT_IN_PILOT = "Footnote is on trial, and isn't available here yet."
+_BUSY = "I'm too busy to answer just now. Please ask again in a few minutes."
 _APOLOGY = "Sorry, something went wrong and I couldn't answer. Please ask again."
 
 
@@ -55,9 +56,13 @@ class Responder:
         conditions = await errand.app.catalog.read(_Conditions.read, errand.job)
         if conditions.is_stopped and not errand.here.is_aside:
             raise StoppedError
+        if "say" in message.details:
+            return await errand.say(Reply(message.details["say"]))
         thread = await errand.platform.said_before(message) if message.kind == "follow_up" else None
         if not self._is_for_the_bot(thread):
             return await errand.ignore()
+        if "busy" in message.details:
+            return await errand.say(Reply(_BUSY))
         afterwards = None
         async with self._showing_work():
             asker = await audience.sender(errand.app, errand.platform, message)
@@ -75,7 +80,7 @@ class Responder:
         if errand.message.kind == "overheard":
             return await errand.ignore()
         try:
-            await errand.say(Reply(_APOLOGY))
+            await errand.say(Reply(errand.message.details.get("say", _APOLOGY)))
         except UnconfirmedError:
             raise
         except ChatError:

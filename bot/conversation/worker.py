@@ -11,16 +11,17 @@ from bot.app import App
 from bot.conversation.errand import Errand
 from bot.conversation.platform import Platform
 from bot.conversation.responder import Commands, Responder
-from knowledge.catalog import inbox, leases
+from knowledge.catalog import inbox, leases, queue
 from knowledge.catalog.inbox import Incoming, Job
 from knowledge.errors import FootnoteError, LeaseLostError, StoppedError, StoreError
 
 log = structlog.get_logger()
 
-_AT_ONCE = 16
-_LOOK_EVERY = 0.5
+_FOR_QUICK_ONES = 8  # Further places, so that `stop` or "I'm busy" never waits behind answers.
+_LOOK_EVERY = 0.25
 _ATTEMPTS = 3
-_APOLOGIES = 6  # With the delays between them, about eight minutes.
+_LONGEST_DELAY = 10
+_APOLOGIES = 50  # With the delays between them, about eight minutes.
 
 
 class Worker:
@@ -29,46 +30,73 @@ class Worker:
         self._commands = commands
         self._holder = leases.new_holder()
         self._running: dict[int, asyncio.Task[None]] = {}
+        self._has_news = False
         self._wake = asyncio.Event()
 
     async def receive(self, message: Incoming) -> None:
         """Once this returns, the message may be acknowledged: it survives a crash."""
-        if await self._app.catalog.write(inbox.receive, message):
+        if await self._app.catalog.write(inbox.receive, message, self._app.settings.limits.queue):
+            self._has_news = True
             self._wake.set()
 
     async def run(self, platforms: Mapping[str, Platform]) -> None:
-        renewed = time.monotonic()
-        while True:
-            self._wake.clear()
-            try:
-                if self._running and time.monotonic() - renewed > leases.SECONDS / 4:
-                    await self._app.catalog.write(inbox.renew, self._holder, list(self._running))
-                    renewed = time.monotonic()
-                await self._start_what_is_due(platforms)
-            except StoreError as error:
-                log.error("the inbox cannot be read", cause=str(error))
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_LOOK_EVERY):
-                    await self._wake.wait()
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._keep_leases())
+            while True:
+                self._wake.clear()
+                with suppress(StoreError):  # `_keep_leases` tells of it.
+                    await self._start_what_is_due(platforms)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_LOOK_EVERY):
+                        await self._wake.wait()
 
     async def drain(self, seconds: float) -> None:
-        """Let replies in flight finish. The next start takes up whatever does not."""
+        """Let replies in flight finish, and hand over whatever does not."""
         if self._running:
             _, late = await asyncio.wait(self._running.values(), timeout=seconds)
             for task in late:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
+        with suppress(StoreError):
+            await self._app.catalog.write(queue.release, self._holder, is_at_fault=False)
+
+    async def _keep_leases(self) -> None:
+        catalog, renewed = self._app.catalog, time.monotonic()
+        while True:
+            started = time.monotonic()
+            try:
+                async with asyncio.timeout(leases.SECONDS / 4):
+                    if self._running:
+                        await catalog.write(queue.renew, self._holder, list(self._running))
+                    renewed = started
+                    for holder in await catalog.read(queue.dead_holders):
+                        await catalog.write(queue.release, holder, is_at_fault=True)
+            except (StoreError, TimeoutError) as error:
+                log.error("the inbox cannot be reached", cause=str(error) or "no answer in time")
+                if time.monotonic() - renewed > leases.SECONDS / 2:  # Others may soon take over.
+                    for task in self._running.values():
+                        task.cancel()
+            await asyncio.sleep(leases.SECONDS / 10)
 
     async def _start_what_is_due(self, platforms: Mapping[str, Platform]) -> None:
-        catalog, room = self._app.catalog, _AT_ONCE - len(self._running)
-        due = await catalog.read(inbox.due, list(platforms), room)  # A read takes no lock.
-        if due:
-            for job in await catalog.write(inbox.claim, list(platforms), self._holder, room):
+        catalog, slow = self._app.catalog, self._app.settings.limits.at_once - len(self._running)
+        has_news, self._has_news = self._has_news, False
+        most = slow + _FOR_QUICK_ONES
+        if most and (has_news or await catalog.read(queue.has_work, list(platforms))):
+            for job in await catalog.write(
+                queue.claim, list(platforms), self._holder, max(slow, 0), most
+            ):
                 if job.id not in self._running:
-                    work = self._work(job, platforms[job.message.platform])
-                    self._running[job.id] = asyncio.create_task(work)
+                    task = asyncio.create_task(self._work(job, platforms[job.message.platform]))
+                    task.add_done_callback(lambda _, key=job.id: self._end(key))  # type: ignore[misc]
+                    self._running[job.id] = task
+
+    def _end(self, key: int) -> None:
+        del self._running[key]
+        self._wake.set()
 
     async def _work(self, job: Job, platform: Platform) -> None:
+        structlog.contextvars.bind_contextvars(question=job.id)
         responder = Responder(Errand(self._app, platform, job), self._commands)
         try:
             await (responder.respond() if job.attempt <= _ATTEMPTS else responder.apologise())
@@ -83,13 +111,11 @@ class Worker:
             else:
                 log.exception("a reply crashed", attempt=job.attempt)
             await self._try_later(job)
-        finally:
-            del self._running[job.id]
-            self._wake.set()
 
     async def _try_later(self, job: Job) -> None:
         with suppress(StoreError):  # Then its lease runs out, to the same effect.
             if job.attempt < _ATTEMPTS + _APOLOGIES:
-                await self._app.catalog.write(inbox.retry, job, 2 ** (job.attempt - 1))
+                delay = min(2 ** (job.attempt - 1), _LONGEST_DELAY)
+                await self._app.catalog.write(inbox.retry, job, delay)
             else:
                 await self._app.catalog.write(inbox.give_up, job)

@@ -6,7 +6,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
+import structlog
 from fastapi import APIRouter, Request, Response
+from slack_bolt import BoltResponse
 from slack_bolt.adapter.fastapi.async_handler import AsyncSlackRequestHandler
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncAck, AsyncApp
@@ -17,7 +19,9 @@ from bot.slack import events
 from bot.slack.api import Api, Identity, new_session
 from bot.slack.platform import Slack
 from knowledge.catalog.inbox import Incoming
-from knowledge.errors import SettingsError
+from knowledge.errors import FootnoteError, SettingsError
+
+log = structlog.get_logger()
 
 Receive = Callable[[Incoming], Awaitable[None]]
 
@@ -99,6 +103,13 @@ def _bolt(api: Api, me: Identity, slack: Slack, receive: Receive, secret: str | 
         request_verification_enabled=secret is not None,
         process_before_response=True,
     )
+
+    @bolt.error
+    async def on_error(error: Exception) -> BoltResponse:
+        """It is not acknowledged, so Slack sends it again."""
+        trace = None if isinstance(error, FootnoteError) else error
+        log.error("an event could not be stored", cause=str(error), exc_info=trace)
+        return BoltResponse(status=503, body="")
 
     # Slack sends an event again until it is acknowledged, and Bolt acknowledges only those that
     # have a listener. So this one takes them all.

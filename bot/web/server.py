@@ -2,17 +2,17 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.responses import JSONResponse
 
-from knowledge.errors import SettingsError
+from knowledge.errors import SettingsError, StoreError
 
 
-def health_routes(is_ready: Callable[[], bool]) -> APIRouter:
+def health_routes(is_ready: Callable[[], Awaitable[bool]]) -> APIRouter:
     routes = APIRouter()
 
     @routes.get("/healthz")
@@ -21,10 +21,14 @@ def health_routes(is_ready: Callable[[], bool]) -> APIRouter:
 
     @routes.get("/readyz")
     async def readyz() -> JSONResponse:
-        ready = is_ready()
+        ready = await is_ready()
         return JSONResponse({"status": "ready" if ready else "starting"}, 200 if ready else 503)
 
     return routes
+
+
+async def _unavailable(_request: Request, _error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": "The catalog cannot be used just now. Try again."}, 503)
 
 
 class _Server(uvicorn.Server):
@@ -46,6 +50,7 @@ async def serving(host: str, port: int, *routers: APIRouter) -> AsyncIterator[in
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     web = FastAPI(openapi_url=None)
+    web.add_exception_handler(StoreError, _unavailable)
     for routes in routers:
         web.include_router(routes)
     server = _Server(

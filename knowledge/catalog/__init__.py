@@ -9,7 +9,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -21,14 +21,28 @@ from knowledge.errors import SettingsError, StoreError
 P = ParamSpec("P")
 T = TypeVar("T")
 
-REVISION = "0002"
+REVISIONS = ("0001", "0002")
+REVISION = REVISIONS[-1]
 _BUSY_SECONDS = 20
 _THREADS = 4
 _WRITER_LOCK = 0x466F6F74  # Any number will do, as long as every process uses the same one.
+_POSTGRES = {
+    "connect_timeout": 5,
+    "tcp_user_timeout": 15_000,
+    "keepalives_idle": 10,
+    "prepare_threshold": None,  # A pooler may hand each transaction another connection.
+}
+_LIMITS = f"SET LOCAL lock_timeout = '{_BUSY_SECONDS}s'; SET LOCAL statement_timeout = '10min'"
+_SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+# A replica that freezes while it writes must not hold up the others for long.
+_WRITING = (
+    f"{_LIMITS}; SET LOCAL idle_in_transaction_session_timeout = '{_BUSY_SECONDS * 3}s'; "
+    f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
+)
 
 
 class Catalog:
-    def __init__(self, where: str | Path) -> None:
+    def __init__(self, where: str | Path, *, migrate: bool = True) -> None:
         """Open the database at this address or SQLite file, and bring its tables up to date."""
         try:
             if isinstance(where, Path):
@@ -40,7 +54,7 @@ class Catalog:
                 address = address.set(drivername="postgresql+psycopg")
             self._engine = create_engine(
                 address,
-                connect_args={"timeout": _BUSY_SECONDS} if self._sqlite else {"connect_timeout": 5},
+                connect_args={"timeout": _BUSY_SECONDS} if self._sqlite else _POSTGRES,
                 pool_pre_ping=not self._sqlite,
                 pool_size=_THREADS + 1,
                 hide_parameters=True,
@@ -55,7 +69,9 @@ class Catalog:
             event.listen(self._engine, "connect", _configure_sqlite)
         self._readers = ThreadPoolExecutor(_THREADS, thread_name_prefix="catalog-read")
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="catalog-write")
-        self._migrate()
+        self.file = Path(address.database or "") if self._sqlite else None
+        if migrate:
+            self.migrate()
 
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
@@ -77,18 +93,17 @@ class Catalog:
         return await asyncio.get_running_loop().run_in_executor(threads, run)
 
     @contextmanager
-    def transaction(self, *, writes: bool) -> Iterator[Connection]:
+    def transaction(self, *, writes: bool, is_snapshot: bool = False) -> Iterator[Connection]:
         try:
             with self._engine.begin() as db:
                 if self._sqlite:
                     db.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
                 else:
-                    db.exec_driver_sql(f"SET LOCAL lock_timeout = '{_BUSY_SECONDS}s'")
-                    if writes:
-                        db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})")
+                    reading = _SNAPSHOT if is_snapshot else _LIMITS
+                    db.exec_driver_sql(_WRITING if writes else reading)
                 yield db
-        except exc.DBAPIError as error:
-            cause = str(error.orig).strip().partition("\n")[0]
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
             where = self._engine.url.database
             raise StoreError(f"The catalog ({where}) could not be used: {cause}.") from error
 
@@ -107,19 +122,52 @@ class Catalog:
         self._writer.shutdown()
         self._engine.dispose()
 
-    def _migrate(self) -> None:
+    def migrate(self, *, keep_a_copy: bool = True) -> None:
+        """Of several processes, one does it, and the others wait and then find it done."""
         with self.transaction(writes=False) as db:
-            found = None
-            if inspect(db).has_table("alembic_version"):
-                found = db.scalar(text("SELECT version_num FROM alembic_version"))
-        if found == REVISION:
-            return
-        if found and found > REVISION:
-            raise StoreError("The catalog was written by a newer Footnote. Upgrade this one.")
+            if revision_of(db) == REVISION:
+                return
         from knowledge.catalog import migrations  # Alembic is slow to import, and seldom needed.
 
         with self.transaction(writes=True) as db:
-            migrations.upgrade(db)
+            if (found := revision_of(db)) == REVISION:
+                return
+            if found and self.file and keep_a_copy:
+                copy = self.file.with_name(f"{self.file.name}.before-{REVISION}")
+                try:
+                    copy_sqlite(self.file, copy)
+                except (OSError, sqlite3.Error) as error:
+                    raise StoreError(
+                        f"{copy} could not be written, so the catalog was not upgraded: {error}."
+                    ) from error
+            migrations.upgrade(db, REVISION)
+
+    @property
+    def old_copies(self) -> list[Path]:
+        """Those that were made before a migration."""
+        return sorted(self.file.parent.glob(f"{self.file.name}.before-*")) if self.file else []
+
+
+def revision_of(db: Connection) -> str | None:
+    """None for an empty database."""
+    if not inspect(db).has_table("alembic_version"):
+        return None
+    found: str | None = db.scalar(text("SELECT version_num FROM alembic_version"))
+    if found and found not in REVISIONS:
+        raise StoreError("The catalog was written by a newer Footnote. Upgrade this one.")
+    return found
+
+
+def copy_sqlite(source: Path, target: Path) -> None:
+    """One file that needs no log beside it, and that only its owner can read."""
+    target.unlink(missing_ok=True)
+    target.touch(0o600)
+    with (
+        closing(sqlite3.connect(f"{source.absolute().as_uri()}?mode=ro", uri=True)) as old,
+        closing(sqlite3.connect(target)) as new,
+    ):
+        old.backup(new)
+        new.execute("PRAGMA journal_mode = DELETE")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

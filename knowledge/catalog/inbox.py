@@ -1,8 +1,7 @@
 """Messages to the bot. A row removes duplicates, and lets a restart finish what was begun."""
 
 import time
-from collections.abc import Collection
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal
 
 from sqlalchemy import (
@@ -17,7 +16,7 @@ from sqlalchemy import (
     update,
 )
 
-from knowledge.catalog import controls, leases
+from knowledge.catalog import controls
 from knowledge.catalog.tables import inbox
 from knowledge.errors import LeaseLostError
 
@@ -25,12 +24,14 @@ Kind = Literal["direct", "mention", "follow_up", "overheard", "command", "press"
 """A follow-up (in a thread) and an overheard message (outside one) do not mention the bot, and
 may not be for it. A press is of a button."""
 
-_OPEN = ("waiting", "working")
+OPEN = ("waiting", "working")
+_ADD = insert(inbox)
+_QUEUED = select(func.count()).where(inbox.c.state.in_(OPEN), ~inbox.c.is_quick)
 _ASKED = select(func.count()).where(
     inbox.c.asker == bindparam("asker"),
     inbox.c.received_at > bindparam("since"),
     inbox.c.id < bindparam("id"),
-    inbox.c.answer_id.is_not(None) | inbox.c.state.in_(_OPEN),
+    inbox.c.answer_id.is_not(None) | inbox.c.state.in_(OPEN),
     ~inbox.c.message_id.endswith("+"),
 )
 
@@ -92,7 +93,7 @@ class Sent:
         return self.message.in_channel and self.channel == self.message.channel
 
 
-def _message(row: Any) -> Incoming:
+def message_of(row: Any) -> Incoming:
     return Incoming(**{each.name: getattr(row, each.name) for each in fields(Incoming)})
 
 
@@ -104,8 +105,11 @@ def _in_thread(message: Incoming) -> tuple[ColumnElement[bool], ...]:
     )
 
 
-def receive(db: Connection, message: Incoming) -> bool:
-    """Return False for a duplicate, and for what cannot be meant for the bot."""
+def receive(db: Connection, message: Incoming, bound: int | None = None) -> bool:
+    """Return False for a duplicate, and for what cannot be meant for the bot.
+
+    With `bound` messages open already, a question is marked to be told that the bot is busy.
+    """
     same = (*_in_thread(message)[:2], inbox.c.message_id == message.message_id)
     if message.kind == "overheard":
         if not controls.channel(db, message.channel).hears(message.details.get("workflow")):
@@ -120,42 +124,15 @@ def receive(db: Connection, message: Incoming) -> bool:
         db.execute(delete(inbox).where(*same, *unsent))
     if db.scalar(select(exists().where(*same))):
         return False
+    is_question = message.kind not in ("command", "press") or message.text.startswith("ask ")
+    is_busy = bound is not None and is_question and (db.scalar(_QUEUED) or 0) >= bound
+    if is_busy and message.kind == "overheard":
+        return False
     now = time.time()
-    row = {**asdict(message), "received_at": now, "due_at": now, "state": "waiting", "attempts": 0}
-    db.execute(insert(inbox), row)
+    row = {**vars(message), "received_at": now, "due_at": now, "state": "waiting", "attempts": 0}
+    details = {**message.details, "busy": True} if is_busy else message.details
+    db.execute(_ADD, {**row, "details": details, "is_quick": is_busy or not is_question})
     return True
-
-
-def due(db: Connection, platforms: Collection[str], limit: int) -> list[Any]:
-    """The oldest open message of each thread, if no live worker holds it."""
-    earlier = inbox.alias()
-    blocked = exists().where(
-        *(earlier.c[name] == inbox.c[name] for name in ("platform", "channel", "thread")),
-        earlier.c.id < inbox.c.id,
-        earlier.c.state.in_(_OPEN),
-    )
-    first = select(inbox).where(inbox.c.state.in_(_OPEN), inbox.c.platform.in_(platforms), ~blocked)
-    now = time.time()
-    rows = db.execute(first.order_by(inbox.c.id))
-    return [
-        row for row in rows if row.due_at <= now or (row.holder and leases.has_died(row.holder))
-    ][:limit]
-
-
-def claim(db: Connection, platforms: Collection[str], holder: str, limit: int) -> list[Job]:
-    jobs = []
-    for row in due(db, platforms, limit):
-        reply = row.reply_channel, row.reply_id
-        job = Job(row.id, holder, _message(row), row.attempts + 1, *reply, row.received_at)
-        held = {"state": "working", "holder": holder, "due_at": time.time() + leases.SECONDS}
-        db.execute(update(inbox).where(inbox.c.id == row.id).values(attempts=job.attempt, **held))
-        jobs.append(job)
-    return jobs
-
-
-def renew(db: Connection, holder: str, ids: Collection[int]) -> None:
-    mine = update(inbox).where(inbox.c.holder == holder, inbox.c.id.in_(ids))
-    db.execute(mine.values(due_at=time.time() + leases.SECONDS))
 
 
 def sending(db: Connection, job: Job, channel: str, thread: str, reply_id: str | None) -> None:
@@ -166,8 +143,15 @@ def note_result(db: Connection, job: Job, result: str) -> None:
     _set(db, job, details={**job.message.details, "result": result})
 
 
-def finish(db: Connection, job: Job, reply_id: str | None, answer_id: str | None) -> None:
+def finish(
+    db: Connection, job: Job, reply_id: str | None, answer_id: str | None, then_say: str = ""
+) -> None:
+    """`then_say` becomes a message of its own, so that it too is delivered exactly once."""
     _set(db, job, **_closed(job.message, "done"), reply_id=reply_id, answer_id=answer_id)
+    if then_say:
+        message = job.message
+        key, details = f"{message.message_id}+note", {**message.details, "say": then_say}
+        receive(db, replace(message, message_id=key, kind="mention", text="", details=details))
 
 
 def add_reply(
@@ -189,7 +173,7 @@ def sent(db: Connection, answer_id: str) -> Sent | None:
     row = db.execute(select(inbox).where(inbox.c.answer_id == answer_id)).first()
     if not row:
         return None
-    return Sent(_message(row), row.received_at, row.reply_channel, row.reply_thread, row.reply_id)
+    return Sent(message_of(row), row.received_at, row.reply_channel, row.reply_thread, row.reply_id)
 
 
 def answer_in(db: Connection, platform: str, reply_id: str) -> str:
@@ -233,7 +217,7 @@ def _closed(message: Incoming, state: str) -> dict[str, Any]:
     details = {
         key: value
         for key, value in message.details.items()
-        if key not in ("response_url", "result")
+        if key not in ("response_url", "result", "busy")
     }
     return {"state": state, "holder": None, "text": "", "details": details}
 

@@ -8,6 +8,8 @@ import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection, delete, select, update
@@ -22,15 +24,24 @@ T = TypeVar("T")
 SECONDS = 20
 
 
+@cache
+def _machine() -> str:
+    """Containers may share a host name, and not their process ids."""
+    with suppress(OSError):
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text()[:8]
+        return f"{socket.gethostname()}/{boot}/{Path('/proc/self/ns/pid').stat().st_ino}"
+    return socket.gethostname()
+
+
 def new_holder() -> str:
-    return f"{socket.gethostname()} {os.getpid()} {uuid.uuid4().hex[:8]}"
+    return f"{_machine()} {os.getpid()} {uuid.uuid4().hex[:8]}"
 
 
 def has_died(holder: str) -> bool:
     """True only for a process on this machine that is gone. Others must be waited out."""
     host, pid, _ = holder.rsplit(" ", 2)
     try:
-        if host == socket.gethostname():
+        if host == _machine():
             os.kill(int(pid), 0)
     except OSError as error:
         return isinstance(error, ProcessLookupError)
@@ -39,7 +50,7 @@ def has_died(holder: str) -> bool:
 
 def any_held(db: Connection, prefix: str) -> bool:
     held = leases.c.name.startswith(prefix), leases.c.expires_at > time.time()
-    return db.scalar(select(leases.c.name).where(*held).limit(1)) is not None
+    return not all(map(has_died, db.scalars(select(leases.c.holder).where(*held))))
 
 
 @dataclass(frozen=True)
@@ -59,10 +70,15 @@ class Lease:
 
         return await self.catalog.write(checked)
 
-    def _take(self, db: Connection) -> bool:
+    def _is_free(self, db: Connection) -> bool:
         held = db.execute(select(leases).where(leases.c.name == self.name)).first()
-        if held and held.expires_at > time.time() and not has_died(held.holder):
+        is_others = held and held.holder != self.holder and held.expires_at > time.time()
+        return not (held and is_others) or has_died(held.holder)
+
+    def _take(self, db: Connection) -> bool:
+        if not self._is_free(db):
             return False
+        db.execute(delete(leases).where(leases.c.expires_at < time.time() - 86400))
         row = {"name": self.name, "holder": self.holder, "expires_at": time.time() + SECONDS}
         upsert(db, leases, [row])
         return True
@@ -107,14 +123,26 @@ async def lead(catalog: Catalog, name: str, work: Callable[[], Awaitable[None]])
     lease = Lease(catalog, name, new_holder())
     while True:
         with suppress(StoreError):
-            if await catalog.write(lease._take):
+            if await catalog.read(lease._is_free) and await catalog.write(lease._take):
                 working = asyncio.ensure_future(work())
                 try:
-                    while not (await asyncio.wait([working], timeout=SECONDS / 4))[0]:
-                        await catalog.write(lease._renew)
-                    working.result()
+                    await _while_held(lease, working)
                 finally:
                     working.cancel()
                     await asyncio.gather(working, return_exceptions=True)
-                    await catalog.write(lease._release)
+                    with suppress(StoreError):  # Or it would take the place of a cancellation.
+                        await catalog.write(lease._release)
         await asyncio.sleep(SECONDS / 10)
+
+
+async def _while_held(lease: Lease, working: asyncio.Future[None]) -> None:
+    """A short outage of the catalog does not end the work."""
+    renewed = time.monotonic()
+    while not (await asyncio.wait([working], timeout=SECONDS / 4))[0]:
+        try:
+            await lease.catalog.write(lease._renew)
+            renewed = time.monotonic()
+        except StoreError as error:
+            if isinstance(error, LeaseLostError) or time.monotonic() - renewed > SECONDS / 2:
+                raise
+    working.result()

@@ -89,6 +89,17 @@ def record_sync(
     upsert(db, failures, rows)
 
 
+def all_tried(db: Connection, wanted: Collection[str]) -> bool:
+    untried = sources.c.name.in_(wanted), sources.c.started_at.is_(None), ~sources.c.is_paused
+    return not db.scalar(select(func.count()).where(*untried))
+
+
+def freshness(db: Connection) -> dict[str, tuple[float | None, bool]]:
+    """When each was last synced, and whether it is withheld."""
+    withheld, rows = state.get(db).withheld, db.execute(select(*sources.c["name", "synced_at"]))
+    return {row.name: (row.synced_at, row.name in withheld) for row in rows}
+
+
 def hopeless(db: Connection, name: str) -> dict[str, Failure]:
     these = select(failures).where(failures.c.source == name, failures.c.version.is_not(None))
     return {row.document: Failure(row.reason, row.version, row.path) for row in db.execute(these)}

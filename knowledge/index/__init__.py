@@ -1,12 +1,27 @@
 """The index: passages as a dense and a sparse vector. It holds no text, and can be rebuilt."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol, TypeVar
+
+from pydantic import Field
+
+from knowledge.section import Section
+
+T = TypeVar("T")
 
 DENSE = "dense"
 KEYWORDS = "keywords"
 FILTERED_FIELDS = ("rule", "source", "document")
+
+
+class QdrantSettings(Section):
+    """For a server's collection. They take effect when one is made, as by `reindex`."""
+
+    shards: int | None = Field(None, ge=1)
+    replication: int | None = Field(None, ge=1)
+    quantization: Literal["none", "scalar", "binary"] = "none"
+    on_disk: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +79,15 @@ class Probe:
         return {f"$score[{n}]": 0.0 for n in range(bool(self.dense) + bool(self.keywords))}
 
 
+def hybrid(probe: Probe, half: Callable[[str, int, list[T] | None], T]) -> list[T]:
+    """The prefetches. `half` makes one from a vector's name, a limit, and those that feed it."""
+    found = [half(KEYWORDS, probe.depth, None)] if probe.keywords else []
+    if probe.dense:
+        among = [*found, half(DENSE, probe.depth, None)]
+        found.append(half(DENSE, probe.depth * len(among), among))
+    return found
+
+
 class Index(Protocol):
     """Every call blocks, may be repeated safely, and reports a failure as a StoreError."""
 
@@ -79,6 +103,9 @@ class Index(Protocol):
         """Passage ids with their fused scores, best first."""
 
     def count(self, collection: str, source: str) -> int: ...
+
+    def tidy(self, collection: str) -> bool:
+        """Start to compact it in the background, if it needs that. True while that goes on."""
 
     def drop(self, collection: str) -> None: ...
 

@@ -1,29 +1,57 @@
 """The index on Qdrant Edge, in this process: one shard, in a folder, for each collection."""
 
 import shutil
+import subprocess
+import sys
 import threading
+import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import qdrant_edge
+import structlog
 
-from knowledge.errors import IndexMissingError, StoreError
-from knowledge.index import DENSE, FILTERED_FIELDS, KEYWORDS, Point, Probe
+from knowledge.errors import IndexDamagedError, IndexMissingError, StoreError
+from knowledge.index import DENSE, KEYWORDS, Point, Probe, hybrid
+from knowledge.index.shard import Wear, create, edge
 
-edge: Any = qdrant_edge  # Its stubs refuse calls that it documents and takes.
+log = structlog.get_logger()
 
 _POINTS_PER_CALL = 64  # Edge holds the GIL while it writes, and Slack must be acknowledged.
+_MOST_MISSED = 500  # Calls that are kept for a rebuild. Past that, it waits for a quieter time.
+_REBUILD_TIMEOUT = 6 * 3600
+_AFTER_A_FAILED_REBUILD = 3600
+
+
+@dataclass
+class _Rebuild:
+    collection: str
+    missed: list[tuple[Any, int]] = field(default_factory=list)
+    """The updates since its copy was taken, each with its number of new points."""
+    process: subprocess.Popen[bytes] | None = None
+    is_abandoned: bool = False
+
+    def abandon(self) -> None:
+        self.is_abandoned, self.missed = True, []
+        if self.process:
+            self.process.kill()
 
 
 class EmbeddedIndex:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._shards: dict[str, Any] = {}
-        self._lock = threading.Lock()
+        self._wear: dict[str, Wear] = {}
+        self._lock = threading.RLock()
         self._closed = False
+        self._rebuild: _Rebuild | None = None
+        self._rebuilder = threading.Thread()
+        self._no_rebuild_until = 0.0
+        for left in folder.glob("*.work-*"):  # By a process that was killed.
+            shutil.rmtree(left, ignore_errors=True)
 
     def upsert(self, collection: str, points: Sequence[Point]) -> None:
         for start in range(0, len(points), _POINTS_PER_CALL):
@@ -33,8 +61,8 @@ class EmbeddedIndex:
                 )
                 for point in points[start : start + _POINTS_PER_CALL]
             ]
-            with self._shard(collection, create=len(points[0].dense)) as shard:
-                shard.update(edge.UpdateOperation.upsert_points(batch))
+            with self._shard(collection, dimensions=len(points[0].dense)):
+                self._update(collection, edge.UpdateOperation.upsert_points(batch), len(batch))
 
     def prune(
         self, collection: str, source: str, documents: Sequence[str] | None, keep: Sequence[str]
@@ -45,7 +73,7 @@ class EmbeddedIndex:
         strays = edge.Filter(must=must, must_not=[edge.HasIdCondition(set(keep))])
         with self._shard(collection) as shard:
             if shard:
-                shard.update(edge.UpdateOperation.delete_points_by_filter(strays))
+                self._update(collection, edge.UpdateOperation.delete_points_by_filter(strays), 0)
 
     def search(self, collection: str, probe: Probe) -> list[tuple[str, float]]:
         allowed = edge.Filter(
@@ -53,14 +81,13 @@ class EmbeddedIndex:
             must_not=[_any_of(*each) for each in probe.exclusions.items()] or None,
         )
 
-        def half(name: str, vector: object, among: list[Any] | None = None) -> Any:
-            nearest = edge.Query.Nearest(vector, using=name)
-            return edge.Prefetch(probe.depth * len(among or [1]), nearest, among, filter=allowed)
+        def half(name: str, limit: int, among: list[Any] | None) -> Any:
+            vector = probe.dense if name == DENSE else _sparse(probe.keywords)
+            return edge.Prefetch(
+                limit, edge.Query.Nearest(vector, using=name), among, filter=allowed
+            )
 
-        prefetches = [half(KEYWORDS, _sparse(probe.keywords))] if probe.keywords else []
-        if probe.dense:
-            prefetches.append(half(DENSE, probe.dense, [*prefetches, half(DENSE, probe.dense)]))
-        scores = probe.scores
+        prefetches, scores = hybrid(probe, half), probe.scores
         total = edge.Formula(edge.Expression.Sum([*map(edge.Expression.Variable, scores)]), scores)
         request = edge.QueryRequest(probe.limit, query=total, prefetches=prefetches)
         with self._shard(collection) as shard:
@@ -74,52 +101,130 @@ class EmbeddedIndex:
         with self._shard(collection) as shard:
             return int(shard.count(request)) if shard else 0
 
+    def tidy(self, collection: str) -> bool:
+        with self._shard(collection) as shard:
+            is_free = shard and not self._rebuild and time.monotonic() > self._no_rebuild_until
+            if is_free and self._wear[collection].calls_for_a_rebuild(shard.info().points_count):
+                self._rebuild = _Rebuild(collection)
+                self._rebuilder = threading.Thread(target=self._run, args=[self._rebuild])
+                self._rebuilder.start()
+            return self._rebuild is not None
+
     def drop(self, collection: str) -> None:
         with self._lock:
-            if shard := self._shards.pop(collection, None):
-                shard.close()
-            shutil.rmtree(self._folder / collection, ignore_errors=True)
+            if self._rebuild and self._rebuild.collection == collection:
+                self._rebuild.abandon()
+            self._unload(collection)
+            for path in (self._folder / collection, self._folder / f"{collection}.old"):
+                shutil.rmtree(path, ignore_errors=True)
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            while self._shards:
-                self._shards.popitem()[1].close()
+            if self._rebuild:
+                self._rebuild.abandon()
+            for collection in list(self._shards):
+                self._unload(collection)
+        if self._rebuilder.is_alive():
+            self._rebuilder.join()
+
+    def _update(self, collection: str, operation: Any, added: int) -> None:
+        self._shards[collection].update(operation)
+        if added:
+            self._wear[collection].written += added
+            self._wear[collection].save(self._folder / collection)
+        rebuild = self._rebuild
+        if rebuild and rebuild.collection == collection and rebuild.process:
+            rebuild.missed.append((operation, added))
+            if len(rebuild.missed) > _MOST_MISSED:
+                rebuild.abandon()
+
+    def _run(self, rebuild: _Rebuild) -> None:
+        """Searches and writes go on meanwhile. The new shard gets the writes that it missed."""
+        name = rebuild.collection
+        path, work = self._folder / name, self._folder / f"{name}.work-{uuid.uuid4().hex[:8]}"
+        command = [sys.executable, "-m", "knowledge.index.shard", f"{work}/copy", f"{work}/new"]
+        try:
+            with self._shard(name) as shard:
+                if not shard or rebuild.is_abandoned:
+                    return
+                shard.flush()
+                shutil.copytree(path, work / "copy", ignore=shutil.ignore_patterns("wal"))
+                rebuild.process = subprocess.Popen(
+                    command,
+                    cwd=Path(__file__).parents[2],
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                )
+            if rebuild.process.wait(_REBUILD_TIMEOUT) and not rebuild.is_abandoned:
+                raise StoreError(f"Its process ended with {rebuild.process.returncode}.")
+            with self._lock:
+                if not rebuild.is_abandoned:
+                    self._switch(rebuild, work / "new")
+        except (OSError, StoreError, subprocess.TimeoutExpired) as error:
+            if not self._closed:
+                log.warning("the index could not be compacted. Is the disk full?", cause=str(error))
+            self._no_rebuild_until = time.monotonic() + _AFTER_A_FAILED_REBUILD
+            rebuild.abandon()
+        finally:
+            shutil.rmtree(work, ignore_errors=True)
+            self._rebuild = None
+
+    def _switch(self, rebuild: _Rebuild, new: Path) -> None:
+        path, missed = self._folder / rebuild.collection, rebuild.missed
+        rebuild.process = None
+        self._unload(path.name)
+        path.rename(old := path.with_suffix(".old"))
+        try:
+            new.rename(path)
+            self._open(path)
+            with self._shard(path.name):
+                for operation, added in missed:
+                    self._update(path.name, operation, added)
+            old.rename(new)  # It is deleted with the rest, once searches can go on.
+        except Exception as error:
+            self._unload(path.name)  # The next call finds the old one, and goes back to it.
+            raise StoreError(f"The new shard failed: {error}") from error
+
+    def _unload(self, collection: str) -> None:
+        try:
+            if shard := self._shards.pop(collection, None):
+                shard.close()
+        except Exception as error:  # It flushes. What it could not is still in its log.
+            log.warning("the index did not close cleanly", cause=str(error))
 
     @contextmanager
-    def _shard(self, collection: str, create: int | None = None) -> Iterator[Any]:
-        """Give the shard, or None. With `create`, make a missing one of that many dimensions."""
+    def _shard(self, collection: str, dimensions: int | None = None) -> Iterator[Any]:
+        """Give the shard, or None. With `dimensions`, make a missing one."""
         path = self._folder / collection
         with self._lock:
             if self._closed:
                 raise StoreError("The index is closed.")
             try:
                 if collection not in self._shards:
-                    if create and not path.exists():
-                        _create(path, create)
-                    if path.exists():
-                        self._shards[collection] = edge.EdgeShard.load(str(path))
+                    self._load(path, dimensions)
                 yield self._shards.get(collection)
-            except Exception as error:  # Edge raises nothing more exact.
-                raise StoreError(
+            except (KeyboardInterrupt, StoreError, SystemExit):
+                raise
+            except BaseException as error:  # Edge raises nothing more exact, and may panic.
+                kind = StoreError if collection in self._shards else IndexDamagedError
+                raise kind(
                     f"The index in {path} failed: {error}. `footnote reindex` rebuilds it."
                 ) from error
 
+    def _load(self, path: Path, dimensions: int | None) -> None:
+        if (old := path.with_suffix(".old")).exists():  # A switch was cut.
+            shutil.rmtree(path, ignore_errors=True)
+            old.rename(path)
+        if dimensions and not path.exists():  # Built aside, so that a crash leaves no half.
+            create(draft := path.with_suffix(f".work-{uuid.uuid4().hex[:8]}"), dimensions).close()
+            draft.rename(path)
+        if path.exists():
+            self._open(path)
 
-def _create(path: Path, dimensions: int) -> None:
-    """Build it aside, so that a crash leaves no half of a shard."""
-    draft = path.with_suffix(".new")
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
-    config = edge.EdgeConfig(
-        vectors={DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Dot)},
-        sparse_vectors={KEYWORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
-    )
-    shard = edge.EdgeShard.create(str(draft), config)
-    for field in FILTERED_FIELDS:
-        shard.update(edge.UpdateOperation.create_field_index(field, edge.PayloadSchemaType.Keyword))
-    shard.close()
-    draft.rename(path)
+    def _open(self, path: Path) -> None:
+        shard = self._shards[path.name] = edge.EdgeShard.load(str(path))
+        self._wear[path.name] = Wear.of(path, shard.info().points_count)
 
 
 def _sparse(weights: Mapping[int, float]) -> Any:

@@ -3,16 +3,22 @@
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from qdrant_client import QdrantClient, models
 from qdrant_client.common.client_exceptions import QdrantException
 from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
 from knowledge.errors import IndexMissingError, StoreError
-from knowledge.index import DENSE, FILTERED_FIELDS, KEYWORDS, Point, Probe
+from knowledge.index import DENSE, FILTERED_FIELDS, KEYWORDS, Point, Probe, QdrantSettings, hybrid
 
 _TIMEOUT = 10
+_QUANTIZATION: dict[str, models.QuantizationConfig | None] = {
+    "none": None,
+    "scalar": models.ScalarQuantization(
+        scalar=models.ScalarQuantizationConfig(type=models.ScalarType.INT8, always_ram=True)
+    ),
+    "binary": models.BinaryQuantization(binary=models.BinaryQuantizationConfig(always_ram=True)),
+}
 
 
 @contextmanager
@@ -29,7 +35,10 @@ def _explained() -> Iterator[None]:
 
 
 class ServerIndex:
-    def __init__(self, url: str, key: str | None = None) -> None:
+    def __init__(
+        self, url: str, key: str | None = None, settings: QdrantSettings | None = None
+    ) -> None:
+        self._settings = settings or QdrantSettings()
         # Its version check would call the server from here, and start-up must not wait on it.
         self._client = QdrantClient(url, api_key=key, timeout=_TIMEOUT, check_compatibility=False)
 
@@ -67,15 +76,13 @@ class ServerIndex:
             must_not=[_any_of(*each) for each in probe.exclusions.items()] or None,
         )
 
-        def half(name: str, vector: Any, among: list[models.Prefetch] | None = None) -> Any:
-            limit = probe.depth * len(among or [1])
+        def half(name: str, limit: int, among: list[models.Prefetch] | None) -> models.Prefetch:
+            vector = probe.dense if name == DENSE else _sparse(probe.keywords)
             return models.Prefetch(
                 query=vector, using=name, prefetch=among, filter=allowed, limit=limit
             )
 
-        prefetches = [half(KEYWORDS, _sparse(probe.keywords))] if probe.keywords else []
-        if probe.dense:
-            prefetches.append(half(DENSE, probe.dense, [*prefetches, half(DENSE, probe.dense)]))
+        prefetches = hybrid(probe, half)
         if not prefetches:
             return []
         scores = probe.scores
@@ -92,6 +99,10 @@ class ServerIndex:
             return self._client.count(collection, of_source).count
         return 0
 
+    def tidy(self, collection: str) -> bool:
+        """The server does that itself."""
+        return False
+
     def drop(self, collection: str) -> None:
         with suppress(IndexMissingError), _explained():
             self._client.delete_collection(collection)
@@ -100,11 +111,21 @@ class ServerIndex:
         self._client.close()
 
     def _create(self, collection: str, dimensions: int) -> None:
+        settings = self._settings
+        dense = models.VectorParams(
+            size=dimensions, distance=models.Distance.DOT, on_disk=settings.on_disk
+        )
+        sparse = models.SparseVectorParams(
+            modifier=models.Modifier.IDF, index=models.SparseIndexParams(on_disk=settings.on_disk)
+        )
         try:
             self._client.create_collection(
                 collection,
-                {DENSE: models.VectorParams(size=dimensions, distance=models.Distance.DOT)},
-                {KEYWORDS: models.SparseVectorParams(modifier=models.Modifier.IDF)},
+                {DENSE: dense},
+                {KEYWORDS: sparse},
+                shard_number=settings.shards,
+                replication_factor=settings.replication,
+                quantization_config=_QUANTIZATION[settings.quantization],
             )
         except UnexpectedResponse as error:
             if error.status_code != 409:  # Another source's sync came first.

@@ -23,7 +23,7 @@ from knowledge.errors import IndexMissingError, StoreError
 from knowledge.index import Index, Point, Probe
 
 _SOCKET = "owner.sock"
-_CALLS = ("upsert", "prune", "search", "count", "drop")
+_CALLS = ("upsert", "prune", "search", "count", "tidy", "drop")
 _PATIENCE = 30
 _MAX_SOCKET_PATH = 100
 
@@ -50,6 +50,9 @@ class SharedIndex:
 
     def count(self, collection: str, source: str) -> int:
         return int(self._call("count", collection, source))
+
+    def tidy(self, collection: str) -> bool:
+        return bool(self._call("tidy", collection))
 
     def drop(self, collection: str) -> None:
         self._call("drop", collection)

@@ -1,3 +1,4 @@
+import os
 from types import SimpleNamespace
 
 import pytest
@@ -17,6 +18,8 @@ def office(request, tmp_path_factory):
         company.change_settings('path = "pages"', 'path = "pages"\nexperts = ["eli@example.com"]')
         company.add_settings(getattr(request.module, "SETTINGS", ""))
         company.environment |= getattr(request.module, "ENVIRONMENT", {})
+        if "TEST_ON_POSTGRES" in os.environ or getattr(request, "param", "") == "postgres":
+            company.environment["DATABASE_URL"] = request.getfixturevalue("postgres").database()
         company.write(getattr(request.module, "PAGES", {}))
         people = {name: slack.user(name) for name in ("ana", "bo", "cy", "di", "eli")}
         with company.serving(slack) as server:

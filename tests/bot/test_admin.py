@@ -1,7 +1,6 @@
 """The admins' commands, in chat and in the shell."""
 
 import json
-import sqlite3
 import threading
 
 import pytest
@@ -22,11 +21,6 @@ every = "1s"
 [prices]
 thousand_searches = 1000
 """
-
-
-def dump(company):
-    with sqlite3.connect(company.folder / ".footnote/catalog.sqlite") as db:
-        return "\n".join(db.iterdump())
 
 
 def test_non_admin_is_refused_every_command_and_nothing_changes(office):
@@ -129,7 +123,7 @@ def test_unprompted_questions_and_named_forms_are_answered_only_when_sure(office
     unheard.append(form("Deploy bot"))
     for thread in (slack.say(channel, office.bo, LEAVE), form("ask hr")):
         assert "25 days" in slack.reply(channel, thread)
-    until(lambda: "sushi" not in dump(office.company))
+    until(lambda: "sushi" not in office.company.dump())
     assert not any(slack.replies(channel, each) for each in unheard)
 
 
@@ -230,11 +224,11 @@ def test_forget_erases_what_is_stored_about_someone(office):
     slack, channel, zoe = office.slack, office.channel(), office.slack.user("zoe")
     slack.ask(slack.direct(zoe), zoe, "May I keep my ferret here?")
     slack.press(zoe, channel, buttons(slack.ask(channel, office.bo, LEAVE))["Not helpful"])
-    assert "ferret" in dump(office.company)
+    assert "ferret" in office.company.dump()
     slack.users[zoe]["deleted"] = True
     assert "1 question, with the answers, and 1 vote" in office.admin(f"forget <@{zoe}|zoe>")
-    until(lambda: zoe not in dump(office.company))
-    assert "ferret" not in dump(office.company) and "zoe@" not in dump(office.company)
+    until(lambda: zoe not in office.company.dump())
+    assert "ferret" not in office.company.dump() and "zoe@" not in office.company.dump()
 
 
 def test_stop_silences_at_once_even_an_answer_that_is_being_written(company, slack, cohere):
@@ -248,7 +242,7 @@ def test_stop_silences_at_once_even_an_answer_that_is_being_written(company, sla
         go_on.set()
         slack.say(slack.direct(ana), ana, LEAVE)
         assert "stopped" in slack.command(ana, f"ask {LEAVE}") + slack.command(ana, "status")
-        until(lambda: "'working'" not in dump(company) and "'waiting'" not in dump(company))
+        until(lambda: "'working'" not in company.dump() and "'waiting'" not in company.dump())
         slack.command(ana, "start")
         reply = slack.ask(channel, ana, "How often are laptops replaced?")
     assert [each for sent in slack.messages.values() for each in sent if each["user"] == BOT] == [
@@ -262,10 +256,10 @@ def test_questions_are_limited_per_person_and_expire(company, slack):
     with company.serving(slack):
         told = [slack.command(user, f"ask {LEAVE}") for user in (bo, bo, bo, cy)]
     assert ["25 days" in each for each in told] == [True, True, False, True]
-    assert "2 questions a minute" in told[2] and LEAVE in dump(company)
+    assert "2 questions a minute" in told[2] and LEAVE in company.dump()
     company.add_settings('retention = "1s"')
     with company.serving(slack):
-        until(lambda: LEAVE not in dump(company) and bo not in dump(company))
+        until(lambda: LEAVE not in company.dump() and bo not in company.dump())
 
 
 async def test_past_the_token_budget_it_quotes(company, cohere):

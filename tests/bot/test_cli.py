@@ -11,7 +11,7 @@ from bot.slack.manifest import OPTIONAL_SCOPES, REQUIRED_SCOPES, manifest
 from knowledge.errors import SettingsError
 from knowledge.models.hub import cache_folder
 from tests.company import ROOT, SHARED
-from tests.conftest import free_port
+from tests.servers import free_port
 
 LEAVE = "How much annual leave do employees get?"
 

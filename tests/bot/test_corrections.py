@@ -1,7 +1,6 @@
 """Old replies follow their pages."""
 
 import re
-import sqlite3
 
 from tests.fakes.loopback import until
 from tests.fakes.slack import buttons, shown
@@ -20,8 +19,7 @@ def ask_about(office, thing, channel=None):
 
 
 def settled(company):
-    with sqlite3.connect(company.folder / ".footnote/catalog.sqlite") as db:
-        return not db.execute("SELECT count(*) FROM corrections").fetchone()[0]
+    return not company.sql("SELECT 1 FROM corrections")
 
 
 def test_changed_passage_edits_the_reply_in_place_and_quietly(office):

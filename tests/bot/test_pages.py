@@ -1,14 +1,13 @@
 """The web pages, in Chromium."""
 
 import re
-import sqlite3
 
 import httpx
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.conftest import need
 from tests.fakes.slack import buttons
+from tests.servers import need
 
 LEAVE = "How much annual leave do employees get?"
 PAY = "What is the salary band for senior engineers?"
@@ -50,8 +49,7 @@ def test_link_works_once_and_briefly_and_a_session_ends_with_the_admins_rights(o
             assert client.get(path).status_code == 401
         assert client.post("/", data={"question": LEAVE}).status_code == 401
         late = link(office)
-        with sqlite3.connect(office.company.folder / ".footnote/catalog.sqlite") as db:
-            db.execute("UPDATE sessions SET expires_at = expires_at - 601")
+        office.company.sql("UPDATE sessions SET expires_at = expires_at - 601")
         assert client.get(late).status_code == 401
         shown = client.get(once := link(office))
         assert "default-src 'none'" in shown.headers["content-security-policy"]

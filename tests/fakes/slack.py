@@ -12,6 +12,8 @@ import httpx
 from tests.fakes.loopback import until
 from tests.fakes.slack_api import APP_TOKEN, BOT, BOT_TOKEN, SECRET, TEAM, FakeSlackApi
 
+_HTTP = httpx.Client(limits=httpx.Limits(max_keepalive_connections=0))
+
 
 def shown(message):
     """All the text that a person sees in a message."""
@@ -69,7 +71,7 @@ class FakeSlack(FakeSlackApi):
             self.deliver(event)
         return message["ts"]
 
-    def deliver(self, event, retry=0):
+    def deliver(self, event, retry=0, url=None):
         """Return the seconds until it was acknowledged."""
         channel = self.channels.get(event.get("channel"), {})
         body = {
@@ -79,7 +81,7 @@ class FakeSlack(FakeSlackApi):
             "is_ext_shared_channel": bool(channel.get("is_ext_shared")),
             "event": event,
         }
-        return self._send("events_api", body, json.dumps(body), "application/json", retry)
+        return self._send("events_api", body, json.dumps(body), "application/json", retry, url)
 
     def command(self, user, text, channel="CANY"):
         return shown(self.command_reply(user, text, channel))
@@ -159,7 +161,7 @@ class FakeSlack(FakeSlackApi):
     def _socket(self):
         return until(lambda: [each for each in self._sockets if not each.closed])[-1]
 
-    def _send(self, kind, payload, body, content_type, retry):
+    def _send(self, kind, payload, body, content_type, retry, url=None):
         if self.events_url:
             stamp = str(int(time.time()))
             digest = hmac.new(SECRET.encode(), f"v0:{stamp}:{body}".encode(), hashlib.sha256)
@@ -169,7 +171,7 @@ class FakeSlack(FakeSlackApi):
                 "X-Slack-Signature": f"v0={digest.hexdigest()}",
                 **({"X-Slack-Retry-Num": str(retry)} if retry else {}),
             }
-            response = httpx.post(self.events_url, content=body, headers=headers, timeout=20)
+            response = _HTTP.post(url or self.events_url, content=body, headers=headers, timeout=20)
             return response.raise_for_status().elapsed.total_seconds()
 
         async def over(socket):
@@ -179,6 +181,7 @@ class FakeSlack(FakeSlackApi):
                 {"envelope_id": key, "type": kind, "payload": payload, "retry_attempt": retry}
             )
             await asyncio.wait_for(self._acks[key].wait(), 20)
+            del self._acks[key]
             return time.monotonic() - started
 
         return self.run(over(self._socket()))

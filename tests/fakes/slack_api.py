@@ -199,7 +199,9 @@ class FakeSlackApi(Loopback):
         require(given.get("text") or given.get("blocks"), "no_text")
         require(not self.channels[given["channel"]].get("is_archived"), "is_archived")
         self._check_blocks(given)
-        kept = {key: given[key] for key in ("blocks", "metadata") if key in given}
+        kept = {"at": time.monotonic()} | {
+            key: given[key] for key in ("blocks", "metadata") if key in given
+        }
         message = self.write(
             given["channel"], BOT, given["text"], given.get("thread_ts"), bot_id="B1", **kept
         )
@@ -238,7 +240,7 @@ class FakeSlackApi(Loopback):
         self._check_blocks(given)
         self._chat_appendstream(given)
         self._message(given["channel"], given["ts"]).update(
-            blocks=given.get("blocks"), streaming=False
+            blocks=given.get("blocks"), streaming=False, at=time.monotonic()
         )
 
     def _views_publish(self, given):

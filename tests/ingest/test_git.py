@@ -9,7 +9,7 @@ from ingest.sources.git import GitSettings
 from ingest.sources.kinds import KINDS
 from knowledge.access import COLLEAGUE, allows
 from tests.company import changes, stored
-from tests.conftest import need
+from tests.servers import need
 
 
 @pytest.fixture

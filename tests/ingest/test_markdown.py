@@ -1,4 +1,5 @@
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -83,13 +84,19 @@ def test_code_and_placeholders_stay_as_written(written):
 
 
 def test_threads_may_share_a_parser_from_its_first_use():
+    start = threading.Barrier(4, timeout=20)
+
+    def parse(text):
+        start.wait()
+        return [each.kind for each in markup.blocks(text)] == ["list", "paragraph"]
+
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-6)
     try:
         with ThreadPoolExecutor(4) as threads:
-            for _ in range(200):
+            for _ in range(1000):
                 markup._parser.cache_clear()
                 markup._parser()
-                assert all(threads.map(lambda text: list(markup.blocks(text)), ["- a"] * 4))
+                assert all(threads.map(parse, ["- a\n\nb"] * 4))
     finally:
         sys.setswitchinterval(interval)

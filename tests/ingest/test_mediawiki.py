@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.company import ask, changes, stored
-from tests.conftest import free_port, is_listening, need
 from tests.fakes.loopback import until
+from tests.servers import free_port, is_listening, need
 
 HOME = Path("/usr/share/mediawiki")
 PACKAGES = "mediawiki php-cli php-sqlite3"

@@ -8,8 +8,8 @@ import pytest
 
 from tests import files
 from tests.company import changes, stored
-from tests.conftest import free_port, need
 from tests.fakes.website import FakeWebsite
+from tests.servers import free_port, need
 
 
 def page(text, *links):

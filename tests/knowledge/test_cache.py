@@ -53,7 +53,7 @@ async def test_dead_or_frozen_redis_costs_only_speed(company, redis, how):
         await app.sync("handbook")
         await app.warm_up()
         before = await ask(app, "How often are laptops replaced?")
-        redis.send_signal(how)
+        redis.process.send_signal(how)
         after = await ask(app, "How often are laptops replaced?")
     assert (after.status, after.text, after.cached, after.degraded) == (
         "answered",

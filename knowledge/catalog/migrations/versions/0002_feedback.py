@@ -217,6 +217,9 @@ def _add_tables() -> None:
         "documents", sa.Column("linked", sa.Integer(), server_default="0", nullable=False)
     )
     op.create_index(op.f("ix_documents_linked"), "documents", ["linked"], unique=False)
+    op.add_column(
+        "inbox", sa.Column("is_quick", sa.Boolean(), server_default=sa.false(), nullable=False)
+    )
     op.create_index(op.f("ix_inbox_answer_id"), "inbox", ["answer_id"], unique=False)
     op.create_index("ix_inbox_asker", "inbox", ["asker", "received_at"], unique=False)
     op.create_index(op.f("ix_inbox_reply_id"), "inbox", ["reply_id"], unique=False)

@@ -1,0 +1,105 @@
+"""Prometheus metrics. They hold no question, no name and no page."""
+
+import time
+from contextlib import suppress
+
+from fastapi import APIRouter, Response
+from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+from sqlalchemy import Connection
+
+from bot.answer.types import Answer
+from bot.answer.wording import FALLBACKS
+from bot.app import App
+from knowledge.catalog import controls, queue, sources
+from knowledge.errors import StoreError
+
+_SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 75)
+
+
+class Metrics:
+    """Counters are this replica's. Gauges come from the catalog, and are the same on all."""
+
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._registry = CollectorRegistry()
+        ProcessCollector(registry=self._registry)
+        self._steps = Histogram(
+            "footnote_step_seconds",
+            "Time in each step.",
+            ["step"],
+            buckets=_SECONDS,
+            registry=self._registry,
+        )
+        self._answers = self._counter(
+            "answers", "By outcome.", status=["answered", "declined", "error"]
+        )
+        self._fallbacks = self._counter("fallbacks", "Steps that fell back.", step=list(FALLBACKS))
+        self._searches = self._counter("searches", "By use of the cache.", cache=["hit", "miss"])
+        self._tokens = self._counter("tokens", "Of the chat model.", direction=["input", "output"])
+        self._gauges = {
+            name: Gauge(
+                f"footnote_{name}",
+                about,
+                ["source"] * name.startswith("source"),
+                registry=self._registry,
+            )
+            for name, about in {
+                "catalog_up": "1 if the catalog answers.",
+                "stopped": "1 after `stop`.",
+                "queue_depth": "Messages that wait or are being answered.",
+                "queue_age_seconds": "The age of the oldest of them.",
+                "source_age_seconds": "Since a sync last ran to its end.",
+                "source_withheld": "1 while its permissions are too old to trust.",
+            }.items()
+        }
+
+    def observe(self, answer: Answer) -> None:
+        self._answers.labels(answer.status).inc()
+        self._searches.labels("hit" if answer.cached else "miss").inc()
+        self._tokens.labels("input").inc(answer.usage.input_tokens)
+        self._tokens.labels("output").inc(answer.usage.output_tokens)
+        for step, milliseconds in answer.timings_ms.items():
+            self._steps.labels(step).observe(milliseconds / 1000)
+        for step in answer.degraded:
+            self._fallbacks.labels(step).inc()
+
+    def routes(self) -> APIRouter:
+        routes = APIRouter()
+
+        @routes.get("/metrics")
+        async def metrics() -> Response:
+            is_up = False
+            with suppress(StoreError):
+                await self._app.catalog.read(self._read_gauges)
+                is_up = True
+            self._gauges["catalog_up"].set(is_up)
+            return Response(generate_latest(self._registry), media_type=CONTENT_TYPE_LATEST)
+
+        return routes
+
+    def _read_gauges(self, db: Connection) -> None:
+        gauges, (depth, age) = self._gauges, queue.depth(db)
+        gauges["stopped"].set(controls.is_stopped(db))
+        gauges["queue_depth"].set(depth)
+        gauges["queue_age_seconds"].set(age)
+        for name, (synced_at, is_withheld) in sources.freshness(db).items():
+            if name in self._app.settings.sources:
+                age = time.time() - synced_at if synced_at else float("inf")
+                gauges["source_age_seconds"].labels(name).set(age)
+                gauges["source_withheld"].labels(name).set(is_withheld)
+
+    def _counter(self, name: str, about: str, **labels: list[str]) -> Counter:
+        """Each series starts at zero, so that its first rise shows in a rate."""
+        [(label, values)] = labels.items()
+        counter = Counter(f"footnote_{name}", about, [label], registry=self._registry)
+        for value in values:
+            counter.labels(value)
+        return counter

@@ -1,0 +1,83 @@
+"""Copy a catalog to a SQLite file, and back into either kind of database."""
+
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import Connection, MetaData, delete, func, insert, select
+
+from knowledge.catalog import Catalog, copy_sqlite, migrations, revision_of
+from knowledge.catalog.inbox import OPEN
+from knowledge.catalog.tables import answers, documents, inbox, metadata
+from knowledge.errors import StoreError, UsageError
+
+_ROWS = 1000
+_FLEETING = ("leases", "sessions", "alembic_version")
+
+
+def back_up(catalog: Catalog, file: Path) -> None:
+    """As it is at one moment, and in its own version. The file appears whole or not at all."""
+    try:
+        with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+            draft = Path(folder) / "backup"
+            with catalog.transaction(writes=False, is_snapshot=True) as source:
+                if not (revision := revision_of(source)):
+                    raise UsageError("The catalog is empty, so there is nothing to back up.")
+                if catalog.file:
+                    copy_sqlite(catalog.file, draft)
+                else:
+                    with closing(Catalog(Path(folder) / "rows", migrate=False)) as copy:
+                        with copy.transaction(writes=True) as target:
+                            migrations.upgrade(target, revision)
+                            (tables := MetaData()).reflect(target)
+                            _copy_rows(tables, source, target)
+                        copy_sqlite(Path(folder) / "rows", draft)
+            draft.replace(file)
+    except (OSError, sqlite3.Error) as error:
+        raise StoreError(f"The backup {file} could not be written: {error}.") from error
+
+
+def restore(file: Path, catalog: Catalog, *, replace: bool) -> None:
+    """In one transaction. Questions that were waiting have had their replies, and are left out."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            copy_sqlite(file, draft := Path(folder) / "backup")
+        except (OSError, sqlite3.Error) as error:
+            raise UsageError(f"{file} is not a backup that can be read ({error}).") from error
+        with closing(Catalog(draft, migrate=False)) as backup:
+            with backup.transaction(writes=False) as source:
+                is_whole = source.exec_driver_sql("PRAGMA quick_check").scalar() == "ok"
+                if not is_whole or not revision_of(source):
+                    raise UsageError(f"{file} is damaged, or is not a backup of Footnote.")
+            backup.migrate(keep_a_copy=False)
+            with (
+                backup.transaction(writes=False) as source,
+                catalog.transaction(writes=True) as target,
+            ):
+                if not replace and any(
+                    target.execute(select(t).limit(1)).first() for t in (documents, answers)
+                ):
+                    raise UsageError("The catalog is not empty. To overwrite it, add --replace.")
+                for table in metadata.sorted_tables:
+                    if table.name != "leases":
+                        target.execute(delete(table))
+                _copy_rows(metadata, source, target)
+                target.execute(delete(inbox).where(inbox.c.state.in_(OPEN)))
+                _continue_counting(target)
+
+
+def _copy_rows(tables: MetaData, source: Connection, target: Connection) -> None:
+    for table in tables.sorted_tables:
+        if table.name not in _FLEETING:
+            rows = source.execute(select(table), execution_options={"yield_per": _ROWS})
+            for batch in rows.mappings().partitions():
+                target.execute(insert(table), [dict(row) for row in batch])
+
+
+def _continue_counting(db: Connection) -> None:
+    """PostgreSQL's sequences take no notice of ids that were given."""
+    for table in metadata.sorted_tables if db.dialect.name == "postgresql" else ():
+        if (key := table.autoincrement_column) is not None:
+            sequence = func.pg_get_serial_sequence(table.name, key.name)
+            db.execute(select(func.setval(sequence, func.coalesce(func.max(key), 0) + 1, False)))

@@ -1,0 +1,38 @@
+"""Skip a provider that keeps failing, so that not every question waits for it."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from knowledge.errors import ModelError, UnusableError
+
+_STRIKES = 4  # In a row. A timeout counts twice, since it costs the most.
+REST = 20
+
+
+class Breakers:
+    def __init__(self) -> None:
+        self._strikes: Counter[str] = Counter()
+        self._resting_until: dict[str, float] = {}
+
+    @asynccontextmanager
+    async def calling(self, model: str, seconds: float | None) -> AsyncIterator[None]:
+        """After a rest, one call tries the model while the others still skip it."""
+        if self._strikes[model] >= _STRIKES:
+            if time.monotonic() < self._resting_until[model]:
+                raise ModelError(f"{model} keeps failing, so it is skipped for a while.")
+            self._resting_until[model] = time.monotonic() + REST
+        try:
+            async with asyncio.timeout(seconds):
+                yield
+        except UnusableError:
+            self._strikes.pop(model, None)
+            raise
+        except (ModelError, TimeoutError) as error:
+            if not model.startswith("local:"):  # That one is slow only while the machine is busy.
+                self._strikes[model] += 2 if isinstance(error, TimeoutError) else 1
+                self._resting_until[model] = time.monotonic() + REST
+            raise
+        self._strikes.pop(model, None)

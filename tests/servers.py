@@ -1,0 +1,107 @@
+"""Real Redis and PostgreSQL servers, on loopback, that a test may stop and start again."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from tests.fakes.loopback import until
+
+
+def need(program, package, find=shutil.which):
+    """Skip where a server is missing, except in CI, where that would hide a fault."""
+    if not (path := find(program)):
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop(f"{program} is missing: sudo apt-get install {package}")
+    return path
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
+        return True
+    return False
+
+
+class _Server:
+    ends_at = signal.SIGKILL
+
+    def __enter__(self):
+        self.port, self.folder = free_port(), Path(tempfile.mkdtemp())
+        self.prepare()
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def prepare(self):
+        pass
+
+    def stop(self):
+        self.process.send_signal(self.ends_at)
+        self.process.wait(30)
+
+
+class Redis(_Server):
+    @property
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}"
+
+    def start(self):
+        options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        command = [need("redis-server", "redis-server"), *options]
+        self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
+        until(lambda: is_listening(self.port))
+
+
+class Postgres(_Server):
+    ends_at = signal.SIGQUIT  # As in a crash: the next start recovers from the log.
+
+    def prepare(self):
+        def find(name):
+            debian = Path("/usr/lib/postgresql").glob(f"*/bin/{name}")
+            return shutil.which(name) or max(debian, default=None)
+
+        self._programs = Path(need("initdb", "postgresql", find)).parent
+        self._as = {"cwd": self.folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        if os.geteuid() == 0:  # It refuses to run as root.
+            shutil.chown(self.folder, "nobody")
+            self._as["user"] = "nobody"
+        options = ["-D", "data", "-U", "footnote", "-A", "trust", "-E", "UTF8", "--no-sync"]
+        subprocess.run([self._programs / "initdb", *options], check=True, timeout=60, **self._as)
+
+    def start(self):
+        options = ["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        self.process = subprocess.Popen([self._programs / "postgres", *options], **self._as)
+        until(lambda: self._execute("SELECT 1"))
+
+    def database(self):
+        """The address of a new, empty one."""
+        name = f"d{uuid.uuid4().hex}"
+        assert self._execute(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def _url(self, name):
+        return f"postgresql://footnote@127.0.0.1:{self.port}/{name}"
+
+    def _execute(self, statement):
+        with (
+            suppress(psycopg.OperationalError),
+            psycopg.connect(self._url("postgres"), autocommit=True) as db,
+        ):
+            return bool(db.execute(statement))
+        return False
