@@ -2,17 +2,24 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test servers lock
+# The tests start hundreds of processes, and each would compile the same modules again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint servers lock
 
 demo: .venv/.installed
 	$(BIN)/footnote ask --docs examples/handbook "How long is parental leave?"
 
-test: .venv/.developing servers
+# Many tests wait on servers, so more run at once than a small machine has cores.
+test:
+	@$(MAKE) --no-print-directory -j 2 servers lint
+	$(BIN)/pytest -q -n 4 --dist loadfile
+
+lint: .venv/.developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest -q -n 2 --dist loadfile
 
 servers:
 	@sh tests/install-servers.sh

@@ -62,7 +62,7 @@ async def main() -> list[tuple[str, float, float]]:
                 found = await app.pipeline.search.run(query, (await app.reader(email),), ["wiki"])
                 taken.append((time.perf_counter() - started) * 1000)
                 assert found.hits
-        passed = len(await apps[1].pipeline.rules_for((await apps[1].reader(email),)))
+        passed = len(apps[1].pipeline.search.scopes.rules_for((await apps[1].reader(email),)))
     one, many = map(median, times)
     print(f"Median search: {one:.1f} ms under one rule, {many:.1f} ms under {RULES:,}.")
     print(f"The last asker passed {passed:,} rules.")

@@ -91,12 +91,15 @@ def drill(
     chance = random.Random(0)
     with FakeCohere() as cohere:
         cohere.dimensions = 16
-        company = Company(
-            folder, cohere.environment | ({"FOOTNOTE_DATA_DIR": str(disk / "data")} if disk else {})
-        )
+        company = Company(folder, dict(cohere.environment))
+        if disk:
+            (disk / "data").mkdir()
+            (folder / ".footnote").symlink_to(disk / "data")
         run = Drill(company, pages)
         whole = run.kill(None)
-        for n in range(kills):
+        for n in range(kills * 3):  # A sync may end before its time comes.
+            if run.interrupted == kills:
+                break
             run.kill(chance.uniform(0, whole))
             if n % 2:  # So that some kills also hit the repair of the one before.
                 run.converge()
@@ -122,11 +125,7 @@ def drill(
     return [
         ("Documents half old and half new, or not converged", run.torn, 0),
         ("Stray or missing passages after the next sync", run.strays, 0),
-        (
-            "Syncs that ended before they were hit (%)",
-            100 - 100 * run.interrupted / (kills + fills),
-            50,
-        ),
+        ("Kills that never came in time", kills - killed, 0),
     ]
 
 
@@ -136,7 +135,7 @@ if __name__ == "__main__":
             ["mount", "-t", "tmpfs", "-o", "size=400m", "none", small], **_QUIET
         ).returncode
         try:
-            rows = drill(Path(temporary), 150, 55, 15, Path(small) if is_mounted else None)
+            rows = drill(Path(temporary), 150, 50, 15, Path(small) if is_mounted else None)
         finally:
             subprocess.run(["umount", small], **_QUIET)
     report(rows)

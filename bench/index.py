@@ -3,8 +3,8 @@
 Usage: python -m bench.index [PASSAGES ...]. Text and vectors are synthetic, of 384 dimensions.
 """
 
+import os
 import random
-import re
 import statistics
 import subprocess
 import sys
@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench import synthetic
+from bench import processes, synthetic
 from bench.processes import report
 from knowledge.index import Probe, keywords
 from knowledge.index.embedded import EmbeddedIndex
@@ -41,7 +41,7 @@ def search(folder: Path) -> None:
             started = time.perf_counter()
             assert index.search("all", probe)
             times.append((time.perf_counter() - started) * 1000)
-        memory = int(re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1000
+        memory = processes.megabytes(os.getpid(), "VmRSS")
     high = statistics.quantiles(times, n=20)[-1]
     print(f"  search {statistics.median(times):.1f} ms, p95 {high:.1f} ms, memory {memory:,.0f} MB")
 

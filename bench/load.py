@@ -6,7 +6,6 @@ so the figures are the bot's own. They share its cores. Text and vectors are syn
 
 import asyncio
 import random
-import re
 import statistics
 import sys
 import tempfile
@@ -15,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench import synthetic
-from bench.processes import report
+from bench.processes import megabytes, report
 from tests.company import Company
 from tests.fakes.loopback import until
 from tests.fakes.models import FakeCohere
@@ -27,11 +26,6 @@ SETTINGS = 'http.port = 0\n[sources.wiki]\ntype = "folder"\npath = "pages"'
 
 def percentile(values: list[float], n: int) -> float:
     return statistics.quantiles(values, n=100)[n - 1] * 1000
-
-
-def megabytes(pid: int) -> float:
-    """Without mapped files, which the system takes back when it needs to."""
-    return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1000
 
 
 def measure(company: Company, slack: FakeSlack, seconds: int) -> list[tuple[str, float, float]]:
@@ -66,15 +60,19 @@ def measure(company: Company, slack: FakeSlack, seconds: int) -> list[tuple[str,
             for n in range(seconds * RATE):
                 time.sleep(max(began + n / RATE - time.monotonic(), 0))
                 sent.append(threads.submit(send, question()))
-                memory += [megabytes(server.pid)] * (n % (RATE * seconds // 10) == 0)
+                if n % (RATE * seconds // 10) == 0:
+                    memory.append(megabytes(server.pid, "RssAnon"))
                 slack.calls.clear()
             loaded = [wait(*each.result()) for each in sent]
-        memory.append(megabytes(server.pid))
+        memory.append(megabytes(server.pid, "RssAnon"))
     print(f"Medians: {percentile(fresh, 50):.0f} ms, and {percentile(cached, 50):.0f} ms cached.")
     print(
         f"Under load: median {percentile(loaded, 50):.0f} ms, p95 {percentile(loaded, 95):.0f} ms."
     )
-    print("Memory by tenths of the run (MB):", *(f"{each:.0f}" for each in memory))
+    print(
+        "Memory without mapped files, by tenths of the run (MB):",
+        *(f"{each:.0f}" for each in memory),
+    )
     return [
         ("Event to reply, p95 (ms)", percentile(fresh, 95), 100),
         ("The same on a cache hit (ms)", percentile(cached, 95), 30),

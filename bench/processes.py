@@ -1,10 +1,12 @@
 """Measure a child process."""
 
 import os
+import re
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 from tests.company import Company
 
@@ -25,6 +27,13 @@ def finish(process: subprocess.Popen[str], started: float) -> Run:
         raise SystemExit(f"{process.args!r} exited with {process.returncode}")
     unit = 1 if sys.platform == "darwin" else 1024
     return Run(time.perf_counter() - started, usage.ru_maxrss * unit / 1e6, output)
+
+
+def megabytes(pid: int, kind: str) -> float:
+    """One line of Linux's account of a living process, summed with its children's."""
+    own = int(re.search(rf"{kind}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1000
+    listed = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout
+    return own + sum(megabytes(int(child), kind) for child in listed.split() if pid != os.getpid())
 
 
 def footnote(company: Company, *arguments: str) -> Run:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import httpx
 
-from bench.processes import finish, footnote, report
+from bench.processes import footnote, megabytes, report
 from tests.company import Company
 from tests.fakes.slack import BOT, FakeSlack
 
@@ -46,8 +46,7 @@ def main(folder: Path) -> None:
                 asked = time.perf_counter()
                 slack.reply(channel, mention(question)[0])
                 replies.append(time.perf_counter() - asked)
-            server.terminate()
-            memory = finish(server, started).megabytes
+            memory = megabytes(server.pid, "VmHWM")
     report(
         [
             ("From start to indexed (s)", indexed, 90),

@@ -55,7 +55,10 @@ class App:
         }
 
     async def reader(self, email: str | None, *, member: bool = True) -> access.Reader:
-        return await self.directory.reader(self.catalog, email, member=member)
+        has_accounts = any(each.sweeps for each in self.settings.sources.values())
+        return await self.directory.reader(
+            self.catalog if has_accounts else None, email, member=member
+        )
 
     async def answer(self, request: Request, watcher: Watcher = NOBODY) -> Answer:
         """The caller vouches for the request's `as`."""
@@ -117,7 +120,9 @@ class App:
 
 
 @asynccontextmanager
-async def open_app(settings: Settings, environment: Environment) -> AsyncIterator[App]:
+async def open_app(
+    settings: Settings, environment: Environment, *, for_server: bool = False
+) -> AsyncIterator[App]:
     """Opening blocks, so do it before anything else shares the event loop."""
     try:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -144,7 +149,7 @@ async def open_app(settings: Settings, environment: Environment) -> AsyncIterato
                 stack.push_async_callback(model.close)
         catalog = Catalog(catalog_address(settings, environment))
         stack.callback(catalog.close)
-        index = _index(settings, environment)
+        index = _index(settings, environment, for_server)
         stack.callback(index.close)
 
         base = KnowledgeBase(catalog, index, embedder, providers.embedder)
@@ -179,12 +184,12 @@ def _judge(settings: Settings, providers: Providers, chat: Chat | None) -> Judge
     )
 
 
-def _index(settings: Settings, environment: Environment) -> Index:
+def _index(settings: Settings, environment: Environment, for_server: bool) -> Index:
     if url := environment.get("QDRANT_URL"):
         from knowledge.index.server import ServerIndex
 
         return ServerIndex(url, environment.get("QDRANT_API_KEY"), settings.qdrant)
-    return SharedIndex(settings.data_dir / "index")
+    return SharedIndex(settings.data_dir / "index", in_a_child=for_server)
 
 
 def _cache(environment: Environment) -> Cache:

@@ -38,9 +38,10 @@ class Directory:
                 directory.groups[name.removeprefix("group:")].add(email)
         return directory
 
-    async def reader(self, catalog: Catalog, email: str | None, *, member: bool) -> Reader:
+    async def reader(self, catalog: Catalog | None, email: str | None, *, member: bool) -> Reader:
+        """The catalog is needed only where a wiki reports permissions."""
         own = access.reader(email, member=member, groups=self.groups)
-        if not email:
+        if not email or not catalog:
             return own
         email = email.strip().lower()
         return own | await catalog.read(grants.principals_of, email, self.accounts.get(email, ()))

@@ -56,7 +56,10 @@ async def serve(app: App, role: Role = "all") -> None:
 
     async def answer() -> None:
         await app.warm_up()
+        with suppress(StoreError):  # This opens the index, which may take a second.
+            await app.base.tidy()
         gc.freeze()  # A full collection over all that was imported would stall the event loop.
+        gc.set_threshold(20_000)
         warm.set()
         await asyncio.gather(worker.run(platforms), chores.run(app, platforms))
 

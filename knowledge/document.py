@@ -86,3 +86,8 @@ class Hit:
     @property
     def page(self) -> PageKey:
         return self.passage.source, self.passage.document
+
+    def scored(self, score: float, relevance: float, via: str) -> "Hit":
+        """As `dataclasses.replace`, which is too slow for every hit of every search."""
+        facts = self.passage, self.url, self.updated_at, self.rule_id
+        return Hit(*facts, score, relevance, self.is_deprecated, via)

@@ -107,7 +107,10 @@ def storable(text: str) -> str:
 
 def plain(markdown: str) -> str:
     """The words that a reader sees, on one line."""
-    return " ".join(_DECORATION.sub("", LINK.sub(r"\g<label>", markdown)).split())
+    text = LINK.sub(r"\g<label>", markdown) if "](" in markdown else markdown
+    if any(mark in text for mark in ("---", "`", "~~~", "**", "\\")):  # Most passages have none.
+        text = _DECORATION.sub("", text)
+    return " ".join(text.split())
 
 
 def figures(text: str) -> set[str]:

@@ -39,12 +39,8 @@ def reranked(hits: Sequence[Hit], scores: Sequence[float], *, blend: bool) -> li
     """`scores` are for the first of the hits. The others stay behind them."""
     lowest = min(map(logit, scores))
     judged = [
-        replace(
-            hit,
-            score=hit.score + LOGIT_WEIGHT * (logit(score) - lowest) if blend else score,
-            relevance=score,
-        )
-        for hit, score in zip(hits, scores, strict=False)
+        hit.scored(hit.score + LOGIT_WEIGHT * (logit(each) - lowest) if blend else each, each, "")
+        for hit, each in zip(hits, scores, strict=False)
     ]
     rest = [hit if blend else replace(hit, score=0.0) for hit in hits[len(scores) :]]
     return sorted(judged, key=lambda hit: -hit.score) + rest
@@ -63,12 +59,12 @@ def favour(hits: Sequence[Hit], news: str) -> list[Hit]:
 
     So the passages of each document trade places. The order of the documents stays.
     """
+    if not news:
+        return list(hits)
     waiting: dict[tuple[str, str], list[Hit]] = {}
     for hit in sorted(hits, key=lambda hit: hit.score + news_bonus(news, hit.passage.search_text)):
         waiting.setdefault(hit.page, []).append(hit)
-    return (
-        [replace(waiting[hit.page].pop(), score=hit.score) for hit in hits] if news else list(hits)
-    )
+    return [replace(waiting[hit.page].pop(), score=hit.score) for hit in hits]
 
 
 def news_bonus(news: str, text: str) -> float:

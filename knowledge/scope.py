@@ -1,7 +1,7 @@
 """Where one question may look, and the check that every hit must pass."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from knowledge import access
 from knowledge.access import Audience, Rule
@@ -28,7 +28,7 @@ class Scope:
         ids = [key for key, *_ in scores]
         readable = await self.catalog.read(passages.readable, ids, self.rule_ids, self.sources)
         return [
-            replace(readable[key], score=score, relevance=relevance, via=via)
+            readable[key].scored(score, relevance, via)
             for key, score, relevance, via in scores
             if key in readable
         ]
@@ -42,13 +42,17 @@ class Scopes:
     _generation: str = ""
     _rules: dict[str, Rule] = field(default_factory=dict)
 
+    def rules_for(self, audience: Audience) -> frozenset[str]:
+        """As of the last search. It may guide what is tried, and never what is shown."""
+        return access.allowed(self._rules, audience)
+
     async def of(self, audience: Audience, sources: Sequence[str]) -> Scope:
         now = await self.catalog.read(state.get)
         if not now.collection:
             raise NothingIndexedError
         if self._generation != now.generation:
             self._rules, self._generation = await self.catalog.read(rules.by_id), now.generation
-        passed = access.allowed(self._rules, audience)
+        passed = self.rules_for(audience)
         trusted = tuple(sorted(set(sources) - now.withheld))
         others = tuple(sorted(now.sources - set(trusted)))
         return Scope(self.catalog, now.collection, now.generation, passed, trusted, others)

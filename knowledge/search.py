@@ -161,9 +161,11 @@ class Search:
             found.rerank_seconds = time.perf_counter() - started
             if self.settings.graph:
                 within = partial(self._within, scope, embedder, found, foreign)
-                found.hits = await hop.follow(scope, mended.standalone, found.hits, within)
-            if self.settings.graph or self.settings.prefer_newer:
-                found.hits = self._tidied(found.hits)
+                found.hits = self._tidied(
+                    await hop.follow(scope, mended.standalone, found.hits, within)
+                )
+            elif self.settings.prefer_newer:
+                found.hits = versions.newer_first(found.hits)
 
     def _tidied(self, hits: list[Hit]) -> list[Hit]:
         hits = versions.newer_first(hits) if self.settings.prefer_newer else hits

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from knowledge.document import Hit
 from knowledge.english import NEGATION
@@ -58,17 +59,28 @@ def _standing(hit: Hit) -> tuple[bool, int]:
 
 def without_repeats(hits: Sequence[Hit]) -> list[Hit]:
     """Of passages that say nearly the same, with the same figures, the first stays."""
-    kept: list[tuple[Hit, set[tuple[str, str, str]], object]] = []
+    kept: list[tuple[Hit, set[str]]] = []
     for n, hit in enumerate(hits):
         if len(kept) == _COMPARED:
-            return [each for each, *_ in kept] + list(hits[n:])
-        text = plain(hit.passage.text).casefold()
-        words = re.findall(r"\w+", text) if " " in text else list(text)
-        runs = set(zip(words, words[1:], words[2:], strict=False))
-        facts = figures(text), len(NEGATION.findall(text))
-        if not any(
-            facts == theirs and len(runs & other) > _NEARLY_THE_SAME * len(runs | other)
-            for _, other, theirs in kept
-        ):
-            kept.append((hit, runs, facts))
-    return [each for each, *_ in kept]
+            return [each for each, _ in kept] + list(hits[n:])
+        words = set(_words(hit.passage.text))
+        alike = (each for each, theirs in kept if _share(words, theirs) > _NEARLY_THE_SAME * 0.8)
+        if not any(_is_repeat(hit.passage.text, each.passage.text) for each in alike):
+            kept.append((hit, words))
+    return [each for each, _ in kept]
+
+
+def _is_repeat(*texts: str) -> bool:
+    one, other = (plain(each).casefold() for each in texts)
+    runs = [set(zip(w, w[1:], w[2:], strict=False)) for w in map(_words, (one, other))]
+    same_facts = figures(one) == figures(other) and NEGATION.findall(one) == NEGATION.findall(other)
+    return same_facts and _share(*runs) > _NEARLY_THE_SAME
+
+
+def _words(text: str) -> list[str]:
+    return text.split() if " " in text else list(text)
+
+
+def _share(one: set[Any], other: set[Any]) -> float:
+    common = len(one & other)
+    return common / (len(one) + len(other) - common or 1)

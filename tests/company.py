@@ -110,8 +110,7 @@ class Company:
 
     def sql(self, statement):
         """Run it on the catalog, beside whatever else is using that."""
-        data = Path(self.environment.get("FOOTNOTE_DATA_DIR") or self.folder / ".footnote")
-        where = self.environment.get("DATABASE_URL") or data / "catalog.sqlite"
+        where = self.environment.get("DATABASE_URL") or self.folder / ".footnote/catalog.sqlite"
         with (
             closing(Catalog(where, migrate=False)) as catalog,
             catalog.transaction(writes=not statement.startswith("SELECT")) as db,

@@ -148,7 +148,7 @@ class Draft:
             lacking = verify.lacking(said, [everything[at] for at in these], self._check.question)
             return links.addresses(sentence) - held | (lacking if cited else set())
 
-        for at in range(len(everything)) if wanted(cited) else ():
+        for at in range(len(everything)) if len(cited) < len(everything) and wanted(cited) else ():
             own = [everything[each] for each in cited]
             adds_words = verify.share_of_words(_FIGURE.sub("", said), [*own, everything[at]]) > (
                 verify.share_of_words(_FIGURE.sub("", said), own)

@@ -20,7 +20,6 @@ from bot.answer.settings import AnswerSettings, DeepSettings
 from bot.answer.types import Answer, Question
 from bot.answer.write import Written, write
 from knowledge import ranking
-from knowledge.access import Audience
 from knowledge.document import Hit
 from knowledge.errors import FootnoteError, ModelError
 from knowledge.index import keywords
@@ -81,9 +80,6 @@ class Pipeline:
     def sources_of(self, question: Question) -> list[str]:
         only = self.sources if question.sources is None else question.sources
         return [name for name in self.sources if name in only]
-
-    async def rules_for(self, audience: Audience) -> frozenset[str]:
-        return (await self.search.scopes.of(audience, self.sources)).rule_ids
 
     def threshold(self, judge: str) -> float:
         """The confidence under which a question is declined. Each judge has its own scale."""

@@ -57,7 +57,8 @@ def lacking(said: str, passages: Sequence[Passage], question: str) -> set[str]:
     evidence = "\n".join(text for each in passages for text in _statements(each))
     given = " ".join([question, *(breadcrumb(each.title, each.headings) for each in passages)])
     whole = " ".join([given, *(each.text for each in passages)])
-    missing = keywords.identifiers(said) - set(keywords.words(whole))
+    codes = keywords.identifiers(said)
+    missing = codes and codes - set(keywords.words(whole))
     if english.is_foreign(said) or english.is_foreign(evidence):
         # It may be a translation, and German gives every noun a capital.
         return missing | figures(said) - figures(whole) - {*_terms(whole), "0"}
@@ -119,6 +120,7 @@ def share_of_words(said: str, passages: Sequence[Passage]) -> float:
     return len(own & found) / len(own) if own else 1.0
 
 
+@lru_cache(64)
 def _terms(text: str) -> list[str]:
     """In order, with one spelling for each number and date."""
     dated = _ISO_DATE.sub(lambda d: f"{d[3]} {calendar.month_name[int(d[2])]} {d[1]}", text)

@@ -44,11 +44,15 @@ def run(
 
         # These threads mostly wait, and the default for two cores is only six.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
-        async with open_app(*loaded) as app:
+        async with open_app(*loaded, for_server=for_server) as app:
             return await work(app)
 
-    if asyncio.run(main()) is False:
-        raise typer.Exit(1)
+    if for_server:
+        import uvloop
+
+    with asyncio.Runner(loop_factory=uvloop.new_event_loop if for_server else None) as runner:
+        if runner.run(main()) is False:
+            raise typer.Exit(1)
 
 
 def printable(text: str) -> str:

@@ -92,8 +92,8 @@ class Answering:
     async def _offer_better(self, public: Asked, given: Answer) -> None:
         app, platform, message = self._app, self.errand.platform, self.errand.message
         with suppress(FootnoteError):
-            open_to_room = await app.pipeline.rules_for(public.question.audience)
-            if await app.pipeline.rules_for((self.asker.reader,)) <= open_to_room:
+            open_to_room = app.pipeline.search.scopes.rules_for(public.question.audience)
+            if app.pipeline.search.scopes.rules_for((self.asker.reader,)) <= open_to_room:
                 return
 
             def has_more(hits: Sequence[Hit]) -> bool:

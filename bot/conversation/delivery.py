@@ -46,14 +46,14 @@ class Delivery:
         """Take more of the answer. This returns at once: a slow platform never stalls a model."""
         self._written += text
         self._more.set()
-        if not self._streaming and not self._is_retry:
+        if not self.has_begun and self._platform.can_stream(self._place):
             self._streaming = asyncio.create_task(self._stream_what_is_written())
 
     def step(self, text: str) -> None:
         """Show a step of the work in the message that will hold the answer. It is not streamed."""
         self._steps.append(text)
         self._more.set()
-        if not self._streaming and not self._is_retry and not self._place.is_aside:
+        if not self.has_begun and not self._place.is_aside:
             self._streaming = asyncio.create_task(self._show_steps())
 
     async def send(self, reply: Reply) -> str:
@@ -108,8 +108,6 @@ class Delivery:
         except UnconfirmedError:
             raise
         except ChatError:
-            return
-        if not self._stream:
             return
         self._sent = text
         await self._record(self._stream.id)

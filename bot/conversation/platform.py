@@ -138,8 +138,9 @@ class Platform(Protocol):
     async def post(self, place: Place, reply: Reply) -> str:
         """Return the reply's id."""
 
-    async def start_stream(self, place: Place, text: str) -> Stream | None:
-        """None where the platform allows no stream just now."""
+    def can_stream(self, place: Place) -> bool: ...
+
+    async def start_stream(self, place: Place, text: str) -> Stream: ...
 
     async def replace(self, place: Place, reply_id: str, reply: Reply) -> None:
         """Overwrite a reply, ending its stream if it has one."""

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 import structlog
 
@@ -31,6 +32,7 @@ class Worker:
         self._holder = leases.new_holder()
         self._running: dict[int, asyncio.Task[None]] = {}
         self._has_news = False
+        self._has_backlog = False
         self._wake = asyncio.Event()
 
     async def receive(self, message: Incoming) -> None:
@@ -82,18 +84,23 @@ class Worker:
         catalog, slow = self._app.catalog, self._app.settings.limits.at_once - len(self._running)
         has_news, self._has_news = self._has_news, False
         most = slow + _FOR_QUICK_ONES
+        jobs = []
         if most and (has_news or await catalog.read(queue.has_work, list(platforms))):
-            for job in await catalog.write(
+            jobs = await catalog.write(
                 queue.claim, list(platforms), self._holder, max(slow, 0), most
-            ):
-                if job.id not in self._running:
-                    task = asyncio.create_task(self._work(job, platforms[job.message.platform]))
-                    task.add_done_callback(lambda _, key=job.id: self._end(key))  # type: ignore[misc]
-                    self._running[job.id] = task
+            )
+        # News that gave no job waits behind another message of its thread.
+        self._has_backlog = len(jobs) >= slow or has_news != bool(jobs)
+        for job in jobs:
+            if job.id not in self._running:
+                task = asyncio.create_task(self._work(job, platforms[job.message.platform]))
+                task.add_done_callback(partial(self._end, job.id))
+                self._running[job.id] = task
 
-    def _end(self, key: int) -> None:
+    def _end(self, key: int, _task: object) -> None:
         del self._running[key]
-        self._wake.set()
+        if self._has_backlog:
+            self._wake.set()
 
     async def _work(self, job: Job, platform: Platform) -> None:
         structlog.contextvars.bind_contextvars(question=job.id)

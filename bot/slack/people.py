@@ -61,13 +61,14 @@ class People:
     async def room(self, channel: str, *, is_shared: bool) -> Room:
         """Members are read for every question, so that a new guest counts at once."""
         try:
-            facts = (await self._api.call("conversations.info", channel=channel))["channel"]
-            if is_shared or facts.get("is_ext_shared") or facts.get("is_pending_ext_shared"):
+            if is_shared:
                 return Room()
-            members = self._api.each(
-                "conversations.members", "members", channel=channel, limit=1000
+            info, ids = await asyncio.gather(
+                self._api.call("conversations.info", channel=channel), self._members(channel)
             )
-            ids = [user_id async for user_id in members if user_id != self._me.user_id]
+            facts = info["channel"]
+            if facts.get("is_ext_shared") or facts.get("is_pending_ext_shared"):
+                return Room()
             await self._learn(ids)
         except ChatError as error:
             log.warning("a channel's members could not be read", cause=str(error))
@@ -76,6 +77,10 @@ class People:
         people = tuple(self._person(each, _BYSTANDER_SECONDS * 2) for each in humans)
         is_private = bool(facts.get("is_private"))
         return Room(people, not people, is_private, not (is_private or facts.get("is_mpim")))
+
+    async def _members(self, channel: str) -> list[str]:
+        members = self._api.each("conversations.members", "members", channel=channel, limit=1000)
+        return [user_id async for user_id in members if user_id != self._me.user_id]
 
     async def _read_groups(self) -> None:
         """Groups that cannot be read have no members."""

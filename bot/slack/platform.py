@@ -102,12 +102,13 @@ class Slack:
         )
         return str(posted["ts"])
 
-    async def start_stream(self, place: Place, text: str) -> "SlackStream | None":
+    def can_stream(self, place: Place) -> bool:
         started = self._streams_started
-        spent = len(started) == started.maxlen and time.monotonic() - started[0] < 60
-        if spent or place.is_aside or place.is_elsewhere:
-            return None
-        started.append(time.monotonic())
+        is_spent = len(started) == started.maxlen and time.monotonic() - started[0] < 60
+        return not (is_spent or place.is_aside or place.is_elsewhere)
+
+    async def start_stream(self, place: Place, text: str) -> "SlackStream":
+        self._streams_started.append(time.monotonic())
         opened = await self._api.call(
             "chat.startStream",
             patience=0,

@@ -67,9 +67,10 @@ class Teams:
             return await self._post(message.channel, reply)
         return await self._post(await self._personal_chat(message.asker), reply)
 
-    async def start_stream(self, place: Place, text: str) -> "TeamsStream | None":
-        if place.is_aside or not is_personal(place.channel):
-            return None
+    def can_stream(self, place: Place) -> bool:
+        return is_personal(place.channel) and not place.is_aside
+
+    async def start_stream(self, place: Place, text: str) -> "TeamsStream":
         stream = TeamsStream(self._api, place.channel, self._set_card)
         await stream.append(text)
         return stream

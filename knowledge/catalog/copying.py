@@ -31,7 +31,7 @@ def back_up(catalog: Catalog, file: Path) -> None:
                         with copy.transaction(writes=True) as target:
                             migrations.upgrade(target, revision)
                             (tables := MetaData()).reflect(target)
-                            _copy_rows(tables, source, target)
+                            copy_rows(tables, source, target)
                         copy_sqlite(Path(folder) / "rows", draft)
             draft.replace(file)
     except (OSError, sqlite3.Error) as error:
@@ -62,12 +62,12 @@ def restore(file: Path, catalog: Catalog, *, replace: bool) -> None:
                 for table in metadata.sorted_tables:
                     if table.name != "leases":
                         target.execute(delete(table))
-                _copy_rows(metadata, source, target)
+                copy_rows(metadata, source, target)
                 target.execute(delete(inbox).where(inbox.c.state.in_(OPEN)))
                 _continue_counting(target)
 
 
-def _copy_rows(tables: MetaData, source: Connection, target: Connection) -> None:
+def copy_rows(tables: MetaData, source: Connection, target: Connection) -> None:
     for table in tables.sorted_tables:
         if table.name not in _FLEETING:
             rows = source.execute(select(table), execution_options={"yield_per": _ROWS})

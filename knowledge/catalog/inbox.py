@@ -26,6 +26,10 @@ may not be for it. A press is of a button."""
 
 OPEN = ("waiting", "working")
 _ADD = insert(inbox)
+_SET = update(inbox).where(inbox.c.id == bindparam("key"), inbox.c.holder == bindparam("mine"))
+_TWIN = select(*inbox.c["id", "kind", "reply_channel"]).where(
+    *(inbox.c[name] == bindparam(name) for name in ("platform", "channel", "message_id"))
+)
 _QUEUED = select(func.count()).where(inbox.c.state.in_(OPEN), ~inbox.c.is_quick)
 _ASKED = select(func.count()).where(
     inbox.c.asker == bindparam("asker"),
@@ -110,20 +114,19 @@ def receive(db: Connection, message: Incoming, bound: int | None = None) -> bool
 
     With `bound` messages open already, a question is marked to be told that the bot is busy.
     """
-    same = (*_in_thread(message)[:2], inbox.c.message_id == message.message_id)
+    key = {name: getattr(message, name) for name in ("platform", "channel", "message_id")}
+    twin = db.execute(_TWIN, key).first()
     if message.kind == "overheard":
-        if not controls.channel(db, message.channel).hears(message.details.get("workflow")):
+        if twin or not controls.channel(db, message.channel).hears(message.details.get("workflow")):
             return False
     elif message.kind == "follow_up":
-        if not db.scalar(
-            select(exists().where(*_in_thread(message), inbox.c.asker == message.asker))
-        ):
+        has_asked = exists().where(*_in_thread(message), inbox.c.asker == message.asker)
+        if twin or not db.scalar(select(has_asked)):
             return False
-    else:  # Its twin may have been read as a follow-up. This one is surely for the bot.
-        unsent = inbox.c.kind.in_(("follow_up", "overheard")), inbox.c.reply_channel.is_(None)
-        db.execute(delete(inbox).where(*same, *unsent))
-    if db.scalar(select(exists().where(*same))):
-        return False
+    elif twin:  # It may have been read as not meant for the bot. This one surely is.
+        if twin.kind not in ("follow_up", "overheard") or twin.reply_channel is not None:
+            return False
+        db.execute(delete(inbox).where(inbox.c.id == twin.id))
     is_question = message.kind not in ("command", "press") or message.text.startswith("ask ")
     is_busy = bound is not None and is_question and (db.scalar(_QUEUED) or 0) >= bound
     if is_busy and message.kind == "overheard":
@@ -223,6 +226,5 @@ def _closed(message: Incoming, state: str) -> dict[str, Any]:
 
 
 def _set(db: Connection, job: Job, **values: object) -> None:
-    mine = update(inbox).where(inbox.c.id == job.id, inbox.c.holder == job.holder)
-    if not db.execute(mine.values(values)).rowcount:
+    if not db.execute(_SET, {"key": job.id, "mine": job.holder, **values}).rowcount:
         raise LeaseLostError("Another worker took over this question.")

@@ -4,14 +4,15 @@ from collections.abc import Collection, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select
+from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
 from knowledge.catalog import corrections
 from knowledge.catalog.tables import documents, passages
 from knowledge.document import Hit, PageKey, Passage
 
+_COLUMNS = passages.c["id", "source", "document", "title", "headings", "anchor", "text"]
 _WITH_DOCUMENTS = (
-    select(passages, *documents.c["rule_id", "url", "updated_at", "is_deprecated"])
+    select(*_COLUMNS, *documents.c["rule_id", "url", "updated_at", "is_deprecated"])
     .join(
         documents,
         (documents.c.source == passages.c.source) & (documents.c.id == passages.c.document),
@@ -24,21 +25,21 @@ def readable(
     db: Connection, ids: Sequence[str], rule_ids: Collection[str], sources: Collection[str]
 ) -> dict[str, Hit]:
     """Those of the passages that still exist, in these sources, under one of these rules."""
-    return {
-        row.id: Hit(
-            _passage(row),
-            _section_url(row.url, row.anchor),
-            row.updated_at,
-            row.rule_id,
-            is_deprecated=row.is_deprecated,
-        )
-        for row in db.execute(_WITH_DOCUMENTS, {"ids": ids})
-        if row.rule_id in rule_ids and row.source in sources
-    }
+    found = {}
+    for *own, rule_id, url, updated_at, is_deprecated in db.execute(
+        _WITH_DOCUMENTS, {"ids": ids}
+    ).all():
+        passage = _passage(own)
+        if rule_id in rule_ids and passage.source in sources:
+            address = _section_url(url, passage.anchor)
+            found[passage.id] = Hit(
+                passage, address, updated_at, rule_id, is_deprecated=is_deprecated
+            )
+    return found
 
 
 def of_documents(db: Connection, source: str, ids: Sequence[str]) -> list[Passage]:
-    these = select(passages).where(passages.c.source == source, passages.c.document.in_(ids))
+    these = select(*_COLUMNS).where(passages.c.source == source, passages.c.document.in_(ids))
     return [
         _passage(row) for row in db.execute(these.order_by(*passages.c["document", "position"]))
     ]
@@ -90,9 +91,9 @@ def replace(db: Connection, source: str, ids: Sequence[str], cut: Sequence[Passa
     return {row.text_hash for row in had}
 
 
-def _passage(row: Row[Any]) -> Passage:
-    headings = tuple(row.headings)
-    return Passage(row.id, row.source, row.document, row.title, headings, row.anchor, row.text)
+def _passage(row: Sequence[Any]) -> Passage:
+    key, source, document, title, headings, anchor, text = row
+    return Passage(key, source, document, title, tuple(headings), anchor, text)
 
 
 def _section_url(url: str, anchor: str) -> str:

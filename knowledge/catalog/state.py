@@ -5,12 +5,14 @@ import uuid
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, or_, select
 
 from knowledge.catalog import upsert
 from knowledge.catalog.tables import sources, state
 
-_ALL = select(state)
+_ALL = select(state).where(
+    or_(*(state.c.key == key for key in ("generation", "collection", "spare")))
+)
 _ONE = select(state.c.value).where(state.c.key == bindparam("key"))
 _SOURCES = select(sources.c.name, sources.c.withhold_at)
 
@@ -41,7 +43,7 @@ class State:
 
 
 def get(db: Connection) -> State:
-    values: dict[str, Any] = {row.key: row.value for row in db.execute(_ALL)}
+    values: dict[str, Any] = {row.key: row.value for row in db.execute(_ALL).all()}
     collection = Collection(**values["collection"]) if "collection" in values else None
     ends = {row.name: row.withhold_at for row in db.execute(_SOURCES)}
     withheld = frozenset(

@@ -71,7 +71,7 @@ class Probe:
     @property
     def depth(self) -> int:
         """Each half looks further than the whole, so that the best passages get both scores."""
-        return self.limit * 5
+        return self.limit * 3
 
     @property
     def scores(self) -> dict[str, float]:

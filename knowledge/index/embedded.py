@@ -16,7 +16,7 @@ import structlog
 
 from knowledge.errors import IndexDamagedError, IndexMissingError, StoreError
 from knowledge.index import DENSE, KEYWORDS, Point, Probe, hybrid
-from knowledge.index.shard import Wear, create, edge
+from knowledge.index.shard import Wear, create, edge, load
 
 log = structlog.get_logger()
 
@@ -223,7 +223,7 @@ class EmbeddedIndex:
             self._open(path)
 
     def _open(self, path: Path) -> None:
-        shard = self._shards[path.name] = edge.EdgeShard.load(str(path))
+        shard = self._shards[path.name] = load(path)
         self._wear[path.name] = Wear.of(path, shard.info().points_count)
 
 

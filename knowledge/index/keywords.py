@@ -11,6 +11,7 @@ import unicodedata
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 import Stemmer
 
@@ -66,8 +67,9 @@ def words(text: str) -> Iterator[str]:
         yield from (part for part in parts if part not in english.FUNCTION_WORDS)
 
 
-def terms(text: str) -> list[str]:
-    return [stem(word) for word in words(text)]
+@lru_cache(64)  # The steps of one answer look at the same few texts again and again.
+def terms(text: str) -> tuple[str, ...]:
+    return tuple(map(stem, words(text)))
 
 
 def identifiers(text: str) -> set[str]:

@@ -44,13 +44,25 @@ class Wear:
         return is_wasteful or self.written - self.optimised > max(_EXACT_UP_TO, live / 10) <= live
 
 
-def create(path: Path, dimensions: int) -> Any:
-    path.mkdir(parents=True)
-    config = edge.EdgeConfig(
+def _config(dimensions: int) -> Any:
+    return edge.EdgeConfig(
         vectors={DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Dot)},
         sparse_vectors={KEYWORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
+        max_search_threads=1,  # More only spin, since a shard has one large segment.
     )
-    shard = edge.EdgeShard.create(str(path), config)
+
+
+def _dimensions(path: Path) -> int:
+    return int(json.loads((path / "edge_config.json").read_text())["vectors"][DENSE]["size"])
+
+
+def load(path: Path) -> Any:
+    return edge.EdgeShard.load(str(path), _config(_dimensions(path)))
+
+
+def create(path: Path, dimensions: int) -> Any:
+    path.mkdir(parents=True)
+    shard = edge.EdgeShard.create(str(path), _config(dimensions))
     for field in FILTERED_FIELDS:
         shard.update(edge.UpdateOperation.create_field_index(field, edge.PayloadSchemaType.Keyword))
     return shard
@@ -59,8 +71,7 @@ def create(path: Path, dimensions: int) -> Any:
 def rebuild(copy: Path, target: Path) -> None:
     """`optimize` holds the GIL for minutes, so it is never called beside a listener."""
     parent = os.getppid()
-    dimensions = json.loads((copy / "edge_config.json").read_text())["vectors"][DENSE]["size"]
-    old, new = edge.EdgeShard.load(str(copy)), create(target, dimensions)
+    old, new = load(copy), create(target, _dimensions(copy))
     count, offset = 0, None
     while offset is not None or not count:
         request = edge.ScrollRequest(offset=offset, limit=2000, with_payload=True, with_vector=True)

@@ -1,25 +1,31 @@
 """Let several processes use the embedded index, which admits only one.
 
 A file lock elects the owner. The others send it their calls over a Unix socket in the same
-folder, and when it exits one of them takes its place.
+folder, and when it exits one of them takes its place. Edge holds the GIL while it works, so `serve`
+leaves the owner's part to a child: python -m knowledge.index.shared FOLDER
 """
 
 import json
+import signal
 import socket
 import socketserver
+import subprocess
+import sys
 import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pydantic_core
+import structlog
 from filelock import FileLock, Timeout
 from pydantic import validate_call
 
-from knowledge.errors import IndexMissingError, StoreError
+from knowledge.errors import IndexDamagedError, IndexMissingError, StoreError
 from knowledge.index import Index, Point, Probe
 
 _SOCKET = "owner.sock"
@@ -29,12 +35,14 @@ _MAX_SOCKET_PATH = 100
 
 
 class SharedIndex:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, in_a_child: bool = False) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder = folder
         self._election = FileLock(folder / "owner.lock", thread_local=False)
         self._electing = threading.Lock()
         self._owner: _Owner | None = None
+        self._in_a_child = in_a_child
+        self._child: subprocess.Popen[bytes] | None = None
         self._closed = False
 
     def upsert(self, collection: str, points: Sequence[Point]) -> None:
@@ -60,6 +68,12 @@ class SharedIndex:
     def close(self) -> None:
         with self._electing:
             self._closed = True
+            if self._child:
+                try:
+                    self._child.communicate(timeout=_PATIENCE)
+                finally:
+                    self._child.kill()
+                    self._child = None
             if self._owner:
                 self._owner.close()
                 self._owner = None
@@ -79,10 +93,17 @@ class SharedIndex:
         with self._electing:
             if self._closed:
                 raise StoreError("The index is closed.")
-            if not self._owner:
+            if not self._owner and not (self._child and self._child.poll() is None):
                 try:
                     self._election.acquire(blocking=False)
-                    self._owner = _Owner(self._folder)
+                    if self._in_a_child:
+                        self._election.release()
+                        command = [sys.executable, "-m", __name__, str(self._folder.absolute())]
+                        self._child = subprocess.Popen(
+                            command, stdin=subprocess.PIPE, cwd=Path(__file__).parents[2]
+                        )
+                    else:
+                        self._owner = _Owner(self._folder)
                 except Timeout:
                     return None
                 except OSError as error:
@@ -98,7 +119,8 @@ class SharedIndex:
             with line.makefile("rb") as replies:
                 reply = json.loads(replies.readline())
         if "error" in reply:
-            raise IndexMissingError if reply["missing"] else StoreError(reply["error"])
+            kind = IndexDamagedError if reply.get("damaged") else StoreError
+            raise IndexMissingError if reply["missing"] else kind(reply["error"])
         return reply["result"]
 
 
@@ -109,6 +131,7 @@ class _Owner(socketserver.ThreadingUnixStreamServer):
         from knowledge.index.embedded import EmbeddedIndex
 
         self.index: Index = EmbeddedIndex(folder)
+        self.calls = cache(lambda name: validate_call(getattr(self.index, name)))
         self._path = folder / _SOCKET
         self._path.unlink(missing_ok=True)
         with _address(folder) as address:
@@ -136,9 +159,13 @@ class _Caller(socketserver.StreamRequestHandler):
         try:
             if name not in _CALLS:
                 raise StoreError("Another version of Footnote holds the index. Restart it.")
-            return {"result": validate_call(getattr(self.server.index, name))(*arguments)}
+            return {"result": self.server.calls(name)(*arguments)}
         except StoreError as error:
-            return {"error": str(error), "missing": isinstance(error, IndexMissingError)}
+            return {
+                "error": str(error),
+                "missing": isinstance(error, IndexMissingError),
+                "damaged": isinstance(error, IndexDamagedError),
+            }
 
 
 @contextmanager
@@ -150,3 +177,15 @@ def _address(folder: Path) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as short:
         Path(short, "to").symlink_to(folder.resolve())
         yield f"{short}/to/{_SOCKET}"
+
+
+if __name__ == "__main__":
+    for number in (signal.SIGINT, signal.SIGTERM):  # Its parent needs it for its last answers.
+        signal.signal(number, signal.SIG_IGN)
+    structlog.configure(
+        processors=[structlog.processors.JSONRenderer()],
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+    )
+    with closing(SharedIndex(Path(sys.argv[1]))) as index:
+        if index._own():
+            sys.stdin.read()  # It ends when the parent does, however that happens.

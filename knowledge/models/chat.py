@@ -33,6 +33,16 @@ class ToolCall:
     arguments: str
     """Meant to be JSON."""
 
+    def continued_by(self, piece: dict[str, Any]) -> "ToolCall":
+        """A call is streamed in pieces. Some servers send its arguments as an object."""
+        function = piece.get("function") or {}
+        more = function.get("arguments") or ""
+        return ToolCall(
+            piece.get("id") or self.id,
+            function.get("name") or self.name,
+            self.arguments + (more if isinstance(more, str) else json.dumps(more)),
+        )
+
 
 @dataclass(frozen=True)
 class Message:

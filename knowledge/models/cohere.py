@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 import cohere
@@ -15,6 +14,7 @@ from knowledge.document import Passage
 from knowledge.errors import ModelError
 from knowledge.models import RemoteEmbedder, Vector, unit_vectors
 from knowledge.models.chat import ChatEvent, Cited, Message, Text, Tool, ToolCall, Usage
+from knowledge.models.events import events
 
 _TEXTS_PER_CALL = 96  # The API's limit. The SDK does not split a longer list.
 _TIMEOUT = 30
@@ -35,7 +35,7 @@ def _explained(name: str) -> Iterator[None]:
         raise ModelError(f"{name} answered {error.status_code}. {advice}".strip()) from error
     except httpx.HTTPError as error:
         raise ModelError(f"{name} could not be reached ({type(error).__name__}).") from error
-    except (AttributeError, IndexError, TypeError, ValueError) as error:  # The SDK checks nothing.
+    except (AttributeError, LookupError, TypeError, ValueError) as error:  # The SDK checks nothing.
         raise ModelError(f"{name} sent a reply that could not be understood.") from error
 
 
@@ -141,30 +141,34 @@ class CohereChat(_CohereModel):
             request["documents"] = [_as_document(passage) for passage in passages]
         if tools:
             request["tools"] = [tool.to_json() for tool in tools]
-        event: Any
         finish, call = None, ToolCall("", "", "")
         with _explained(self.name):
-            async for event in self._client.chat_stream(**request):
-                if event.type == "content-delta" and event.delta.message.content.text:
-                    yield Text(event.delta.message.content.text)
-                elif event.type == "citation-start":
-                    citation = event.delta.message.citations
-                    ids = [source.id for source in citation.sources or ()]
-                    known = tuple(positions[each] for each in ids if each in positions)
-                    yield Cited(int(citation.start), int(citation.end), known)
-                elif event.type == "tool-call-start":
-                    begun = event.delta.message.tool_calls
-                    call = ToolCall(begun.id, begun.function.name, begun.function.arguments or "")
-                elif event.type == "tool-call-delta":
-                    more = event.delta.message.tool_calls.function.arguments or ""
-                    call = replace(call, arguments=call.arguments + more)
-                elif event.type == "tool-call-end":
-                    yield call
-                elif event.type == "message-end":
-                    finish = event.delta.finish_reason
-                    if billed := event.delta.usage and event.delta.usage.billed_units:
-                        yield Usage(int(billed.input_tokens or 0), int(billed.output_tokens or 0))
-        # The SDK raises nothing when a stream closes early, or ends in ERROR or TIMEOUT.
+            # The SDK's own parser takes 0.3 ms a token, which was a quarter of a question's time.
+            async with self._client.with_raw_response.chat_stream(**request) as reply:
+                async for event in events(reply.response):
+                    kind, delta = event["type"], event.get("delta") or {}
+                    said = delta.get("message") or {}
+                    if kind == "content-delta" and said["content"].get("text"):
+                        yield Text(said["content"]["text"])
+                    elif kind == "citation-start":
+                        cited = said["citations"]
+                        ids = [source.get("id") for source in cited.get("sources") or ()]
+                        known = tuple(positions[each] for each in ids if each in positions)
+                        yield Cited(int(cited["start"]), int(cited["end"]), known)
+                    elif kind in ("tool-call-start", "tool-call-delta"):
+                        call = call.continued_by(said["tool_calls"])
+                    elif kind == "tool-call-end":
+                        yield call
+                        call = ToolCall("", "", "")
+                    elif kind == "message-end":
+                        finish = delta.get("finish_reason")
+                        billed = (delta.get("usage") or {}).get("billed_units") or {}
+                        yield Usage(
+                            *(
+                                int(billed.get(f"{each}_tokens") or 0)
+                                for each in ("input", "output")
+                            )
+                        )
         if finish not in ("COMPLETE", "STOP_SEQUENCE", "TOOL_CALL"):
             raise ModelError(f"{self.name} did not finish its reply ({finish or 'cut off'}).")
 

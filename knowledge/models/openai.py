@@ -1,6 +1,5 @@
 """An embedder and a chat model on any OpenAI-compatible server: Ollama, vLLM, llama.cpp."""
 
-import json
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +11,7 @@ from knowledge.document import Passage, breadcrumb
 from knowledge.errors import ModelError
 from knowledge.models import RemoteEmbedder, Vector, unit_vectors
 from knowledge.models.chat import ChatEvent, Message, Text, Tool, ToolCall, Usage
+from knowledge.models.events import DONE, events
 
 _TEXTS_PER_CALL = 32  # The lowest default limit among the common servers.
 _TIMEOUT = httpx.Timeout(120, connect=5)  # A sync may wait for a slow CPU. A question never does.
@@ -105,21 +105,21 @@ class OpenAIChat(_Server):
         calls: dict[int, ToolCall] = {}
         with self._explained():
             async with self._http.stream("POST", "chat/completions", json=request) as reply:
-                async for line in reply.raise_for_status().aiter_lines():
-                    data = line.removeprefix("data:").strip()
-                    if not line.startswith("data:") or not data:
-                        continue
-                    if data == "[DONE]":
+                async for chunk in events(reply.raise_for_status()):
+                    if chunk is DONE:
                         finish = finish or "stop"
                         break
-                    chunk = json.loads(data)
                     if chunk.get("error"):
                         raise ModelError(f"{self.name} reported an error in its reply.")
                     for choice in chunk.get("choices") or ():
                         finish = choice.get("finish_reason") or finish
                         delta = choice.get("delta") or {}
                         for piece in delta.get("tool_calls") or ():
-                            _add_to(calls, piece)
+                            # Some servers give no index, or no id.
+                            at = piece.get("index", len(calls) - (not piece.get("id")))
+                            calls[at] = calls.get(at, ToolCall(f"call_{at}", "", "")).continued_by(
+                                piece
+                            )
                         if text := thoughts.skip(delta.get("content") or ""):
                             yield Text(text)
                     if used := chunk.get("usage"):  # Some servers send a running total.
@@ -129,18 +129,6 @@ class OpenAIChat(_Server):
             raise ModelError(f"{self.name} did not finish its reply ({finish or 'cut off'}).")
         for call in calls.values():
             yield call
-
-
-def _add_to(calls: dict[int, ToolCall], piece: dict[str, Any]) -> None:
-    """Calls come in pieces. Some servers give no index or id, or the arguments as an object."""
-    at = piece.get("index", len(calls) - (not piece.get("id") and bool(calls)))
-    old, function = calls.get(at, ToolCall(f"call_{at}", "", "")), piece.get("function") or {}
-    more = function.get("arguments") or ""
-    calls[at] = ToolCall(
-        piece.get("id") or old.id,
-        function.get("name") or old.name,
-        old.arguments + (more if isinstance(more, str) else json.dumps(more)),
-    )
 
 
 class _Thoughts:

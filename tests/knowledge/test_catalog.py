@@ -1,19 +1,102 @@
 import asyncio
+import sqlite3
+import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text, update
+from sqlalchemy import MetaData, update
 
-from knowledge.catalog import REVISION, Catalog, leases, state, tables
+from knowledge.catalog import (
+    REVISION,
+    Catalog,
+    answers,
+    copying,
+    inbox,
+    leases,
+    migrations,
+    queue,
+    revision_of,
+    state,
+    tables,
+)
+from knowledge.catalog.inbox import Incoming
 from knowledge.errors import LeaseLostError, StoreError
+from tests.company import ROOT, ask, changes
+
+FIRST = (ROOT / "tests/data/catalog-0001.sql").read_text()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def where(request, company):
+    if request.param == "postgres":
+        company.environment["DATABASE_URL"] = request.getfixturevalue("postgres").database()
+    (company.folder / ".footnote").mkdir()
+    return company.environment.get("DATABASE_URL") or company.folder / ".footnote/catalog.sqlite"
 
 
 @pytest.fixture
-def catalog(tmp_path):
-    with closing(Catalog(tmp_path / "catalog.sqlite")) as opened:
+def catalog(where):
+    with closing(Catalog(where)) as opened:
         yield opened
+
+
+@pytest.fixture
+def first(where, tmp_path):
+    """A catalog of the first release."""
+    file = where if isinstance(where, Path) else tmp_path / "first.sqlite"
+    with closing(sqlite3.connect(file)) as db:
+        db.executescript(FIRST)
+    if file != where:
+        with (
+            closing(Catalog(file, migrate=False)) as old,
+            closing(Catalog(where, migrate=False)) as new,
+            old.transaction(writes=False) as source,
+            new.transaction(writes=True) as target,
+        ):
+            migrations.upgrade(target, "0001")
+            (reflected := MetaData()).reflect(target)
+            copying.copy_rows(reflected, source, target)
+    return where
+
+
+async def test_catalog_of_the_first_release_opens_whole(first, company, cohere):
+    cohere.dimensions = 16
+    async with company.open() as app:
+        ids = [row.id for row in company.sql("SELECT id FROM answers ORDER BY created_at")]
+        leave, parking, pay = [await app.catalog.read(answers.load, key) for key in ids]
+        assert leave.pages("cited") == {("handbook", "leave.md")} and len(leave.uses) == 3
+        assert (parking.status, pay.person, pay.input_tokens) == (
+            "declined",
+            "ana@example.com",
+            100,
+        )
+        assert (await app.catalog.read(inbox.sent, leave.id)).channel == "C1"
+        assert await changes(app) == {"unchanged": 3} and not cohere.embedded
+        assert "25 days" in (await ask(app, "How much annual leave do employees get?")).text
+        assert company.sql("SELECT count(*) FROM names WHERE title IS NOT NULL") == [(3,)]
+        copies = app.catalog.old_copies
+    assert len(copies) == isinstance(first, Path)
+    for copy in copies:
+        with closing(Catalog(copy, migrate=False)) as old, old.transaction(writes=False) as db:
+            assert revision_of(db) == "0001"
+
+
+def test_two_replicas_may_migrate_at_once(first, company):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    for process in [company.start("audit", **pipes) for _ in range(3)]:
+        assert process.communicate(timeout=60)[0] == "No changes yet.\n"
+    assert company.sql("SELECT count(*) FROM uses WHERE role = 'cited'") == [(2,)]
+
+
+def test_backup_leaves_an_old_catalog_as_it_is_and_a_restore_migrates(first, company):
+    company.run("backup", "old")
+    assert company.sql("SELECT * FROM alembic_version") == [("0001",)]
+    with closing(Catalog(first)) as catalog:
+        copying.restore(company.folder / "old", catalog, replace=True)
+    assert company.sql("SELECT count(*) FROM uses WHERE role = 'cited'") == [(2,)]
 
 
 def test_migrations_build_exactly_the_tables_that_the_code_uses(catalog):
@@ -23,11 +106,11 @@ def test_migrations_build_exactly_the_tables_that_the_code_uses(catalog):
         assert compare_metadata(context, tables.metadata) == []
 
 
-def test_catalog_of_a_newer_release_is_refused(catalog, tmp_path):
-    with catalog.transaction(writes=True) as db:
-        db.execute(text("UPDATE alembic_version SET version_num = '9999'"))
-    with pytest.raises(StoreError, match="newer Footnote"):
-        Catalog(tmp_path / "catalog.sqlite")
+def test_catalog_of_a_newer_release_is_refused_untouched(catalog, company):
+    company.sql("UPDATE alembic_version SET version_num = '9999'")
+    before = company.dump()
+    assert "newer Footnote" in company.run("sync", status=1).stderr
+    assert company.dump() == before and not catalog.old_copies
 
 
 def test_damaged_file_is_named_and_left_alone(tmp_path):
@@ -59,3 +142,21 @@ async def test_holder_that_lost_its_lease_writes_nothing(catalog):
             with pytest.raises(LeaseLostError):
                 await old.write(state.next_generation)
     assert (await catalog.read(state.get)).generation == ""
+
+
+async def test_each_message_goes_to_one_worker_and_people_take_turns(catalog, where):
+    for n, (asker, thread) in enumerate(zip("aaabc", "12345", strict=True)):
+        message = Incoming("slack", "C", str(n), thread, asker, "mention", "?")
+        assert [await catalog.write(inbox.receive, message) for _ in range(2)] == [True, False]
+    await catalog.write(inbox.receive, Incoming("slack", "C", "9", "4", "d", "mention", "?"))
+    with closing(Catalog(where)) as other:
+        turns = await asyncio.gather(
+            *(
+                each.write(queue.claim, ["slack"], leases.new_holder(), 3, 3)
+                for each in (catalog, other)
+            )
+        )
+    assert sorted("".join(job.message.message_id for job in jobs) for jobs in turns) == [
+        "034",
+        "12",
+    ]

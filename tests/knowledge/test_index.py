@@ -15,6 +15,7 @@ from knowledge.index.embedded import EmbeddedIndex
 from knowledge.index.server import ServerIndex
 from knowledge.index.shared import SharedIndex
 from tests.company import SHARED
+from tests.fakes.loopback import until
 from tests.fakes.qdrant import FakeQdrant
 
 A, B, C, D = (letter * 32 for letter in "abcd")
@@ -131,3 +132,30 @@ def test_requests_to_the_server_follow_its_openapi_file():
         ]
         schema = operation["requestBody"]["content"]["application/json"]["schema"]
         jsonschema.Draft7Validator({**schema, "components": spec["components"]}).validate(body)
+
+
+def test_rewritten_shard_is_compacted_and_keeps_what_is_written_meanwhile(tmp_path):
+    def edition(n):
+        return [
+            Point(f"{n:016x}{i:016x}", "wiki", str(i), "open", [1.0] * 256, {i: 1.0})
+            for i in range(300)
+        ]
+
+    def size():
+        return sum(each.stat().st_blocks for each in tmp_path.rglob("*"))
+
+    with closing(EmbeddedIndex(tmp_path)) as index:
+        for n in range(6):
+            index.upsert(NAME, edition(n))
+            index.prune(NAME, "wiki", None, [each.id for each in edition(n)])
+            assert n or not index.tidy(NAME)
+        before = size()
+        assert index.tidy(NAME)
+        until(lambda: list(tmp_path.glob("*.work-*/new")) or not index.tidy(NAME))
+        index.upsert(NAME, edition(6)[:1])
+        index.prune(NAME, "wiki", ["0", "1"], [edition(6)[0].id])
+        until(lambda: not index.tidy(NAME))
+        assert size() < before / 2
+    with closing(EmbeddedIndex(tmp_path)) as index:
+        assert index.count(NAME, "wiki") == 299
+        assert list(search(index, dense=None, keywords={0: 1.0, 1: 1.0})) == [edition(6)[0].id]

@@ -3,6 +3,7 @@
 import os
 from contextlib import ExitStack
 
+import cohere
 import huggingface_hub
 import pytest
 
@@ -10,7 +11,7 @@ from bot.environment import Environment
 from bot.providers import Providers
 from knowledge.document import Passage
 from knowledge.errors import ModelError
-from knowledge.models.chat import Cited, Message, Text, Usage
+from knowledge.models.chat import Cited, Message, Text, Tool, Usage
 from knowledge.models.choice import ModelSettings
 from knowledge.models.local import LocalEmbedder, LocalReranker
 from tests.fakes.models import FakeCohere, FakeOpenAI
@@ -126,3 +127,20 @@ async def test_model_in_a_folder_is_the_same_model(tmp_path, monkeypatch):
 async def test_folder_without_a_model_says_what_it_lacks(tmp_path):
     with pytest.raises(ModelError, match=r"lacks config\.json"):
         await LocalReranker(str(tmp_path)).load()
+
+
+def test_cohere_sdk_reads_the_fakes_stream_as_we_do():
+    """We parse the stream ourselves, so this keeps the fake true to the SDK's types."""
+    with FakeCohere() as fake:
+        fake.plans.append([("search", {"query": "leave"})])
+        client = cohere.ClientV2(fake.environment["CO_API_KEY"], base_url=fake.url)
+        asked = {"model": "m", "messages": [QUESTION[0].to_json()]}
+        streams = [
+            client.chat_stream(**asked, documents=[{"id": "p1", "data": {"text": LEAVE}}]),
+            client.chat_stream(**asked, tools=[Tool("search", "", "query", "").to_json()]),
+        ]
+        last = {event.type: getattr(event, "delta", None) for each in streams for event in each}
+    assert last["citation-start"].message.citations.sources[0].id == "p1"
+    assert last["tool-call-start"].message.tool_calls.function.name == "search"
+    assert last["tool-call-delta"].message.tool_calls.function.arguments.endswith('"leave"}')
+    assert last["message-end"].usage.billed_units.input_tokens == 100
