@@ -19,7 +19,6 @@ from pathlib import Path
 from bench.processes import report
 from knowledge.catalog import passages, state
 from tests.company import Company
-from tests.fakes.loopback import until
 from tests.fakes.models import FakeCohere
 
 _SECTIONS = 6
@@ -57,7 +56,8 @@ class Drill:
         self.rewrite()
         with self.company.start("sync", **_QUIET) as sync:
             mine = f"SELECT 1 FROM leases WHERE holder LIKE '% {sync.pid} %'"
-            until(lambda: sync.poll() is not None or self.company.sql(mine))
+            while sync.poll() is None and not self.company.sql(mine):
+                time.sleep(0.05)
             began = time.monotonic()
             with suppress(subprocess.TimeoutExpired):
                 sync.wait(delay)

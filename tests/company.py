@@ -46,6 +46,7 @@ url = "https://wiki.example.com/{path}"
 path = "hr-only/**"
 readers = ["group:hr"]
 """
+_HTTP = httpx.Client()  # Making one takes 20 ms, for its certificates.
 _OURS = re.compile("(SLACK|TEAMS|CO|COHERE|OPENAI|QDRANT|REDIS|DATABASE|FOOTNOTE)_")
 
 
@@ -148,7 +149,7 @@ class Company:
                     teams.bot_url = f"{process.url}/api/messages"
                 if slack and transport == "http":
                     slack.events_url = f"{process.url}/slack/events"
-                until(lambda: not wait or httpx.get(f"{process.url}/readyz").is_success, 150)
+                until(lambda: not wait or _HTTP.get(f"{process.url}/readyz").is_success, 150)
                 yield process
             finally:
                 process.terminate()

@@ -1,6 +1,9 @@
+import functools
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+from knowledge.models import local
 from tests.company import Company
 from tests.fakes.models import FakeCohere, FakeOpenAI
 from tests.fakes.slack import FakeSlack
@@ -14,6 +17,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _load_each_model_once():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(local, "_Encoder", functools.cache(local._Encoder))
+        yield
 
 
 @pytest.fixture

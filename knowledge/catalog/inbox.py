@@ -8,6 +8,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     bindparam,
+    case,
     delete,
     exists,
     func,
@@ -30,7 +31,10 @@ _SET = update(inbox).where(inbox.c.id == bindparam("key"), inbox.c.holder == bin
 _TWIN = select(*inbox.c["id", "kind", "reply_channel"]).where(
     *(inbox.c[name] == bindparam(name) for name in ("platform", "channel", "message_id"))
 )
-_QUEUED = select(func.count()).where(inbox.c.state.in_(OPEN), ~inbox.c.is_quick)
+_QUEUED = select(func.count(), func.count(case((inbox.c.asker == bindparam("asker"), 1)))).where(
+    inbox.c.state.in_(OPEN), ~inbox.c.is_quick
+)
+_PER_OPEN_MESSAGE = 30  # Seconds by which each of a person's open messages puts back their next.
 _ASKED = select(func.count()).where(
     inbox.c.asker == bindparam("asker"),
     inbox.c.received_at > bindparam("since"),
@@ -128,11 +132,13 @@ def receive(db: Connection, message: Incoming, bound: int | None = None) -> bool
             return False
         db.execute(delete(inbox).where(inbox.c.id == twin.id))
     is_question = message.kind not in ("command", "press") or message.text.startswith("ask ")
-    is_busy = bound is not None and is_question and (db.scalar(_QUEUED) or 0) >= bound
+    queued, theirs = db.execute(_QUEUED, {"asker": message.asker}).one()
+    is_busy = bound is not None and is_question and queued >= bound
     if is_busy and message.kind == "overheard":
         return False
     now = time.time()
     row = {**vars(message), "received_at": now, "due_at": now, "state": "waiting", "attempts": 0}
+    row["turn_at"] = now + theirs * _PER_OPEN_MESSAGE
     details = {**message.details, "busy": True} if is_busy else message.details
     db.execute(_ADD, {**row, "details": details, "is_quick": is_busy or not is_question})
     return True

@@ -15,21 +15,11 @@ _IS_BLOCKED = exists().where(
     _EARLIER.c.id < inbox.c.id,
     _EARLIER.c.state.concat("").in_(OPEN),  # So that the thread's index is used, and not this one.
 )
-# Everybody's first message comes before anybody's second.
-_TURNS = (
-    select(
-        inbox.c.id,
-        func.row_number().over(partition_by=inbox.c.asker, order_by=inbox.c.id).label("turn"),
-    )
-    .where(inbox.c.state.in_(OPEN))
-    .subquery()
-)
 _DUE = (
     select(inbox)
-    .join(_TURNS, _TURNS.c.id == inbox.c.id)
-    .where(inbox.c.due_at <= bindparam("now"), ~_IS_BLOCKED)
+    .where(inbox.c.state.in_(OPEN), inbox.c.due_at <= bindparam("now"), ~_IS_BLOCKED)
     .where(inbox.c.platform.in_(bindparam("platforms", expanding=True)))
-    .order_by(case((inbox.c.is_quick, 0), else_=1), _TURNS.c.turn, inbox.c.id)
+    .order_by(case((inbox.c.is_quick, 0), else_=1), inbox.c.turn_at, inbox.c.id)
     .limit(bindparam("limit"))
 )
 _CLAIM = (

@@ -186,6 +186,7 @@ inbox = Table(
     Column("holder", Text),
     Column("due_at", Double, nullable=False),
     Column("attempts", Integer, nullable=False),
+    Column("turn_at", Double, nullable=False, server_default="0"),
     Column("is_quick", Boolean, nullable=False, server_default=false()),
     Column("reply_channel", Text),
     Column("reply_thread", Text),

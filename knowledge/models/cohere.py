@@ -14,7 +14,7 @@ from knowledge.document import Passage
 from knowledge.errors import ModelError
 from knowledge.models import RemoteEmbedder, Vector, unit_vectors
 from knowledge.models.chat import ChatEvent, Cited, Message, Text, Tool, ToolCall, Usage
-from knowledge.models.events import events
+from knowledge.models.http import certificates, events
 
 _TEXTS_PER_CALL = 96  # The API's limit. The SDK does not split a longer list.
 _TIMEOUT = 30
@@ -45,7 +45,7 @@ class _CohereModel:
     def __init__(self, model: str, key: str, url: str | None = None) -> None:
         self.name = f"cohere:{model}"
         self._model = model
-        self._http = httpx.AsyncClient(timeout=_TIMEOUT)
+        self._http = httpx.AsyncClient(timeout=_TIMEOUT, verify=certificates())
         self._client = cohere.AsyncClientV2(
             key, base_url=url, timeout=_TIMEOUT, max_retries=1, httpx_client=self._http
         )
@@ -62,7 +62,7 @@ class CohereEmbedder(_CohereModel, RemoteEmbedder):
         super().__init__(model, key, url)
         # The SDK walks every float of a reply in Python, and a full batch would stall the event
         # loop for a second. So passages go through its blocking client, in a thread.
-        self._blocking_http = httpx.Client(timeout=_TIMEOUT)
+        self._blocking_http = httpx.Client(timeout=_TIMEOUT, verify=certificates())
         self._blocking = cohere.ClientV2(
             key, base_url=url, timeout=_TIMEOUT, httpx_client=self._blocking_http
         )

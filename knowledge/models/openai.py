@@ -11,7 +11,7 @@ from knowledge.document import Passage, breadcrumb
 from knowledge.errors import ModelError
 from knowledge.models import RemoteEmbedder, Vector, unit_vectors
 from knowledge.models.chat import ChatEvent, Message, Text, Tool, ToolCall, Usage
-from knowledge.models.events import DONE, events
+from knowledge.models.http import DONE, certificates, events
 
 _TEXTS_PER_CALL = 32  # The lowest default limit among the common servers.
 _TIMEOUT = httpx.Timeout(120, connect=5)  # A sync may wait for a slow CPU. A question never does.
@@ -29,7 +29,7 @@ class _Server:
         self.name = f"openai:{model}"
         self._model = model
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        self._http = httpx.AsyncClient(base_url=url, headers=headers, timeout=_TIMEOUT)
+        self._http = httpx.AsyncClient(base_url=url, headers=headers, timeout=_TIMEOUT, verify=certificates())
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -31,6 +31,7 @@ def running(tmp_path_factory):
         company.change_settings('["group:hr"]', '["group:hr", "group:slack/SHR"]')
         company.change_settings('admins = ["ana@example.com"]', 'admins = ["group:slack/SOPS"]')
         company.add_settings(SETTINGS)
+        company.change_settings("[answer]", '[answer]\njudge = "none"')  # It would hide the guards.
         company.write(
             {
                 "../lobby/wifi.md": "# Visitors\n\nThe visitor wifi is called Harbour.",

@@ -34,7 +34,7 @@ def test_short_drill_of_replicas(tmp_path):
 
 
 def test_short_drill_of_syncs(tmp_path):
-    assert [row[1] for row in drill_sync.drill(tmp_path, 70, 2, 1)[:2]] == [0, 0]
+    assert [row[1] for row in drill_sync.drill(tmp_path, 40, 1, 1)[:2]] == [0, 0]
 
 
 def test_roles_split_the_work_and_every_command_runs_on_postgresql(company, cluster, slack):

@@ -10,10 +10,10 @@ from aiohttp import web
 
 def until(condition, seconds=40):
     """Wait for a condition, and return its value."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
+        assert time.monotonic() < began + seconds, "the condition never held"
+        time.sleep(min(0.01 + (time.monotonic() - began) / 10, 0.3))
     return value
 
 

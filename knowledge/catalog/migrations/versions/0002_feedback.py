@@ -217,6 +217,7 @@ def _add_tables() -> None:
         "documents", sa.Column("linked", sa.Integer(), server_default="0", nullable=False)
     )
     op.create_index(op.f("ix_documents_linked"), "documents", ["linked"], unique=False)
+    op.add_column("inbox", sa.Column("turn_at", sa.Double(), server_default="0", nullable=False))
     op.add_column(
         "inbox", sa.Column("is_quick", sa.Boolean(), server_default=sa.false(), nullable=False)
     )
