@@ -49,23 +49,18 @@ class Directory:
 
 def _rows(file: Path) -> list[dict[str, str]]:
     try:
-        rows = csv.rows(file.read_bytes())
+        rows = csv.records(
+            file.read_bytes(), lambda names: "email" in names and len(names & {*_COLUMNS}) > 1
+        )
     except (OSError, DocumentError) as error:
         cause = getattr(error, "strerror", error)
         raise SettingsError(f"The directory {file} cannot be read ({cause}).") from error
-    header: list[str] = []
-    found = []
-    for number, row in enumerate(rows, 1):
-        if not header:
-            names = [re.sub(r"\s+", "_", name.lower()).replace("e-mail", "email") for name in row]
-            header = names if "email" in names and set(names) & set(_COLUMNS[1:]) else []
-        elif any(row):
-            found.append(dict(zip(header, row, strict=False)))
-            if "@" not in found[-1].get("email", "") or any(row[len(header) :]):
-                raise SettingsError(f"{file}, row {number} has no address, or too many cells.")
-    if not header:
+    if rows is None:
         raise SettingsError(f"{file} needs a header: email, and any of {', '.join(_COLUMNS[1:])}.")
-    return found
+    for number, row in rows:
+        if "@" not in row["email"]:
+            raise SettingsError(f"{file}, row {number} has no address.")
+    return [row for _, row in rows]
 
 
 def _listed(cell: str | None) -> list[str]:

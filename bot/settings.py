@@ -20,7 +20,7 @@ from knowledge.errors import DocumentError, SettingsError, UsageError
 from knowledge.index import QdrantSettings
 from knowledge.models.choice import ModelSettings
 from knowledge.models.hub import cache_folder
-from knowledge.search import SearchSettings
+from knowledge.query import SearchSettings
 from knowledge.section import Duration, LocalPath, Section, nearest
 
 FILE_NAME = "footnote.toml"

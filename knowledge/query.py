@@ -1,16 +1,34 @@
 """What a search is asked, and what it comes back with."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import structlog
+from pydantic import Field
 
 from knowledge.document import Hit
 from knowledge.index import keywords
+from knowledge.section import Section
 
 log = structlog.get_logger()
 
+HITS = 60
+"""How many passages a search brings from the index."""
 KEYWORDS = "keywords"
 """Stands for the reranker's name where none judged the hits."""
+
+
+class SearchSettings(Section):
+    mode: Literal["hybrid", "dense", "keywords"] = "hybrid"
+    keyword_weight: float = Field(0.045, gt=0)
+    """What one point of BM25 is worth, beside a cosine."""
+    candidates: int | None = Field(None, ge=1, le=HITS)
+    """How many passages are reranked, if not the reranker's own number."""
+    mend_typos: bool = True
+    graph: bool = False
+    """Follow the page graph for every question, and not only for deep ones."""
+    merge_duplicates: bool = True
+    prefer_newer: bool = True
 
 
 @dataclass(frozen=True)

@@ -74,21 +74,14 @@ def _from_set(folder: Path) -> list[Case]:
     ]
 
 
-def _csv_records(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    header: list[str] = []
-    for number, row in enumerate(csv.rows(_text(file).encode()), 1):
-        if header and any(row):
-            if any(row[len(header) :]):
-                raise UsageError(f"{file}, row {number} has more cells than the header.")
-            yield (
-                f"{file}, row {number}",
-                dict(zip(header, [*row, *[""] * len(header)], strict=False)),
-            )
-        elif not header:
-            names = [re.sub(r"[\s-]+", "_", name.lower()) for name in row]
-            header = names if set(names) & set(_QUESTION) else []
-    if not header:
+def _csv_records(file: Path) -> list[tuple[str, dict[str, Any]]]:
+    try:
+        rows = csv.records(_text(file).encode(), lambda names: not names.isdisjoint(_QUESTION))
+    except DocumentError as error:
+        raise UsageError(f"{file}: {error}.") from None
+    if rows is None:
         raise UsageError(f'{file} needs a header row with "question" and "expected".')
+    return [(f"{file}, row {number}", row) for number, row in rows]
 
 
 def _case(where: str, record: Mapping[str, Any], expected: Mapping[str, int] | list[str]) -> Case:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 
 from ingest.formats import Page, tables
 from ingest.formats.text import decode
@@ -30,6 +31,28 @@ def rows(data: bytes) -> list[list[str]]:
         return max(widths.values(), default=0), separator != "," and bool(widths)
 
     return _split(text, max(_SEPARATORS, key=fit))
+
+
+def records(
+    data: bytes, is_header: Callable[[set[str]], bool]
+) -> list[tuple[int, dict[str, str]]] | None:
+    """The rows under the first header, each with its number. None if there is no such header.
+
+    Names are in lower case, with underscores.
+    """
+    header: list[str] = []
+    found = []
+    for number, row in enumerate(rows(data), 1):
+        if not header:
+            names = [
+                re.sub(r"[\s-]+", "_", name.lower()).replace("e_mail", "email") for name in row
+            ]
+            header = names if is_header(set(names)) else []
+        elif any(row[len(header) :]):
+            raise FormatError(f"row {number} has more cells than the header")
+        elif any(row):
+            found.append((number, dict(zip(header, [*row, *[""] * len(header)], strict=False))))
+    return found if header else None
 
 
 def _split(text: str, separator: str) -> list[list[str]]:

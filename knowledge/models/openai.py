@@ -29,7 +29,9 @@ class _Server:
         self.name = f"openai:{model}"
         self._model = model
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        self._http = httpx.AsyncClient(base_url=url, headers=headers, timeout=_TIMEOUT, verify=certificates())
+        self._http = httpx.AsyncClient(
+            base_url=url, headers=headers, timeout=_TIMEOUT, verify=certificates()
+        )
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
