@@ -40,8 +40,6 @@ async def serve(app: App, role: Role = "all") -> None:
     # A sync keeps threads busy in Python. Each wait for the GIL delays an acknowledgement.
     sys.setswitchinterval(0.001)
     stop, warm = asyncio.Event(), asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
     metrics = Metrics(app)
     app = replace(app, observe=metrics.observe)
     worker, names = Worker(app, commands.from_chat), list(app.settings.sources)
@@ -68,6 +66,8 @@ async def serve(app: App, role: Role = "all") -> None:
         if role != "ingest":
             platforms |= await _connect(app, worker, public, clients, intake)
             private += [page_routes(app, platforms), api_routes(app)]
+        for number in (signal.SIGINT, signal.SIGTERM):  # Until now, nothing needed finishing.
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
         pages = await _listen(app, intake, health_routes(is_ready), public, private)
         for notice in await app.notices():
             log.warning(notice)

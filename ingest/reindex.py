@@ -60,7 +60,7 @@ async def reindex(
 async def refill(
     base: KnowledgeBase,
     configured: Mapping[str, SourceSettings],
-    replaced: Collection | None,
+    replaced: set[str],
     progress: Progress = quietly,
 ) -> int:
     """After a restore: index the catalog's own vectors under a new name, and embed nothing."""
@@ -68,8 +68,8 @@ async def refill(
     if restored := (await catalog.read(state.get)).collection:
         await catalog.write(state.use, Collection.new(restored.embedder, restored.identity))
         await catalog.write(state.set_spare, None)  # That one may be another installation's.
-    if replaced:
-        await asyncio.to_thread(base.index.drop, replaced.name)
+    for name in replaced:
+        await asyncio.to_thread(base.index.drop, name)
     await apply_access(base, configured)
     for done, name in enumerate(configured):
         progress("indexing sources", done, len(configured))

@@ -109,7 +109,7 @@ class Search:
         hits = await prober.from_enough_pages(probe, hits)
         if embedder and embedder.is_outside and probe.dense:
             hits = await prober.with_unembedded(probe, query.standalone, hits, self.inside_only)
-        found.hits = self._tidied(ranking.exact_first(hits, found.query.text))
+        found.hits = self._tidied(ranking.exact_first(hits, found.query.text), query)
         if not hits:
             return
         started = time.perf_counter()
@@ -122,7 +122,7 @@ class Search:
         found.rerank_seconds = time.perf_counter() - started
         if self.settings.graph:
             found.hits = self._tidied(
-                await hop.follow(scope, query.standalone, found.hits, prober.within)
+                await hop.follow(scope, query.standalone, found.hits, prober.within), query
             )
         elif self.settings.prefer_newer:
             found.hits = versions.newer_first(found.hits)
@@ -146,9 +146,13 @@ class Search:
             hits = await prober.hits(probe)
         return mended, probe, hits
 
-    def _tidied(self, hits: list[Hit]) -> list[Hit]:
+    def _tidied(self, hits: list[Hit], query: Query) -> list[Hit]:
         hits = versions.newer_first(hits) if self.settings.prefer_newer else hits
-        return versions.without_repeats(hits) if self.settings.merge_duplicates else hits
+        return (
+            versions.without_repeats(hits, query.standalone)
+            if self.settings.merge_duplicates
+            else hits
+        )
 
     async def _embedder(self, scope: Scope, found: Retrieval) -> Embedder | None:
         if self.settings.mode == "keywords":

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from knowledge.document import Hit
+from knowledge.document import Hit, Passage, breadcrumb
 from knowledge.english import NEGATION
+from knowledge.index import keywords
 from knowledge.markup import figures, plain
 
 _COMPARED = 16
@@ -17,22 +18,28 @@ _OPENING = 400
 
 _RETIRED = r"(?:deprecated|obsolete|outdated|out of date|superseded|archived|retired)"
 _IN_TITLE = re.compile(
-    rf"[\[(]\W*(?:{_RETIRED}|old|do not use)\W*[\])]"
-    rf"|^\W*{_RETIRED}\s*[:|–—-]|[:|–—-]\s*{_RETIRED}\W*$",
+    r"[\[(]\W*(?:deprecated|obsolete|superseded|(?:outdated|archived|old|do not use)\W*[\])])"
+    r"|^\W*(?:(?-i:DEPRECATED|OBSOLETE|OUTDATED)\b|(?:deprecated|obsolete|outdated)\s*[:|–—-])"
+    r"|[:|–—-]\s*(?:deprecated|obsolete|outdated)\W*$",
     re.I,
 )
-_IN_TEXT = re.compile(
-    rf"^\W*(?:(?:note|warning|status|important|info)\W+)?(?:{_RETIRED}[*_]*\s*(?:$|[:.!–—-]|by\b|since\b)"
-    rf"|this (?:page|document|doc|article|policy|guide|process) (?:is|has been|was) (?:now )?"
-    rf"(?:{_RETIRED}|replaced|no longer))",
+_BANNER = re.compile(
+    rf"[^\w-]*(?:(?:note|warning|status|important|info)\W+)?{_RETIRED}[*_]*\s*(?:$|[:.!–—-]|by\b|since\b)",
     re.I | re.M,
 )
+_OF_ITSELF = re.compile(
+    r"\bthis (?:page|document|doc|article|policy|guide|process) (?:is|has been|was) (?:now )?"
+    rf"(?:{_RETIRED}|replaced|no longer)",
+    re.I,
+)
+_NAME = re.compile(r"\b[A-Z]\w+|\S*[@_#/]\S+")
 
 
 def says_it_is_deprecated(title: str, markdown: str) -> bool:
     """Only of the page itself: "how to replace deprecated keys" is a living page."""
     opening = re.sub(r"^#{2,} .*(?s:.*)", "", markdown[:_OPENING], flags=re.M)
-    return bool(_IN_TITLE.search(title) or _IN_TEXT.search(opening))
+    first = re.sub(r"^# .*", "", opening.lstrip()).lstrip()
+    return bool(_IN_TITLE.search(title) or _BANNER.match(first) or _OF_ITSELF.search(opening))
 
 
 def newer_first(hits: Sequence[Hit]) -> list[Hit]:
@@ -57,21 +64,26 @@ def _standing(hit: Hit) -> tuple[bool, int]:
     return not hit.is_deprecated, int((hit.updated_at or 0) // 86400)
 
 
-def without_repeats(hits: Sequence[Hit]) -> list[Hit]:
-    """Of passages that say nearly the same, with the same figures, the first stays."""
+def without_repeats(hits: Sequence[Hit], question: str) -> list[Hit]:
+    """Of passages that say nearly the same, with the same names and figures, the first stays."""
     kept: list[tuple[Hit, set[str]]] = []
     for n, hit in enumerate(hits):
         if len(kept) == _COMPARED:
             return [each for each, _ in kept] + list(hits[n:])
         words = set(_words(hit.passage.text))
         alike = (each for each, theirs in kept if _share(words, theirs) > _NEARLY_THE_SAME * 0.8)
-        if not any(_is_repeat(hit.passage.text, each.passage.text) for each in alike):
+        if not any(_is_repeat(hit.passage, each.passage, question) for each in alike):
             kept.append((hit, words))
     return [each for each, _ in kept]
 
 
-def _is_repeat(*texts: str) -> bool:
-    one, other = (plain(each).casefold() for each in texts)
+def _is_repeat(later: Passage, earlier: Passage, question: str) -> bool:
+    """Pages from one template differ in a name, or in a heading that the question names."""
+    own, theirs = ({*keywords.terms(breadcrumb(p.title, p.headings))} for p in (later, earlier))
+    names = [set(_NAME.findall(plain(each.text))) for each in (later, earlier)]
+    if names[0] != names[1] or (own - theirs).intersection(keywords.terms(question)):
+        return False
+    one, other = (plain(each.text).casefold() for each in (later, earlier))
     runs = [set(zip(w, w[1:], w[2:], strict=False)) for w in map(_words, (one, other))]
     same_facts = figures(one) == figures(other) and NEGATION.findall(one) == NEGATION.findall(other)
     return same_facts and _share(*runs) > _NEARLY_THE_SAME

@@ -3,20 +3,21 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
 
-from bot.answer import links, verify, wording
+from bot.answer import links, literals, verify, wording
 from bot.answer.excerpts import Excerpt, excerpts
 from bot.answer.types import Citation
 from bot.answer.write import Written
-from knowledge.document import Hit
+from knowledge.document import Hit, breadcrumb
 from knowledge.index import keywords
-from knowledge.markup import figures, plain
+from knowledge.markup import plain
 
 _RIVALS = 5
 _GOOD = 0.6  # Of the best hit's score.
-_SAME_FRAME = 0.6  # The share of their words, figures aside, that two statements have in common.
+_SAME_FRAME = 0.8  # The share of the shorter statement's words, figures aside, that both have.
 _LONGEST = 300
-_QUANTITY = re.compile(r"(?<![\w.-])([$€£¥]?) ?(\d+(?:[.,]\d+)*) ?(%|[^\W\d_]*)")
+_CONTRASTS = frozenset(("non", "not", "no", "part", "other", "extra", "addit"))
 
 
 def with_rival(written: Written, question: str, hits: Sequence[Hit]) -> Written:
@@ -48,20 +49,22 @@ def _dated(citation: Citation, excerpt: Excerpt) -> str:
 def _conflicts(
     written: Written, question: str, hits: Sequence[Hit]
 ) -> Iterator[tuple[tuple[Citation, Excerpt], Hit, Excerpt]]:
-    asked, shown = set(keywords.terms(question)), figures(re.sub(r"\[\d+\]", "", written.text))
+    asked = set(keywords.terms(question))
+    shown = set(literals.terms(re.sub(r"\[\d+\]", "", written.text)))
     rivals = [hit for hit in hits[:_RIVALS] if hit.score >= _GOOD * hits[0].score]
     for citation in written.citations:
-        about = asked.intersection(keywords.terms(citation.hit.passage.search_text))
-        for ours in _statements(citation.hit):
-            if not figures(verify.claim(ours.text)) & shown or asked.isdisjoint(_frame(ours)):
+        others = [hit for hit in rivals if hit.page != citation.hit.page]
+        others = [hit for hit in others if not _are_siblings(citation.hit, hit)]
+        for ours in _statements(citation.hit) if others else ():
+            numbers = {each for found in _quantities(ours).values() for each in found}
+            if not numbers & shown or asked.isdisjoint(_frame(ours)):
                 continue
-            for hit in rivals:
-                # A page that lacks the question's "Berlin" is about another office.
-                is_alike = about <= set(keywords.terms(hit.passage.search_text))
-                if hit.page != citation.hit.page and is_alike:
-                    twin = max(_statements(hit), key=lambda s: _overlap(ours, s), default=None)
-                    if twin and _overlap(ours, twin) >= _SAME_FRAME and _differ(ours, twin):
-                        yield (citation, ours), hit, twin
+            # A statement that lacks the question's "domestic" is about other trips.
+            about = asked & _subject(citation.hit, ours)
+            for hit in others:
+                for theirs in _statements(hit):
+                    if about <= _subject(hit, theirs) and _disagree(ours, theirs):
+                        yield (citation, ours), hit, theirs
 
 
 def _statements(hit: Hit) -> list[Excerpt]:
@@ -72,26 +75,41 @@ def _statements(hit: Hit) -> list[Excerpt]:
     ]
 
 
-def _frame(excerpt: Excerpt) -> set[str]:
-    return {term for term in keywords.terms(plain(excerpt.text)) if not term[0].isdecimal()}
-
-
-def _overlap(one: Excerpt, other: Excerpt) -> float:
-    first, second = _frame(one), _frame(other)
-    return 2 * len(first & second) / (len(first) + len(second) or 1)
-
-
 def _quantities(excerpt: Excerpt) -> dict[str, set[str]]:
-    """By unit: a currency, or the word that follows."""
-    found: dict[str, set[str]] = {}
-    for currency, number, unit in _QUANTITY.findall(verify.claim(excerpt.text)):
-        found.setdefault(currency or keywords.stem(unit.lower()), set()).update(figures(number))
-    return found
+    return literals.quantities(verify.claim(excerpt.text))
 
 
-def _differ(one: Excerpt, other: Excerpt) -> bool:
-    first, second = _quantities(one), _quantities(other)
+def _frame(excerpt: Excerpt) -> list[str]:
+    words = keywords.terms(verify.claim(excerpt.text))
+    return [each for each in words if not each[0].isdecimal() and each not in literals.SPELT]
+
+
+def _subject(hit: Hit, excerpt: Excerpt) -> set[str]:
+    return {*_frame(excerpt), *keywords.terms(breadcrumb(hit.passage.title, hit.passage.headings))}
+
+
+def _are_siblings(one: Hit, other: Hit) -> bool:
+    """As "Oslo office" and "Rome office" are, which may differ in any figure."""
+    for names in (
+        (one.passage.title, other.passage.title),
+        (one.passage.section, other.passage.section),
+    ):
+        first, second = ([w for w in keywords.terms(each) if not w.isdecimal()] for each in names)
+        if min(len(first), len(second)) > 1 and first[0] != second[0] and first[1:] == second[1:]:
+            return True
+    return False
+
+
+def _disagree(one: Excerpt, other: Excerpt) -> bool:
+    """One may say more than the other. If it has a word in place of the other's, it is no match."""
+    first, second = _frame(one), _frame(other)
+    common = len({*first} & {*second})
+    is_contained = common >= max(2, _SAME_FRAME * min(len({*first}), len({*second})))
+    edits = {each[0] for each in SequenceMatcher(None, first, second).get_opcodes()}
+    if not is_contained or "replace" in edits or _CONTRASTS & ({*first} ^ {*second}):
+        return False
+    ours, theirs = _quantities(one), _quantities(other)
     return any(
-        first[unit] - second[unit] and second[unit] - first[unit]
-        for unit in first.keys() & second.keys()
+        ours[unit] - theirs[unit] and theirs[unit] - ours[unit]
+        for unit in ours.keys() & theirs.keys()
     )

@@ -131,14 +131,18 @@ class _Run:
         with self.timed("rewrite"):
             query = await self._rewrite()
         with self.timed("search"):
-            found = await self._search(query, deep=question.deep)
-            if pipeline.deep.when_weak and not question.deep and not self._is_good(found):
-                found = await self._search(query, deep=True)
+            first = await self._search(query, deep=bool(question.deep))
+            if question.deep is None and pipeline.deep.when_weak and not self._is_good(first):
+                first = await self._search(query, deep=True)
+            found = await self._research(first) if answer.steps else first
         self._record(found)
         written = Written("", [])
         if self._is_good(found) and only_if(found.hits):
             with self.timed("write"):
-                written = await self._write(found) or await self._quote(found)
+                prose = await self._write(found)
+                # What a model found may fit only its own queries, so quotes never come from that.
+                if prose or self._is_good(first):
+                    written = prose or await self._quote(first)
         if not written.citations:
             return self._decline(found)
         if pipeline.settings.show_conflicts:
@@ -177,22 +181,30 @@ class _Run:
             return await pipeline.search.run(query, audience, sources)
         self.deadline.reschedule(self._ends + pipeline.deep.seconds)
         self._report("Following the links between pages")
-        found = await pipeline.search.deeper().run(query, audience, sources)
-        if pipeline.chat and (hits := self._for_the_model(found.hits)):
-            sources = [name for name in sources if name not in self._hidden]
-            research = Research(
-                pipeline.chat, pipeline.search, pipeline.deep, audience, sources, self._report
-            )
-            try:
-                async with pipeline.search.breakers.calling(pipeline.chat.name, None):
-                    await research.run(found.query.standalone, hits)
-            except ModelError as error:
-                degrade(found.degraded, "deep", error)
-            self.answer.usage += research.usage
-            self.answer.read = research.hits
-            found = replace(found, hits=ranking.led_by(research.hits, found.hits))
-            found.confidence = max(found.confidence, research.confidence)
-        return found
+        return await pipeline.search.deeper().run(query, audience, sources)
+
+    async def _research(self, found: Retrieval) -> Retrieval:
+        pipeline, answer = self.pipeline, self.answer
+        if not pipeline.chat or not (hits := self._for_the_model(found.hits)):
+            return found
+        sources = [name for name in pipeline.sources_of(self.question) if name not in self._hidden]
+        research = Research(
+            pipeline.chat,
+            pipeline.search,
+            pipeline.deep,
+            self.question.audience,
+            sources,
+            self._report,
+        )
+        try:
+            async with pipeline.search.breakers.calling(pipeline.chat.name, None):
+                await research.run(found.query.standalone, hits)
+        except (ModelError, TimeoutError) as error:
+            degrade(answer.degraded, "deep", error)
+        answer.usage += research.usage
+        answer.read = research.hits
+        confidence = max(found.confidence, research.confidence)
+        return replace(found, hits=ranking.led_by(research.hits, found.hits), confidence=confidence)
 
     def _report(self, step: str) -> None:
         self.answer.steps.append(step)

@@ -53,4 +53,4 @@ class Request(BaseModel):
 
     def for_reader(self, reader: Reader) -> Question:
         history = tuple(Message(turn.role, turn.text) for turn in self.history or ())
-        return Question(self.question, history, (reader,), deep=self.deep)
+        return Question(self.question, history, (reader,), deep=self.deep or None)

@@ -80,7 +80,10 @@ class Research:
                     for call in calls:
                         messages.append(Message("tool", await self._use(call), answers=call.id))
         except TimeoutError:
-            return self.report("Stopped at the limit on time")
+            self.report("Stopped at the limit on time")
+            if not steps:  # The model never replied.
+                raise
+            return None
         self.report("Stopped at the limit on steps")
 
     async def _use(self, call: ToolCall) -> str:

@@ -23,7 +23,8 @@ class Question:
     in_channel: bool = False
     sources: tuple[str, ...] | None = None
     """Only these, if not all."""
-    deep: bool = False
+    deep: bool | None = None
+    """None leaves it to the settings."""
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_QUESTION:

@@ -1,13 +1,13 @@
 """Back up the catalog, and restore it."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.cli.administering import call_of
-from bot.cli.running import ConfigOption, progress_bar, run
+from bot.cli.running import ConfigOption, progress_bar, run, warn
 from knowledge.errors import UsageError
 
 if TYPE_CHECKING:
@@ -41,6 +41,9 @@ def restore(
     if not file.is_file():
         raise UsageError(f"There is no file {file}.")
 
+    if replace:
+        _set_aside_if_damaged(config)
+
     async def work(app: "App") -> None:
         import asyncio
 
@@ -50,7 +53,9 @@ def restore(
 
         if any([await app.catalog.read(leases.any_held, each) for each in (PRESENCE, "sync ")]):
             raise UsageError("Stop every `serve` and `sync` before a restore.")
-        before = (await app.catalog.read(state.get)).collection
+        collection = (await app.catalog.read(state.get)).collection
+        embedded = (app.settings.data_dir / "index").glob("footnote_*")
+        before = {each.name for each in embedded} | ({collection.name} if collection else set())
         await asyncio.to_thread(copying.restore, file, app.catalog, replace=replace)
         await call_of(app).change("restore", file.name, lambda _: None)
         with progress_bar("restore") as progress:
@@ -58,3 +63,16 @@ def restore(
         print(f"Restored. The index holds {count:,} passages. Run `footnote sync` to catch up.")
 
     run(work, config)
+
+
+def _set_aside_if_damaged(config: Path | None) -> None:
+    from bot import settings
+    from bot.app import catalog_address
+    from knowledge.catalog.copying import is_whole
+
+    file = catalog_address(*settings.load(config))
+    if isinstance(file, Path) and file.exists() and not is_whole(file):
+        for part in (file, Path(f"{file}-wal"), Path(f"{file}-shm")):
+            with suppress(FileNotFoundError):
+                part.replace(part.with_name(f"damaged-{part.name}"))
+        warn(f"The catalog was damaged. It is kept as damaged-{file.name}.")

@@ -99,7 +99,9 @@ class Answering:
             def has_more(hits: Sequence[Hit]) -> bool:
                 return any(hit.rule_id not in open_to_room for hit in hits)
 
-            question = replace(public.question, audience=(self.asker.reader,), in_channel=False)
+            question = replace(
+                public.question, audience=(self.asker.reader,), in_channel=False, deep=False
+            )
             asked = replace(public, question=question, privacy="private")
             depth = 1 if given.status == "answered" else 3
             answer = await app.ask(question, only_if=lambda hits: has_more(hits[:depth]))
@@ -129,7 +131,7 @@ class Answering:
             present,
             in_channel=bool(readers),
             sources=only,
-            deep="deep" in message.details,
+            deep=False if message.kind == "overheard" else message.details.get("deep"),
         )
         return Asked(question, message.sender, self.asker.email, privacy, context)
 

@@ -27,6 +27,6 @@ async def dig(press: Press) -> Reply | None:
         again = replace(again, kind="mention")
     elif first.in_channel:
         again = replace(again, kind="direct", channel=sent.channel, thread=sent.thread)
-    if await press.app.catalog.write(inbox.receive, again):
+    if await press.app.catalog.write(inbox.receive, again, press.app.settings.limits.queue):
         return None
     return Reply("I've dug deeper into that already.")

@@ -83,7 +83,7 @@ async def _try(app: App, reader: Reader, request: Request) -> Response:
     text = form.get("question", [""])[0]
     shown = partial(page, "ask.html", question=text[:MAX_QUESTION], limit=MAX_QUESTION)
     try:
-        question = Question(text, audience=(reader,), deep="deep" in form)
+        question = Question(text, audience=(reader,), deep="deep" in form or None)
     except QuestionError as error:
         return shown(422, problem=str(error))
     answer = await direct.ask(app, question, await direct.admit(app))

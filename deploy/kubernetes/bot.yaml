@@ -3,6 +3,7 @@ kind: Deployment
 metadata:
   name: footnote-bot
 spec:
+  strategy: {type: Recreate} # Two releases must not share a catalog.
   replicas: 2
   selector:
     matchLabels: {app: footnote, role: bot}

@@ -3,6 +3,7 @@ kind: Deployment
 metadata:
   name: footnote-ingest
 spec:
+  strategy: {type: Recreate} # Two releases must not share a catalog.
   replicas: 1
   selector:
     matchLabels: {app: footnote, role: ingest}

@@ -47,8 +47,7 @@ def restore(file: Path, catalog: Catalog, *, replace: bool) -> None:
             raise UsageError(f"{file} is not a backup that can be read ({error}).") from error
         with closing(Catalog(draft, migrate=False)) as backup:
             with backup.transaction(writes=False) as source:
-                is_whole = source.exec_driver_sql("PRAGMA quick_check").scalar() == "ok"
-                if not is_whole or not revision_of(source):
+                if not is_whole(draft) or not revision_of(source):
                     raise UsageError(f"{file} is damaged, or is not a backup of Footnote.")
             backup.migrate(keep_a_copy=False)
             with (
@@ -65,6 +64,14 @@ def restore(file: Path, catalog: Catalog, *, replace: bool) -> None:
                 copy_rows(metadata, source, target)
                 target.execute(delete(inbox).where(inbox.c.state.in_(OPEN)))
                 _continue_counting(target)
+
+
+def is_whole(file: Path) -> bool:
+    with closing(sqlite3.connect(file)) as db:
+        try:
+            return bool(db.execute("PRAGMA quick_check").fetchone()[0] == "ok")
+        except sqlite3.DatabaseError as error:  # One that is only busy is not damaged.
+            return error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def copy_rows(tables: MetaData, source: Connection, target: Connection) -> None:

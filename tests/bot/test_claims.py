@@ -3,13 +3,19 @@
 import pytest
 
 from bot.answer import verify
-from knowledge.document import Passage
-from knowledge.versions import says_it_is_deprecated
+from bot.answer.conflicts import with_rival
+from bot.answer.types import Citation
+from bot.answer.write import Written
+from knowledge.document import Hit, Passage
+from knowledge.versions import says_it_is_deprecated, without_repeats
 from tests.company import ask, changes, found
 
 LEAVE = "How much annual leave do employees get?"
 TEXT = """Priya approves travel over €1,000. Claims close on 2026-03-31 and use form TR-4471.
 Staff get ten days a year. Parking takes 7 minutes. Contractors cannot book flights themselves.
+Costs over $2k need a receipt by Sept 1, or 15/01/2026. Desks open 10:00-16:00.
+Personal devices are prohibited on the network. Only managers can approve overtime.
+Rest lasts 16 weeks in the United States, the United Kingdom and Germany.
 
 | City | Country | Region | Hotel limit |
 |---|---|---|---|
@@ -18,7 +24,7 @@ PASSAGES = [Passage("p", "wiki", "a.md", "Travel", (), "", TEXT)]
 
 
 def is_dropped(said, passages=PASSAGES):
-    return bool(verify.lacking(said, passages, "travel?")) or verify.reverses(said, passages)
+    return bool(verify.lacking(said, passages, "Is it 40 days?")) or verify.reverses(said, passages)
 
 
 @pytest.mark.parametrize(
@@ -27,6 +33,12 @@ def is_dropped(said, passages=PASSAGES):
         "Travel over 1000 euros needs Priya's approval.",
         "Claims close on 31 March 2026.",
         "Use form TR-4471.",
+        "Costs over $2,000 USD need a receipt by September 1, or January 15, 2026.",
+        "Desks open from 10 am to 4 pm.",
+        "Personal devices are not allowed on the network.",
+        "Managers can approve overtime.",
+        "Rest in Germany lasts 16 weeks.",
+        "After 40 days of work, staff get ten days.",
         "You get 10 days.",
         "The hotel limit in Oslo is €190.",
         "Contractors can't book flights themselves.",
@@ -41,15 +53,19 @@ def test_true_sentence_passes_in_other_words_and_languages(said):
 @pytest.mark.parametrize(
     "said",
     [
-        "Priya approves travel over €2,000.",
+        "Priya approves travel over €3,000.",
         "Staff get 7 days a year.",
         "Staff get twelve days a year.",
         "Marta approves travel over €1,000.",
         "Travel is approved by Marta.",
         "Claims close on 31 April 2026.",
         "Use form TR-4417.",
+        "Yes, staff get 40 days a year.",
+        "Rest lasts 16 months.",
+        "Rest lasts two weeks.",
+        "Managers cannot approve overtime.",
         "Contractors can book flights themselves.",
-        "Reisen über 2.000 Euro genehmigt die Vorgesetzte.",
+        "Reisen über 3.000 Euro genehmigt die Vorgesetzte.",
     ],
 )
 def test_wrong_number_name_date_identifier_or_negation_is_dropped(said):
@@ -110,6 +126,59 @@ async def test_different_figures_are_both_shown_with_their_dates(company):
             assert "different figures" not in (await ask(app, question)).text
 
 
+@pytest.mark.parametrize(
+    ("question", "one", "other", "conflicts"),
+    [
+        (
+            "probation?",
+            "The probation period is three months.",
+            "The probation period is six months.",
+            True,
+        ),
+        (
+            "referral bonus?",
+            "The referral bonus is $1,000.",
+            "If they stay, you get a referral bonus of $2,500.",
+            True,
+        ),
+        (
+            "response?",
+            "Sev1 needs a response in 15 minutes.",
+            "Sev2 needs a response in 60 minutes.",
+            False,
+        ),
+        ("parents?", "Birth parents get 16 weeks.", "Non-birth parents get 6 weeks.", False),
+        (
+            "hotel?",
+            "The domestic hotel limit is $180.",
+            "The international hotel limit is $260.",
+            False,
+        ),
+        ("meeting?", "The meeting is on 3 March 2026.", "The meeting is on 9 March 2025.", False),
+    ],
+)
+def test_figures_conflict_only_for_the_same_thing(question, one, other, conflicts):
+    hits = [Hit(Passage(text, "wiki", text, "", (), "", text), "", None) for text in (one, other)]
+    written = Written(one, [Citation(1, hits[0], one)])
+    assert (with_rival(written, question, hits) != written) is conflicts
+
+
+def test_pages_from_one_template_are_no_copies():
+    text = (
+        "Ask {} for access, and say why you need it, for how long, and who else has agreed to it."
+    )
+    hits = [
+        Hit(
+            Passage(title, "wiki", title, title, (), "", text.format(name) + " so be it" * 9),
+            "",
+            None,
+        )
+        for title, name in (("Billing", "Dana"), ("Search", "Omar"), ("Analytics", "Dana"))
+    ]
+    assert without_repeats(hits, "access?") == hits[:2]
+    assert without_repeats(hits, "billing and analytics access?") == hits
+
+
 async def test_copies_take_one_place_the_newer_leads_and_deprecation_is_said(company):
     text = "Visitors must sign the book at reception, and wear their badge for the whole visit."
     company.write(
@@ -134,6 +203,9 @@ async def test_copies_take_one_place_the_newer_leads_and_deprecation_is_said(com
     [
         ("[DEPRECATED] VPN", "", True),
         ("VPN (old)", "", True),
+        ("DEPRECATED VPN setup", "", True),
+        ("VPN (deprecated, use WireGuard)", "", True),
+        ("Benefits - Retired", "States:\n\n- Archived: it was closed.", False),
         ("VPN", "> **Deprecated:** see the new guide.", True),
         ("VPN", "This page is no longer maintained.", True),
         ("Replacing deprecated keys", "Deprecated keys must go.", False),

@@ -93,6 +93,7 @@ async def test_limits_end_the_digging_and_an_answer_follows(company, cohere, set
         await changes(app)
         answer = await deep(app)
     assert answer.steps[-1] == f"Stopped at the limit on {limit}" and answer.status == "answered"
+    assert ("deep" in answer.degraded) is (limit == "time")
     assert len(answer.steps) <= 5 or limit != "steps"
 
 
@@ -106,6 +107,12 @@ async def test_failing_model_and_invented_citation_give_way(company, openai):
     assert (
         answer.degraded == ["deep", "write"] and "[19]" not in answer.text and "25" in answer.text
     )
+
+
+async def test_what_fits_only_the_models_own_query_is_never_quoted(cohere, app):
+    cohere.plans.append([("search", {"query": "laptops replaced"})])
+    cohere.faults["chat"] += [None, 400, 400]
+    assert (await deep(app, "Who is the fire warden in Lisbon?")).status == "declined"
 
 
 async def test_weak_first_pass_digs_deeper_by_a_setting(company):

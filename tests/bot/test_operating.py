@@ -155,7 +155,9 @@ def test_backup_goes_from_sqlite_to_postgresql_and_back(company, cohere, postgre
     other.run("backup", str(tmp_path / "second"))
     assert "--replace" in company.run("restore", "second", status=2).stderr
     assert "not a backup" in company.run("restore", "footnote.toml", "--replace", status=2).stderr
-    assert "3 passages" not in company.run("restore", "second", "--replace").stdout
+    (company.folder / ".footnote/catalog.sqlite").write_text("damaged " * 999)
+    assert "4 passages" in company.run("restore", "second", "--replace").stdout
+    assert len(list((company.folder / ".footnote/index").glob("footnote_*"))) == 1
     assert len(company.sql("SELECT id FROM answers")) == 2 and len(cohere.embedded) == embedded
     assert "25 days" in company.json("ask", LEAVE)["text"]
 

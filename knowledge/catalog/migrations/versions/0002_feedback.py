@@ -35,6 +35,8 @@ def upgrade() -> None:
         if says_it_is_deprecated(row.title, row[-1]):
             this = documents.c.source == row.source, documents.c.id == row.id
             db.execute(sa.update(documents).where(*this).values(is_deprecated=True))
+    # Their front matter may mark them as deprecated. They are read again, and not embedded again.
+    db.execute(sa.update(documents).where(documents.c.path.endswith(".md")).values(version=""))
     op.execute("UPDATE inbox SET text = '' WHERE state IN ('done', 'failed')")
 
 

@@ -1,0 +1,70 @@
+"""Text as a run of terms, with one spelling for each number, date, time and currency."""
+
+import calendar
+import re
+from functools import lru_cache
+
+from knowledge import english
+from knowledge.index import keywords
+from knowledge.markup import figures
+
+TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[$€£%]")
+PERIODS = frozenset(map(keywords.stem, ("minute", "hour", "day", "week", "month", "year")))
+MONTHS = frozenset(keywords.stem(each.lower()) for each in calendar.month_name[1:])
+SPELT = dict(
+    zip(
+        "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "  # noqa: SIM905
+        "fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty "
+        "ninety twice".split(),
+        map(str, [*range(21), 30, 40, 50, 60, 90, 2]),
+        strict=True,
+    )
+)
+
+_SHORT = {each[:3].lower(): each for each in (*calendar.month_name[1:], *calendar.day_name)} | {
+    "sept": "september",
+    "tues": "tuesday",
+    "thurs": "thursday",
+    "%": "percent",
+    "$": "dollar",
+    "usd": "dollar",
+    "€": "euro",
+    "eur": "euro",
+    "£": "pound",
+    "gbp": "pound",
+}
+_ISO_DATE = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)\b")
+_SLASHED_DATE = re.compile(r"\b(\d\d?)[./](\d\d?)[./](\d{4})\b")
+_AFTERNOON = re.compile(r"\b(1[3-9]|2[0-3]):00\b")
+_THOUSANDS = re.compile(r"\b(\d{1,3})k\b", re.I)
+
+
+@lru_cache(64)
+def terms(text: str) -> list[str]:
+    text = _ISO_DATE.sub(lambda date: f"{date[3]} {_month(date[2])} {date[1]}", text)
+    # Either part may be the month.
+    text = _SLASHED_DATE.sub(lambda d: f"{d[1]} {_month(d[2])} {_month(d[1])} {d[2]} {d[3]}", text)
+    text = _AFTERNOON.sub(lambda time: f"{time[1]} {int(time[1]) - 12} pm", text)
+    found: list[str] = []
+    for word in TOKEN.findall(keywords.fold(_THOUSANDS.sub(r"\g<1>000", text))):
+        if word[0].isdecimal() or word in SPELT:
+            found += figures(SPELT.get(word, word))
+        elif word not in english.FUNCTION_WORDS:
+            found.append(keywords.stem(_SHORT.get(word, word).lower()))
+    return found
+
+
+def quantities(text: str) -> dict[str, set[str]]:
+    """Its numbers by unit: the currency beside each, or else the word that follows."""
+    found: dict[str, set[str]] = {}
+    run = ["", *terms(text), ""]
+    for before, number, after in zip(run, run[1:], run[2:], strict=False):
+        if number[0].isdecimal() and MONTHS.isdisjoint((before, after)):
+            unit = before if before in ("dollar", "euro", "pound") else after
+            if unit[:1].isalpha():
+                found.setdefault(unit, set()).add(number)
+    return found
+
+
+def _month(digits: str) -> str:
+    return calendar.month_name[int(digits)] if int(digits) <= 12 else ""
