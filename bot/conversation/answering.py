@@ -28,6 +28,7 @@ log = structlog.get_logger()
 _ANSWERED_PRIVATELY = "I've answered by direct message, since guests may read this channel."
 _FOR_YOU_ALONE = "This uses pages that you may read and that channel may not."
 _ONLY_YOUR_TEXT = "I can't read images or attached files. I used only your text."
+_UNIDENTIFIED = "I couldn't confirm who you are, so I searched only what guests may read."
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,8 @@ class Answering:
         self, delivery: Delivery, asked: Asked, answer: Answer, then_say: str = ""
     ) -> None:
         note = _ONLY_YOUR_TEXT if self.errand.message.has_files else ""
+        if not (self.asker.person.is_known or self.asker.is_member):
+            note = f"{_UNIDENTIFIED} {note}".strip()
         reply_id = await delivery.send(await self._keep(asked, answer, note))
         await self._app.catalog.write(inbox.finish, self.errand.job, reply_id, answer.id, then_say)
         log.info("replied", answer=answer.id, status=answer.status, ms=answer.timings_ms["total"])

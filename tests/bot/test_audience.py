@@ -141,7 +141,10 @@ def test_deactivated_or_unidentified_person_loses_access(slack, new):
     slack.users[user]["deleted"] = True
     assert "88,000" not in slack.command(user, f"ask {PAY}")
     slack.faults["users.info"].append(500)
-    assert "25 days" not in slack.command(new(), f"ask {LEAVE}")
+    unlucky = new()
+    refused, answered = (slack.command(unlucky, f"ask {LEAVE}") for _ in range(2))
+    assert "25 days" not in refused and "couldn't confirm who you are" in refused
+    assert "25 days" in answered and "confirm" not in answered
 
 
 def test_admin_learns_why_but_reads_no_more(slack, new):
