@@ -28,7 +28,9 @@ def percentile(values: list[float], n: int) -> float:
     return statistics.quantiles(values, n=100)[n - 1] * 1000
 
 
-def measure(company: Company, slack: FakeSlack, seconds: int) -> list[tuple[str, float, float]]:
+def measure(
+    company: Company, slack: FakeSlack, cohere: FakeCohere, seconds: int
+) -> list[tuple[str, float, float]]:
     chance = random.Random(0)
     channels = {user: slack.channel(user) for user in (slack.user(f"p{n}") for n in range(2000))}
 
@@ -63,11 +65,14 @@ def measure(company: Company, slack: FakeSlack, seconds: int) -> list[tuple[str,
                 if n % (RATE * seconds // 10) == 0:
                     memory.append(megabytes(server.pid, "RssAnon"))
                 slack.calls.clear()
+                cohere.requests.clear()
             loaded = [wait(*each.result()) for each in sent]
         memory.append(megabytes(server.pid, "RssAnon"))
     print(f"Medians: {percentile(fresh, 50):.0f} ms, and {percentile(cached, 50):.0f} ms cached.")
+    tenth = len(loaded) // 10
     print(
-        f"Under load: median {percentile(loaded, 50):.0f} ms, p95 {percentile(loaded, 95):.0f} ms."
+        "Median under load, by tenths of the run (ms):",
+        *(f"{percentile(loaded[at : at + tenth], 50):.0f}" for at in range(0, len(loaded), tenth)),
     )
     print(
         "Memory without mapped files, by tenths of the run (MB):",
@@ -81,7 +86,7 @@ def measure(company: Company, slack: FakeSlack, seconds: int) -> list[tuple[str,
             percentile([each.result()[3] for each in sent], 99),
             300,
         ),
-        ("Behind at the end (s)", loaded[-1], 1),
+        ("Event to reply under that load, p95 (ms)", percentile(loaded, 95), 1000),
         ("Memory at the end, against half-way", memory[-1] / memory[5], 1.05),
         ("Replies that were no plain answer (%)", 100 - 100 * statistics.fmean(outcomes), 5),
     ]
@@ -98,5 +103,5 @@ if __name__ == "__main__":
         company = Company(Path(temporary), dict(cohere.environment))
         company.configure(SETTINGS)
         asyncio.run(fill(company))
-        rows = measure(company, slack, int(sys.argv[1]) if sys.argv[1:] else 300)
+        rows = measure(company, slack, cohere, int(sys.argv[1]) if sys.argv[1:] else 300)
     report(rows)

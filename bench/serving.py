@@ -24,7 +24,10 @@ def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as temporary, FakeSlack() as slack:
         company = Company(Path(temporary))
         pages = json.dumps(str(folder / "pages"))
-        company.configure(f'http.port = 0\n[sources.pages]\ntype = "folder"\npath = {pages}')
+        company.configure(
+            "http.port = 0\nlimits.questions_per_minute = 1000\n"
+            f'[sources.pages]\ntype = "folder"\npath = {pages}'
+        )
         footnote(company, "doctor")  # Downloads the models.
         user = slack.user("bo")
         channel = slack.channel(user)
@@ -41,10 +44,10 @@ def main(folder: Path) -> None:
                 acknowledgements.append(mention("hello")[1])
                 time.sleep(0.1)
             indexed = time.perf_counter() - started
-            replies = []
+            replies, cited = [], 0
             for question in questions:
                 asked = time.perf_counter()
-                slack.reply(channel, mention(question)[0])
+                cited += "[1]" in slack.reply(channel, mention(question)[0])
                 replies.append(time.perf_counter() - asked)
             memory = megabytes(server.pid, "VmHWM")
     report(
@@ -55,6 +58,7 @@ def main(folder: Path) -> None:
                 statistics.median(replies) * 1e3,
                 600,
             ),
+            ("Replies with no citation (%)", 100 - 100 * cited / len(replies), 50),
             ("Peak memory of serve (MB)", memory, 700),
             (
                 "Acknowledgement during the sync, median (ms)",
