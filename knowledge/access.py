@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated
@@ -68,16 +69,32 @@ def rule(*layers: Iterable[str]) -> Rule:
 
 
 def allows(rule: Rule, audience: Audience) -> bool:
-    return bool(allowed({"": rule}, audience))
+    """An empty rule, or an empty audience, passes nothing."""
+    return bool(rule and audience) and all(layer & each for layer in rule for each in audience)
 
 
-def allowed(rules: Mapping[str, Rule], audience: Audience) -> frozenset[str]:
-    """The keys of the rules that it passes. An empty rule, or an empty audience, passes nothing."""
-    left: Iterable[tuple[str, Rule]] = rules.items() if audience else ()
-    for person in audience:
-        lacks = person.isdisjoint
-        left = [pair for pair in left if True not in map(lacks, pair[1])]
-    return frozenset(key for key, rule in left if rule)
+class Rulebook:
+    """`allows` for many rules at once. To try each of 5,000 in turn takes 10 ms."""
+
+    def __init__(self, rules: Mapping[str, Rule]) -> None:
+        self.keys = frozenset(rules)
+        self._passable = frozenset(key for key, rule in rules.items() if rule)
+        # By n: the rules that have an nth layer, and in which of those layers a principal is.
+        self._having: defaultdict[int, set[str]] = defaultdict(set)
+        self._naming: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
+        for key, rule in rules.items():
+            for n, layer in enumerate(rule):
+                self._having[n].add(key)
+                for name in layer:
+                    self._naming[n, name].append(key)
+
+    def allowed(self, audience: Audience) -> frozenset[str]:
+        """The keys of the rules that it passes."""
+        passed = self._passable if audience else frozenset()
+        for person in audience:
+            for n, keys in self._having.items():
+                passed -= keys.difference(*(self._naming.get((n, name), ()) for name in person))
+        return passed
 
 
 def dump_rule(rule: Rule) -> str:

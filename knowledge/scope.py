@@ -1,10 +1,10 @@
 """Where one question may look, and the check that every hit must pass."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from knowledge import access
-from knowledge.access import Audience, Rule
+from knowledge.access import Audience, Rulebook
 from knowledge.catalog import Catalog, passages, rules, state
 from knowledge.catalog.state import Collection
 from knowledge.document import Hit
@@ -40,18 +40,21 @@ class Scopes:
 
     catalog: Catalog
     _generation: str = ""
-    _rules: dict[str, Rule] = field(default_factory=dict)
+    _rules: Rulebook = field(default_factory=lambda: Rulebook({}))
 
     def rules_for(self, audience: Audience) -> frozenset[str]:
         """As of the last search. It may guide what is tried, and never what is shown."""
-        return access.allowed(self._rules, audience)
+        return self._rules.allowed(audience)
 
     async def of(self, audience: Audience, sources: Sequence[str]) -> Scope:
         now = await self.catalog.read(state.get)
         if not now.collection:
             raise NothingIndexedError
         if self._generation != now.generation:
-            self._rules, self._generation = await self.catalog.read(rules.by_id), now.generation
+            found = await self.catalog.read(rules.by_id)
+            if found.keys() != self._rules.keys:  # A key is a digest of its rule.
+                self._rules = await asyncio.to_thread(Rulebook, found)
+            self._generation = now.generation
         passed = self.rules_for(audience)
         trusted = tuple(sorted(set(sources) - now.withheld))
         others = tuple(sorted(now.sources - set(trusted)))

@@ -76,22 +76,8 @@ class EmbeddedIndex:
                 self._update(collection, edge.UpdateOperation.delete_points_by_filter(strays), 0)
 
     def search(self, collection: str, probe: Probe) -> list[tuple[str, float]]:
-        allowed = edge.Filter(
-            must=[_any_of(*each) for each in probe.requirements.items()],
-            must_not=[_any_of(*each) for each in probe.exclusions.items()] or None,
-        )
-
-        def half(name: str, limit: int, among: list[Any] | None) -> Any:
-            vector = probe.dense if name == DENSE else _sparse(probe.keywords)
-            return edge.Prefetch(
-                limit, edge.Query.Nearest(vector, using=name), among, filter=allowed
-            )
-
-        prefetches, scores = hybrid(probe, half), probe.scores
-        total = edge.Formula(edge.Expression.Sum([*map(edge.Expression.Variable, scores)]), scores)
-        request = edge.QueryRequest(probe.limit, query=total, prefetches=prefetches)
         with self._shard(collection) as shard:
-            found = shard and (shard.query(request) if prefetches else [])
+            found = shard and _query(shard, probe)
         if found is None:
             raise IndexMissingError
         return [(uuid.UUID(str(point.id)).hex, point.score) for point in found]
@@ -225,6 +211,28 @@ class EmbeddedIndex:
     def _open(self, path: Path) -> None:
         shard = self._shards[path.name] = load(path)
         self._wear[path.name] = Wear.of(path, shard.info().points_count)
+
+
+def _query(shard: Any, probe: Probe) -> Any:
+    """A filter of 2,000 rules takes 7 ms at each use, so each half is filtered just once."""
+    allowed = edge.Filter(
+        must=[_any_of(*each) for each in probe.requirements.items()],
+        must_not=[_any_of(*each) for each in probe.exclusions.items()] or None,
+    )
+
+    def half(name: str, limit: int, among: list[Any] | None) -> Any:
+        if name == DENSE:
+            query = edge.Query.Nearest(probe.dense, using=name)
+            return edge.Prefetch(limit, query, among, filter=None if among else allowed)
+        query = edge.Query.Nearest(_sparse(probe.keywords), using=name)
+        best = shard.query(edge.QueryRequest(limit, query=query, filter=allowed))
+        these = edge.Filter(must=[edge.HasIdCondition({point.id for point in best})])
+        return edge.Prefetch(limit, query, filter=these)
+
+    prefetches, scores = hybrid(probe, half), probe.scores
+    total = edge.Formula(edge.Expression.Sum([*map(edge.Expression.Variable, scores)]), scores)
+    request = edge.QueryRequest(probe.limit, query=total, prefetches=prefetches)
+    return shard.query(request) if prefetches else []
 
 
 def _sparse(weights: Mapping[int, float]) -> Any:

@@ -205,7 +205,7 @@ def test_it_fails_without_the_filter_and_the_catalogs_check(monkeypatch):
     honest = scope.Scopes.of
 
     async def every_rule(self, readers, sources):
-        return replace(await honest(self, readers, sources), rule_ids=frozenset(self._rules))
+        return replace(await honest(self, readers, sources), rule_ids=self._rules.keys)
 
     monkeypatch.setattr(scope.Scopes, "of", every_rule)  # Both take their rules from the scope.
     with pytest.raises(AssertionError, match="a leak"):

@@ -43,6 +43,13 @@ def test_another_layer_or_reader_never_widens_access(some, layer, audience, read
         assert not allows(rule(*some), (*audience, reader))
 
 
+@given(st.lists(layers, max_size=6), audiences)
+def test_rulebook_agrees_with_each_of_its_rules(many, audience):
+    rules = {str(n): rule(*each) for n, each in enumerate(many)}
+    expected = {key for key, each in rules.items() if allows(each, audience)}
+    assert access.Rulebook(rules).allowed(audience) == expected
+
+
 @given(layers, layers)
 def test_rules_share_an_id_only_if_they_are_equal(one, other):
     assert access.load_rule(access.dump_rule(rule(*one))) == rule(*one)
