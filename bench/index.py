@@ -22,7 +22,7 @@ from knowledge.index.embedded import EmbeddedIndex
 from tests.company import Company
 from tests.fakes.models import FakeCohere
 
-_ROUNDS, _REWRITTEN = 20, 300
+_ROUNDS, _REWRITTEN = 20, 2000
 
 
 def megabytes(folder: Path) -> float:
