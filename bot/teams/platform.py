@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import structlog
 from microsoft_teams.api import Account, TypingActivityInput
 from microsoft_teams.api.activities.message import MessageActivityInput
 from microsoft_teams.api.clients.conversation import CreateConversationParams
@@ -17,6 +18,8 @@ from bot.teams.people import People
 from knowledge.catalog import Catalog, cards
 from knowledge.catalog.inbox import Incoming
 from knowledge.errors import ChatError
+
+log = structlog.get_logger()
 
 _POST_PATIENCE = 60
 
@@ -85,8 +88,10 @@ class Teams:
 
     async def _post(self, conversation: str, reply: Reply) -> str:
         key = reply_id(conversation, await _send(self._api, conversation, render.message(reply)))
-        with suppress(ChatError):  # The reply has been sent. To raise now would have it sent again.
+        try:
             await self._set_card(key, reply)
+        except ChatError as error:  # The reply has been sent, and to raise would send it again.
+            log.warning("a reply's buttons could not be sent", cause=str(error))
         return key
 
     async def _set_card(self, key: str, reply: Reply) -> None:

@@ -116,6 +116,16 @@ def test_refused_stream_and_rate_limit_end_in_a_plain_message(running, teams, bo
     assert "25 days" in teams.ask(f"a:{bo}", bo, LEAVE)["text"]
 
 
+def test_refused_buttons_are_logged_and_the_reply_stands(running, teams, bo):
+    busy = "SELECT 1 FROM inbox WHERE state IN ('waiting', 'working')"
+    until(lambda: not running.company.sql(busy))  # An earlier reply's buttons would take a fault.
+    teams.faults["message"] += [None, 403]
+    thread = teams.say(teams.channel(bo), bo, LEAVE)
+    until(lambda: "a reply's buttons could not be sent" in running.company.log)
+    [reply] = teams.replies(thread)
+    assert "25 days" in reply["text"]
+
+
 def test_long_passage_is_shortened_and_delivered(running, teams, bo):
     running.cohere.script.append("Badges <img src=x> are collected at reception.")
     reply = teams.ask(teams.channel(bo), bo, "Where are badges collected?")
