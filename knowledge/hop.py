@@ -53,7 +53,7 @@ async def follow(scope: Scope, question: str, hits: Sequence[Hit], within: Withi
     leads = await scope.catalog.read(_leads, scope, seeds, floor)
     reached = []
     for seed in seeds:
-        residue = _residue(question, seed)
+        residue = residue_of(question, seed)
         targets = [page for page, lead in leads.items() if lead.seed is seed]
         for hit in ranking.by_document(await within(residue or question, targets), pool=False):
             fit = _HOP + _HOP_RESIDUE * keywords.coverage(residue, hit.passage.search_text)
@@ -62,14 +62,10 @@ async def follow(scope: Scope, question: str, hits: Sequence[Hit], within: Withi
     return _merged(hits, sorted(reached, key=lambda hit: -hit.score)[:_MOST_ADDED])
 
 
-def residue_of(question: str, text: str) -> str:
-    """The words of the question that the text leaves open."""
-    held = set(keywords.terms(text))
+def residue_of(question: str, seed: Hit) -> str:
+    """The words of the question that the passage leaves open."""
+    held = set(keywords.terms(seed.passage.search_text))
     return " ".join(word for word in keywords.words(question) if keywords.stem(word) not in held)
-
-
-def _residue(question: str, seed: Hit) -> str:
-    return residue_of(question, seed.passage.search_text)
 
 
 def _merged(hits: Sequence[Hit], more: Sequence[Hit]) -> list[Hit]:

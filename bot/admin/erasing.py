@@ -27,7 +27,8 @@ async def purge(call: Call) -> str:
     if len(gone) == 1 and not known.find(call.argument):  # It was deleted in the wiki first.
         page, rule = gone[0], access.rule()
     else:
-        rule = (await app.catalog.read(rules.standing, *(page := known.one(call.argument)))).rule
+        page = known.one(call.argument)
+        rule = (await app.catalog.read(rules.standing, *page)).rule
     source, key = page
     used = await call.change("purge", f"{source}:{key}", lambda db: erasure.purge(db, page), rule)
     await repair_if_free(app.base, source)
@@ -69,11 +70,8 @@ async def _places(call: Call, used: list[str]) -> list[str]:
 
 
 async def unpurge(call: Call) -> str:
-    if not (
-        pages := await call.app.catalog.read(
-            erasure.gone_as, spellings(call.argument), only_purged=True
-        )
-    ):
+    names = spellings(call.argument)
+    if not (pages := await call.app.catalog.read(erasure.gone_as, names, only_purged=True)):
         raise UsageError("No purged page goes by that name. Give its address, title or SOURCE:ID.")
     for page in pages:  # Its readers are unknown until it is synced, so only the shell sees which.
         await call.change(

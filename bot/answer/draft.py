@@ -129,7 +129,7 @@ class Draft:
         said, everything = verify.claim(sentence), [hit.passage for hit in self._hits]
         if not cited and len(said) < 80 and said.endswith(":"):  # It only introduces a list.
             return None if verify.lacking(said, everything, self._check.question) else []
-        cited = self._completed(sentence, cited)
+        cited = self._completed(sentence, said, cited)
         against = [everything[at] for at in cited] or everything
         is_translated = bool(cited) and english.is_foreign(said) != english.is_foreign(
             against[0].text
@@ -139,23 +139,26 @@ class Draft:
             return None
         return cited if await self._check.passes(said, against) else None
 
-    def _completed(self, sentence: str, cited: list[int]) -> list[int]:
+    def _completed(self, sentence: str, said: str, cited: list[int]) -> list[int]:
         """A sentence may join two passages and cite one. The other must add more than a figure."""
-        said, everything = verify.claim(sentence), [hit.passage for hit in self._hits]
+        everything = [hit.passage for hit in self._hits]
+        addresses, words = links.addresses(sentence), _FIGURE.sub("", said)
 
         def wanted(these: list[int]) -> set[str]:
-            held = {each for at in these for each in links.addresses(everything[at].text)}
-            lacking = verify.lacking(said, [everything[at] for at in these], self._check.question)
-            return links.addresses(sentence) - held | (lacking if cited else set())
+            own = [everything[at] for at in these]
+            unheld = addresses.difference(*(links.addresses(each.text) for each in own))
+            return unheld | verify.lacking(said, own, self._check.question) if cited else unheld
 
-        for at in range(len(everything)) if len(cited) < len(everything) and wanted(cited) else ():
-            own = [everything[each] for each in cited]
-            adds_words = verify.share_of_words(_FIGURE.sub("", said), [*own, everything[at]]) > (
-                verify.share_of_words(_FIGURE.sub("", said), own)
-            )
-            has_address = links.addresses(sentence) & links.addresses(everything[at].text)
-            if (adds_words or has_address) and wanted([*cited, at]) < wanted(cited):
-                cited = [*cited, at]
+        def share(these: list[int]) -> float:
+            return verify.share_of_words(words, [everything[at] for at in these])
+
+        if len(cited) == len(everything) or not wanted(cited):
+            return cited
+        for at, passage in enumerate(everything):
+            more = [*cited, at]
+            adds = share(more) > share(cited) or addresses & links.addresses(passage.text)
+            if adds and wanted(more) < wanted(cited):
+                cited = more
         return cited
 
 

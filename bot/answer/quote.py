@@ -53,7 +53,11 @@ async def quote(
         scores[key] += _PASSAGE_WEIGHT * ranking.news_bonus(news, labelled[key])
     if not scores:
         return Written("", [])
-    return _with_next_hop(_compose(passages, scores, question), question, hits)
+    chosen = _compose(passages, scores, question)
+    chosen += _next_hop(chosen, question, hits)
+    spare = max(MAX_CHARACTERS - len(render(chosen, link_room=0)), 0)
+    citations = [Citation(n, each.hit, each.written) for n, each in enumerate(chosen, 1)]
+    return Written(render(chosen, link_room=spare), citations)
 
 
 async def _scored(
@@ -104,21 +108,18 @@ def _compose(
     return list(chosen.values())
 
 
-def _with_next_hop(chosen: list[Quotation], question: str, hits: Sequence[Hit]) -> Written:
+def _next_hop(chosen: list[Quotation], question: str, hits: Sequence[Hit]) -> list[Quotation]:
     """Where the graph led from one good passage to another, neither makes sense alone."""
     by_id = {hit.passage.id: hit for hit in hits}
     quoted = {each.hit.passage.id for each in chosen}
     for hit in hits[:_HOPS_AMONG]:
         seed = by_id.get(hit.via)
         if seed and len(quoted & {hit.via, hit.passage.id}) == 1:
-            residue = hop.residue_of(question, seed.passage.search_text)
+            residue = hop.residue_of(question, seed)
             if keywords.coverage(residue, hit.passage.search_text):
                 missing, sought = (hit, residue) if hit.via in quoted else (seed, hit.passage.title)
-                chosen = [*chosen, *_best_for(missing, sought)]
-                break
-    spare = max(MAX_CHARACTERS - len(render(chosen, link_room=0)), 0)
-    citations = [Citation(n, each.hit, each.written) for n, each in enumerate(chosen, 1)]
-    return Written(render(chosen, link_room=spare), citations)
+                return _best_for(missing, sought)
+    return []
 
 
 def _best_for(hit: Hit, words: str) -> list[Quotation]:

@@ -53,6 +53,7 @@ def lacking(said: str, passages: Sequence[Passage], question: str) -> set[str]:
     for at, term in enumerate(terms):
         places[term].append(at)
     free = {"0", *literals.terms(given)}
+    stated = set(terms) - free
     restated = {
         term
         for each in map(set, map(literals.terms, statements))
@@ -63,7 +64,7 @@ def lacking(said: str, passages: Sequence[Passage], question: str) -> set[str]:
     def is_borne_out(term: str, reach: int) -> bool:
         others = own - {term}
         near = (terms[max(at - reach, 0) : at + reach + 1] for at in places[term])
-        is_alone = others.isdisjoint(set(terms) - free)  # As in "It is 10."
+        is_alone = others.isdisjoint(stated)  # As in "It is 10."
         is_listed = reach == _NAME_REACH and term in restated
         return term in free or is_listed or any(is_alone or others & {*each} for each in near)
 

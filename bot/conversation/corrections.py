@@ -76,8 +76,8 @@ async def _look_again(app: App, platforms: Mapping[str, Platform], correction: C
         return await app.catalog.write(corrections.postpone, correction, 2)
     is_open = False
     if stored and (stored.review == "waiting" or (sent and sent.reply_id)):
-        if not (platform := platforms.get(name := stored.asker.partition(":")[0])):
-            raise ChatError(f"Its reply is in {name}, which is not connected.")
+        if not (platform := platforms.get(stored.platform)):
+            raise ChatError(f"Its reply is in {stored.platform}, which is not connected.")
         if stored.review == "waiting":
             if correction.is_urgent or not sent or not await restore(app, stored, stored.readers):
                 await review.void(app, platform, stored, sent)

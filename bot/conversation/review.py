@@ -176,7 +176,7 @@ async def _conclude(
     await app.catalog.write(answers.revise, stored)
     for channel, draft_id in stored.trace.get("drafts", ()):
         with suppress(ChatError):
-            place = Place.at(stored.asker.partition(":")[0], channel)
+            place = Place.at(stored.platform, channel)
             await platform.replace(place, draft_id, Reply(f"This draft is closed. {outcome}"))
     if sent and sent.reply_id and stored.text:  # An edit notifies nobody.
         asker = (await platform.person(sent.message.asker),) if sent.in_channel else ()

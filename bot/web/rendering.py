@@ -19,9 +19,8 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
-_WRAP = re.compile(
-    r"(?<=[^\n]{60}[^\n|])\n(?=[^\W\d])"
-)  # Where an editor broke a long line of prose.
+# Where an editor broke a long line of prose.
+_WRAP = re.compile(r"(?<=[^\n]{60}[^\n|])\n(?=[^\W\d])")
 
 
 def page(name: str, status: int = 200, **values: Any) -> HTMLResponse:

@@ -67,6 +67,10 @@ class Record:
     created_at: float = field(default_factory=time.time)
 
     @property
+    def platform(self) -> str:
+        return self.asker.partition(":")[0]
+
+    @property
     def readers(self) -> Audience:
         return tuple(map(frozenset, self.audience))
 

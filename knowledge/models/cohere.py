@@ -164,10 +164,8 @@ class CohereChat(_CohereModel):
                         finish = delta.get("finish_reason")
                         billed = (delta.get("usage") or {}).get("billed_units") or {}
                         yield Usage(
-                            *(
-                                int(billed.get(f"{each}_tokens") or 0)
-                                for each in ("input", "output")
-                            )
+                            int(billed.get("input_tokens") or 0),
+                            int(billed.get("output_tokens") or 0),
                         )
         if finish not in ("COMPLETE", "STOP_SEQUENCE", "TOOL_CALL"):
             raise ModelError(f"{self.name} did not finish its reply ({finish or 'cut off'}).")
