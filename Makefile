@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# Some pinned versions have no wheel for older Macs, so a Mac takes the newest that have one.
+PINS := $(if $(filter Darwin,$(shell uname)),,--constraint constraints.txt)
+PIP := $(BIN)/python -m pip install --quiet --prefer-binary $(PINS)
 
 # The tests start hundreds of processes, and each would compile the same modules again.
 unexport PYTHONDONTWRITEBYTECODE

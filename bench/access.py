@@ -38,8 +38,10 @@ async def fill(app: App, rule_count: int) -> None:
         access.rule(chance.sample(groups, 20), chance.sample(groups, 20)) for _ in range(RULES)
     ]
     rules = [access.rule([_STAFF]), *rules][:rule_count]
-    granted = {str(n): ("", Grant(rules[n % len(rules)])) for n in range(DOCUMENTS)}
-    await app.catalog.write(grants.record_sweep, "wiki", granted, people, 86400)
+    granted = {str(n): Grant(rules[n % len(rules)]) for n in range(DOCUMENTS)}
+    await app.catalog.write(grants.put, "wiki", granted)
+    await app.catalog.write(grants.put_accounts, "wiki", people)
+    await app.catalog.write(grants.record_success, "wiki", 86400)
     await synthetic.fill(app, "wiki", DOCUMENTS)
 
 

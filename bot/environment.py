@@ -24,13 +24,23 @@ _WEB_ADDRESSES = (
 class Environment(dict[str, str]):
     """The variables that are set and not empty."""
 
+    unread: tuple[Path, ...] = ()
+    """The `.env` files that this user may not read, as in a container that mounts one."""
+
+    @classmethod
+    def beside(cls, settings_file: Path | None) -> "Environment":
+        return cls.load(Path.cwd(), *([settings_file.parent] if settings_file else []))
+
     @classmethod
     def load(cls, *folders: Path) -> "Environment":
         """The process's own variables win over each folder's `.env`, and later folders win."""
         given: dict[str, str | None] = {}
-        for file in (folder / ".env" for folder in folders):
+        unread = []
+        for file in dict.fromkeys(folder / ".env" for folder in folders):
             try:
                 given |= dotenv_values(file, encoding="utf-8-sig", interpolate=False)
+            except PermissionError:
+                unread.append(file)
             except (OSError, UnicodeError) as error:
                 raise SettingsError(f"{file} cannot be read as UTF-8 text.") from error
         given |= os.environ
@@ -42,6 +52,7 @@ class Environment(dict[str, str]):
                 raise SettingsError(
                     f"{name} must be an address that starts with http:// or https://"
                 )
+        found.unread = tuple(unread)
         return found
 
     @property

@@ -1,7 +1,6 @@
 """What a person may read: their principals from the settings, the directory and the wikis."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,58 +9,93 @@ from ingest.formats import csv
 from knowledge import access
 from knowledge.access import Reader
 from knowledge.catalog import Catalog, grants
+from knowledge.catalog.grants import Account
 from knowledge.errors import DocumentError, SettingsError
 
 _COLUMNS = ("email", "account", "groups", "slack_id")
+_SEPARATOR = "|"
+_ADDRESS = re.compile(r"[^@\s,;|\"<>]+@[^@\s,;|\"<>]+")
 
 
 @dataclass
 class Directory:
     """The directory file and [groups], together. Addresses are in lower case."""
 
-    groups: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    accounts: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    """By address, the wiki accounts that hide it."""
+    groups: dict[str, set[str]] = field(default_factory=dict)
+    accounts: dict[str, set[str]] = field(default_factory=dict)
+    """By address, the wiki accounts that hide it, each as SOURCE/ID or as an id alone."""
     emails: dict[str, str] = field(default_factory=dict)
     """By Slack id."""
 
     @classmethod
     def load(cls, file: Path | None, groups: Mapping[str, Iterable[str]]) -> "Directory":
-        directory = cls()
-        for name, people in groups.items():
-            directory.groups[name].update(people)
+        directory = cls({name: set(people) for name, people in groups.items()})
         for row in _rows(file) if file else ():
             email = row["email"].lower()
-            directory.accounts[email].update(_listed(row.get("account")))
+            if accounts := _listed(row.get("account")):
+                directory.accounts.setdefault(email, set()).update(accounts)
             directory.emails.update(dict.fromkeys(_listed(row.get("slack_id")), email))
             for name in _listed(row.get("groups")):
-                directory.groups[name.removeprefix("group:")].add(email)
+                directory.groups.setdefault(name.removeprefix("group:"), set()).add(email)
         return directory
 
-    async def reader(self, catalog: Catalog | None, email: str | None, *, member: bool) -> Reader:
-        """The catalog is needed only where a wiki reports permissions."""
+    async def reader(
+        self, catalog: Catalog, wikis: Mapping[str, str], email: str | None, *, member: bool
+    ) -> Reader:
+        """`wikis` holds the sources that report permissions, each with its origin."""
         own = access.reader(email, member=member, groups=self.groups)
-        if not email or not catalog:
+        if not email or not wikis:
             return own
         email = email.strip().lower()
-        return own | await catalog.read(grants.principals_of, email, self.accounts.get(email, ()))
+        named = self.accounts.get(email, set())
+        ids = {*named, *(each.partition("/")[2] for each in named)}
+        found = await catalog.read(grants.accounts_of, email, ids)
+        found = [(source, account) for source, account in found if source in wikis]
+
+        def is_theirs(source: str, account: Account) -> bool:
+            if account.email == email or f"{source}/{account.id}" in named:
+                return True
+            if len({*wikis.values()}) == 1:
+                return account.id in named
+            # Another wiki may give the same id to someone else.
+            hiding = {wikis[name] for name, a in found if a.id == account.id and not a.email}
+            return account.id in named and hiding == {wikis[source]}
+
+        return own.union(*(each.principals for source, each in found if is_theirs(source, each)))
 
 
 def _rows(file: Path) -> list[dict[str, str]]:
+    """A slip here gives one person another's rights, so whatever is doubtful is refused."""
     try:
-        rows = csv.records(
+        records = csv.records(
             file.read_bytes(), lambda names: "email" in names and len(names & {*_COLUMNS}) > 1
         )
     except (OSError, DocumentError) as error:
         cause = getattr(error, "strerror", error)
         raise SettingsError(f"The directory {file} cannot be read ({cause}).") from error
-    if rows is None:
+    if records is None:
         raise SettingsError(f"{file} needs a header: email, and any of {', '.join(_COLUMNS[1:])}.")
-    for number, row in rows:
-        if "@" not in row["email"]:
-            raise SettingsError(f"{file}, row {number} has no address.")
-    return [row for _, row in rows]
+    claimed: dict[tuple[str, str], csv.Record] = {}
+    for record in records:
+        where, row = f"{file}, line {record.line}", record.cells
+        for name, cell in row.items():
+            # A note may have several lines, but not ones that hold another person's row.
+            if "\n" in cell and (name in _COLUMNS or "@" in cell.partition("\n")[2]):
+                raise SettingsError(
+                    f"{where} opens a quote that runs into the next line. Close it."
+                )
+        if not _ADDRESS.fullmatch(row["email"]):
+            raise SettingsError(f"{where} needs exactly one address under `email`.")
+        for column in ("slack_id", "account"):
+            for key in _listed(row.get(column)):
+                first = claimed.setdefault((column, key), record)
+                if first.cells["email"].lower() != row["email"].lower():
+                    raise SettingsError(
+                        f"{where} repeats the {column} {key}, which line {first.line} gives to "
+                        "someone else."
+                    )
+    return [record.cells for record in records]
 
 
 def _listed(cell: str | None) -> list[str]:
-    return [each for part in re.split("[|;,]", cell or "") if (each := part.strip())]
+    return [each for part in (cell or "").split(_SEPARATOR) if (each := part.strip())]

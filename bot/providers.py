@@ -2,6 +2,7 @@
 
 import ipaddress
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from bot.environment import Environment
@@ -11,6 +12,9 @@ from knowledge.models.chat import Chat
 from knowledge.models.choice import NONE, ModelSettings, full_name
 from knowledge.models.local import LocalEmbedder, LocalReranker
 
+if TYPE_CHECKING:
+    from knowledge.models.openai.server import Endpoint
+
 _LOCAL_RERANKER = full_name("reranker", "local").removeprefix("local:")
 
 
@@ -19,6 +23,7 @@ class Providers:
     settings: ModelSettings
     environment: Environment
     _local: dict[str, LocalReranker] = field(default_factory=dict)
+    _remote_reranker: Reranker | None = None
     _embedders: dict[str, Embedder] = field(default_factory=dict)
 
     def chosen(self, role: str) -> str:
@@ -39,7 +44,8 @@ class Providers:
             return [self.local_reranker(model)]
         from knowledge.models.cohere import CohereReranker
 
-        rerankers: list[Reranker] = [CohereReranker(model, *self._cohere())]
+        self._remote_reranker = self._remote_reranker or CohereReranker(model, *self._cohere())
+        rerankers = [self._remote_reranker]
         if needs_local or hub.folder_of(_LOCAL_RERANKER, quantize=self._quantize).exists():
             rerankers.append(self.local_reranker())
         return rerankers
@@ -54,14 +60,15 @@ class Providers:
         if provider == "cohere":
             from knowledge.models.cohere import CohereChat
 
-            return CohereChat(model, *self._cohere())
-        from knowledge.models.openai import OpenAIChat
+            return CohereChat(model, *self._cohere(), calls_tools=self.settings.chat_options.tools)
+        from knowledge.models.openai.chat import OpenAIChat
 
-        return OpenAIChat(model, *self._openai("FOOTNOTE_CHAT_URL"))
+        return OpenAIChat(model, self._openai("FOOTNOTE_CHAT_URL"), self.settings.chat_options)
 
     async def close(self) -> None:
-        for embedder in self._embedders.values():
-            await embedder.close()
+        for model in (*self._embedders.values(), *self._local.values(), self._remote_reranker):
+            if model:
+                await model.close()
 
     def _new_embedder(self, provider: str, model: str) -> Embedder:
         if provider == "local":
@@ -69,10 +76,12 @@ class Providers:
         if provider == "cohere":
             from knowledge.models.cohere import CohereEmbedder
 
-            return CohereEmbedder(model, *self._cohere())
-        from knowledge.models.openai import OpenAIEmbedder
+            return CohereEmbedder(model, *self._cohere(), self.settings.cohere_embeds_per_minute)
+        from knowledge.models.openai.embedder import OpenAIEmbedder
 
-        return OpenAIEmbedder(model, *self._openai("FOOTNOTE_EMBEDDER_URL"))
+        return OpenAIEmbedder(
+            model, self._openai("FOOTNOTE_EMBEDDER_URL"), self.settings.embedder_options
+        )
 
     @property
     def _quantize(self) -> bool:
@@ -83,7 +92,9 @@ class Providers:
             raise SettingsError("A Cohere model needs CO_API_KEY in the environment or in .env.")
         return self.environment.cohere_key, self.environment.get("CO_API_URL")
 
-    def _openai(self, own_address: str) -> tuple[str, str | None, bool]:
+    def _openai(self, own_address: str) -> "Endpoint":
+        from knowledge.models.openai.server import Endpoint
+
         # No default address: text that must stay inside never goes out by an oversight.
         url = self.environment.get(own_address) or self.environment.get("OPENAI_BASE_URL")
         if not url:
@@ -94,7 +105,7 @@ class Providers:
         is_inside = self.settings.self_hosted
         if is_inside is None:
             is_inside = _is_private(urlsplit(url).hostname or "")
-        return url, self.environment.get("OPENAI_API_KEY"), not is_inside
+        return Endpoint(url, self.environment.get("OPENAI_API_KEY"), not is_inside)
 
 
 def _is_private(host: str) -> bool:

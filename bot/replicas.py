@@ -1,27 +1,45 @@
-"""Keep a second `serve` away from stores that only one can use."""
+"""Tell whether a bot is running, and keep a second one away from stores that only one can use."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
 
 from filelock import FileLock, Timeout
+from sqlalchemy import Connection
 
-from bot.app import App
-from knowledge.catalog import leases
+from bot.environment import Environment
+from knowledge.catalog import Catalog, leases
 from knowledge.errors import SettingsError
 
 PRESENCE = "serve"
 """What the name of each replica's lease starts with."""
 
 
+def is_any_running(db: Connection, data_dir: Path) -> bool:
+    """A bot that is suspended, or whose disk is full, loses its lease but keeps its lock."""
+    if leases.any_held(db, PRESENCE):
+        return True
+    try:
+        with _lock(data_dir).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def _lock(data_dir: Path) -> FileLock:
+    return FileLock(data_dir / "serve.lock", thread_local=False)
+
+
 @asynccontextmanager
-async def presence(app: App) -> AsyncIterator[None]:
-    catalog = app.catalog
+async def presence(
+    catalog: Catalog, data_dir: Path, environment: Environment
+) -> AsyncIterator[bool]:
+    """Count as a running bot until the block ends. Gives True if it joins other replicas."""
     embedded = {
         "the catalog is a SQLite file (set DATABASE_URL)": catalog.file is not None,
-        "the index is embedded in one process (set QDRANT_URL)": "QDRANT_URL"
-        not in app.environment,
+        "the index is embedded in one process (set QDRANT_URL)": "QDRANT_URL" not in environment,
     }
     reasons = " and ".join(reason for reason, holds in embedded.items() if holds)
     refusal = SettingsError(
@@ -35,7 +53,7 @@ async def presence(app: App) -> AsyncIterator[None]:
 
     async with AsyncExitStack() as held:
         if reasons:
-            lock = FileLock(app.settings.data_dir / "serve.lock", thread_local=False)
+            lock = _lock(data_dir)
             try:
                 await asyncio.to_thread(lock.acquire, timeout=1)
             except Timeout:
@@ -45,5 +63,6 @@ async def presence(app: App) -> AsyncIterator[None]:
                 on_wait()
                 await asyncio.sleep(0.25)
         name = PRESENCE if reasons and not catalog.file else f"{PRESENCE} {leases.new_holder()}"
+        has_company = not reasons and await catalog.read(leases.any_held, PRESENCE)
         await held.enter_async_context(leases.hold(catalog, name, on_wait))
-        yield
+        yield has_company

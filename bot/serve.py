@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack, suppress
-from dataclasses import replace
 from typing import Any, Literal
 
 import structlog
@@ -17,6 +16,8 @@ from bot.admin import chores, commands, sign_in
 from bot.app import App
 from bot.conversation.platform import Platform
 from bot.conversation.worker import Worker
+from bot.health import Health
+from bot.reloading import Reloader
 from bot.slack import events, listeners
 from bot.slack.platform import Slack
 from bot.teams.registration import Registration
@@ -26,7 +27,7 @@ from bot.web.pages import page_routes
 from bot.web.server import health_routes, serving
 from bot.web.webhooks import webhook_routes
 from ingest import schedule
-from knowledge.catalog import passages, sources, state
+from knowledge.catalog import state
 from knowledge.errors import StoreError
 
 log = structlog.get_logger()
@@ -39,47 +40,52 @@ _DRAIN_SECONDS = 7  # Docker waits 10 s before it kills.
 async def serve(app: App, role: Role = "all") -> None:
     # A sync keeps threads busy in Python. Each wait for the GIL delays an acknowledgement.
     sys.setswitchinterval(0.001)
-    stop, warm = asyncio.Event(), asyncio.Event()
-    metrics = Metrics(app)
-    app = replace(app, observe=metrics.observe)
-    worker, names = Worker(app, commands.from_chat), list(app.settings.sources)
+    stop, reloader = asyncio.Event(), Reloader(app)
+    loop = asyncio.get_running_loop()
+    loop.add_signal_handler(signal.SIGHUP, reloader.signalled.set)
+    health = Health(app, answers_questions=role != "ingest")
+    metrics = Metrics(app, health)
+    app.count_answer, app.count_tokens = metrics.count_answer, metrics.count_tokens
+    worker = Worker(app, commands.from_chat)
     platforms: dict[str, Platform] = {}
-    has_begun = await app.catalog.read(passages.exist, names)
-
-    async def is_ready() -> bool:
-        nonlocal has_begun
-        with suppress(StoreError):
-            has_begun = has_begun or await app.catalog.read(sources.all_tried, names)
-        return not stop.is_set() and (role == "ingest" or (warm.is_set() and has_begun))
 
     async def answer() -> None:
-        await app.warm_up()
+        await asyncio.gather(app.warm_up(), app.warm_up_servers())
         with suppress(StoreError):  # This opens the index, which may take a second.
             await app.base.tidy()
         gc.freeze()  # A full collection over all that was imported would stall the event loop.
         gc.set_threshold(20_000)
-        warm.set()
+        health.is_warm = True
         await asyncio.gather(worker.run(platforms), chores.run(app, platforms))
 
-    async with replicas.presence(app), AsyncExitStack() as clients, AsyncExitStack() as intake:
+    async with (
+        replicas.presence(app.catalog, app.settings.data_dir, app.environment) as has_company,
+        AsyncExitStack() as clients,
+        AsyncExitStack() as intake,
+    ):
+        await reloader.start(has_company=has_company)
         public, private = webhook_routes(app), [metrics.routes()]
         if role != "ingest":
             platforms |= await _connect(app, worker, public, clients, intake)
             private += [page_routes(app, platforms), api_routes(app)]
         for number in (signal.SIGINT, signal.SIGTERM):  # Until now, nothing needed finishing.
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        pages = await _listen(app, intake, health_routes(is_ready), public, private)
+            loop.add_signal_handler(number, stop.set)
+        pages = await _listen(app, intake, health_routes(health.status), public, private)
         for notice in await app.notices():
             log.warning(notice)
-        jobs: list[Coroutine[Any, Any, None]] = []
+
+        jobs: list[Coroutine[Any, Any, None]] = [reloader.run()]
         if role != "ingest":
             await app.catalog.write(state.put, sign_in.ADDRESS, pages)
             jobs.append(answer())
         if role != "bot":
-            jobs.append(schedule.run(app.base, app.settings.sources, app.surroundings))
+            jobs.append(
+                schedule.run(app.base, lambda: app.settings.sources, lambda: app.surroundings)
+            )
         async with asyncio.TaskGroup() as group:
             tasks = list(map(group.create_task, jobs))
             await stop.wait()
+            health.is_stopping = True
             log.info("stopping")
             for task in tasks:
                 task.cancel()
@@ -93,8 +99,8 @@ async def _connect(
     platforms: dict[str, Platform] = {}
     if transport := listeners.transport(app.environment):
         api, me = await clients.enter_async_context(listeners.connect(app.environment))
-        reads_groups = any(name.startswith("slack/") for name in app.settings.named_groups())
-        platforms[events.PLATFORM] = slack = Slack(api, me, reads_groups=reads_groups)
+        platforms[events.PLATFORM] = slack = Slack(api, me, lambda: app.settings.names_slack_groups)
+        await clients.enter_async_context(slack.people.kept_fresh())
         listening = listeners.listen(app.environment, api, me, slack, worker.receive, routes)
         await intake.enter_async_context(listening)
         log.info("connected to Slack", workspace=me.team, transport=transport)

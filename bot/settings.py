@@ -12,13 +12,13 @@ from bot.answer.settings import AnswerSettings, DeepSettings
 from bot.environment import Environment
 from ingest.formats.text import decode
 from ingest.sources.folder import FolderSettings
-from ingest.sources.kinds import AnySource
+from ingest.sources.kinds import NESTED, AnySource
 from ingest.sources.settings import SourceSettings
 from knowledge.access import Someone
 from knowledge.document import digest
 from knowledge.errors import DocumentError, SettingsError, UsageError
 from knowledge.index import QdrantSettings
-from knowledge.models.choice import ModelSettings
+from knowledge.models.choice import ModelSettings, Timeouts
 from knowledge.models.hub import cache_folder
 from knowledge.query import SearchSettings
 from knowledge.section import Duration, LocalPath, Section, nearest
@@ -33,7 +33,7 @@ def _email(text: str) -> str:
 
 
 def _channel(text: str) -> str:
-    if not re.fullmatch(r"[CG][A-Z0-9]+|19:\S+", text):  # A name can pass to another channel.
+    if not re.fullmatch(r"[CG][A-Z0-9]+|(19|a):\S+", text):  # A name can pass to another channel.
         raise ValueError(f'"{text}" is not a channel id. Slack shows it under the channel\'s About')
     return text
 
@@ -47,6 +47,7 @@ def _name(text: str) -> str:
 
 
 Email = Annotated[str, AfterValidator(_email)]
+SourceName = Annotated[str, AfterValidator(_name)]
 ChannelId = Annotated[str, AfterValidator(_channel)]
 
 
@@ -128,7 +129,33 @@ class Settings(Section):
     limits: LimitSettings = LimitSettings()
     corrections: CorrectionSettings = CorrectionSettings()
     prices: PriceSettings = PriceSettings()
-    sources: dict[Annotated[str, AfterValidator(_name)], AnySource] = Field(default_factory=dict)
+    sources: Annotated[dict[SourceName, AnySource], NESTED] = Field(default_factory=dict)
+    _file: Path | None = None
+
+    @property
+    def file(self) -> Path | None:
+        """The one that they were read from, if any."""
+        return self._file
+
+    @property
+    def inside_only(self) -> frozenset[str]:
+        """The sources whose text no outside model may see."""
+        return frozenset(name for name, each in self.sources.items() if not each.external_models)
+
+    @property
+    def wikis(self) -> dict[str, str]:
+        """The sources that report permissions, each with its origin."""
+        return {name: each.origin for name, each in self.sources.items() if each.sweeps}
+
+    @property
+    def timeouts(self) -> Timeouts:
+        return self.models.timeouts(
+            self.answer.deadline, is_fixed="deadline" in self.answer.model_fields_set
+        )
+
+    @property
+    def names_slack_groups(self) -> bool:
+        return any(name.startswith("slack/") for name in self.named_groups())
 
     def named_groups(self) -> set[str]:
         """The groups that these settings grant something to."""
@@ -162,7 +189,7 @@ def load(given: Path | None) -> tuple[Settings, Environment]:
         ) from None
     except (OSError, DocumentError, tomllib.TOMLDecodeError) as error:
         raise SettingsError(f"{file} cannot be read: {error}") from error
-    environment = Environment.load(Path.cwd(), file.parent)
+    environment = Environment.beside(file)
     # A container image fixes these, whatever the mounted file says.
     if "FOOTNOTE_DATA_DIR" in environment:
         written["data_dir"] = environment["FOOTNOTE_DATA_DIR"]
@@ -175,7 +202,7 @@ def load(given: Path | None) -> tuple[Settings, Environment]:
 
 def validate(written: dict[str, Any], file: Path) -> Settings:
     try:
-        return Settings.model_validate(written, context={"folder": file.parent})
+        settings = Settings.model_validate(written, context={"folder": file.parent})
     except ValidationError as error:
         problems = (
             f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}"
@@ -183,6 +210,8 @@ def validate(written: dict[str, Any], file: Path) -> Settings:
         )
         lines = "".join(f"\n  {problem.removeprefix(': ')}" for problem in problems)
         raise SettingsError(f"{file} has a mistake:{lines}") from None
+    settings._file = file
+    return settings
 
 
 def for_source(source: Path | SourceSettings, given: Path | None) -> tuple[Settings, Environment]:

@@ -1,10 +1,10 @@
-"""List a source, and make the permissions that it reports hold before anything is fetched."""
+"""List a source: which documents it has, where they stand, and who may read them."""
 
 from dataclasses import dataclass, field
 
 from ingest.sources import Entry, Gap, Gone, Source
 from ingest.sources.settings import SourceSettings
-from knowledge.catalog import Catalog, grants, leases
+from knowledge.access import is_under
 from knowledge.catalog.grants import Account
 from knowledge.errors import DocumentError, SourceError
 
@@ -15,6 +15,10 @@ class Listing:
     gaps: list[Gap] = field(default_factory=list)
     accounts: list[Account] = field(default_factory=list)
     gone: set[str] = field(default_factory=set)
+    inner_pages: set[str] = field(default_factory=set)
+    """The ids of documents that are left to other sources, which read a folder inside this one."""
+    inner_folders: set[str] = field(default_factory=set)
+    """Those folders, as far as they are there."""
 
     def lacks(self, key: str) -> bool:
         """True if the document is surely gone, and not just in a part that could not be listed."""
@@ -24,15 +28,25 @@ class Listing:
         return key not in self.entries and (key in self.gone or not any(unknown))
 
 
-async def read(source: Source, settings: SourceSettings) -> Listing:
-    listing = Listing()
+async def read(name: str, source: Source, settings: SourceSettings) -> Listing:
+    listing, policy = Listing(), settings.policy(name)
     try:
         async for each in source.list():
-            if isinstance(each, Gap):
-                listing.gaps.append(each)
-            elif isinstance(each, Account):
+            if isinstance(each, Account):
                 listing.accounts.append(each)
-            elif isinstance(each, Gone) or settings.excludes(each.path):
+            elif isinstance(each, Gone):
+                listing.gone.add(each.id)
+                listing.inner_folders.update(f for f, _ in policy.inner if is_under(f, each.id))
+            elif folder := policy.inner_folder_of(
+                each.name if isinstance(each, Gap) else each.path
+            ):
+                listing.inner_folders.add(folder)
+                if isinstance(each, Entry):
+                    listing.inner_pages.add(each.id)
+                    listing.gone.add(each.id)
+            elif isinstance(each, Gap):
+                listing.gaps.append(each)
+            elif settings.excludes(each.path):
                 listing.gone.add(each.id)
             else:
                 listing.entries[each.id] = each
@@ -41,23 +55,4 @@ async def read(source: Source, settings: SourceSettings) -> Listing:
         raise SourceError(
             f"The source's listing was not understood ({cause}). Check its `url`."
         ) from error
-    return listing
-
-
-async def read_and_apply(
-    catalog: Catalog, name: str, source: Source, settings: SourceSettings
-) -> Listing:
-    if not settings.sweeps:
-        return await read(source, settings)
-    # One listing at a time, so that an older one never overwrites a newer one's permissions.
-    async with leases.hold(catalog, f"sweep {name}") as lease:
-        try:
-            listing = await read(source, settings)
-        except SourceError as error:
-            await lease.write(grants.record_failure, name, str(error))
-            raise
-        granted = {
-            key: (each.path, each.grant) for key, each in listing.entries.items() if each.grant
-        }
-        await lease.write(grants.record_sweep, name, granted, listing.accounts, settings.sweeps[1])
     return listing

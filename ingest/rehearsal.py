@@ -33,6 +33,9 @@ class Rehearsal(Writer):
     async def hold(self, ids: Sequence[str], *, held: bool) -> None:
         pass
 
+    async def repair(self) -> None:
+        pass
+
     async def restore_lost_points(self) -> None:
         pass
 

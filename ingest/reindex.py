@@ -5,10 +5,19 @@ from collections.abc import Mapping
 from contextlib import AsyncExitStack
 
 from ingest.sources.settings import SourceSettings
-from ingest.sync import Progress, apply_access, quietly, writing
+from ingest.sync import Progress, quietly, repair_all, writing
 from ingest.writer import DOCUMENTS_PER_STEP, Writer
 from knowledge.base import KnowledgeBase
-from knowledge.catalog import batches, documents, leases, passages, sources, state, vectors
+from knowledge.catalog import (
+    batches,
+    documents,
+    leases,
+    passages,
+    policies,
+    sources,
+    state,
+    vectors,
+)
 from knowledge.catalog.leases import Lease
 from knowledge.catalog.state import Collection
 from knowledge.document import Passage
@@ -70,7 +79,9 @@ async def refill(
         await catalog.write(state.set_spare, None)  # That one may be another installation's.
     for name in replaced:
         await asyncio.to_thread(base.index.drop, name)
-    await apply_access(base, configured)
+    in_catalog = {name: each.in_catalog(name) for name, each in configured.items()}
+    await catalog.write(policies.apply, in_catalog)
+    await repair_all(base, configured)
     for done, name in enumerate(configured):
         progress("indexing sources", done, len(configured))
         async with writing(base, name, lambda: None) as writer:

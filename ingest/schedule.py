@@ -2,9 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import structlog
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
@@ -21,18 +22,37 @@ from knowledge.errors import FootnoteError, StoreError
 log = structlog.get_logger()
 
 _LOOK_FOR_REQUESTS = 0.5
-_QUIET = 1.5
+_QUIET = 1.2
 _LONGEST_BURST = 10
+_CLOCK_JUMP = 1
 
 
 async def run(
-    base: KnowledgeBase, configured: Mapping[str, SourceSettings], surroundings: Surroundings
+    base: KnowledgeBase,
+    configured: Callable[[], Mapping[str, SourceSettings]],
+    surroundings: Callable[[], Surroundings],
 ) -> None:
-    """Each source's schedule runs on one replica. The others stand by."""
+    """Each source's schedule runs on one replica. The others stand by.
+
+    Both callables give what is in force now. A source whose settings change starts afresh.
+    """
+    running: dict[str, tuple[SourceSettings, asyncio.Task[None]]] = {}
     async with asyncio.TaskGroup() as group:
-        for name, settings in configured.items():
-            schedule = _Schedule(base, name, settings, surroundings)
-            group.create_task(leases.lead(base.catalog, f"schedule {name}", schedule.run))
+        while True:
+            wanted = configured()
+            for name, (settings, task) in list(running.items()):
+                if name not in wanted or not settings.is_same_as(wanted[name], name):
+                    task.cancel()
+                    await asyncio.wait([task])
+                    del running[name]
+            for name in wanted.keys() - running.keys():
+                schedule = _Schedule(base, name, wanted[name], surroundings)
+                task = group.create_task(
+                    leases.lead(base.catalog, f"schedule {name}", schedule.run)
+                )
+                running[name] = wanted[name], task
+            while configured() is wanted:  # noqa: ASYNC110 (a reload replaces the mapping)
+                await asyncio.sleep(_LOOK_FOR_REQUESTS / 2)
 
 
 @dataclass
@@ -40,27 +60,31 @@ class _Schedule:
     base: KnowledgeBase
     name: str
     settings: SourceSettings
-    surroundings: Surroundings
+    surroundings: Callable[[], Surroundings]
     due: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def run(self) -> None:
-        if self.settings.cron:
-            trigger = cron.trigger(self.settings.cron, self.settings.timezone)
-        else:
-            trigger = IntervalTrigger(seconds=self.settings.every, timezone="UTC")
         scheduler = AsyncIOScheduler(timezone="UTC")
         # By default, APScheduler skips a run that is a second late.
-        scheduler.add_job(self._mark_due, trigger, misfire_grace_time=None)
+        job = scheduler.add_job(self._mark_due, self._trigger(), misfire_grace_time=None)
         scheduler.start()
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._keep_sweeping())
+                group.create_task(
+                    _when_the_clock_goes_back(lambda: job.reschedule(self._trigger()))
+                )
                 await self._sync(is_first=True)
                 while True:
                     await self._wait_until_due()
                     await self._sync(is_first=False)
         finally:
             scheduler.shutdown(wait=False)
+
+    def _trigger(self) -> Any:
+        if self.settings.cron:
+            return cron.trigger(self.settings.cron, self.settings.timezone)
+        return IntervalTrigger(seconds=self.settings.every, timezone="UTC")
 
     async def _mark_due(self) -> None:
         """However often this happens during a sync, one more sync follows."""
@@ -71,7 +95,7 @@ class _Schedule:
         while self.settings.sweeps:
             await asyncio.sleep(self.settings.sweeps[0])
             try:
-                await sweep(self.base, self.name, self.settings, self.surroundings)
+                await sweep(self.base, self.name, self.settings, self.surroundings())
             except FootnoteError as error:
                 log.error("a sweep of permissions failed", source=self.name, cause=str(error))
             except Exception:
@@ -79,29 +103,30 @@ class _Schedule:
 
     async def _wait_until_due(self) -> None:
         """A burst of requests is waited out, so that it causes one sync."""
-        first = None
+        seen, first, latest = None, 0.0, 0.0
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LOOK_FOR_REQUESTS):
                     await self.due.wait()
                 return
             with suppress(StoreError):
-                if latest := await self.base.catalog.read(sources.requested_at, self.name):
-                    first = first or latest
-                    if time.time() > min(latest + _QUIET, first + _LONGEST_BURST):
-                        return
+                request = await self.base.catalog.read(sources.request, self.name)
+                now = time.monotonic()
+                if request != seen:
+                    seen, first, latest = request, first if seen else now, now
+                if request and now > min(latest + _QUIET, first + _LONGEST_BURST):
+                    return
 
     async def _sync(self, *, is_first: bool) -> None:
         """A paused source is synced only when someone asks. Its permissions are still swept."""
         catalog, name = self.base.catalog, self.name
         self.due.clear()
         try:
-            is_requested = await catalog.read(sources.requested_at, name)
-            if await catalog.read(sources.is_paused, name) and not is_requested:
+            request = await catalog.read(sources.request, name)
+            if await catalog.read(sources.is_paused, name) and not request:
                 return
-            is_confirmed = await catalog.read(sources.removals_are_confirmed, name)
-            mode: Mode = "confirm_removals" if is_confirmed else "normal"
-            report = await sync(self.base, name, self.settings, self.surroundings, mode=mode)
+            mode: Mode = "confirm_removals" if request and request.confirmed_at else "normal"
+            report = await sync(self.base, name, self.settings, self.surroundings(), mode=mode)
         except StoreError as error:
             log.error("a sync could not run", source=name, cause=str(error))
             self.due.set()
@@ -110,3 +135,13 @@ class _Schedule:
             log.error("a sync failed", source=name, cause=report.error)
         elif report.added or report.changed or report.removed or is_first:
             log.info("synced", source=name, **report.counts)
+
+
+async def _when_the_clock_goes_back(then: Callable[[], object]) -> None:
+    """APScheduler waits for a time of day, however far away that has become."""
+    offset = time.time() - time.monotonic()
+    while True:
+        await asyncio.sleep(_LOOK_FOR_REQUESTS)
+        before, offset = offset, time.time() - time.monotonic()
+        if offset < before - _CLOCK_JUMP:
+            then()

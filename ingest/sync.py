@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -10,14 +10,14 @@ from typing import Literal
 
 import structlog
 
-from ingest import linking, listing
+from ingest import linking, listing, permissions
 from ingest.listing import Listing
 from ingest.rehearsal import Rehearsal
 from ingest.sources import Entry, Source, Surroundings, shelf
 from ingest.sources.settings import SourceSettings
 from ingest.writer import BATCH, Writer
 from knowledge.base import KnowledgeBase
-from knowledge.catalog import dirty, documents, events, leases, rules, sources, state
+from knowledge.catalog import dirty, documents, events, leases, sources, state, withheld
 from knowledge.catalog.documents import Known, Revision
 from knowledge.catalog.sources import Failure
 from knowledge.document import Passage
@@ -35,7 +35,7 @@ def quietly(_doing: str, _done: int, _total: int | None) -> None:
 
 Mode = Literal["normal", "confirm_removals", "dry_run"]
 
-# A listing that loses more than both of these is more likely broken than true.
+# A listing that is empty, or loses more than both of these, is more likely broken than true.
 _SUSPECT_SHARE = 0.3
 _SUSPECT_COUNT = 20
 
@@ -48,6 +48,8 @@ class Report:
     unchanged: int = 0
     held: int = 0
     """Documents that are no longer cited, and whose removal waits to be confirmed."""
+    withheld: int = 0
+    """Documents that may have left a restriction, and wait for an admin to confirm them."""
     failures: dict[str, Failure] = field(default_factory=dict)
     error: str | None = None
     """Why the sync stopped early, if it did. What it had done by then stays done."""
@@ -65,6 +67,7 @@ class Report:
             "unchanged": self.unchanged,
             "failed": len(self.failures),
             **({"held": self.held} if self.held else {}),
+            **({"withheld": self.withheld} if self.withheld else {}),
         }
 
 
@@ -77,11 +80,9 @@ async def writing(
         yield Writer(base, source, lease, (await base.catalog.read(state.get)).collection)
 
 
-async def apply_access(base: KnowledgeBase, configured: Mapping[str, SourceSettings]) -> None:
-    """Make the settings' readers and restrictions hold from now on, with no sync."""
-    policies = {name: (each.policy(name), each.origin) for name, each in configured.items()}
-    await base.catalog.write(rules.apply_policies, policies)
-    for name in await base.catalog.read(dirty.sources) & configured.keys():
+async def repair_all(base: KnowledgeBase, names: Collection[str]) -> None:
+    """Bring the index in step with rules that have changed. It needs no source and no model."""
+    for name in await base.catalog.read(dirty.sources) & {*names}:
         await repair_if_free(base, name)
 
 
@@ -90,7 +91,7 @@ async def sweep(
 ) -> None:
     """Read a wiki's permissions again. It fetches and embeds nothing, and may run beside a sync."""
     async with aclosing(settings.open(name, surroundings)) as source:
-        await listing.read_and_apply(base.catalog, name, source, settings)
+        await permissions.list_and_apply(base.catalog, name, source, settings)
     await repair_if_free(base, name)
 
 
@@ -101,6 +102,7 @@ async def repair_if_free(base: KnowledgeBase, name: str) -> None:
     with suppress(FootnoteError):  # The catalog already denies. The next sync repairs the rest.
         async with writing(base, name, give_up) as writer:
             await writer.repair()
+            await writer.drop_unused_rules()
 
 
 async def sync(
@@ -113,9 +115,12 @@ async def sync(
 ) -> Report:
     report = Report()
     async with writing(base, name, lambda: progress("waiting for another sync", 0, None)) as writer:
-        started = time.time()
+        started, lease = time.time(), writer.lease
+        request = await base.catalog.read(sources.request, name)
         if mode == "dry_run":
-            writer = Rehearsal(base, name, writer.lease, writer.collection)
+            writer = Rehearsal(base, name, lease, writer.collection)
+        else:
+            writer.lease = permissions.while_in_force(lease, name, settings)
         try:
             purged = await base.catalog.read(documents.purged, name)
             await asyncio.to_thread(shelf.erase, surroundings.folder / name, purged)
@@ -130,9 +135,12 @@ async def sync(
         if isinstance(writer, Rehearsal):
             report.embedding = {"passages": len(writer.texts), "calls": writer.calls}
         else:
-            await writer.lease.write(
+            report.withheld = len(await base.catalog.read(withheld.paths, name))
+            await lease.write(
                 sources.record_sync, name, started, report.counts, report.failures, report.error
             )
+            if request:
+                await lease.write(sources.meet, name, request)
     return report
 
 
@@ -160,30 +168,38 @@ class _Sync:
         self.known = await catalog.read(documents.known, name)
         self.progress("listing", 0, None)
         if self.mode == "dry_run":
-            listed = await listing.read(self.source, self.settings)
+            listed = await listing.read(name, self.source, self.settings)
         else:
-            listed = await listing.read_and_apply(catalog, name, self.source, self.settings)
+            listed = await permissions.list_and_apply(catalog, name, self.source, self.settings)
+        is_empty = not listed.entries
         for key in self.purged:
             listed.entries.pop(key, None)
         self.report.failures = {gap.name: Failure(gap.reason) for gap in listed.gaps}
         # Removals come first, so that a failing embedder keeps nothing stale.
-        await self._remove([key for key in self.known if listed.lacks(key)])
+        gone = [key for key in self.known if listed.lacks(key)]
+        await self._remove([key for key in gone if key in listed.inner_pages])
+        missing = [key for key in gone if key not in listed.inner_pages]
+        await self._remove_or_hold(missing, is_suspect=is_empty)
         stale = await self._compare(listed)
         await self.writer.restore_lost_points()
+        await self.writer.repair()
         await self._update(stale, len(listed.entries))
-        await self._remove([key for key in self.vanished if key in self.known])
+        await self._remove_or_hold([key for key in self.vanished if key in self.known])
         await self.writer.finish()
         if self.mode != "dry_run":
             await linking.link(self.writer.base)
             await self.writer.base.tidy()
 
     async def _remove(self, gone: list[str]) -> None:
-        is_suspect = len(gone) > max(_SUSPECT_COUNT, len(self.known) * _SUSPECT_SHARE)
-        if not is_suspect or self.mode == "confirm_removals":
+        if gone:
             await self.writer.remove(gone)
             self.report.removed += len(gone)
             self._plan("remove", *gone)
-            return
+
+    async def _remove_or_hold(self, gone: list[str], *, is_suspect: bool = False) -> None:
+        is_suspect |= len(gone) > max(_SUSPECT_COUNT, len(self.known) * _SUSPECT_SHARE)
+        if not is_suspect or self.mode == "confirm_removals":
+            return await self._remove(gone)
         self.report.held += len(gone)
         self._plan("hold", *gone)
         newly = [key for key in gone if not self.known[key].held]
@@ -244,9 +260,8 @@ class _Sync:
     async def _fetch(self, entry: Entry) -> Revision | None:
         version = self._version(entry)
         try:
-            return Revision(
-                await self.source.fetch(entry), self.settings.origin, version, entry.path
-            )
+            document = await self.source.fetch(entry)
+            return Revision(document, self.settings.origin, version, entry.path, entry.aliases)
         except GoneError:
             self.vanished.append(entry.id)
         except DocumentError as error:

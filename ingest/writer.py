@@ -44,7 +44,7 @@ class Writer:
         return await asyncio.to_thread(chunk, document, embedder.count_tokens, limit)
 
     async def replace(self, revisions: Sequence[Revision], cut: Sequence[Passage]) -> None:
-        paths = {each.document.id: each.path for each in revisions}
+        paths = {each.document.id: each.paths for each in revisions}
         wanted = await self.base.catalog.read(rules.for_paths, self.source, paths)
         ruled = {key: access.rule_id(rule) for key, rule in wanted.items()}
         await self.lease.write(dirty.mark, self.source, ruled)
@@ -61,7 +61,8 @@ class Writer:
         await self.repair()
 
     async def hold(self, ids: Sequence[str], *, held: bool) -> None:
-        await self.lease.write(documents.hold, self.source, ids, held=held)
+        for batch in batches(ids):
+            await self.lease.write(documents.hold, self.source, batch, held=held)
 
     async def repair(self) -> None:
         """Make the index agree with the catalog on every dirty document."""
@@ -86,7 +87,8 @@ class Writer:
             indexed = 0
         if indexed != await catalog.read(passages.count, self.source):
             known = await catalog.read(documents.known, self.source)
-            await self.lease.write(dirty.mark, self.source, known)
+            for batch in batches(list(known)):
+                await self.lease.write(dirty.mark, self.source, batch)
             await asyncio.to_thread(index.prune, name, self.source, None, [])
             await self.repair()
 
@@ -99,7 +101,13 @@ class Writer:
     async def finish(self) -> None:
         """Vectors are dropped last, so that a page that only moved is not embedded again."""
         await self.repair()
-        await self.lease.write(vectors.drop_unused, self._replaced_texts)
+        for batch in batches(list(self._replaced_texts)):
+            await self.lease.write(vectors.drop_unused, batch)
+        await self.drop_unused_rules()
+
+    async def drop_unused_rules(self) -> None:
+        if await self.base.catalog.read(rules.unused):
+            await self.lease.write(rules.drop_unused)
 
     async def _collection(self) -> Collection:
         if not self.collection:

@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -22,6 +22,9 @@ Audience = tuple[Reader, ...]
 """Whoever can see a reply. Each of them must pass a rule."""
 Rule = frozenset[frozenset[str]]
 """Layers of principals. A reader must hold one principal of every layer."""
+
+Paths = tuple[str, ...]
+"""A document's own path, and then those of any links to it."""
 
 STRANGER: Reader = frozenset({ANYONE})
 COLLEAGUE: Reader = frozenset({ANYONE, EVERYONE})
@@ -73,6 +76,11 @@ def allows(rule: Rule, audience: Audience) -> bool:
     return bool(rule and audience) and all(layer & each for layer in rule for each in audience)
 
 
+def is_as_narrow(rule: Rule, other: Rule) -> bool:
+    """True if whoever passes `rule` is sure to pass `other`, whatever groups they are in."""
+    return all(any(own <= layer for own in rule) for layer in other)
+
+
 class Rulebook:
     """`allows` for many rules at once. To try each of 5,000 in turn takes 10 ms."""
 
@@ -121,16 +129,37 @@ class Policy:
     company: tuple[str, ...] = ()
     """The wiki's principals that stand for the whole company."""
     external_models: bool = True
+    inner: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """The folders inside it that other sources read, each with that source's readers."""
 
-    def rule_for(self, path: str, granted: Rule | None = None) -> Rule:
-        """`granted` is what the wiki said. If it should have and did not, nobody may read."""
-        if self.mirrors and not granted:
+    def rule_for(self, path: str, granted: Rule | None = None, aliases: Sequence[str] = ()) -> Rule:
+        """`granted` is what the wiki said. If it should have and did not, nobody may read.
+
+        `aliases` are the paths of links to the document. What restricts a link restricts it too.
+        """
+        if (self.mirrors and not granted) or self.inner_folder_of(path):
             return rule()
-        extra = (readers for pattern, readers in self.restrict if path_matches(path, pattern))
         wiki = (
             (layer | {EVERYONE} if layer & {*self.company} else layer) for layer in granted or ()
         )
-        return rule(self.readers, *extra, *wiki)
+        return self.rule_by_path(path, *aliases) | rule(*wiki)
+
+    def rule_by_path(self, *paths: str) -> Rule:
+        """The layers that the settings alone give a document with these paths."""
+        return rule(
+            self.readers,
+            *(who for pattern, who in self.restrict for p in paths if path_matches(p, pattern)),
+            *(who for folder, who in self.inner for p in paths if is_under(p, folder)),
+        )
+
+    def inner_folder_of(self, path: str) -> str | None:
+        return next((folder for folder, _ in self.inner if is_under(path, folder)), None)
+
+
+def is_under(path: str, folder: str) -> bool:
+    """True for the folder itself too. Letter case is ignored."""
+    path, folder = (unicodedata.normalize("NFC", f"{each}/").casefold() for each in (path, folder))
+    return path.startswith(folder)
 
 
 def path_matches(path: str, pattern: str) -> bool:

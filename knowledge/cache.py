@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Protocol
 
 import structlog
@@ -14,7 +15,8 @@ log = structlog.get_logger()
 
 _LIFETIME = 24 * 3600
 _MEMORY_BYTES = 32 * 2**20
-_REDIS_TIMEOUT = 0.25
+REDIS_WAIT = 0.25  # For a question. The call itself goes on, since it may be connecting.
+_REDIS_TIMEOUT = 5
 _REDIS_REST = 10
 
 
@@ -61,6 +63,7 @@ class RedisCache:
                 "REDIS_URL must start with redis://, rediss:// or unix://"
             ) from error
         self._resting_until = 0.0
+        self._late: set[asyncio.Task[Any]] = set()
         self.problem: str | None = None
         """Why the last call failed, if it did."""
 
@@ -71,14 +74,35 @@ class RedisCache:
     async def put(self, key: str, value: bytes) -> None:
         await self._try(lambda: self._redis.set(f"footnote:{key}", value, ex=_LIFETIME))
 
-    async def close(self) -> None:
-        await self._try(self._redis.aclose)
+    async def check(self) -> float | None:
+        """Connect, and return the seconds that a call then takes. None if it fails."""
+        await self._call(self._redis.ping)
+        started = time.monotonic()
+        if not self.problem:
+            await self._call(lambda: self._redis.set("footnote:check", b"", ex=60))
+        return None if self.problem else time.monotonic() - started
 
-    async def _try(self, call: Callable[[], Awaitable[Any]]) -> Any:
+    async def close(self) -> None:
+        for task in self._late:
+            task.cancel()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(REDIS_WAIT):
+                await self._call(self._redis.aclose)
+
+    async def _try(self, call: Callable[[], Any]) -> Any:
+        """With TLS and a password, connecting takes five round trips or more."""
+        if self._late or time.monotonic() < self._resting_until:
+            return None
+        task = asyncio.create_task(self._call(call))
+        if (await asyncio.wait([task], timeout=REDIS_WAIT))[0]:
+            return task.result()
+        self._late.add(task)
+        task.add_done_callback(self._late.discard)
+        return None
+
+    async def _call(self, call: Callable[[], Any]) -> Any:
         from redis import RedisError
 
-        if time.monotonic() < self._resting_until:
-            return None
         try:
             async with asyncio.timeout(_REDIS_TIMEOUT):
                 self.problem = None

@@ -11,7 +11,8 @@ FootnoteError
 │   ├── IndexMissingError
 │   ├── IndexDamagedError
 │   ├── NothingIndexedError
-│   └── LeaseLostError
+│   ├── LeaseLostError
+│   └── SettingsChangedError
 ├── SourceError         a whole source cannot be read
 │   └── HttpError
 ├── DocumentError       one document cannot be read
@@ -62,7 +63,10 @@ class IndexMissingError(StoreError):
     """The catalog names a collection that the index does not have."""
 
     def __init__(self) -> None:
-        super().__init__("The search index is missing. Run `footnote reindex` to rebuild it.")
+        super().__init__(
+            "The search index is missing. A running bot rebuilds it by itself, so try again in a "
+            "minute. Otherwise, run `footnote reindex`."
+        )
 
 
 class IndexDamagedError(StoreError):
@@ -80,6 +84,13 @@ class LeaseLostError(StoreError):
     """Another process took over this work, so nothing more may be written."""
 
 
+class SettingsChangedError(StoreError):
+    """A source has new settings, so work that began under the old ones may write no more."""
+
+    def __init__(self) -> None:
+        super().__init__("The source's settings changed meanwhile, so this stopped. Run it again.")
+
+
 class SourceError(FootnoteError):
     """A source could not be listed. Nothing is deleted after this."""
 
@@ -87,9 +98,16 @@ class SourceError(FootnoteError):
 class HttpError(SourceError):
     """A wiki answered one request with an error."""
 
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, status: int, explanation: str = "") -> None:
+        super().__init__(message + explanation)
         self.status = status
+        self.explanation = explanation
+        """The wiki's own, as a sentence with a leading space."""
+
+    @property
+    def outcome(self) -> str:
+        """To follow "answered", at the end of a reason that has no full stop."""
+        return f"{self.status}.{self.explanation}".removesuffix(".")
 
 
 class DocumentError(FootnoteError):

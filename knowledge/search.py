@@ -16,6 +16,7 @@ from knowledge.errors import IndexMissingError, ModelError, NothingIndexedError
 from knowledge.index import Probe
 from knowledge.models import Embedder, Reranker
 from knowledge.models.breakers import Breakers
+from knowledge.models.choice import Timeouts
 from knowledge.probing import DOCUMENTS, Prober
 from knowledge.query import HITS, Query, Retrieval, SearchSettings, degrade
 from knowledge.rerank import Reranking
@@ -31,8 +32,7 @@ class Search:
     rerankers: Sequence[Reranker]
     """The first that works is used."""
     settings: SearchSettings
-    timeout: float
-    """For each call to a model."""
+    timeouts: Timeouts
     scopes: Scopes
     inside_only: frozenset[str] = frozenset()
     """The sources whose text no outside model may see."""
@@ -100,7 +100,7 @@ class Search:
             self.cache,
             self.settings,
             self.breakers,
-            self.timeout,
+            self.timeouts.embedder,
             scope,
             embedder,
             found.degraded,
@@ -115,7 +115,11 @@ class Search:
         started = time.perf_counter()
         by_meaning = prober.foreign and bool(probe.dense and embedder and not embedder.english_only)
         reranking = Reranking(
-            self.rerankers, self.settings.candidates, self.timeout, self.inside_only, self.breakers
+            self.rerankers,
+            self.settings.candidates,
+            self.timeouts.reranker,
+            self.inside_only,
+            self.breakers,
         )
         await reranking.apply(query, found, foreign=prober.foreign, by_meaning=by_meaning)
         found.hits = ranking.favour(found.hits, query.news)
@@ -158,7 +162,7 @@ class Search:
         if self.settings.mode == "keywords":
             return None
         try:
-            async with asyncio.timeout(self.timeout):
+            async with asyncio.timeout(self.timeouts.embedder):
                 return await self.base.embedder_of(scope.collection)
         except (ModelError, TimeoutError) as error:
             degrade(found.degraded, "search", error)

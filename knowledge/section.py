@@ -11,6 +11,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    PlainSerializer,
     ValidationInfo,
     model_validator,
 )
@@ -42,12 +43,20 @@ def _seconds(given: object) -> float:
     return int(match[1]) * _SECONDS[match[2]]
 
 
+def written_duration(seconds: float) -> str:
+    """As the settings would write it, in the largest unit that is exact."""
+    unit = next(unit for unit in "dhms" if not seconds % _SECONDS[unit])
+    return f"{seconds // _SECONDS[unit]:.0f}{unit}"
+
+
 def beside_the_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path.cwd())
     return (folder / path.expanduser()).resolve()
 
 
-Duration = Annotated[float, BeforeValidator(_seconds)]
+Duration = Annotated[
+    float, BeforeValidator(_seconds), PlainSerializer(written_duration, when_used="json")
+]
 """Written with a unit, and held in seconds."""
 LocalPath = Annotated[Path, AfterValidator(beside_the_file)]
 """Written relative to the settings file."""

@@ -46,6 +46,7 @@ url = "https://wiki.example.com/{path}"
 path = "hr-only/**"
 readers = ["group:hr"]
 """
+_NEVER_SYNCED = "SELECT name FROM sources WHERE started_at IS NULL AND NOT is_paused"
 _HTTP = httpx.Client()  # Making one takes 20 ms, for its certificates.
 _OURS = re.compile("(SLACK|TEAMS|CO|COHERE|OPENAI|QDRANT|REDIS|DATABASE|FOOTNOTE)_")
 
@@ -150,6 +151,8 @@ class Company:
                 if slack and transport == "http":
                     slack.events_url = f"{process.url}/slack/events"
                 until(lambda: not wait or _HTTP.get(f"{process.url}/readyz").is_success, 150)
+                if wait and "bot" not in arguments:  # It is ready once it has any page at all.
+                    until(lambda: not self.sql(_NEVER_SYNCED), 150)
                 yield process
             finally:
                 process.terminate()

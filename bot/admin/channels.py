@@ -18,7 +18,7 @@ from knowledge.catalog.controls import Channel
 from knowledge.errors import UsageError
 from knowledge.section import nearest
 
-_ID = re.compile(r"#?([CG][A-Z0-9]+|19:\S+)")
+_ID = re.compile(r"#?([CG][A-Z0-9]+|(?:19|a):\S+)")
 _SWITCH = {"on": True, "yes": True, "off": False, "no": False}
 _SETTINGS = {
     "sources": "NAMES | all",
@@ -36,7 +36,7 @@ _HOW = (
 
 
 def platform_of(channel: str) -> str:
-    return "teams" if channel.startswith("19:") else "slack"
+    return "teams" if ":" in channel else "slack"
 
 
 def place_of(channel: str) -> Place:
@@ -53,7 +53,8 @@ async def command(call: Call) -> str:
     words = call.argument.split()
     if words and words[0].startswith("#") and not _ID.fullmatch(words[0]):
         raise UsageError("Pick the channel from the list that `#` opens, or give its id.")
-    here = call.message.channel if call.message else ""
+    is_own_chat = call.message and call.message.details.get("conversation") == "personal"
+    here = call.message.channel if call.message and not is_own_chat else ""
     named = _ID.fullmatch(words.pop(0) if words and _ID.fullmatch(words[0]) else here)
     if not named:
         if words:

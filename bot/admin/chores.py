@@ -1,4 +1,4 @@
-"""What one replica does for all of them: alerts, corrections, gaps, digests and expiry."""
+"""What one replica does for all of them: alerts, corrections, healing, gaps, digests, expiry."""
 
 import asyncio
 import time
@@ -12,6 +12,7 @@ from bot.admin.channels import is_for_members, place_of, platform_of
 from bot.app import App
 from bot.conversation import corrections
 from bot.conversation.platform import Platform, Reply
+from ingest import healing
 from knowledge.access import COLLEAGUE
 from knowledge.catalog import controls, erasure, leases, state
 from knowledge.errors import FootnoteError, NothingIndexedError
@@ -19,13 +20,14 @@ from knowledge.errors import FootnoteError, NothingIndexedError
 log = structlog.get_logger()
 
 _WEEK = 7 * 86400
-_AFTER_FAILURE = 30
+_AFTER_FAILURE = 15
 
 
 async def run(app: App, platforms: Mapping[str, Platform]) -> None:
     chores: dict[str, tuple[Callable[[], Awaitable[None]], float]] = {
-        "alerts": (partial(alerts.tell_admins, app, platforms.values()), 1),
+        "alerts": (partial(alerts.tell_admins, app, platforms), 1),
         "corrections": (partial(corrections.correct, app, platforms), 1),
+        "healing": (partial(_heal_the_index, app), 3),
         "grouping": (partial(grouping.group, app, batches=50), 20),
         "closing gaps": (partial(grouping.close_answered, app, gaps.SHOWN * 2), 900),
         "digests": (partial(_send_digests, app, platforms), 10),
@@ -51,6 +53,12 @@ async def _repeat(name: str, chore: Callable[[], Awaitable[None]], every: float)
         except Exception:
             log.exception("a chore crashed", chore=name)
         await asyncio.sleep(pause)
+
+
+async def _heal_the_index(app: App) -> None:
+    started = time.monotonic()
+    await healing.heal(app.base, list(app.settings.sources))
+    await asyncio.sleep(min((time.monotonic() - started) * 50, 20))  # A large one is slow to count.
 
 
 async def _expire(app: App) -> None:

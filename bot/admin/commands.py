@@ -5,7 +5,18 @@ from collections.abc import Awaitable, Callable
 
 from rapidfuzz.distance import OSA
 
-from bot.admin import channels, erasing, explain, gaps, operating, sign_in, stats, status, subjects
+from bot.admin import (
+    channels,
+    erasing,
+    explain,
+    gaps,
+    operating,
+    reloading,
+    sign_in,
+    stats,
+    status,
+    subjects,
+)
 from bot.admin.call import Call
 from bot.admin.usage import USAGES
 from bot.answer import links
@@ -22,6 +33,8 @@ _COMMANDS: dict[str, Callable[[Call], Awaitable[str]]] = {
     "status": lambda call: status.describe(call.app, call.reader),
     "sources": operating.list_sources,
     "sync": operating.sync,
+    "confirm": operating.confirm,
+    "reload": reloading.command,
     "pause": lambda call: operating.pause(call, paused=True),
     "resume": lambda call: operating.pause(call, paused=False),
     "cache": operating.clear_cache,

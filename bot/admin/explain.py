@@ -29,6 +29,8 @@ async def explain(app: App, reader: Reader, page: str) -> str:
         return "No. Its source is withheld from all, since its permissions are out of date."
     if standing.is_held:
         return "No. It is missing from its source, so nobody sees it."
+    if standing.awaits_confirmation:
+        return "No. It may have left a restriction, so nobody sees it until an admin confirms it."
     if not standing.rule:
         return f"No. Nobody sees it, because {standing.doubt or 'the wiki no longer lists it'}."
     verdict = "Yes" if access.allows(standing.rule, (reader,)) else "No"

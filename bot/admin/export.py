@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from knowledge.access import COLLEAGUE
-from knowledge.catalog import disclosure, documents
+from knowledge.catalog import answers, disclosure
 
 
 def cases(db: Connection, sources: list[str]) -> list[dict[str, Any]]:
@@ -14,7 +14,8 @@ def cases(db: Connection, sources: list[str]) -> list[dict[str, Any]]:
     for stored, up, down in disclosure.voted(db):
         cited = list(dict.fromkeys(each.page for each in stored.used("cited")))
         # `as` would name the asker, so the set is asked with any colleague's rights.
-        if len(documents.cards(db, cited, (COLLEAGUE,), sources)) < len(cited) or not cited:
+        pages = stored.rests_on | stored.pages("context")  # Those may be in its query.
+        if not cited or not answers.may_see(db, pages, (COLLEAGUE,), sources):
             continue
         # A private follow-up's query holds the question before it, which nobody agreed to share.
         question = stored.trace["query"] if stored.privacy == "public" else stored.question

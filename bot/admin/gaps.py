@@ -61,7 +61,7 @@ def _read(
             each.id
             for each in shown
             if each.privacy != "private"  # A reason may quote the answer.
-            and answers.may_see(db, each.pages("cited", "lost"), audience, sources)
+            and answers.may_see(db, each.rests_on | each.pages("lost"), audience, sources)
         ]
         words = ", ".join(_common(misses, lambda each: keywords.words(each.question)))
         unworded = f"(asked in private{f', with the words: {words}' if words else ''})"

@@ -6,9 +6,11 @@ from contextlib import suppress
 
 from bot.admin import status
 from bot.admin.call import Call, people
-from bot.answer.wording import literal
-from knowledge.catalog import audit, controls, sources, state
+from bot.answer.wording import counted, literal
+from ingest.sync import repair_if_free
+from knowledge.catalog import audit, controls, rules, sources, state
 from knowledge.errors import UsageError
+from knowledge.section import written_duration
 
 _WAIT_FOR_SYNC = 20
 _CONFIRM = ("--confirm-removals", "—confirm-removals")  # A Mac turns two hyphens into a dash.
@@ -17,7 +19,7 @@ _CONFIRM = ("--confirm-removals", "—confirm-removals")  # A Mac turns two hyph
 async def list_sources(call: Call) -> str:
     lines = []
     for name, each in call.app.settings.sources.items():
-        schedule = f"at `{each.cron}`" if each.cron else f"every {_duration(each.every)}"
+        schedule = f"at `{each.cron}`" if each.cron else f"every {written_duration(each.every)}"
         if await call.app.catalog.read(sources.is_paused, name):
             schedule = f"paused (otherwise {schedule})"
         readers = "as the wiki says" if each.sweeps else people(each.readers)
@@ -32,7 +34,7 @@ async def sync(call: Call) -> str:
     catalog, words = call.app.catalog, call.argument.split()
     named = " ".join(word for word in words if word not in _CONFIRM)
     names, confirm = call.app.settings.source_names(named or None), named != " ".join(words)
-    asked_at = await call.change(
+    await call.change(
         "sync --confirm-removals" if confirm else "sync",
         ", ".join(names),
         lambda db: sources.request_sync(db, names, confirm=confirm),
@@ -41,12 +43,23 @@ async def sync(call: Call) -> str:
     with suppress(TimeoutError):
         async with asyncio.timeout(_WAIT_FOR_SYNC):
             for name in names:
+                while await catalog.read(sources.request, name):  # noqa: ASYNC110
+                    await asyncio.sleep(0.2)  # Another process may be doing the sync.
                 now = await catalog.read(sources.status, name)
-                while (now.started_at or 0) < asked_at:  # Another process may be doing the sync.
-                    await asyncio.sleep(0.2)
-                    now = await catalog.read(sources.status, name)
                 outcomes[name] = now.error or f"synced. {status.describe_counts(now.counts)}"
     return "\n".join(f"- {name}: {outcome}" for name, outcome in outcomes.items())
+
+
+async def confirm(call: Call) -> str:
+    """The one step that shows pages which may have slipped out of a restriction."""
+    if not call.argument:
+        raise UsageError("Name the source whose withheld pages may be shown: `confirm SOURCE`.")
+    [name] = call.app.settings.source_names(call.argument)
+    count = await call.change("confirm", name, lambda db: rules.confirm(db, name))
+    await repair_if_free(call.app.base, name)
+    if not count:
+        return f"No page of {name} was waiting to be confirmed."
+    return f"{name}: {counted(count, 'page')} can now be read, as the source's settings say."
 
 
 async def pause(call: Call, *, paused: bool) -> str:
@@ -84,8 +97,3 @@ async def show_audit(call: Call) -> str:
         subject = f" {literal(each.subject)}" if each.subject else ""
         lines.append(f"- {when}, {literal(each.actor)}: {each.action}{subject}")
     return "\n".join(lines) or "No changes yet."
-
-
-def _duration(seconds: float) -> str:
-    units = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-    return next(f"{seconds // n:.0f}{unit}" for unit, n in units.items() if not seconds % n)

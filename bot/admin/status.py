@@ -4,11 +4,12 @@ import asyncio
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from bot.answer import wording
 from bot.answer.wording import ago, counted
-from bot.app import App
+from bot.app import FAILING_MODELS, App
 from knowledge import access
 from knowledge.access import Reader
-from knowledge.catalog import controls, documents, rules, sources
+from knowledge.catalog import controls, documents, rules, sources, state
 
 _FAILURES_IN_CHAT = 10
 
@@ -25,8 +26,11 @@ async def notices(app: App) -> list[str]:
     found = await app.notices()
     if await app.catalog.read(controls.is_stopped):
         found.append("The bot is stopped. `start` lets it answer again.")
+    for problem in await app.catalog.read(state.value, FAILING_MODELS) or ():
+        found.append(f"A model failed when it was last called, so answers fall back. {problem}")
     for name, source in app.settings.sources.items():
-        paths = await app.catalog.read(documents.paths, name) if source.restrict else []
+        stored = await app.catalog.read(documents.paths, name) if source.restrict else {}
+        paths = [path for each in stored.values() for path in each]
         found += [
             f"{name}: {text}" for text in await asyncio.to_thread(source.idle_restrictions, paths)
         ]
@@ -57,7 +61,10 @@ async def health(app: App, viewer: Reader | None) -> list[Health]:
         status = await app.catalog.read(sources.status, name)
         size = f"{counted(status.documents, 'document')}, {counted(status.passages, 'passage')}"
         when = f"synced {ago(status.synced_at)}" if status.synced_at else "never synced"
-        problems = [*_problems(name, status), *await _failed_files(app, name, status, viewer)]
+        problems = [
+            *_problems(name, status, in_shell=viewer is None),
+            *await _failed_files(app, name, status, viewer),
+        ]
         found.append(Health(name, f"{size}, {when}", problems))
     return found
 
@@ -72,7 +79,7 @@ async def describe(app: App, viewer: Reader | None) -> str:
     )
 
 
-def _problems(name: str, status: sources.Status) -> Iterator[str]:
+def _problems(name: str, status: sources.Status, *, in_shell: bool) -> Iterator[str]:
     if status.is_paused:
         yield "Its schedule is paused."
     if status.error:
@@ -84,6 +91,10 @@ def _problems(name: str, status: sources.Status) -> Iterator[str]:
     if status.held:
         advice = f"`sync {name} --confirm-removals` deletes them"
         yield f"{counted(status.held, 'missing document')} kept but not cited. {advice}."
+    if status.unconfirmed:
+        yield wording.withheld(name, len(status.unconfirmed))
+        if in_shell:
+            yield from (f"`{path}` is withheld." for path in status.unconfirmed)
     for doubt, count in status.doubts.items():
         yield f"{counted(count, 'document')} hidden from some or all readers: {doubt}."
 
@@ -94,7 +105,9 @@ async def _failed_files(
     paths = {key: failure.path or key for key, failure in status.failures.items()}
     shown = list(paths)
     if viewer is not None:
-        ruled = await app.catalog.read(rules.for_paths, name, paths)
+        ruled = await app.catalog.read(
+            rules.for_paths, name, {key: (path,) for key, path in paths.items()}
+        )
         shown = [
             key
             for key in shown

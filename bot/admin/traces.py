@@ -44,10 +44,9 @@ async def one(app: App, reader: Reader, key: str) -> Traced | None:
     if not stored or not await app.catalog.read(disclosure.may_show, stored):
         return None
     found = await trace.of(app, stored, (reader,))
-    rests_on = stored.pages("cited", "given", "context")
-    is_open = await app.catalog.read(answers.may_see, rests_on, (reader,), app.pipeline.sources)
+    is_open = True
     if stored.privacy != "public" and stored.trace["query"] != stored.question:
         # It may hold the questions before this one, which nobody agreed to share.
-        found, is_open = replace(found, query=None, steps=[]), is_open and not stored.output_tokens
+        found, is_open = replace(found, query=None, steps=[]), not stored.is_by_model
     answer = await restore(app, stored, (reader,)) if is_open else None
     return Traced(Summary.of(stored), answer.text if answer else None, found)

@@ -14,6 +14,10 @@ USAGES = {
     "status": Usage("", "Show each source's size, last sync and errors.", only_reads=True),
     "sources": Usage("", "List the sources, with their schedules and experts.", only_reads=True),
     "sync": Usage("[SOURCE] [--confirm-removals]", "Sync now."),
+    "confirm": Usage(
+        "SOURCE", "Show the pages that were withheld when a restriction lost its own."
+    ),
+    "reload": Usage("", "Take up the settings file's sources, groups, admins and pilot."),
     "pause": Usage("[SOURCE]", "Suspend scheduled syncs."),
     "resume": Usage("[SOURCE]", "Take them up again."),
     "cache": Usage("clear", "Forget every cached search."),

@@ -30,9 +30,6 @@ from knowledge.search import Search
 
 log = structlog.get_logger()
 
-STEP_SHARE = 1 / 7
-"""Of the deadline, what one call to a model may take before it is given up."""
-_QUOTING_SHARE = 0.15  # Of the deadline, what is kept for quoting if writing fails.
 _CLOSEST = 3
 _ROOM_TO_SPARE = 0.5  # Of the way from the threshold to certainty.
 
@@ -99,7 +96,8 @@ class Pipeline:
         only_if: Callable[[Sequence[Hit]], bool] = bool,
     ) -> Answer:
         """Never raises. It declines, and writes nothing, unless `only_if` holds for the hits."""
-        run = _Run(self, question, watcher, asyncio.timeout(self.settings.deadline))
+        deadline = self.search.timeouts.deadline
+        run = _Run(self, question, watcher, asyncio.timeout(deadline))
         answer = run.answer
         with run.timed("total"):
             try:
@@ -108,9 +106,7 @@ class Pipeline:
             except FootnoteError as error:
                 answer.text = str(error)
             except TimeoutError:
-                answer.text = (
-                    f"I found no answer within {self.settings.deadline:g} s. Please try again."
-                )
+                answer.text = f"I found no answer within {deadline:g} s. Please try again."
             except Exception:
                 log.exception("answering crashed", answer=answer.id)
                 answer.text = f"Something went wrong on my side. The log has it under {answer.id}."
@@ -163,11 +159,11 @@ class _Run:
         search, query = self.pipeline.search, rewrite.without_model(question.text, question.history)
         try:
             if chat and question.history:
-                async with search.breakers.calling(chat.name, search.timeout):
+                async with search.breakers.calling(chat.name, search.timeouts.chat):
                     query, usage = await rewrite.with_model(chat, question.text, question.history)
                 answer.usage += usage
             if chat and self.pipeline.settings.hyde:
-                async with search.breakers.calling(chat.name, search.timeout):
+                async with search.breakers.calling(chat.name, search.timeouts.chat):
                     query, usage = await rewrite.with_guess(chat, query)
                 answer.usage += usage
         except (ModelError, TimeoutError) as error:
@@ -185,7 +181,8 @@ class _Run:
 
     async def _research(self, found: Retrieval) -> Retrieval:
         pipeline, answer = self.pipeline, self.answer
-        if not pipeline.chat or not (hits := self._for_the_model(found.hits)):
+        hits = self._for_the_model(found.hits)
+        if not (pipeline.chat and pipeline.chat.calls_tools and hits):
             return found
         sources = [name for name in pipeline.sources_of(self.question) if name not in self._hidden]
         research = Research(
@@ -234,8 +231,11 @@ class _Run:
         answer.given, answer.dropped = pack(
             hits, settings.context_tokens * room, MAX_PASSAGES * room
         )
-        check = Check(pipeline.judge, found.query.standalone, pipeline.search.timeout)
-        left = self._ends - asyncio.get_running_loop().time() - settings.deadline * _QUOTING_SHARE
+        timeouts = pipeline.search.timeouts
+        check = Check(pipeline.judge, found.query.standalone, timeouts.chat)
+        left = self._ends - asyncio.get_running_loop().time() - timeouts.quoting
+        if not answer.steps:  # Deep mode has more to read, and a deadline of its own.
+            left = min(left, timeouts.writing)
         try:
             async with pipeline.search.breakers.calling(pipeline.chat.name, left):
                 written = await write(pipeline.chat, check, answer.given, self.watcher.text)
@@ -245,6 +245,7 @@ class _Run:
         finally:
             answer.usage += check.usage
         answer.degraded += ["verify"] * written.is_degraded
+        answer.is_by_model = bool(written.citations)
         return written
 
     async def _quote(self, found: Retrieval) -> Written:

@@ -23,9 +23,9 @@ from knowledge.search import Search
 
 _SHOWN = 5
 _SECTION_PASSAGES = 6
-_REPLY_TOKENS = 1500
+REPLY_TOKENS = 1500
 _MISTAKES = 2
-_TOOLS = [
+TOOLS = [
     Tool("search", "Search the company's wiki for one thing.", "query", "A short question."),
     Tool("read_section", "Read the whole section around a passage.", "passage", "Its id, as p3."),
 ]
@@ -71,7 +71,7 @@ class Research:
                     size = sum(estimate_tokens(each.text) for each in messages)
                     if self.usage.total + size > self.settings.tokens:
                         return self.report("Stopped at the limit on tokens")
-                    reply = await complete(self.chat, messages, _TOOLS, max_tokens=_REPLY_TOKENS)
+                    reply = await complete(self.chat, messages, TOOLS, max_tokens=REPLY_TOKENS)
                     self.usage += reply.usage if reply.usage.total else Usage(size)
                     if not (calls := reply.calls[: self.settings.steps - steps]):
                         return None
@@ -88,7 +88,7 @@ class Research:
 
     async def _use(self, call: ToolCall) -> str:
         """A mistake is told to the model, which may do better."""
-        if not (tool := next((each for each in _TOOLS if each.name == call.name), None)):
+        if not (tool := next((each for each in TOOLS if each.name == call.name), None)):
             return self._mistake("There is no such tool.")
         try:
             argument = " ".join(storable(json.loads(call.arguments)[tool.parameter]).split())

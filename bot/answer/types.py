@@ -84,6 +84,14 @@ class Answer:
     """The passages that the text was written or quoted from."""
     dropped: list[Hit] = field(default_factory=list)
     """The passages for which the token budget had no room."""
+    is_by_model: bool = False
+    """A chat model wrote the text, and so may have drawn on anything that it was shown."""
+
+    @property
+    def rests_on(self) -> list[Hit]:
+        """Every passage whose words could have reached the reply, cited or not."""
+        shown = [*(each.hit for each in self.citations), *self.closest]
+        return [*shown, *self.given, *self.read] if self.is_by_model else shown
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -35,6 +35,16 @@ def fallbacks(degraded: Iterable[str]) -> str:
     return " ".join(FALLBACKS[step] for step in degraded)
 
 
+def withheld(source: str, count: int) -> str:
+    """What the admins are told of pages that may have slipped out of a restriction."""
+    return (
+        f"{counted(count, 'page')} of {source} {'is' if count == 1 else 'are'} withheld, because a "
+        "restriction no longer matches the pages that it did. If a folder was renamed, correct "
+        f"`restrict` and run `reload`. If they may be shown as they are, run `confirm {source}`. "
+        "`footnote status` lists them."
+    )
+
+
 def literal(text: str, limit: int = 200) -> str:
     """Someone's words as Markdown in which nothing is a link, a mention or emphasis."""
     line = " ".join(text.replace("`", "'").split())

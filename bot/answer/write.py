@@ -9,7 +9,7 @@ from bot.answer.judge import Check
 from bot.answer.types import Citation
 from knowledge.document import Hit
 from knowledge.errors import UnusableError
-from knowledge.models.chat import Chat, Message, Text, ToolCall, Usage
+from knowledge.models.chat import Chat, Message, Retraction, Text, ToolCall, Usage
 
 NO_ANSWER = "NO_ANSWER"
 
@@ -40,16 +40,22 @@ async def write(
     instructions = _INSTRUCTIONS if chat.cites else _INSTRUCTIONS + _MARKS
     messages = [Message("system", instructions), Message("user", check.question)]
     draft = Draft(hits, check, model_cites=chat.cites)
+    is_showing = True
     async for event in chat.stream(messages, [hit.passage for hit in hits], max_tokens=_MAX_TOKENS):
         if isinstance(event, Usage):
             check.usage += event
-        elif not isinstance(event, ToolCall) and (
-            ready := await draft.add(event.text if isinstance(event, Text) else event)
+        elif isinstance(event, Retraction):
+            is_showing = is_showing and not draft.text  # What was shown is replaced at the end.
+            draft = Draft(hits, check, model_cites=chat.cites)
+        elif (
+            not isinstance(event, ToolCall)
+            and (ready := await draft.add(event.text if isinstance(event, Text) else event))
+            and is_showing
         ):
             show(ready)
     if not draft.text and re.match(rf"\W*{NO_ANSWER}", draft.raw):
         return Written("", [])
-    if ready := await draft.finish():
+    if (ready := await draft.finish()) and is_showing:
         show(ready)
     if not draft.text:
         raise UnusableError(f"{chat.name} wrote nothing that its passages support.")

@@ -65,7 +65,7 @@ def ask(
             print(_for_terminal(answer))
         return answer.status != "error"
 
-    run(work, config, docs)
+    run(work, config, docs, is_long_lived=batch is not None)
 
 
 def chat(docs: DocsOption = None, email: AsOption = None, config: ConfigOption = None) -> None:
@@ -91,12 +91,12 @@ def chat(docs: DocsOption = None, email: AsOption = None, config: ConfigOption =
                     continue
                 print(f"{_for_terminal(answer)}\n", flush=True)
                 history.append({"role": "user", "text": text})
-                cited = {each.hit.passage.source for each in answer.citations}
-                if cited and cited <= set(app.pipeline.context_sources):
+                used = {hit.passage.source for hit in answer.rests_on}
+                if answer.citations and used <= set(app.pipeline.context_sources):
                     history.append({"role": "assistant", "text": answer.text})
         return True
 
-    run(work, config, docs)
+    run(work, config, docs, is_long_lived=True)
 
 
 def mcp(docs: DocsOption = None, email: AsOption = None, config: ConfigOption = None) -> None:
@@ -113,7 +113,7 @@ def mcp(docs: DocsOption = None, email: AsOption = None, config: ConfigOption = 
             await server(app, email).run_stdio_async()
         return is_ready
 
-    run(work, config, docs)
+    run(work, config, docs, is_long_lived=True)
 
 
 def _read_question() -> str | None:

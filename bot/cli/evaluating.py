@@ -94,7 +94,7 @@ def evaluate(
             save.write_text(json.dumps(found.to_json(), indent=1))
         return not found.regressions and all(each.status != "error" for each in outcomes)
 
-    run(work, config, own_source)
+    run(work, config, own_source, is_long_lived=own_source is None)
 
 
 def _judge(app: "App", choice: str | None) -> "Chat | None":

@@ -51,9 +51,11 @@ def sync(
             print(json.dumps(printed))
         for notice in await notices(app):
             warn(notice)
-        return not any(each.error or each.failures or each.held for each in reports.values())
+        return not any(
+            each.error or each.failures or each.held or each.withheld for each in reports.values()
+        )
 
-    run(work, config)
+    run(work, config, is_long_lived=True)
 
 
 def _describe(name: str, report: "Report") -> str:
@@ -126,4 +128,4 @@ def reindex(
             count = await reindex(app.base, set(app.settings.sources), progress, fresh=fresh)
         print(f"The index now holds {count:,} passages, embedded with {app.base.embedder.name}.")
 
-    run(work, config)
+    run(work, config, is_long_lived=True)

@@ -28,6 +28,7 @@ def run(
     own_source: "Path | SourceSettings | None" = None,
     *,
     for_server: bool = False,
+    is_long_lived: bool = False,
 ) -> None:
     """Open the app for `work`. If that returns False, the exit status is 1."""
     import asyncio
@@ -44,7 +45,7 @@ def run(
 
         # These threads mostly wait, and the default for two cores is only six.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
-        async with open_app(*loaded, for_server=for_server) as app:
+        async with open_app(*loaded, for_server=for_server, is_long_lived=is_long_lived) as app:
             return await work(app)
 
     if for_server:
@@ -99,10 +100,14 @@ async def sync_with_progress(app: "App", name: str, mode: "Mode" = "normal") -> 
         warn(f"{name}: {failure.path or document} failed: {failure.reason}")
     if report.held:
         warn(
-            f"{name}: {report.held:,} documents are missing from the source, which is suspiciously "
-            f"many. They are kept but not cited. To delete them:\n"
+            f"{name}: {report.held:,} documents are missing from the source, which may be a "
+            f"fault. They are kept but not cited. To delete them:\n"
             f"  footnote sync {name} --confirm-removals"
         )
+    if report.withheld:
+        from bot.answer.wording import withheld
+
+        warn(withheld(name, report.withheld))
     if report.error:
         warn(f"{name}: {report.error}")
     return report

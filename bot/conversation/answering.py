@@ -17,7 +17,7 @@ from bot.conversation.errand import Errand
 from bot.conversation.platform import Place, Reply, Said
 from bot.conversation.record import Asked, record
 from knowledge.access import Audience
-from knowledge.catalog import answers, controls, inbox
+from knowledge.catalog import answers, controls, erasure, inbox
 from knowledge.catalog.answers import Privacy
 from knowledge.catalog.controls import Channel, Subject
 from knowledge.document import Hit
@@ -26,6 +26,7 @@ from knowledge.errors import FootnoteError
 log = structlog.get_logger()
 
 _ANSWERED_PRIVATELY = "I've answered by direct message, since guests may read this channel."
+_UNCHECKED = "I've answered by direct message, since I couldn't check who may read this channel."
 _FOR_YOU_ALONE = "This uses pages that you may read and that channel may not."
 _ONLY_YOUR_TEXT = "I can't read images or attached files. I used only your text."
 _UNIDENTIFIED = "I couldn't confirm who you are, so I searched only what guests may read."
@@ -68,9 +69,8 @@ class Answering:
                 await self._deliver(delivery, asked, answer)
                 return partial(self._offer_better, asked, answer)
         # The thread is told the same whatever the direct message says.
-        await self._privately(
-            await ask(None), await platform.private_place(message), _ANSWERED_PRIVATELY
-        )
+        why = _UNCHECKED if room.is_unchecked else _ANSWERED_PRIVATELY
+        await self._privately(await ask(None), await platform.private_place(message), why)
         return None
 
     async def _privately(self, asked: Asked, place: Place, then_say: str = "") -> None:
@@ -82,7 +82,7 @@ class Answering:
         errand = self.errand
         if self.channel.private and not self.asker.person.is_known:
             return await errand.ignore()
-        answer = await self._app.ask(asked.question)
+        answer = await self._app.ask(asked.question, counts=False)
         if not self._app.pipeline.is_sure(answer) or review.subject_of(self.subjects, answer):
             return await errand.ignore()
         place = errand.here
@@ -105,16 +105,22 @@ class Answering:
             )
             asked = replace(public, question=question, privacy="private")
             depth = 1 if given.status == "answered" else 3
-            answer = await app.ask(question, only_if=lambda hits: has_more(hits[:depth]))
+            answer = await app.ask(
+                question, only_if=lambda hits: has_more(hits[:depth]), counts=False
+            )
             cited = [citation.hit for citation in answer.citations]
             if has_more(cited) and not await app.catalog.read(controls.is_stopped):
                 place = await platform.private_place(message)
                 reply_id = await platform.post(
                     place, await self._keep(asked, answer, _FOR_YOU_ALONE)
                 )
-                await app.catalog.write(
+                if await app.catalog.write(
                     inbox.add_reply, message, place.channel, reply_id, answer.id
-                )
+                ):
+                    app.count_answer(answer)
+                else:  # The question has been deleted meanwhile.
+                    await app.catalog.write(erasure.delete_answers, [answer.id])
+                    await platform.delete(place, reply_id)
 
     async def _asked(
         self, text: str, thread: list[Said], readers: Audience | None, privacy: Privacy
@@ -139,15 +145,18 @@ class Answering:
     async def _ask(self, asked: Asked, delivery: Delivery, *, may_move: bool = False) -> Answer:
         """Steps are not shown where the reply may yet go to another place."""
         if self.subjects:  # Only the whole answer shows whether it is sensitive.
-            return await self._app.ask(asked.question)
+            return await self._app.ask(asked.question, counts=False)
         return await self._app.ask(
             asked.question,
             Watcher(delivery.show) if may_move else Watcher(delivery.show, delivery.step),
+            counts=False,
         )
 
     async def _keep(self, asked: Asked, answer: Answer, note: str) -> Reply:
         """Store the answer, and return what the asker may be shown of it now."""
         app, stored = self._app, record(asked, answer)
+        if self.errand.job.attempt > 1 and (waiting := await review.notice_if_held(app, answer.id)):
+            return waiting
         if subject := review.subject_of(self.subjects, answer):
             return await review.hold(self.errand, subject, stored, answer)
         await app.catalog.write(answers.save, stored, answer.generation)
@@ -160,6 +169,8 @@ class Answering:
         note = _ONLY_YOUR_TEXT if self.errand.message.has_files else ""
         if not (self.asker.person.is_known or self.asker.is_member):
             note = f"{_UNIDENTIFIED} {note}".strip()
+        answer.id = self.errand.job.answer_id
         reply_id = await delivery.send(await self._keep(asked, answer, note))
         await self._app.catalog.write(inbox.finish, self.errand.job, reply_id, answer.id, then_say)
+        self._app.count_answer(answer)
         log.info("replied", answer=answer.id, status=answer.status, ms=answer.timings_ms["total"])

@@ -16,9 +16,10 @@ from bot.conversation.platform import Place, Platform, Reply
 from bot.conversation.record import Asked, record, restore
 from knowledge.access import STRANGER, Audience
 from knowledge.catalog import answers, controls, corrections, inbox, leases, tallies
-from knowledge.catalog.answers import Record, Role, Use
+from knowledge.catalog.answers import Record, Use
 from knowledge.catalog.corrections import Correction
 from knowledge.catalog.inbox import Sent
+from knowledge.document import PageKey
 from knowledge.errors import ChatError, FootnoteError, ModelError
 
 log = structlog.get_logger()
@@ -102,7 +103,7 @@ class _OldReply:
     async def mend(self, correction: Correction) -> bool:
         """Return True if it is yet to be asked again, in its turn."""
         stored, is_purged = self.stored, self.stored.trace.get("purged")
-        is_hidden = stored.text and not await self._may_see("cited", "closest")
+        is_hidden = stored.text and not await self._may_see(stored.rests_on)
         # A stranger who was not there before may only mean that the platform did not answer.
         is_unsure = STRANGER in self.readers and STRANGER not in stored.readers
         patience = _PATIENCE if correction.is_urgent else _ATTEMPTS[False] - 1
@@ -111,7 +112,7 @@ class _OldReply:
             return not stored.review and stored.status == "answered"
         if is_unsure and (is_hidden or not stored.text):
             raise ChatError("Its readers could not be established.")
-        is_back = stored.pages("lost") and await self._may_see("lost")
+        is_back = stored.pages("lost") and await self._may_see(stored.pages("lost"))
         if not is_back and (
             stored.status != "answered" or await restore(self.app, stored, self.readers)
         ):
@@ -124,8 +125,8 @@ class _OldReply:
             await self._ask_again(is_patient=correction.attempts < _PATIENCE)
         return False
 
-    async def _may_see(self, *roles: Role) -> bool:
-        pages, sources = self.stored.pages(*roles), self.app.pipeline.sources
+    async def _may_see(self, pages: set[PageKey]) -> bool:
+        sources = self.app.pipeline.sources
         return await self.app.catalog.read(answers.may_see, pages, self.readers, sources)
 
     async def _withdraw(self, why: str) -> None:
@@ -147,16 +148,19 @@ class _OldReply:
         app, stored = self.app, self.stored
         await app.catalog.write(tallies.add, "corrections", 1)
         asked = await self._asked()
-        answer = await app.ask(asked.question)
+        answer = await app.ask(asked.question, counts=False)
         if answer.status == "error" or (is_patient and {*answer.degraded} - {"budget", "verify"}):
             raise ModelError("A model or a store failed while it was asked again.")
         if review.subject_of(await app.catalog.read(controls.subjects), answer):
             return await self._withdraw(_UNCHECKED)
-        if not stored.text and not app.pipeline.is_sure(answer):
+        cited = {each.hit.page for each in answer.citations}
+        is_as_before = cited and cited <= stored.pages("lost")
+        if not (stored.text or is_as_before or app.pipeline.is_sure(answer)):
             return  # It stays withdrawn, and the next best page does not stand in.
         answer.id = stored.id
         revised = replace(record(asked, answer), revised_at=stored.revised_at)
-        lost = stored.pages("lost", "cited") - revised.pages("cited")
+        # Voters' reasons may still quote these.
+        lost = (stored.rests_on | stored.pages("lost")) - revised.rests_on
         revised.uses.extend(Use("lost", "", *page) for page in lost)
         if answer.text != stored.text or revised.pages("cited") != stored.pages("cited"):
             await self._show(answer)

@@ -45,6 +45,7 @@ async def ask(
     if subject := review.subject_of(subjects, answer):
         answer.closest = list({each.hit.page: each.hit for each in answer.citations}.values())
         answer.status, answer.citations, answer.steps = "declined", [], []
+        answer.is_by_model = False
         answer.text, answer.is_withheld = _SENSITIVE.format(subject=subject.name), True
     return answer
 

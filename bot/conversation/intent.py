@@ -42,6 +42,12 @@ _ASKS = re.compile(
     re.I,
 )
 _POINTS_AT_FILE = re.compile(r"\b(this|these|that|here|attached|screenshot|image|picture)\b", re.I)
+_HANDING_OVER = frozenset(
+    keywords.terms(
+        "answer reply respond help know idea thought look check see take handle find question "
+        "message ask one below above anyone someone fyi fwd please pls hi hey hello thanks"
+    )
+)
 
 
 def is_pleasantry(text: str) -> bool:
@@ -65,6 +71,15 @@ def is_about_its_file(message: Incoming) -> bool:
     return message.has_files and len(subject) < (4 if _POINTS_AT_FILE.search(message.text) else 1)
 
 
+def with_forwarded(own: str, forwarded: str) -> str:
+    """The question, where someone has forwarded a message and perhaps added words to it."""
+    if not forwarded:
+        return own
+    adds_a_subject = set(keywords.terms(own)) - _HANDING_OVER
+    room = max(MAX_QUESTION - len(own) - 1, 0)
+    return f"{forwarded[:room]}\n{own}" if adds_a_subject else forwarded[:MAX_QUESTION]
+
+
 def may_be_answered(message: Incoming) -> bool:
     """For a message that was only overheard. A form needs no question mark."""
     is_asked = "workflow" in message.details or bool(_ASKS.search(message.text))
@@ -73,5 +88,5 @@ def may_be_answered(message: Incoming) -> bool:
 
 def follows_up(message: Incoming, thread: Sequence[Said]) -> bool:
     """True for a question that comes after the bot's reply, with nobody else speaking between."""
-    others = [said for said in thread if said.author != message.asker]
+    others = [said for said in thread if said.author != message.asker and not said.by_another_app]
     return bool(_ASKS.search(message.text)) and (not others or others[-1].by_bot)

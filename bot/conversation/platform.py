@@ -31,6 +31,8 @@ class Room:
     is_private: bool = False
     is_public: bool = False
     """Any colleague may read it. Where the platform does not say, it is neither."""
+    is_unchecked: bool = False
+    """Its readers are unknown only because the platform did not answer."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Said:
     author: str
     text: str
     by_bot: bool
+    by_another_app: bool = False
+    """Such as an alert. It is part of the thread, but nobody's turn in the talk."""
 
 
 @dataclass(frozen=True)
@@ -144,6 +148,9 @@ class Platform(Protocol):
 
     async def replace(self, place: Place, reply_id: str, reply: Reply) -> None:
         """Overwrite a reply, ending its stream if it has one."""
+
+    async def delete(self, place: Place, reply_id: str) -> None:
+        """Take a reply away. One that is gone already is no failure."""
 
     async def find_reply(self, place: Place, others: Collection[str]) -> str | None:
         """The id of a reply that was sent but never confirmed, if it can be read back."""

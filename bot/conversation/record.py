@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from bot.answer.types import Answer, Citation, Question
 from bot.app import App
 from knowledge.access import Audience
+from knowledge.catalog import answers
 from knowledge.catalog.answers import Privacy, Record, Role, Use
 from knowledge.document import Hit, PageKey, digest
 from knowledge.index import keywords
@@ -31,12 +32,15 @@ def record(asked: Asked, answer: Answer) -> Record:
         "dropped": answer.dropped,
         "nearest": [] if cited or answer.closest else answer.retrieved[:1],
     }
+    basis = {hit.passage.id for hit in answer.rests_on}
     uses = [
-        Use(role, hit.passage.id, *hit.page, hit.score)
+        Use(role, hit.passage.id, *hit.page, hit.score, hit.passage.id in basis)
         for role, hits in roles.items()
         for hit in hits
     ]
-    context = {*asked.context, *(hit.page for hit in answer.read)}
+    # A model's question may have been rewritten from the earlier answers of its thread.
+    context = sorted({*asked.context, *(hit.page for hit in answer.read)})
+    uses += [Use("context", "", *page, is_basis=answer.is_by_model) for page in context]
     text, shown = asked.question.text, answer.to_json()
     traced = ("query", "confidence", "cached", "degraded", "steps", "timings_ms", "tokens")
     return Record(
@@ -49,8 +53,12 @@ def record(asked: Asked, answer: Answer) -> Record:
         wording=digest(sorted(set(keywords.terms(text))) or text),
         status=answer.status,
         text=answer.text,
-        trace={"generation": answer.generation, **{key: shown[key] for key in traced}},
-        uses=uses + [Use("context", "", *page) for page in sorted(context)],
+        trace={
+            "generation": answer.generation,
+            "by_model": answer.is_by_model,
+            **{key: shown[key] for key in traced},
+        },
+        uses=uses,
         milliseconds=answer.timings_ms["total"],
         input_tokens=answer.usage.input_tokens,
         output_tokens=answer.usage.output_tokens,
@@ -72,10 +80,15 @@ async def hits_of(app: App, stored: Record, audience: Audience) -> list[tuple[Ro
 
 
 async def restore(app: App, stored: Record, audience: Audience) -> Answer | None:
-    """None if it was withdrawn, or a passage that it cites is gone or hidden from them."""
+    """None if it was withdrawn, or anything that it rests on is gone or hidden from them."""
     hits = await hits_of(app, stored, audience)
     cited = [hit for role, hit in hits if role == "cited"]
-    if not stored.text or len(cited) < len(stored.used("cited")):
+    needed = {
+        each.passage for each in stored.uses if each.is_basis and each.role in ("cited", "given")
+    }
+    if not stored.text or not needed <= {hit.passage.id for _, hit in hits}:
+        return None
+    if not await app.catalog.read(answers.may_see, stored.rests_on, audience, app.pipeline.sources):
         return None
     return Answer(
         id=stored.id,

@@ -69,6 +69,14 @@ async def hold(errand: Errand, subject: Subject, stored: Record, answer: Answer)
     return reply
 
 
+async def notice_if_held(app: App, key: str) -> Reply | None:
+    """For a second attempt at a reply: the first may have sent its draft to the experts already."""
+    stored = await app.catalog.read(answers.load, key)
+    if stored and stored.review == "waiting" and stored.trace.get("drafts"):
+        return Reply(_WAITING.format(subject=stored.trace["subject"]))
+    return None
+
+
 async def consent(press: Press) -> Reply | None:
     app, stored = press.app, press.stored
     if not press.is_by_asker:
@@ -123,6 +131,13 @@ async def void(app: App, platform: Platform, stored: Record, sent: Sent | None) 
     await _conclude(app, platform, voided, sent, Reply(_OUTDATED), outcome)
 
 
+async def close_drafts(platform: Platform, stored: Record, outcome: str) -> None:
+    for channel, draft_id in stored.trace.get("drafts", ()):
+        with suppress(ChatError):
+            place = Place.at(stored.platform, channel)
+            await platform.replace(place, draft_id, Reply(f"This draft is closed. {outcome}"))
+
+
 async def _experts(press: Press) -> list[str]:
     """The subject's present ones. If it is no longer sensitive, those that it had."""
     trace = press.stored.trace
@@ -141,7 +156,7 @@ async def _refusal(press: Press) -> Reply | None:
 
 async def _able(app: App, platform: Platform, experts: list[str], stored: Record) -> list[Viewer]:
     """Those who may read all that the draft rests on."""
-    pages = stored.pages("cited", "given" if stored.output_tokens else "cited")
+    pages = stored.rests_on
     return [
         each
         for each in await audience.named(app, platform, experts)
@@ -174,10 +189,7 @@ async def _conclude(
         reply_id = await platform.post(place, reply)
         await app.catalog.write(inbox.move_reply, stored.id, place.channel, reply_id)
     await app.catalog.write(answers.revise, stored)
-    for channel, draft_id in stored.trace.get("drafts", ()):
-        with suppress(ChatError):
-            place = Place.at(stored.platform, channel)
-            await platform.replace(place, draft_id, Reply(f"This draft is closed. {outcome}"))
+    await close_drafts(platform, stored, outcome)
     if sent and sent.reply_id and stored.text:  # An edit notifies nobody.
         asker = (await platform.person(sent.message.asker),) if sent.in_channel else ()
         with suppress(ChatError):

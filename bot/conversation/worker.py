@@ -9,10 +9,11 @@ from functools import partial
 import structlog
 
 from bot.app import App
+from bot.conversation import deletion
 from bot.conversation.errand import Errand
 from bot.conversation.platform import Platform
 from bot.conversation.responder import Commands, Responder
-from knowledge.catalog import inbox, leases, queue
+from knowledge.catalog import deletions, inbox, leases, queue
 from knowledge.catalog.inbox import Incoming, Job
 from knowledge.errors import FootnoteError, LeaseLostError, StoppedError, StoreError
 
@@ -37,7 +38,12 @@ class Worker:
 
     async def receive(self, message: Incoming) -> None:
         """Once this returns, the message may be acknowledged: it survives a crash."""
-        if await self._app.catalog.write(inbox.receive, message, self._app.settings.limits.queue):
+        catalog = self._app.catalog
+        if message.kind == "deletion":
+            is_new = await catalog.write(deletions.receive, message)
+        else:
+            is_new = await catalog.write(inbox.receive, message, self._app.settings.limits.queue)
+        if is_new:
             self._has_news = True
             self._wake.set()
 
@@ -104,9 +110,14 @@ class Worker:
 
     async def _work(self, job: Job, platform: Platform) -> None:
         structlog.contextvars.bind_contextvars(question=job.id)
-        responder = Responder(Errand(self._app, platform, job), self._commands)
+        errand = Errand(self._app, platform, job)
         try:
-            await (responder.respond() if job.attempt <= _ATTEMPTS else responder.apologise())
+            if job.message.kind == "deletion":
+                await deletion.take_back(errand, is_last_try=job.attempt >= _ATTEMPTS + _APOLOGIES)
+            elif job.attempt <= _ATTEMPTS:
+                await Responder(errand, self._commands).respond()
+            else:
+                await Responder(errand, self._commands).apologise()
         except LeaseLostError:
             pass
         except StoppedError:

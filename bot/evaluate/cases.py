@@ -81,7 +81,7 @@ def _csv_records(file: Path) -> list[tuple[str, dict[str, Any]]]:
         raise UsageError(f"{file}: {error}.") from None
     if rows is None:
         raise UsageError(f'{file} needs a header row with "question" and "expected".')
-    return [(f"{file}, row {number}", row) for number, row in rows]
+    return [(f"{file}, line {number}", row) for number, row in rows]
 
 
 def _case(where: str, record: Mapping[str, Any], expected: Mapping[str, int] | list[str]) -> Case:

@@ -1,11 +1,11 @@
 """Score one answer, and sum up many. A measure that does not apply to a question is left out."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-import ir_measures
 import numpy as np
 
 from bot.answer.types import Answer
@@ -13,17 +13,9 @@ from bot.evaluate.cases import Case
 from knowledge.document import Hit
 
 _REPLY_CHARACTERS = 700
-_RANKING = {
-    ir_measures.parse_measure(measure): name
-    for name, measure in {
-        "ndcg@10": "nDCG@10",
-        "mrr": "RR",
-        "recall@1": "R@1",
-        "recall@5": "R@5",
-        "recall@10": "R@10",
-    }.items()
-}
-_ORDER = (*_RANKING.values(), "all_in_8", "right_source", "has_answer", "declined")
+_RECALL_AT = (1, 5, 10)
+_RANKING = ("ndcg@10", "mrr", *(f"recall@{k}" for k in _RECALL_AT))
+_ORDER = (*_RANKING, "all_in_8", "right_source", "has_answer", "declined")
 
 
 @dataclass
@@ -72,18 +64,31 @@ def _scores(case: Case, answer: Answer, retrieved: list[str]) -> dict[str, float
         return {"avoided": float(not set(cited) & set(case.rejected))}
     if not case.expected:
         return {"declined": float(answer.status == "declined")}
-    scores = dict.fromkeys(_RANKING.values(), 0.0)
-    run = {"q": {key: float(-rank) for rank, key in enumerate(retrieved)}}
-    for each in (
-        ir_measures.iter_calc(list(_RANKING), {"q": case.expected}, run) if retrieved else ()
-    ):
-        scores[_RANKING[each.measure]] = float(each.value)
+    scores = ranking_scores(case.expected, retrieved)
     scores["all_in_8"] = float(case.expected.keys() <= set(retrieved[:8]))
     scores["right_source"] = float(any(key in case.expected for key in cited))
     if case.answers:
         reply = answer.text[:_REPLY_CHARACTERS] if cited else ""
         scores["has_answer"] = float(any(_holds(reply, each) for each in case.answers))
     return scores
+
+
+def ranking_scores(grades: Mapping[str, int], retrieved: Sequence[str]) -> dict[str, float]:
+    """As trec_eval defines them: a grade is its own gain, and one of 1 or more is relevant."""
+
+    def discounted(gains: Sequence[int]) -> float:
+        return sum(max(gain, 0) / math.log2(rank + 1) for rank, gain in enumerate(gains[:10], 1))
+
+    gains = [grades.get(key, 0) for key in retrieved]
+    ranks = [rank for rank, gain in enumerate(gains, 1) if gain > 0]
+    if not ranks:
+        return dict.fromkeys(_RANKING, 0.0)
+    relevant = sum(grade > 0 for grade in grades.values())
+    return {
+        "ndcg@10": discounted(gains) / discounted(sorted(grades.values(), reverse=True)),
+        "mrr": 1 / ranks[0],
+        **{f"recall@{k}": sum(rank <= k for rank in ranks) / relevant for k in _RECALL_AT},
+    }
 
 
 def _holds(reply: str, answer: str) -> bool:

@@ -13,6 +13,7 @@ from slack_sdk.webhook.async_client import AsyncWebhookClient
 
 from bot.environment import Environment
 from knowledge.errors import ChatError, SettingsError, UnconfirmedError
+from knowledge.explanation import explanation
 
 TIMEOUT = 10
 _MAX_PAGES = 200
@@ -21,9 +22,10 @@ _BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "a
 
 
 class RefusedError(ChatError):
-    def __init__(self, method: str, code: str) -> None:
-        super().__init__(f"Slack refused {method}: {code}.")
+    def __init__(self, method: str, code: str, said: str = "", retry_after: float = 0) -> None:
+        super().__init__(f"Slack refused {method}: {code}.{said}")
         self.code = code
+        self.retry_after = retry_after
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,12 @@ class Api:
                     wait = str(response.headers.get("Retry-After", ""))
                     patience -= (seconds := max(int(wait), 0.5) if wait.isdecimal() else 1)
                     if patience < 0:
-                        raise RefusedError(method, "ratelimited") from None
+                        raise RefusedError(method, "ratelimited", retry_after=seconds) from None
                     await asyncio.sleep(seconds)
                 elif status >= 500 or not code or code in _MAYBE_DONE:
                     raise UnconfirmedError(f"Slack failed at {method}: {code or status}.") from None
                 else:
-                    raise RefusedError(method, code) from None
+                    raise RefusedError(method, code, _explanation(data, arguments)) from None
             except (aiohttp.ClientError, TimeoutError) as error:
                 cause = type(error).__name__
                 raise UnconfirmedError(
@@ -91,7 +93,8 @@ class Api:
         except (aiohttp.ClientError, TimeoutError):
             raise UnconfirmedError("Slack could not be reached to answer a command.") from None
         if response.status_code != 200:
-            raise RefusedError("the answer to a command", str(response.status_code))
+            said = explanation(response.body, sent=message)
+            raise RefusedError("the answer to a command", str(response.status_code), said)
 
     async def identify(self) -> Identity:
         me = await self._with_token("auth.test", "SLACK_BOT_TOKEN", "xoxb-")
@@ -114,6 +117,13 @@ class Api:
                     f"{prefix} from the app's page at https://api.slack.com/apps"
                 ) from None
             raise
+
+
+def _explanation(reply: Any, sent: dict[str, Any]) -> str:
+    if needed := reply.get("needed"):
+        return f" The token needs the scope {needed}."
+    details = (reply.get("response_metadata") or {}).get("messages") or reply.get("errors")
+    return explanation(details, sent=sent)
 
 
 def new_session() -> aiohttp.ClientSession:

@@ -1,6 +1,6 @@
 """Check the Slack tokens and their scopes."""
 
-from bot.admin.doctor import Outcome
+from bot.admin.doctor.findings import Outcome
 from bot.app import App
 from bot.slack import listeners
 from bot.slack.manifest import OPTIONAL_SCOPES, REQUIRED_SCOPES

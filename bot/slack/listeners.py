@@ -1,9 +1,10 @@
 """Receive Slack's events, over Socket Mode or HTTP. A listener stores, then acknowledges."""
 
+import asyncio
 import logging
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import structlog
@@ -104,6 +105,15 @@ def _bolt(api: Api, me: Identity, slack: Slack, receive: Receive, secret: str | 
         process_before_response=True,
     )
 
+    async def handles_in(text: str) -> dict[str, str]:
+        """Slack may send a group's id without its name. An acknowledgement cannot wait long."""
+        if events.has_nameless_group(text) and (
+            me.scopes is None or "usergroups:read" in me.scopes
+        ):
+            with suppress(TimeoutError):
+                return await asyncio.wait_for(asyncio.shield(slack.people.handles()), 1)
+        return {}
+
     @bolt.error
     async def on_error(error: Exception) -> BoltResponse:
         """It is not acknowledged, so Slack sends it again."""
@@ -116,19 +126,21 @@ def _bolt(api: Api, me: Identity, slack: Slack, receive: Receive, secret: str | 
     @bolt.event(re.compile(".*"))
     async def on_event(body: dict[str, Any], event: dict[str, Any]) -> None:
         if event["type"] == "user_change":
-            slack.people.forget(event["user"]["id"])
+            slack.people.profiles.forget(event["user"]["id"])
         elif event["type"].startswith("subteam_"):
             slack.people.forget_groups()
         elif event["type"] == "app_home_opened" and event.get("tab") == "home":
             await receive(events.from_home(body))
-        elif event["type"] in ("message", "app_mention") and (
-            message := events.from_event(body, me.user_id)
-        ):
-            await receive(message)
+        elif event["type"] in ("message", "app_mention"):
+            if event.get("channel_type") == "group":
+                slack.people.channels.note_private(event["channel"])
+            names = await handles_in(event.get("text") or "")
+            if message := events.from_event(body, me.user_id, names):
+                await receive(message)
 
     @bolt.command(re.compile(".*"))
     async def on_command(command: dict[str, Any], ack: AsyncAck) -> None:
-        await receive(events.from_command(command))
+        await receive(events.from_command(command, await handles_in(command.get("text") or "")))
         await ack()
 
     @bolt.action(re.compile(".*"))

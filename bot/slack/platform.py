@@ -2,30 +2,44 @@
 
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from bot.conversation.platform import Person, Place, Reply, Room, Said
-from bot.slack import events, render
+from bot.slack import events, mrkdwn, render
 from bot.slack.api import Api, Identity, RefusedError
 from bot.slack.people import People
 from knowledge.catalog.inbox import Incoming
 from knowledge.errors import ChatError
 
-_STREAMS_PER_MINUTE = 18  # Slack allows about 20.
 _POST_PATIENCE = 60
 _NO_UNFURLS = {"unfurl_links": False, "unfurl_media": False}
 _REACTION = "eyes"
 
 
+class _Allowance:
+    """For niceties whose call, or the call that ends them, Slack allows about 20 times a minute."""
+
+    def __init__(self) -> None:
+        self._used: deque[float] = deque(maxlen=18)
+
+    @property
+    def is_spent(self) -> bool:
+        return len(self._used) == self._used.maxlen and time.monotonic() - self._used[0] < 60
+
+    def use(self) -> None:
+        self._used.append(time.monotonic())
+
+
 class Slack:
-    def __init__(self, api: Api, me: Identity, *, reads_groups: bool) -> None:
-        self.people = People(api, me, reads_groups=reads_groups)
+    def __init__(self, api: Api, me: Identity, settings_name_groups: Callable[[], bool]) -> None:
+        self.people = People(api, me, settings_name_groups)
         self._api = api
         self._me = me
-        self._streams_started: deque[float] = deque(maxlen=_STREAMS_PER_MINUTE)
+        self._streams, self._reactions = _Allowance(), _Allowance()
+        self._direct_channels: dict[str, str] = {}
         self._reacted: set[tuple[str, str]] = set()
 
     async def person(self, user_id: str, near: Incoming | None = None) -> Person:
@@ -43,9 +57,11 @@ class Slack:
         with suppress(ChatError):  # Without the scope, or past the rate limit, take what came.
             async for each in self._messages(message.channel, message.thread):
                 is_mine = each.get("user") == self._me.user_id
-                if each["ts"] < message.origin and (is_mine or not each.get("bot_id")):
-                    text = events.words(each.get("text") or "")
-                    found[each["ts"]] = Said(each["ts"], each.get("user", ""), text, is_mine)
+                if each["ts"] < message.origin and each.get("subtype") != "tombstone":
+                    text, by_app = events.said_in(each), bool(each.get("bot_id")) and not is_mine
+                    found[each["ts"]] = Said(
+                        each["ts"], each.get("user", ""), text, is_mine, by_app
+                    )
         return [found[ts] for ts in sorted(found)]
 
     async def show_work(self, message: Incoming, *, working: bool) -> None:
@@ -61,8 +77,10 @@ class Slack:
                     status="is reading the wiki…" if working else "",
                 )
                 return
-        if working or key in self._reacted:
+        if (working and not self._reactions.is_spent) or key in self._reacted:
             self._reacted ^= {key}
+            if working:
+                self._reactions.use()
             with suppress(ChatError):
                 method = "reactions.add" if working else "reactions.remove"
                 await self._api.call(
@@ -103,17 +121,18 @@ class Slack:
         return str(posted["ts"])
 
     def can_stream(self, place: Place) -> bool:
-        started = self._streams_started
-        is_spent = len(started) == started.maxlen and time.monotonic() - started[0] < 60
-        return not (is_spent or place.is_aside or place.is_elsewhere)
+        """Slack streams only into a thread, so not into a plain direct message."""
+        return bool(place.thread) and not (
+            self._streams.is_spent or place.is_aside or place.is_elsewhere
+        )
 
     async def start_stream(self, place: Place, text: str) -> "SlackStream":
-        self._streams_started.append(time.monotonic())
+        self._streams.use()
         opened = await self._api.call(
             "chat.startStream",
             patience=0,
             channel=place.channel,
-            thread_ts=place.thread or None,
+            thread_ts=place.thread,
             recipient_user_id=place.message.asker,
             recipient_team_id=place.message.details["team"],
             markdown_text=render.markdown(text),
@@ -133,6 +152,15 @@ class Slack:
             await self._api.call("chat.stopStream", patience=_POST_PATIENCE, **message)
         raise RefusedError("chat.update", "streaming_state_conflict")
 
+    async def delete(self, place: Place, reply_id: str) -> None:
+        try:
+            await self._api.call(
+                "chat.delete", patience=_POST_PATIENCE, channel=place.channel, ts=reply_id
+            )
+        except RefusedError as error:
+            if error.code not in ("message_not_found", "channel_not_found"):
+                raise
+
     async def find_reply(self, place: Place, others: Collection[str]) -> str | None:
         message = place.message
         if message.kind in ("command", "press"):
@@ -151,8 +179,12 @@ class Slack:
         return None
 
     async def _direct_channel(self, user_id: str) -> str:
-        opened = await self._api.call("conversations.open", patience=30, users=user_id)
-        return str(opened["channel"]["id"])
+        if user_id not in self._direct_channels:
+            opened = await self._api.call(
+                "conversations.open", patience=_POST_PATIENCE, users=user_id
+            )
+            self._direct_channels[user_id] = opened["channel"]["id"]
+        return self._direct_channels[user_id]
 
     def _messages(self, channel: str, thread: str, **options: str) -> AsyncIterator[Any]:
         method, within = ("replies", {"ts": thread}) if thread else ("history", {})
@@ -172,7 +204,7 @@ class Slack:
             with suppress(ChatError):
                 asked = {"channel": place.message.channel, "message_ts": place.message.origin}
                 url = (await self._api.call("chat.getPermalink", patience=2, **asked))["permalink"]
-        return render.message(reply, url and render.plain(url))
+        return render.message(reply, url and mrkdwn.plain(url), is_aside=place.is_aside)
 
 
 @dataclass

@@ -1,47 +1,48 @@
 """A reply as Slack blocks, in which no text can ping anyone."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
-from urllib.parse import quote
 
 from bot.answer import wording
 from bot.conversation.platform import Reply
+from bot.slack import mrkdwn
+from bot.slack.mrkdwn import plain
 from knowledge.document import Hit
 
 _MAX_MARKDOWN = 12_000  # Summed over a message's markdown blocks.
-_MAX_TEXT_OBJECT = 3000
-_MAX_LINK = 2000
+_MAX_SECTIONS = 40  # A message has 50 blocks, and the footer needs some.
 _TOKEN_START = re.compile(r"<(?=[!@#]|[^\s<>]*[|:]|$)")
-_REPORT_MARKUP = re.compile(r"`[^`]*`|\*\*|\[(?P<label>[^\]]*)\]\((?P<url>https?://[^\s|)]*)\)")
-_BROADCAST = re.compile(r"(?<![^\W_])@(?=(here|channel|everyone|group)\b)", re.I)
 
 
 def markdown(text: str) -> str:
     """Disarm Slack's <tokens>, which are live even in code."""
-    return _no_broadcast(_TOKEN_START.sub("&lt;", wording.without_tags(text)))
+    return mrkdwn.no_broadcast(_TOKEN_START.sub("&lt;", wording.without_tags(text)))
 
 
-def plain(text: str) -> str:
-    """For mrkdwn fields."""
-    return _no_broadcast(text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
+def message(
+    reply: Reply, question_url: str | None = None, *, is_aside: bool = False
+) -> dict[str, Any]:
+    """`text` is for notifications and screen readers. Slack refuses a long one in an update.
 
-
-def message(reply: Reply, question_url: str | None = None) -> dict[str, Any]:
-    """`text` is for notifications and screen readers. Slack refuses a long one in an update."""
+    An aside goes to a `response_url`, which refuses Markdown blocks.
+    """
     summary = plain(reply.text)
-    if len(summary) > _MAX_TEXT_OBJECT:
+    if len(summary) > mrkdwn.MAX_TEXT:
         summary = plain(reply.text.partition("\n")[0].replace("`", "")[:300]) + " …"
     intro = [_small_print(f"You asked <{question_url}|in a channel>:")] if question_url else []
     if people := " ".join(f"<@{each.id}>" for each in reply.people):
         intro, summary = [_section(people), *intro], f"{people} {summary}"
-    body = {"type": "markdown", "text": wording.within(markdown(reply.text), _MAX_MARKDOWN)}
-    return {"text": summary, "blocks": [*intro, body, *footer(reply)]}
+    if is_aside:
+        body = _sections(reply.text)
+    else:
+        body = [{"type": "markdown", "text": wording.within(markdown(reply.text), _MAX_MARKDOWN)}]
+    return {"text": summary, "blocks": [*intro, *body, *footer(reply)]}
 
 
 def footer(reply: Reply) -> list[dict[str, Any]]:
     """The numbered sources, any notes, then the box and the buttons."""
-    blocks = [_small_print(text) for text in _gathered(_footer_lines(reply))]
+    blocks = [_small_print(text) for text in mrkdwn.gathered(_footer_lines(reply), "\n")]
     if field := reply.field:
         box = {"type": "plain_text_input", "action_id": "typed", "multiline": True}
         box |= {"initial_value": field.initial} if field.initial else {}
@@ -61,31 +62,14 @@ def footer(reply: Reply) -> list[dict[str, Any]]:
 
 
 def home(reply: Reply) -> dict[str, Any]:
-    """A tab takes no Markdown block, so this knows the little Markdown that reports use."""
-
-    def converted(match: re.Match[str]) -> str:
-        if match["url"]:
-            return f"<{match['url']}|{match['label'].replace('|', '¦')}>"
-        return "*" if match[0] == "**" else match[0]
-
-    lines = (
-        _REPORT_MARKUP.sub(converted, re.sub(r"^( *)- ", r"\1• ", plain(line)))[:_MAX_TEXT_OBJECT]
-        for line in reply.text.split("\n")
-    )
-    return {
-        "type": "home",
-        "blocks": [_section(text) for text in _gathered(lines) if text.strip()][:100],
-    }
+    return {"type": "home", "blocks": _sections(reply.text)}
 
 
-def _gathered(lines: Iterable[str]) -> list[str]:
-    texts: list[str] = []
-    for line in lines:
-        if texts and len(texts[-1]) + len(line) < _MAX_TEXT_OBJECT:
-            texts[-1] += f"\n{line}"
-        else:
-            texts.append(line)
-    return texts
+def _sections(text: str) -> list[dict[str, Any]]:
+    texts = mrkdwn.from_markdown(text) or ["…"]
+    if len(texts) > _MAX_SECTIONS:
+        texts[_MAX_SECTIONS:] = ["… (cut at the limit of a message)"]
+    return list(map(_section, texts))
 
 
 def _footer_lines(reply: Reply) -> Iterator[str]:
@@ -98,12 +82,8 @@ def _footer_lines(reply: Reply) -> Iterator[str]:
 
 
 def _source(hit: Hit) -> str:
-    name = plain(wording.place(hit)[:100].replace("|", "¦"))
-    url = plain(quote(hit.url, safe="%/:?#[]@!$&'()*+,;="))
-    if url.startswith(("http://", "https://")) and len(url) < _MAX_LINK:
-        place = f"<{url}|{name}>"
-    else:
-        place = f"{name} ({plain(hit.passage.document[:200])})"
+    name = plain(wording.place(hit)[:100])
+    place = mrkdwn.link(hit.url, name) or f"{name} ({plain(hit.passage.document[:200])})"
     return " · ".join(filter(None, (place, wording.age(hit))))
 
 
@@ -117,7 +97,3 @@ def _section(text: str) -> dict[str, Any]:
 
 def _small_print(text: str) -> dict[str, Any]:
     return {"type": "context", "elements": [{"type": "mrkdwn", "text": text, "verbatim": True}]}
-
-
-def _no_broadcast(text: str) -> str:
-    return _BROADCAST.sub("@\u2060", text)

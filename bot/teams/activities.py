@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from bot.admin.usage import USAGES
+from knowledge.catalog import deletions
 from knowledge.catalog.inbox import Incoming, Kind
 from knowledge.markup import storable
 
@@ -23,8 +24,21 @@ def tenant_of(activity: dict[str, Any]) -> str:
     return str(given).lower()
 
 
-def is_personal(conversation: str) -> bool:
-    return conversation.startswith("a:")
+def conversation_type(activity: dict[str, Any]) -> str | None:
+    """`personal`, `groupChat` or `channel`, if Teams says. Nothing can be told from an id."""
+    conversation, data = activity["conversation"], activity.get("channelData") or {}
+    if kind := conversation.get("conversationType"):
+        return str(kind)
+    if data.get("team") or data.get("teamsTeamId"):
+        return "channel"
+    if (is_group := conversation.get("isGroup")) is None:
+        return None
+    return "groupChat" if is_group else "personal"
+
+
+def is_personal(message: Incoming) -> bool:
+    """It was sent in someone's own chat with the bot."""
+    return message.kind == "direct" or message.details.get("conversation") == "personal"
 
 
 def conversation_of(channel: str, thread: str) -> str:
@@ -42,9 +56,12 @@ def read(activity: dict[str, Any]) -> Incoming | None:
     if not sender["id"].startswith("29:"):  # Other bots' ids start with 28.
         return None
     channel, _, thread = conversation.partition(";messageid=")
+    if activity["type"] == "messageDelete":
+        return deletions.of(PLATFORM, channel, activity["id"])
     data = activity.get("channelData") or {}
     team, room = data.get("team") or {}, data.get("channel") or {}
     details = {
+        "conversation": conversation_type(activity),
         "team": team.get("id") or data.get("teamsTeamId"),
         "type": room.get("membershipType") or room.get("type"),
         "is_shared": team.get("type") == "sharedChannel" or "sharedWithTeams" in room,
@@ -58,7 +75,7 @@ def read(activity: dict[str, Any]) -> Incoming | None:
     elif activity["type"] != "message":
         return None
     else:
-        if not (said := _said(activity, channel, thread)):
+        if not (said := _said(activity, thread)):
             return None
         kind, text = said
     files = (each.get("contentType") != "text/html" for each in activity.get("attachments") or ())
@@ -90,7 +107,7 @@ def _press(activity: dict[str, Any]) -> tuple[str, dict[str, Any]] | None:
     return None
 
 
-def _said(activity: dict[str, Any], channel: str, thread: str) -> tuple[Kind, str] | None:
+def _said(activity: dict[str, Any], thread: str) -> tuple[Kind, str] | None:
     mentions = (each for each in activity.get("entities") or () if each.get("type") == "mention")
     ids = {each["mentioned"].get("name"): each["mentioned"]["id"] for each in mentions}
     me, written = activity["recipient"]["id"], activity.get("text") or ""
@@ -102,14 +119,14 @@ def _said(activity: dict[str, Any], channel: str, thread: str) -> tuple[Kind, st
 
         return html.unescape(_MENTION.sub(shown, written)).replace("\xa0", " ").strip(" :,\r\n")
 
-    text = words({})
-    if not is_personal(channel) and me not in ids.values():
+    text, is_own_chat = words({}), conversation_type(activity) == "personal"
+    if not is_own_chat and me not in ids.values():
         is_reply = thread not in ("", activity["id"])
         return None if others else ("follow_up" if is_reply else "overheard", text)
     if prefix := _PREFIXED.match(words(others)):
         return "command", words(others)[prefix.end() :]
     if text.lower() in _BARE:
         return "command", text
-    if text.lower() in USAGES and is_personal(channel):
+    if text.lower() in USAGES and is_own_chat:
         return "command", f"{text}?"  # It gets the hint that a mistyped command gets.
-    return "direct" if is_personal(channel) else "mention", text
+    return "direct" if is_own_chat else "mention", text

@@ -1,9 +1,10 @@
 """Call the Bot Connector and Graph, and say of each failure whether it may have taken effect."""
 
 import asyncio
+import json
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from microsoft_teams.common.http import Client, ClientOptions
 from bot.teams.registration import Registration
 from knowledge.catalog import Catalog, state
 from knowledge.errors import ChatError, SettingsError, UnconfirmedError
+from knowledge.explanation import explanation
 
 T = TypeVar("T")
 
@@ -25,9 +27,16 @@ _RENEW_EARLY = 300
 
 
 class RefusedError(ChatError):
-    def __init__(self, what: str, status: int) -> None:
-        super().__init__(f"Teams refused {what}: {status}.")
-        self.status = status
+    def __init__(self, what: str, refusal: httpx.Response, secret: str | None = None) -> None:
+        self.status, self.said = refusal.status_code, _explanation(refusal, secret)
+        super().__init__(f"Teams refused {what}: {self.status}.{self.said}")
+
+
+def _explanation(refusal: httpx.Response, secret: str | None = None) -> str:
+    sent = None
+    with suppress(ValueError):
+        sent = json.loads(refusal.request.content)
+    return explanation(refusal.content, sent=sent, secrets=[secret])
 
 
 class Api:
@@ -60,7 +69,7 @@ class Api:
             ends = time.monotonic() + int(issued["expires_in"]) - _RENEW_EARLY
             self._tokens[scope] = ends, issued["access_token"]
         except httpx.HTTPStatusError as error:
-            raise RefusedError("a token", error.response.status_code) from None
+            raise RefusedError("a token", error.response, self.me.secret) from None
         except (httpx.HTTPError, LookupError, ValueError) as error:
             raise ChatError(f"Microsoft gave no token ({type(error).__name__}).") from None
         return self._tokens[scope][1]
@@ -101,10 +110,11 @@ async def _patiently(what: str, request: Callable[[], Awaitable[T]], patience: f
         except httpx.HTTPStatusError as error:
             status, wait = error.response.status_code, error.response.headers.get("Retry-After", "")
             if status >= 500:
-                raise UnconfirmedError(f"Teams failed at {what}: {status}.") from None
+                said = _explanation(error.response)
+                raise UnconfirmedError(f"Teams failed at {what}: {status}.{said}") from None
             patience -= (seconds := max(int(wait), 0.5) if wait.isdecimal() else 1)
             if status not in _TRY_AGAIN or patience < 0:
-                raise RefusedError(what, status) from None
+                raise RefusedError(what, error.response) from None
             await asyncio.sleep(seconds)
         except (httpx.HTTPError, ValueError) as error:
             raise UnconfirmedError(
@@ -123,7 +133,7 @@ async def connect(me: Registration, catalog: Catalog) -> AsyncIterator[Api]:
                 if error.status in (400, 401):
                     raise SettingsError(
                         "Microsoft refused TEAMS_APP_ID, TEAMS_APP_SECRET or TEAMS_TENANT_ID. "
-                        "The secret is its value, not its id, and it expires."
+                        f"The secret is its value, not its id, and it expires.{error.said}"
                     ) from None
                 raise
             yield api

@@ -1,6 +1,6 @@
 """Check the Teams registration."""
 
-from bot.admin.doctor import Outcome
+from bot.admin.doctor.findings import Outcome
 from bot.app import App
 from bot.teams.registration import Registration
 

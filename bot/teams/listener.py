@@ -65,14 +65,20 @@ async def listen(
                 await check_token(request, service)
                 if activities.tenant_of(activity) != me.tenant:  # The SDK does not check it.
                     raise HTTPException(403, "This bot serves another tenant.")
+                await api.learn_service(service)
+                conversation = activity["conversation"]
+                if not activities.conversation_type(activity):
+                    conversation["isGroup"] = await teams.people.may_be_a_group(conversation["id"])
                 message = activities.read(activity)
             except _MALFORMED:
                 raise HTTPException(400, "The body is not an activity.") from None
-            await api.learn_service(service)
             if message:
                 await receive(message)
-            elif activity["type"] in ("installationUpdate", "conversationUpdate"):
-                await teams.people.note_conversation(activity["conversation"]["id"])
+            elif (
+                activity["type"] in ("installationUpdate", "conversationUpdate")
+                and activities.conversation_type(activity) != "personal"
+            ):
+                await teams.people.note_conversation(conversation["id"])
             return Response()
 
         try:

@@ -1,5 +1,6 @@
 """Who someone is, and who is in a conversation. Whatever Teams does not confirm is outside."""
 
+import asyncio
 from contextlib import suppress
 from urllib.parse import quote
 
@@ -19,6 +20,7 @@ log = structlog.get_logger()
 _PAGE = 500
 _MAX_PAGES = 60  # A team has 25,000 members at most.
 _SEARCHED = 10
+_WHILE_TEAMS_WAITS = 4
 _CONVERSATIONS = "teams conversations"
 
 
@@ -28,14 +30,15 @@ class People:
         self._catalog = catalog
         self._groups: dict[str, str] = {}
 
-    async def person(self, user_id: str, conversation: str | None) -> Person:
+    async def person(self, user_id: str, near: Incoming | None) -> Person:
         """Teams tells of a person only within a conversation, so the last one is remembered."""
         known = await self._catalog.read(contacts.get, PLATFORM, user_id)
-        for where in dict.fromkeys(
-            filter(None, (conversation, known.conversation if known else None))
-        ):
+        places = {near.channel: is_personal(near)} if near else {}
+        if known:
+            places.setdefault(known.conversation, known.is_personal)
+        for where, is_theirs in places.items():
             try:
-                return await self._look_up(where, user_id, known)
+                return await self._look_up(where, user_id, known, is_theirs=is_theirs)
             except ChatError as error:
                 log.warning("someone could not be identified", cause=str(error))
         return Person(user_id)
@@ -56,8 +59,15 @@ class People:
         """The latest few teams and chats, where people who never wrote to the bot are sought."""
         key = conversation.partition(";")[0]
         known = await self._catalog.read(state.value, _CONVERSATIONS) or []
-        if key not in known and not is_personal(key):
+        if key not in known:
             await self._catalog.write(state.put, _CONVERSATIONS, [key, *known][:_SEARCHED])
+
+    async def may_be_a_group(self, conversation: str) -> bool:
+        """For an activity that does not say. Only a chat with exactly one person in it is not."""
+        with suppress(ChatError, TimeoutError):
+            async with asyncio.timeout(_WHILE_TEAMS_WAITS):
+                return ";" in conversation or len(await self._members(conversation)) != 1
+        return True
 
     async def room(self, message: Incoming) -> Room:
         """Members are read for every question, so that a new guest counts at once."""
@@ -68,7 +78,7 @@ class People:
             people = tuple(await self._members(message.channel))
         except ChatError as error:
             log.warning("a conversation's members could not be read", cause=str(error))
-            return Room()
+            return Room(is_unchecked=True)
         await self.note_conversation(message.channel)
         visibility = kind
         if kind == "standard":  # It is as open as its team.
@@ -89,7 +99,9 @@ class People:
 
     async def _kind(self, message: Incoming) -> str | None:
         details = message.details
-        if not message.channel.endswith(("@thread.tacv2", "@thread.skype")):
+        # A message that was stored before its kind was recorded has only its id to go by.
+        by_id = "channel" if message.channel.endswith(("@thread.tacv2", "@thread.skype")) else None
+        if details.get("conversation", by_id) != "channel":
             return "private"  # A group chat.
         if details.get("is_shared") or details.get("type"):
             return "shared" if details.get("is_shared") else str(details["type"])
@@ -115,15 +127,20 @@ class People:
                 return found
         raise ChatError("The conversation has too many members to list.")
 
-    async def _look_up(self, conversation: str, key: str, known: Contact | None) -> Person:
+    async def _look_up(
+        self, conversation: str, key: str, known: Contact | None, *, is_theirs: bool = False
+    ) -> Person:
         escaped = quote(key, safe=":@")
         person = self._person(
             await self._api.call(
                 "a member", lambda api: api.conversations.get_member_by_id(conversation, escaped)
             )
         )
-        lasting = known.conversation if known and is_personal(known.conversation) else conversation
-        if (contact := Contact(PLATFORM, person.id, person.email, lasting)) != known:
+        if known and known.is_personal:  # That one lasts, while they may leave any other.
+            conversation, is_theirs = known.conversation, True
+        if (
+            contact := Contact(PLATFORM, person.id, person.email, conversation, is_theirs)
+        ) != known:
             await self._catalog.write(contacts.save, contact)
         return person
 

@@ -31,7 +31,7 @@ class Teams:
         self._catalog = catalog
 
     async def person(self, user_id: str, near: Incoming | None = None) -> Person:
-        return await self.people.person(user_id, near.channel if near else None)
+        return await self.people.person(user_id, near)
 
     async def room(self, message: Incoming) -> Room:
         return await self.people.room(message)
@@ -63,15 +63,15 @@ class Teams:
             return await self._post(conversation_of(place.channel, place.thread), reply)
         if message.details.get("is_native") and not reply.buttons:  # Teams has thanked them.
             return ""
-        if reply.closes and is_personal(message.channel):
+        if reply.closes and is_personal(message):
             await self.replace(place, message.details["reply"], reply)
             return ""
-        if is_personal(message.channel):
+        if is_personal(message):
             return await self._post(message.channel, reply)
         return await self._post(await self._personal_chat(message.asker), reply)
 
     def can_stream(self, place: Place) -> bool:
-        return is_personal(place.channel) and not place.is_aside
+        return (place.is_elsewhere or is_personal(place.message)) and not place.is_aside
 
     async def start_stream(self, place: Place, text: str) -> "TeamsStream":
         stream = TeamsStream(self._api, place.channel, self._set_card)
@@ -81,6 +81,19 @@ class Teams:
     async def replace(self, place: Place, reply_id: str, reply: Reply) -> None:
         await _edit(self._api, reply_id, render.message(reply))
         await self._set_card(reply_id, reply)
+
+    async def delete(self, place: Place, reply_id: str) -> None:
+        await self._set_card(reply_id, Reply(""))
+        conversation, _, key = reply_id.partition(" ")
+        try:
+            await self._api.call(
+                "a deletion",
+                lambda api: api.conversations.delete_activity(conversation, key),
+                _POST_PATIENCE,
+            )
+        except RefusedError as error:
+            if error.status != 404:
+                raise
 
     async def find_reply(self, place: Place, others: Collection[str]) -> str | None:
         """A bot cannot read its own messages back."""
@@ -135,9 +148,12 @@ class TeamsStream:
     _sequence: int = 0
 
     async def append(self, text: str) -> None:
-        self._text, self._sequence = self._text + text, self._sequence + 1
+        self._text += text
+        if not (shown := render.settled(self._text)):
+            raise ChatError("The answer starts with a table, so it is sent whole.")
+        self._sequence += 1
         info = self._info("streaming") | {"streamSequence": self._sequence}
-        activity = {"type": "typing", "text": render.markdown(self._text), "entities": [info]}
+        activity = {"type": "typing", "text": shown, "entities": [info]}
         key = await _send(self.api, self.conversation, activity, patience=2 if self.id else 0)
         self.id = self.id or reply_id(self.conversation, key)
 

@@ -1,10 +1,13 @@
 """A reply as Teams activities, in which no text is HTML."""
 
 import html
+import re
 from typing import Any
 
 from bot.answer import wording
 from bot.answer.types import Citation
+from bot.conversation import flat
+from bot.conversation.flat import Line
 from bot.conversation.platform import Reply
 from knowledge.markup import plain
 
@@ -14,7 +17,25 @@ _NATIVE = ("helpful", "unhelpful")
 
 
 def markdown(text: str) -> str:
-    return wording.within(wording.without_tags(text), _MAX_TEXT)
+    """A bot's text shows no headings or tables, and on phones no lists. So it is all paragraphs."""
+    lines = flat.lines(text, lambda token: token.content)
+    return wording.within(wording.without_tags("\n\n".join(map(_paragraph, lines))), _MAX_TEXT)
+
+
+def settled(text: str) -> str:
+    """Of a text that is still being written, as much as is sure to be shown in the same way."""
+    return markdown(re.split(r"^ *\|", text, maxsplit=1, flags=re.M)[0])
+
+
+def _paragraph(line: Line) -> str:
+    if line.kind == "code":
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", line.text))])
+        return f"{fence}\n{line.text}\n{fence}"
+    text = f"**{line.text.replace('**', '')}**" if line.kind == "heading" else line.text
+    # After a no-break space, a number starts no list.
+    indent = "\u2003" * max(line.depth - bool(line.mark), 0)
+    text = f"{indent}{line.mark}\xa0{text}" if line.mark else indent + text
+    return "> " + text.replace("\n", "\n> ") if line.is_quoted else text
 
 
 def message(reply: Reply) -> dict[str, Any]:

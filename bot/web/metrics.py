@@ -18,8 +18,10 @@ from sqlalchemy import Connection
 from bot.answer.types import Answer
 from bot.answer.wording import FALLBACKS
 from bot.app import App
+from bot.health import Health
 from knowledge.catalog import controls, queue, sources
 from knowledge.errors import StoreError
+from knowledge.models.chat import Usage
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 75)
 
@@ -27,8 +29,9 @@ _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 75)
 class Metrics:
     """Counters are this replica's. Gauges come from the catalog, and are the same on all."""
 
-    def __init__(self, app: App) -> None:
+    def __init__(self, app: App, health: Health) -> None:
         self._app = app
+        self._health = health
         self._registry = CollectorRegistry()
         ProcessCollector(registry=self._registry)
         self._steps = Histogram(
@@ -52,7 +55,7 @@ class Metrics:
                 registry=self._registry,
             )
             for name, about in {
-                "catalog_up": "1 if the catalog answers.",
+                "catalog_up": "1 if the catalog can be read and written.",
                 "stopped": "1 after `stop`.",
                 "queue_depth": "Messages that wait or are being answered.",
                 "queue_age_seconds": "The age of the oldest of them.",
@@ -61,15 +64,17 @@ class Metrics:
             }.items()
         }
 
-    def observe(self, answer: Answer) -> None:
+    def count_answer(self, answer: Answer) -> None:
         self._answers.labels(answer.status).inc()
         self._searches.labels("hit" if answer.cached else "miss").inc()
-        self._tokens.labels("input").inc(answer.usage.input_tokens)
-        self._tokens.labels("output").inc(answer.usage.output_tokens)
         for step, milliseconds in answer.timings_ms.items():
             self._steps.labels(step).observe(milliseconds / 1000)
         for step in answer.degraded:
             self._fallbacks.labels(step).inc()
+
+    def count_tokens(self, usage: Usage) -> None:
+        self._tokens.labels("input").inc(usage.input_tokens)
+        self._tokens.labels("output").inc(usage.output_tokens)
 
     def routes(self) -> APIRouter:
         routes = APIRouter()
@@ -79,7 +84,7 @@ class Metrics:
             is_up = False
             with suppress(StoreError):
                 await self._app.catalog.read(self._read_gauges)
-                is_up = True
+                is_up = await self._health.is_catalog_up()
             self._gauges["catalog_up"].set(is_up)
             return Response(generate_latest(self._registry), media_type=CONTENT_TYPE_LATEST)
 
@@ -90,6 +95,8 @@ class Metrics:
         gauges["stopped"].set(controls.is_stopped(db))
         gauges["queue_depth"].set(depth)
         gauges["queue_age_seconds"].set(age)
+        for name in ("source_age_seconds", "source_withheld"):
+            gauges[name].clear()  # A reload may have removed a source.
         for name, (synced_at, is_withheld) in sources.freshness(db).items():
             if name in self._app.settings.sources:
                 age = time.time() - synced_at if synced_at else float("inf")

@@ -12,7 +12,7 @@ from fastapi.responses import JSONResponse
 from knowledge.errors import SettingsError, StoreError
 
 
-def health_routes(is_ready: Callable[[], Awaitable[bool]]) -> APIRouter:
+def health_routes(status: Callable[[], Awaitable[str]]) -> APIRouter:
     routes = APIRouter()
 
     @routes.get("/healthz")
@@ -21,8 +21,8 @@ def health_routes(is_ready: Callable[[], Awaitable[bool]]) -> APIRouter:
 
     @routes.get("/readyz")
     async def readyz() -> JSONResponse:
-        ready = await is_ready()
-        return JSONResponse({"status": "ready" if ready else "starting"}, 200 if ready else 503)
+        now = await status()
+        return JSONResponse({"status": now}, 200 if now == "ready" else 503)
 
     return routes
 

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from ingest.formats import Page, tables
 from ingest.formats.text import decode
@@ -14,50 +15,85 @@ _SEPARATORS = ",;\t|"
 _SAMPLE = 50_000
 
 
+class Record(NamedTuple):
+    line: int
+    """Where it starts in the file."""
+    cells: dict[str, str]
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+    is_unclosed: bool
+
+
 def parse(data: bytes) -> Page:
     return Page(tables.sheet(rows(data)))
 
 
 def rows(data: bytes) -> list[list[str]]:
-    text = decode(data)
-    if hint := re.match(r'"?sep=(.)"?\n', text):  # Excel's way of saying it.
-        return _split(text[hint.end() :], hint[1])
-
-    def fit(separator: str) -> tuple[float, bool]:
-        """The right separator cuts most lines into the same number of cells, headers included."""
-        sample = _split(text[:_SAMPLE], separator)
-        widths = Counter(len(row) for row in sample if len(row) > 1)
-        # In a tie, commas are more likely to be decimal commas than the others are to be text.
-        return max(widths.values(), default=0), separator != "," and bool(widths)
-
-    return _split(text, max(_SEPARATORS, key=fit))
+    return [row.cells for row in _rows(decode(data), _most_even)]
 
 
-def records(
-    data: bytes, is_header: Callable[[set[str]], bool]
-) -> list[tuple[int, dict[str, str]]] | None:
-    """The rows under the first header, each with its number. None if there is no such header.
+def records(data: bytes, is_header: Callable[[set[str]], bool]) -> list[Record] | None:
+    """The rows under the first header. None if there is no such header.
 
-    Names are in lower case, with underscores.
+    Names are in lower case, with underscores. What could put a cell into the wrong row or column
+    is refused: a quote that is never closed, a repeated name, and more cells than names.
     """
+
+    def header_first(lines: list[_Row]) -> tuple[bool, int]:
+        return any(is_header(set(_names(row))) for row in lines), _most_even(lines)
+
     header: list[str] = []
     found = []
-    for number, row in enumerate(rows(data), 1):
+    for row in _rows(decode(data), header_first):
+        if row.is_unclosed:
+            raise FormatError(f"line {row.line} opens a quote that is never closed")
         if not header:
-            names = [
-                re.sub(r"[\s-]+", "_", name.lower()).replace("e_mail", "email") for name in row
-            ]
-            header = names if is_header(set(names)) else []
-        elif any(row[len(header) :]):
-            raise FormatError(f"row {number} has more cells than the header")
-        elif any(row):
-            found.append((number, dict(zip(header, [*row, *[""] * len(header)], strict=False))))
+            header = _names(row) if is_header(set(_names(row))) else []
+            if twice := [name for name, count in Counter(header).items() if name and count > 1]:
+                raise FormatError(f'line {row.line} has two columns named "{twice[0]}"')
+        elif any(row.cells[len(header) :]):
+            raise FormatError(f"line {row.line} has more cells than the header")
+        elif any(row.cells):
+            cells = dict(zip(header, [*row.cells, *[""] * len(header)], strict=False))
+            found.append(Record(row.line, cells))
     return found if header else None
 
 
-def _split(text: str, separator: str) -> list[list[str]]:
+def _names(row: _Row) -> list[str]:
+    return [re.sub(r"[\s-]+", "_", name.lower()).replace("e_mail", "email") for name in row.cells]
+
+
+def _most_even(sample: list[_Row]) -> int:
+    """The right separator cuts most lines into the same number of cells, headers included."""
+    return max(Counter(len(row.cells) for row in sample if len(row.cells) > 1).values(), default=0)
+
+
+def _rows(text: str, fit: Callable[[list[_Row]], Any]) -> list[_Row]:
+    """Split by the separator under which the start of the text has the highest `fit`."""
+    if hint := re.match(r'"?sep=(.)"?\n', text):  # Excel's way of saying it.
+        return _split(text, hint[1])[1:]
+
+    def rank(separator: str) -> tuple[Any, bool]:
+        sample = _split(text[:_SAMPLE], separator)
+        # In a tie, commas are more likely to be decimal commas than the others are to be text.
+        return fit(sample), separator != "," and bool(_most_even(sample))
+
+    return _split(text, max(_SEPARATORS, key=rank))
+
+
+def _split(text: str, separator: str) -> list[_Row]:
+    lines = io.StringIO(text).readlines()
+    # An empty line is added. Only a quote that is still open takes it into its own row.
+    reader = csv.reader([*lines, "\n"], delimiter=separator, skipinitialspace=True)
+    found, line = [], 1
     try:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        return [[cell.strip() for cell in row] for row in reader]
+        for cells in reader:
+            if line <= len(lines):
+                found.append(_Row(line, [*map(str.strip, cells)], reader.line_num > len(lines)))
+            line = reader.line_num + 1
     except csv.Error as error:
-        raise FormatError(f"it is not valid CSV ({error})") from error
+        raise FormatError(f"it is not valid CSV (line {line}: {error})") from error
+    return found

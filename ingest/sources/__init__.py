@@ -8,6 +8,7 @@ from typing import Protocol
 from urllib.parse import urldefrag, urljoin
 
 from ingest.formats import Page
+from knowledge.access import Paths
 from knowledge.catalog.grants import Account, Grant
 from knowledge.document import Document
 from knowledge.errors import SourceError
@@ -23,6 +24,12 @@ class Entry:
     """What `restrict` and `exclude` patterns are matched against."""
     grant: Grant | None = None
     """From a source that reports permissions."""
+    aliases: tuple[str, ...] = ()
+    """The paths of links to it. A restriction on one of them covers the document."""
+
+    @property
+    def paths(self) -> Paths:
+        return self.path, *self.aliases
 
 
 @dataclass(frozen=True)

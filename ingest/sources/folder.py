@@ -2,12 +2,14 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
 from ingest.formats import files, isolated
-from ingest.sources import Entry, Gap, Surroundings, document_of
+from ingest.sources import Entry, Gap, Gone, Surroundings, document_of
+from ingest.sources.aliases import Aliases
 from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
 from knowledge.access import EVERYONE, Principal
 from knowledge.document import Document
@@ -27,6 +29,14 @@ class FolderSettings(SourceSettings):
     def location(self) -> str:
         return str(self.path)
 
+    @property
+    def reads_from(self) -> tuple[str, ...]:
+        return self.path.parts
+
+    @property
+    def has_links(self) -> bool:
+        return self.url is not None
+
     def open(self, name: str, surroundings: Surroundings) -> "Folder":
         return Folder(name, self)
 
@@ -36,10 +46,12 @@ class Folder:
         self._name = name
         self._settings = settings
         self._root = settings.path
+        self._links: dict[str, str] = {}
+        """By path, where each symbolic link leads, if that is inside the folder."""
 
-    async def list(self) -> AsyncIterator[Entry | Gap]:
+    async def list(self) -> AsyncIterator[Entry | Gap | Gone]:
         try:
-            found = await asyncio.to_thread(tuple, self._walk(self._root, ""))
+            found = await asyncio.to_thread(self._all)
         except OSError as error:
             raise SourceError(
                 f"The folder {self._root} cannot be read ({error.strerror}). Check its `path`."
@@ -57,11 +69,27 @@ class Folder:
     async def aclose(self) -> None:
         """Nothing to close."""
 
-    def _walk(self, folder: Path, prefix: str) -> Iterator[Entry | Gap]:
+    def _all(self) -> Sequence[Entry | Gap | Gone]:
+        found = tuple(self._walk(self._root, ""))
+        if not self._links:
+            return found
+        aliases = Aliases(self._links.items())
+
+        def with_aliases(entry: Entry) -> Entry:
+            real = os.path.relpath(os.path.realpath(self._root / entry.id), self._root)
+            return replace(entry, aliases=tuple(p for p in aliases.of(real) if p != entry.path))
+
+        return [with_aliases(each) if isinstance(each, Entry) else each for each in found]
+
+    def _walk(self, folder: Path, prefix: str) -> Iterator[Entry | Gap | Gone]:
         for file in sorted(folder.iterdir()):
             name = prefix + os.fsencode(file.name).decode(errors="replace")
-            excluded = self._settings.excludes(name)
-            if file.name.startswith((".", "~$")) or excluded:
+            if file.name.startswith((".", "~$")):
+                continue
+            if os.path.islink(file):  # noqa: PTH114 (this one never raises)
+                self._note_link(name, file)
+            if self._settings.excludes(name):
+                yield Gone(name)
                 continue
             try:
                 if not (file.is_dir() or files.is_supported(name)) or self._is_alias(file):
@@ -81,6 +109,11 @@ class Folder:
                     yield Gap(name, "its name is not valid UTF-8")
             except (OSError, RuntimeError) as error:  # The latter is a loop of links.
                 yield Gap(name, f"it cannot be read ({getattr(error, 'strerror', error)})")
+
+    def _note_link(self, name: str, link: Path) -> None:
+        target = Path(os.path.realpath(link))
+        if target.is_relative_to(self._root):
+            self._links[name] = str(target.relative_to(self._root))
 
     def _is_alias(self, file: Path) -> bool:
         """A link to what is indexed under its own name would get round that name's restriction.

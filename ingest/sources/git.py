@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import os
+import posixpath
 import re
 import shutil
 import signal
@@ -17,6 +18,7 @@ from pydantic import ValidationInfo, field_validator
 
 from ingest.formats import files, isolated
 from ingest.sources import Entry, Surroundings, document_of
+from ingest.sources.aliases import Aliases
 from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
 from knowledge.document import Document
 from knowledge.errors import SourceError
@@ -31,6 +33,10 @@ _CODE_OR_WIKI_LINK = re.compile(
     rf"{INLINE_CODE.pattern}|\[\[(?:(?P<label>[^\[\]|]{{1,200}})\|)?(?P<page>[^\[\]|]{{1,200}})\]\]"
 )
 _REF = "refs/heads/synced"
+# Git refuses a repository of another owner, as a mounted one is, unless it is told to trust it.
+_TRUSTING = "--upload-pack=git -c 'safe.directory=*' upload-pack"
+_WANTS_CREDENTIALS = re.compile("could not read (Username|Password)|Authentication failed")
+_LINK_MODE = "120000"
 
 
 class GitSettings(SourceSettings):
@@ -56,6 +62,28 @@ class GitSettings(SourceSettings):
     @property
     def location(self) -> str:
         return self.url
+
+    @property
+    def paths_start_at(self) -> tuple[str, ...]:
+        if (remote := _REMOTE.match(self.url)) and remote["host"]:
+            return remote["host"], remote["path"].strip("/")
+        return self.local_folder.parts
+
+    @property
+    def reads_from(self) -> tuple[str, ...]:
+        return *self.paths_start_at, *PurePosixPath(self.path.strip("/")).parts
+
+    @property
+    def is_local(self) -> bool:
+        return self.url.startswith(("/", "file://"))
+
+    @property
+    def local_folder(self) -> Path:
+        return Path(self.url.removeprefix("file://").rstrip("/").removesuffix("/.git"))
+
+    @property
+    def has_links(self) -> bool:
+        return bool(self.page_url("page.md", "main"))
 
     @property
     def is_wiki(self) -> bool:
@@ -113,6 +141,7 @@ class Git:
             **surroundings.environment,
             "GIT_DIR": str(self._folder),
             "GIT_TERMINAL_PROMPT": "0",
+            "LANGUAGE": "en",  # Some of its messages are recognised.
             "GIT_CONFIG_COUNT": str(len(options)),
             **({"GIT_SSL_CAINFO": str(settings.ca_file)} if settings.ca_file else {}),
         }
@@ -126,10 +155,19 @@ class Git:
         await self._update()
         under = self._settings.path.strip("/").removeprefix("./")
         tree = await self._git("ls-tree", "-r", "-l", "-z", f"{_REF}:{under}")
+        rows = []
         for line in filter(None, tree.decode(errors="replace").split("\0")):
             facts, _, inner = line.partition("\t")
             mode, _, blob, size = facts.split()
-            name = f"{under}/{inner}".lstrip("/")
+            rows.append((f"{under}/{inner}".lstrip("/"), inner, mode, blob, size))
+        aliases = Aliases(
+            [
+                (name, await self._target(name, blob))
+                for name, _, mode, blob, _ in rows
+                if mode == _LINK_MODE
+            ]
+        )
+        for name, inner, mode, blob, size in rows:
             is_furniture = self._settings.is_wiki and _WIKI_FURNITURE.fullmatch(name)
             is_file = mode.startswith("100")  # Neither a link nor a submodule.
             if (
@@ -139,7 +177,7 @@ class Git:
                 and not is_furniture
             ):
                 self._blobs[name] = blob, int(size)
-                yield Entry(name, f"{blob}:{self._branch}", name)
+                yield Entry(name, f"{blob}:{self._branch}", name, aliases=aliases.of(name))
 
     async def fetch(self, entry: Entry) -> Document:
         blob, size = self._blobs[entry.id]
@@ -158,12 +196,17 @@ class Git:
     async def aclose(self) -> None:
         """Nothing to close."""
 
+    async def _target(self, link: str, blob: str) -> str:
+        written = (await self._git("cat-file", "blob", blob)).decode(errors="replace")
+        return posixpath.normpath(PurePosixPath(link).parent / written)
+
     async def _update(self) -> None:
         url = self._settings.url
+        remote = (_TRUSTING, "--", url) if self._settings.is_local else ("--", url)
         if not self._branch:
             head = re.match(
                 rb"ref: refs/heads/(\S+)",
-                await self._git("ls-remote", "--symref", "--", url, "HEAD"),
+                await self._git("ls-remote", "--symref", *remote, "HEAD"),
             )
             if not head:
                 raise SourceError(f"{url} is empty, or has no default branch. Set `branch`.")
@@ -172,9 +215,7 @@ class Git:
             await asyncio.to_thread(self._folder.mkdir, parents=True, exist_ok=True)
             try:
                 await self._git("init", "--quiet", "--bare")
-                await self._git(
-                    "fetch", "--quiet", "--no-tags", "--", url, f"+{self._branch}:{_REF}"
-                )
+                await self._git("fetch", "--quiet", "--no-tags", *remote, f"+{self._branch}:{_REF}")
                 return
             except SourceError as error:
                 if is_last_try or ".lock" not in str(error):  # A killed git leaves locks behind.
@@ -212,6 +253,13 @@ class Git:
             for run, fence in fenced_runs(markdown)
         )
 
+    @property
+    def _advice_on_credentials(self) -> str:
+        """Git answers a refused token by asking for a user name."""
+        if variable := self._settings.token_env:
+            return f"The host refused the token in {variable}. Check it, its rights and `user`. "
+        return "The repository is private, or does not exist. Check `url`, or set `token_env`. "
+
     async def _git(self, *arguments: str) -> bytes:
         pipes = asyncio.subprocess
         try:
@@ -242,5 +290,6 @@ class Git:
                 await git.wait()
         if git.returncode:
             cause = " ".join(problem.decode(errors="replace").split())[:300]
-            raise SourceError(f"git {arguments[0]} failed: {cause}")
+            advice = self._advice_on_credentials if _WANTS_CREDENTIALS.search(cause) else ""
+            raise SourceError(f"{advice}git {arguments[0]} failed: {cause}")
         return output

@@ -7,7 +7,6 @@ import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
@@ -20,6 +19,8 @@ from ingest.formats import files
 from ingest.sources import Surroundings
 from ingest.sources.settings import SourceSettings
 from knowledge.errors import DocumentError, GoneError, HttpError, SourceError
+from knowledge.explanation import explanation
+from knowledge.models.http import retry_after
 from knowledge.section import Duration, LocalPath
 
 T = TypeVar("T")
@@ -29,6 +30,7 @@ USER_AGENT = "Footnote"
 _FAILED_ATTEMPTS = 4
 _THROTTLED_ATTEMPTS = 12
 _LONGEST_WAIT = 3600  # Confluence Cloud's quotas reset on the hour.
+_EXPLANATION_BYTES = 2**16
 _WHOLE_RESPONSE = 10  # Times the timeout: a server may also trickle.
 
 
@@ -78,7 +80,10 @@ class Client:
         settings: RemoteSettings,
         surroundings: Surroundings,
         headers: Mapping[str, str] | None = None,
+        secrets: Iterable[str | None] = (),
     ) -> None:
+        """`secrets` are kept out of error messages, as the Authorization header is."""
+        self._secrets = tuple(secrets)
         self._settings = settings
         self._environment = surroundings.environment
         self._headers = {"User-Agent": USER_AGENT, **(headers or {})}
@@ -159,7 +164,7 @@ class Client:
                         method, url, follow_redirects=follow_redirects, **options
                     ) as reply,
                 ):
-                    self._check(reply, str(url))
+                    await self._check(reply, str(url))
                     body = bytearray()
                     async for part in reply.aiter_bytes():
                         body += part
@@ -185,16 +190,30 @@ class Client:
                 raise PassingError(final, None, throttled=False) from None
         return Response(reply.status_code, reply.headers, bytes(body))
 
-    def _check(self, reply: httpx.Response, url: str) -> None:
-        status, wait = reply.status_code, _retry_after(reply.headers.get("Retry-After"))
+    async def _explanation(self, reply: httpx.Response) -> str:
+        """Only from JSON: anything else may be a page."""
+        if not reply.is_error or "json" not in reply.headers.get("Content-Type", ""):
+            return ""
+        body = b""
+        async for part in reply.aiter_bytes():
+            if len(body := body + part) > _EXPLANATION_BYTES:
+                return ""
+        signed = self._headers.get("Authorization", "").partition(" ")[2]
+        return explanation(body, secrets=[signed, *self._secrets])
+
+    async def _check(self, reply: httpx.Response, url: str) -> None:
+        status, wait = reply.status_code, retry_after(reply.headers)
+        said = await self._explanation(reply)
         advice = " Check the source's credentials." if status in (401, 403) else ""
-        error = HttpError(f"{_where(url)} answered {status}.{advice}", status)
+        if advice and "scope" in said:
+            advice = " The token lacks a scope: docs/sources.md lists those that it needs."
+        error = HttpError(f"{_where(url)} answered {status}.{advice}", status, said)
         # Data Center throttles with 403 too, and MediaWiki with a 200 that says "maxlag".
         is_lagging = reply.headers.get("MediaWiki-API-Error") == "maxlag"
         if status in (429, 529) or is_lagging or (status in (403, 503) and wait is not None):
             if wait and wait <= _LONGEST_WAIT:
                 self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
-            limited = SourceError(f"{urlsplit(url).hostname} keeps limiting the rate of requests.")
+            limited = SourceError(f"{_where(url)} keeps limiting the rate of requests.{said}")
             raise PassingError(limited, wait, throttled=True)
         if status >= 500:
             raise PassingError(error, None, throttled=False)
@@ -252,7 +271,7 @@ def for_one_document() -> Iterator[None]:
             raise
         if error.status == 404:
             raise GoneError("it is gone") from error
-        raise DocumentError(f"the wiki answered {error.status}") from error
+        raise DocumentError(f"the wiki answered {error.outcome}") from error
     except (LookupError, TypeError, RecursionError) as error:
         raise DocumentError("the wiki's reply could not be understood") from error
 
@@ -260,12 +279,3 @@ def for_one_document() -> Iterator[None]:
 def _where(url: str) -> str:
     """The host alone, since a path can hold a page's title, and admins read these messages."""
     return urlsplit(url).hostname or "The server"
-
-
-def _retry_after(header: str | None) -> float | None:
-    try:
-        if header and header.strip()[:1].isdigit():
-            return float(header)
-        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0.0) if header else None
-    except ValueError:
-        return None

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import PlainValidator, ValidationInfo
+from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
 from ingest.sources.confluence.settings import ConfluenceSettings
 from ingest.sources.folder import FolderSettings
@@ -35,3 +35,14 @@ def _of_its_kind(given: object, info: ValidationInfo) -> SourceSettings:
 
 
 AnySource = Annotated[SourceSettings, PlainValidator(_of_its_kind)]
+
+
+def _each_among_the_others(given: dict[str, SourceSettings]) -> dict[str, SourceSettings]:
+    return {
+        name: each.among(other for other in given.values() if other is not each)
+        for name, each in given.items()
+    }
+
+
+NESTED = AfterValidator(_each_among_the_others)
+"""For a table of sources: one that holds another does not publish the inner one's pages."""

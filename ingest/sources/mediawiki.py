@@ -11,6 +11,7 @@ from ingest.sources import Entry, Surroundings, document_of
 from ingest.sources.http import Client, RemoteSettings, for_one_document
 from knowledge.document import Document
 from knowledge.errors import HttpError, SourceError
+from knowledge.explanation import explanation
 
 _NOT_CONTENT = ".mw-editsection, .toc, .navbox, .noprint, sup.reference, .mw-cite-backlink"
 _AS_STATUS = {
@@ -42,7 +43,7 @@ class MediaWiki:
         self._name = name
         self._settings = settings
         self._password = settings.password_env and surroundings.secret(settings.password_env)
-        self._http = Client(settings, surroundings)
+        self._http = Client(settings, surroundings, secrets=[self._password])
         self._always = {"format": "json", "formatversion": 2, "maxlag": settings.max_lag}
         self._listed: dict[str, tuple[str, str, float | None]] = {}
 
@@ -109,10 +110,11 @@ class MediaWiki:
         reply = await self._http.json(
             self._settings.url, data={"action": "login", **self._always, **form}
         )
-        if reply.get("login", {}).get("result") != "Success":
+        if (login := reply.get("login", {})).get("result") != "Success":
+            said = explanation(login.get("reason") or reply, secrets=[self._password])
             raise SourceError(
                 f"MediaWiki refused {self._settings.user}. Check {self._settings.password_env}, "
-                "which must be a bot password."
+                f"which must be a bot password.{said}"
             )
         self._always["assert"] = "user"  # A lost session must fail, and not list fewer pages.
 
@@ -121,7 +123,8 @@ class MediaWiki:
         if code := reply.get("error", {}).get("code"):
             advice = " The wiki is private: check `user` and `password_env`."
             status = _AS_STATUS.get(code, 400)
-            raise HttpError(f"MediaWiki answered {code}.{advice * (status == 401)}", status)
+            message = f"MediaWiki answered {code}.{advice if status == 401 else ''}"
+            raise HttpError(message, status, explanation(reply, secrets=[self._password]))
         return reply
 
 

@@ -45,6 +45,13 @@ class NotionSettings(RemoteSettings):
     def location(self) -> str:
         return " ".join(sorted(self.roots))
 
+    @property
+    def leaves_out(self) -> tuple[str, ...]:
+        """A page that is another source's root has that source's readers."""
+        theirs = (each.roots for each in self._others if isinstance(each, NotionSettings))
+        inner = {root for roots in theirs for root in roots} - {*self.roots}
+        return tuple(sorted({*self.exclude_pages, *inner}))
+
     def open(self, name: str, surroundings: Surroundings) -> "Notion":
         return Notion(name, self, surroundings)
 
@@ -56,7 +63,7 @@ class _Node:
     above: str = ""
     """The path of its parent."""
     parents: frozenset[str] = frozenset()
-    """The page and blocks that it was found in. Empty for a root or a row."""
+    """The page and blocks, or the database and tables, that it was found in. A root has none."""
     facts: Any = field(default=None, compare=False)
 
 
@@ -74,7 +81,7 @@ class Notion:
         self._http = Client(settings, surroundings, headers)
         self._api = f"{settings.url.rstrip('/').removesuffix('/v1')}/v1"
         self._shelf = Shelf(surroundings.folder / name / "pages", surroundings.purged)
-        self._seen = set(settings.exclude_pages)
+        self._seen = set(settings.leaves_out)
         self._lost: set[str] = set()
         self._names: dict[str, str] = {}
 
@@ -88,13 +95,13 @@ class Notion:
                 is_whole &= isinstance(found, Entry)
                 yield found
         # The shelf knows what lay under these, even if other parts could not be walked.
-        gone = [*self._settings.exclude_pages, *self._lost]
+        gone = [*self._settings.leaves_out, *self._lost]
         for key in gone:
             yield Gone(key)
             shelved = await self._shelf.get(key)
             gone += sorted(shelved.notes.keys() - {"stamp", *gone}) if shelved else ()
         if is_whole:
-            await self._shelf.keep_only(self._seen - set(self._settings.exclude_pages))
+            await self._shelf.keep_only(self._seen - set(self._settings.leaves_out))
 
     async def fetch(self, entry: Entry) -> Document:
         return await self._shelf.document(self._name, entry.id)
@@ -114,9 +121,7 @@ class Notion:
             if not facts or any(map(facts.get, ("in_trash", "is_archived", "archived"))):
                 self._lost.add(node.id)
                 return None, ()
-            parent = facts["parent"].get(facts["parent"]["type"])
-            has_moved = node.parents and str(parent).replace("-", "") not in node.parents
-            if has_moved or node.id in self._seen:
+            if not await self._stands_where_it_was_found(node, facts) or node.id in self._seen:
                 return None, ()
             self._seen.add(node.id)
             return await (self._page if node.route == "pages" else self._database)(node, facts)
@@ -124,7 +129,21 @@ class Notion:
             if error.status == 401:
                 raise
             # Nobody knows what lies under it now, so nothing may be deleted.
-            return Gap(node.id, f"Notion answered {error.status}", prefix=""), ()
+            return Gap(node.id, f"Notion answered {error.outcome}", prefix=""), ()
+
+    async def _stands_where_it_was_found(self, node: _Node, facts: Any) -> bool:
+        """A page may have moved. And a wiki's query returns its nested pages too, at any depth.
+
+        Those are read only through their own parents, whose exclusions and paths they inherit.
+        """
+        for _ in range(_MAX_DEPTH):
+            kind = facts["parent"]["type"]
+            parent = str(facts["parent"].get(kind)).replace("-", "")
+            if not node.parents or parent in node.parents:
+                return True
+            if kind != "block_id" or not (facts := await self._get(f"blocks/{parent}")):
+                break
+        return False
 
     async def _page(self, node: _Node, facts: Any) -> _Visit:
         title, stamp = notion_blocks.title_of(facts), facts["last_edited_time"]
@@ -178,13 +197,15 @@ class Notion:
 
     async def _database(self, node: _Node, facts: Any) -> _Visit:
         above = f"{node.above}{notion_blocks.words(facts['title'])}/"
+        tables = facts.get("data_sources", ())
+        own = frozenset({node.id, *(_id(table["id"]) for table in tables)})
         nodes = []
-        for table in facts.get("data_sources", ()):
+        for table in tables:
             async for row in self._rows(table["id"]):
                 if row["object"] == "page":
-                    nodes.append(_Node("pages", _id(row["id"]), above, facts=row))
+                    nodes.append(_Node("pages", _id(row["id"]), above, own, row))
                 else:  # A database inside a wiki.
-                    nodes.append(_Node("databases", _id(row["parent"]["database_id"]), above))
+                    nodes.append(_Node("databases", _id(row["parent"]["database_id"]), above, own))
         await self._shelf.put(node.id, Shelved(Page(""), "", {each.id: "" for each in nodes}))
         return None, nodes
 

@@ -1,7 +1,7 @@
 """The settings that every kind of source has."""
 
 from abc import abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 from urllib.parse import quote
@@ -10,9 +10,12 @@ from pydantic import AfterValidator, Field, model_validator
 
 from ingest import cron
 from ingest.sources import Source, Surroundings
-from knowledge.access import Policy, Principal, Someone, path_matches
+from knowledge.access import Policy, Principal, Someone, is_under, path_matches
+from knowledge.catalog.policies import Configured
 from knowledge.document import digest
 from knowledge.section import Duration, Section
+
+_NO_BEARING_ON_PAGES = {"every", "cron", "timezone", "experts", "concurrency", "webhook_secret_env"}
 
 
 def _has_a_place_for_the_path(url: str) -> str:
@@ -59,6 +62,7 @@ class SourceSettings(Section):
     webhook_secret_env: str | None = None
     experts: tuple[Someone, ...] = ()
     concurrency: int = Field(4, ge=1, le=32)
+    _others: tuple["SourceSettings", ...] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -93,6 +97,7 @@ class SourceSettings(Section):
 
     def idle_restrictions(self, paths: Collection[str]) -> list[str]:
         """A warning for each that covers no document, since a slip there leaves pages open."""
+        paths = paths and [*paths, *(folder for folder, _ in self._inner())]
         return [
             f'The restriction "{each.path}" matches no document. Is it misspelt?'
             for each in self.restrict
@@ -105,7 +110,54 @@ class SourceSettings(Section):
             for each in self.restrict
             for spelling in dict.fromkeys(self.spellings(each.path))
         )
-        return Policy(self.readers, restrict, external_models=self.external_models)
+        return Policy(
+            self.readers, restrict, external_models=self.external_models, inner=self._inner()
+        )
+
+    def in_catalog(self, name: str) -> Configured:
+        policy = self.policy(name)
+        written = self.model_dump_json(exclude=_NO_BEARING_ON_PAGES)
+        return Configured(policy, self.origin, digest(written, policy, self.leaves_out))
+
+    def is_same_as(self, other: "SourceSettings", name: str) -> bool:
+        """Plain equality would also compare the sources around them."""
+        own, theirs = ((each.model_dump(), each.in_catalog(name)) for each in (self, other))
+        return own == theirs
+
+    def among(self, others: Iterable["SourceSettings"]) -> Self:
+        """A copy that leaves to the other sources whatever they read inside it."""
+        copy = self.model_copy()
+        copy._others = tuple(others)
+        return copy
+
+    def _inner(self) -> tuple[tuple[str, tuple[str, ...]], ...]:
+        top = "/".join(self.reads_from)
+        inner = {
+            ("/".join(other.reads_from[len(self.paths_start_at) :]), other.readers)
+            for other in self._others
+            if len(other.reads_from) > len(self.reads_from) > 0
+            and is_under("/".join(other.reads_from), top)
+        }
+        return tuple(sorted(inner))
+
+    @property
+    def reads_from(self) -> tuple[str, ...]:
+        """The steps down to its top folder, from the root of a disk or a site. Empty for a wiki."""
+        return ()
+
+    @property
+    def paths_start_at(self) -> tuple[str, ...]:
+        return self.reads_from
+
+    @property
+    def leaves_out(self) -> tuple[str, ...]:
+        """The ids of pages that it must not read, with all that is under them."""
+        return ()
+
+    @property
+    def has_links(self) -> bool:
+        """Its citations lead to an address that a colleague can open."""
+        return True
 
     @property
     def sweeps(self) -> tuple[float, float] | None:

@@ -41,6 +41,10 @@ class WebsiteSettings(RemoteSettings):
         """From /docs/index.html, the site is /docs/. From /docs, it is too."""
         return re.sub(r"/[^/]*\.\w+$", "", httpx.URL(self.url).path).rstrip("/") + "/"
 
+    @property
+    def reads_from(self) -> tuple[str, ...]:
+        return httpx.URL(self.url).netloc.decode(), *filter(None, self.root.split("/"))
+
     def spellings(self, pattern: str) -> tuple[str, ...]:
         """A path starts below `url`, but a pattern may start at the host."""
         return pattern, f"/{pattern.lstrip('/')}".removeprefix(self.root)

@@ -5,6 +5,7 @@ thread, in a transaction of its own, so that no transaction spans an `await`.
 """
 
 import asyncio
+import math
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -21,7 +22,7 @@ from knowledge.errors import SettingsError, StoreError
 P = ParamSpec("P")
 T = TypeVar("T")
 
-REVISIONS = ("0001", "0002")
+REVISIONS = ("0001", "0002", "0003")
 REVISION = REVISIONS[-1]
 _BUSY_SECONDS = 20
 _THREADS = 4
@@ -39,6 +40,17 @@ _WRITING = (
     f"{_LIMITS}; SET LOCAL idle_in_transaction_session_timeout = '{_BUSY_SECONDS * 3}s'; "
     f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
 )
+# By the start of SQLite's name for the error, or of PostgreSQL's code.
+_REMEDIES: dict[tuple[str, ...], str] = {
+    ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM"): (
+        "Make the data folder, and every file in it, writable for this user."
+    ),
+    ("SQLITE_FULL", "SQLITE_IOERR", "53100"): "Its disk may be full. Free some room there.",
+    ("SQLITE_CORRUPT", "SQLITE_NOTADB", "XX001", "XX002"): (
+        "It is damaged. Stop the bot and run `footnote restore BACKUP --replace`. With no backup, "
+        "move the data folder aside and run `footnote sync`, which loses the stored answers."
+    ),
+}
 
 
 class Catalog:
@@ -70,6 +82,8 @@ class Catalog:
         self._readers = ThreadPoolExecutor(_THREADS, thread_name_prefix="catalog-read")
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="catalog-write")
         self.file = Path(address.database or "") if self._sqlite else None
+        self.write_failed_at = -math.inf
+        """By the monotonic clock."""
         if migrate:
             self.migrate()
 
@@ -105,7 +119,11 @@ class Catalog:
         except (exc.DBAPIError, exc.TimeoutError) as error:
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
             where = self._engine.url.database
-            raise StoreError(f"The catalog ({where}) could not be used: {cause}.") from error
+            if writes:
+                self.write_failed_at = time.monotonic()
+            raise StoreError(
+                f"The catalog ({where}) could not be used: {cause}.{_remedy(error)}"
+            ) from error
 
     async def scrub(self) -> None:
         """Empty SQLite's write-ahead log, where deleted text would linger."""
@@ -146,6 +164,12 @@ class Catalog:
     def old_copies(self) -> list[Path]:
         """Those that were made before a migration."""
         return sorted(self.file.parent.glob(f"{self.file.name}.before-*")) if self.file else []
+
+
+def _remedy(error: Exception) -> str:
+    cause = getattr(error, "orig", None)
+    name = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None) or ""
+    return next((f" {what}" for names, what in _REMEDIES.items() if name.startswith(names)), "")
 
 
 def revision_of(db: Connection) -> str | None:

@@ -26,6 +26,7 @@ RELEASED = ("", "approved", "edited")
 _TURNS = 12
 _DIRECT_MESSAGES_FADE_AFTER = 24 * 3600
 _ADD, _ADD_USES = insert(answers), insert(uses)
+_DROP = delete(answers).where(answers.c.id == bindparam("id"))
 _ONE = select(answers).where(answers.c.id == bindparam("id"))
 _USES = select(uses).where(uses.c.answer.in_(bindparam("ids", expanding=True))).order_by("position")
 
@@ -37,6 +38,8 @@ class Use:
     source: str
     document: str
     score: float = 0.0
+    is_basis: bool = False
+    """The reply rests on it. See `Record.rests_on`."""
 
     @property
     def page(self) -> PageKey:
@@ -74,6 +77,19 @@ class Record:
     def readers(self) -> Audience:
         return tuple(map(frozenset, self.audience))
 
+    @property
+    def rests_on(self) -> set[PageKey]:
+        """Every page whose words could have reached the reply, cited or not.
+
+        Withdrawals, corrections, purges, drafts, thread context and reports all go by this.
+        """
+        return {each.page for each in self.uses if each.is_basis}
+
+    @property
+    def is_by_model(self) -> bool:
+        """Answers from before that was recorded go by their tokens."""
+        return bool(self.trace.get("by_model", self.output_tokens))
+
     def used(self, *roles: Role) -> list[Use]:
         return [each for each in self.uses if each.role in roles]
 
@@ -94,10 +110,13 @@ class Exchange:
 
 
 def save(db: Connection, record: Record, generation: str) -> None:
-    """`generation` is the one that it was searched in."""
+    """`generation` is the one that it was searched in. It replaces an earlier attempt's answer."""
     row = {name: getattr(record, name) for name in _COLUMNS}
     is_miss = record.status == "declined" and not record.review
-    db.execute(_ADD, {**row, "miss": "open" if is_miss else None})
+    row["miss"] = "open" if is_miss else None
+    if db.execute(_DROP, {"id": record.id}).rowcount:
+        db.execute(delete(uses).where(uses.c.answer == record.id))
+    db.execute(_ADD, row)
     _add_uses(db, record, generation)
 
 
@@ -140,7 +159,7 @@ def records(db: Connection, rows: Sequence[Any]) -> list[Record]:
     """`rows` are from the table of answers."""
     used = defaultdict(list)
     for row in db.execute(_USES, {"ids": [row.id for row in rows]}) if rows else ():
-        used[row.answer].append(Use(row.role, row.passage, row.source, row.document, row.score))
+        used[row.answer].append(Use(*(getattr(row, each.name) for each in fields(Use))))
     return [
         Record(**{name: getattr(row, name) for name in _COLUMNS}, uses=used[row.id]) for row in rows
     ]
@@ -165,7 +184,7 @@ def exchanges_before(
     ).all()[::-1]
     found = []
     for row, each in zip(rows, records(db, rows), strict=True):
-        pages = each.pages("cited", "given")
+        pages = each.rests_on
         is_shown = each.status == "answered" and each.review in RELEASED
         if is_shown and may_see(db, pages, audience, sources):
             found.append(Exchange(row.message_id, each.question, each.text, pages))
@@ -189,7 +208,8 @@ def _add_uses(db: Connection, record: Record, generation: str) -> None:
         db.execute(_ADD_USES, rows)
     if rows and record.text and generation != state.value(db, "generation"):
         # A sync that ran while it was being answered could not mark it.
-        shown, cited = record.pages("cited", "closest"), record.used("cited")
-        is_readable = may_see(db, shown, record.readers, [source for source, _ in shown])
-        if not is_readable or not passages.all_exist(db, {each.passage for each in cited}):
+        pages = record.rests_on
+        is_readable = may_see(db, pages, record.readers, [source for source, _ in pages])
+        read = {each.passage for each in record.uses if each.is_basis and each.passage}
+        if not is_readable or not passages.all_exist(db, read):
             corrections.mark(db, [record.id], urgent=not is_readable)

@@ -14,6 +14,8 @@ class Contact:
     id: str
     email: str | None
     conversation: str
+    is_personal: bool
+    """That conversation is their own chat with the bot."""
 
 
 def get(db: Connection, platform: str, key: str) -> Contact | None:

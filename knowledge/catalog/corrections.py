@@ -37,16 +37,14 @@ def mark_passages(
     db: Connection, source: str, documents: Sequence[str], gone: Collection[str]
 ) -> None:
     for batch in batches(documents):
-        rows = db.execute(_recent(source, batch, ("cited", "lost")))
+        rows = db.execute(_recent(source, batch).where(uses.c.role != "closest"))
         mark(db, [r.answer for r in rows if r.passage in gone or r.role == "lost"], urgent=False)
 
 
 def mark_documents(db: Connection, source: str, documents: Sequence[str]) -> None:
     """For documents that came, went, or whose readers changed."""
     for batch in batches(documents):
-        mark(
-            db, db.scalars(_recent(source, batch, ("cited", "closest", "lost"))).all(), urgent=True
-        )
+        mark(db, db.scalars(_recent(source, batch)).all(), urgent=True)
 
 
 def due(db: Connection, limit: int = 20) -> list[Correction]:
@@ -83,10 +81,12 @@ def _unchanged(correction: Correction) -> tuple[Any, ...]:
     )
 
 
-def _recent(source: str, documents: Sequence[str], roles: Sequence[str]) -> Select[Any]:
+def _recent(source: str, documents: Sequence[str]) -> Select[Any]:
+    """The answers that rest on these documents, or did until they were withdrawn."""
     return (
         select(uses.c.answer, uses.c.passage, uses.c.role)
         .join(answers, answers.c.id == uses.c.answer)
-        .where(uses.c.source == source, uses.c.document.in_(documents), uses.c.role.in_(roles))
+        .where(uses.c.source == source, uses.c.document.in_(documents))
+        .where(uses.c.is_basis | (uses.c.role == "lost"))
         .where(answers.c.created_at > time.time() - WINDOW)
     )

@@ -1,13 +1,13 @@
 """Documents, stored whole, so that the index can be rebuilt without the wiki."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 
-from sqlalchemy import ColumnElement, Connection, delete, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
 
 from knowledge import access
-from knowledge.access import Audience
+from knowledge.access import Audience, Paths
 from knowledge.catalog import batches, corrections, graph, passages, rules, state, upsert
 from knowledge.catalog.tables import documents, purges
 from knowledge.catalog.tables import rules as rules_table
@@ -25,6 +25,12 @@ class Revision:
     version: str
     path: str
     """What `restrict` patterns are matched against."""
+    aliases: tuple[str, ...] = ()
+    """The paths of links to it, which the patterns are matched against too."""
+
+    @property
+    def paths(self) -> Paths:
+        return self.path, *self.aliases
 
     @property
     def content_hash(self) -> str:
@@ -48,8 +54,7 @@ def known(db: Connection, source: str) -> dict[str, Known]:
 def hold(db: Connection, source: str, ids: Sequence[str], *, held: bool) -> None:
     for batch in batches(ids):
         db.execute(update(documents).where(*_these(source, batch)).values(held=held))
-    if ids:
-        rules.refresh(db, source)
+    rules.refresh(db, source, ids)
 
 
 def names(db: Connection, sources: Sequence[str]) -> list[tuple[str, str, str, str]]:
@@ -59,8 +64,20 @@ def names(db: Connection, sources: Sequence[str]) -> list[tuple[str, str, str, s
     return [(row.source, row.id, row.title, row.url) for row in rows]
 
 
-def paths(db: Connection, source: str) -> list[str]:
-    return list(db.scalars(select(documents.c.path).where(documents.c.source == source)))
+def paths(db: Connection, source: str, *, held: bool | None = None) -> dict[str, Paths]:
+    """By id. `held` chooses only those that are, or are not."""
+    these = select(*documents.c["id", "path", "aliases"]).where(documents.c.source == source)
+    if held is not None:
+        these = these.where(documents.c.held == held)
+    return {row.id: rules.paths_of(row) for row in db.execute(these)}
+
+
+def move(db: Connection, source: str, moved: Mapping[str, Paths]) -> None:
+    """Store new paths. The caller works out the rules again."""
+    rows = [{"key": key, "path": own[0], "aliases": own[1:]} for key, own in moved.items()]
+    if rows:
+        this = documents.c.source == source, documents.c.id == bindparam("key")
+        db.execute(update(documents).where(*this), rows)
 
 
 def load(db: Connection, source: str, ids: Sequence[str]) -> list[Revision]:
@@ -68,7 +85,8 @@ def load(db: Connection, source: str, ids: Sequence[str]) -> list[Revision]:
     for row in db.execute(select(documents).where(*_these(source, ids))):
         values = {field.name: getattr(row, field.name) for field in fields(Document)}
         document = Document(**{**values, "links": tuple(row.links)})
-        revisions.append(Revision(document, row.origin, row.version, row.path))
+        aliases = tuple(row.aliases or ())
+        revisions.append(Revision(document, row.origin, row.version, row.path, aliases))
     return revisions
 
 
@@ -85,7 +103,7 @@ def replace(
     revisions = [each for each in revisions if each.document.id not in barred]
     unwanted = {each.text_hash for each in cut if each.document in barred}
     cut = [each for each in cut if each.document not in barred]
-    ruled = rules.for_paths(db, source, {each.document.id: each.path for each in revisions})
+    ruled = rules.for_paths(db, source, {each.document.id: each.paths for each in revisions})
     rules.save(db, ruled.values())
     rows = [
         {
@@ -94,6 +112,7 @@ def replace(
             "version": revision.version,
             "content_hash": revision.content_hash,
             "path": revision.path,
+            "aliases": revision.aliases,
             "rule_id": access.rule_id(ruled[revision.document.id]),
             "held": False,
             "linked": graph.UNNAMED,

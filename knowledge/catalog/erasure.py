@@ -24,15 +24,12 @@ def purge(db: Connection, page: PageKey) -> list[str]:
         delete(t.failures).where(t.failures.c.source == source, t.failures.c.document == key)
     )
     its = t.uses.c.source == source, t.uses.c.document == key
-    rows = db.execute(select(t.uses.c.answer, t.uses.c.role).where(*its)).all()
-    shown = {row.answer for row in rows if row.role in ("cited", "closest", "lost")}
-    given = {row.answer for row in rows if row.role == "given"}
+    rows = db.execute(select(*t.uses.c["answer", "role", "is_basis"]).where(*its)).all()
+    shown = {row.answer for row in rows if row.is_basis or row.role == "lost"}
     for batch in batches(list({row.answer for row in rows})):
         db.execute(update(t.feedback).where(t.feedback.c.answer.in_(batch)).values(text=""))
         for each in db.execute(select(t.answers).where(t.answers.c.id.in_(batch))).all():
-            # A model may draw on a passage without citing it, and a query on an earlier answer.
-            if each.id in given and each.output_tokens:
-                shown.add(each.id)
+            # A query may draw on an earlier answer, even where the reply does not.
             trace = {**each.trace, "query": each.question, "steps": []}
             gone = {"text": "", "trace": {**trace, "purged": True}} if each.id in shown else {}
             this = update(t.answers).where(t.answers.c.id == each.id)
@@ -67,7 +64,7 @@ def forget(db: Connection, senders: Collection[str], email: str | None) -> tuple
     rows = db.execute(select(t.answers.c.id, t.answers.c.asker).where(theirs)).all()
     senders |= {row.asker for row in rows}
     votes = db.execute(delete(t.feedback).where(t.feedback.c.giver.in_(senders | emails))).rowcount
-    _delete_answers(db, [row.id for row in rows])
+    delete_answers(db, [row.id for row in rows])
     db.execute(
         delete(t.sessions).where(t.sessions.c.sender.in_(senders) | t.sessions.c.email.in_(emails))
     )
@@ -89,7 +86,7 @@ def expire(db: Connection, age: float) -> bool:
     """Return True if more is left to delete."""
     before = time.time() - age
     old = select(t.answers.c.id).where(t.answers.c.created_at < before).limit(_AT_ONCE)
-    _delete_answers(db, ids := db.scalars(old).all())
+    delete_answers(db, ids := db.scalars(old).all())
     closed = t.inbox.c.state.in_(("done", "failed")), t.inbox.c.answer_id.is_(None)
     db.execute(delete(t.inbox).where(t.inbox.c.received_at < before, *closed))
     db.execute(delete(t.purges).where(t.purges.c.removed_at < before))
@@ -98,7 +95,7 @@ def expire(db: Connection, age: float) -> bool:
     return len(ids) == _AT_ONCE
 
 
-def _delete_answers(db: Connection, ids: Sequence[str]) -> None:
+def delete_answers(db: Connection, ids: Sequence[str]) -> None:
     for batch in batches(ids):
         db.execute(delete(t.answers).where(t.answers.c.id.in_(batch)))
         db.execute(delete(t.inbox).where(t.inbox.c.answer_id.in_(batch)))

@@ -4,11 +4,11 @@ import time
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
 from knowledge.catalog.tables import events
 
-Kind = Literal["sync_failing", "removals_held", "sweep_failing"]
+Kind = Literal["sync_failing", "removals_held", "sweep_failing", "pages_withheld"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,12 @@ def add(db: Connection, kind: Kind, source: str, **details: object) -> None:
 def waiting(db: Connection) -> list[Event]:
     rows = db.execute(select(events).order_by(events.c.id).limit(100))
     return [Event(row.id, row.kind, row.source, row.details) for row in rows]
+
+
+def amend(db: Connection, event: Event, details: dict[str, Any]) -> None:
+    db.execute(
+        update(events).where(events.c.id == event.id).values(details=event.details | details)
+    )
 
 
 def done(db: Connection, event: Event) -> None:

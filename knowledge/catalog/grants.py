@@ -3,13 +3,15 @@
 import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, select, update
+from sqlalchemy import Connection, delete, func, select, update
 
 from knowledge import access
 from knowledge.access import Rule
-from knowledge.catalog import batches, events, rules, upsert
-from knowledge.catalog.tables import accounts, documents, grants, sources
+from knowledge.catalog import events, upsert
+from knowledge.catalog.tables import accounts, grants, sources
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,44 +30,38 @@ class Account:
     principals: tuple[str, ...]
 
 
-def record_sweep(
-    db: Connection,
-    source: str,
-    granted: Mapping[str, tuple[str, Grant]],
-    people: Sequence[Account],
-    valid_for: float,
-) -> None:
-    """`granted` has every listed document's path and grant. Any other loses its readers."""
-    written = {
-        rule: access.dump_rule(rule) for rule in {grant.rule for _, grant in granted.values()}
-    }
-    db.execute(delete(grants).where(grants.c.source == source))
-    for batch in batches(list(granted)):
-        rows = ((key, granted[key][1]) for key in batch)
-        upsert(
-            db,
-            grants,
-            [
-                {
-                    "source": source,
-                    "document": key,
-                    "layers": written[grant.rule],
-                    "doubt": grant.doubt,
-                }
-                for key, grant in rows
-            ],
-        )
-    own = documents.c.source == source
-    moved = [
-        {"key": row.id, "path": granted[row.id][0]}
-        for row in db.execute(select(documents.c.id, documents.c.path).where(own))
-        if row.id in granted and granted[row.id][0] != row.path
+def stored(db: Connection, source: str) -> dict[str, Grant]:
+    grant = cache(lambda layers, doubt: Grant(access.load_rule(layers), doubt))
+    rows = db.execute(select(grants).where(grants.c.source == source))
+    return {row.document: grant(row.layers, row.doubt) for row in rows}
+
+
+def put(db: Connection, source: str, changed: Mapping[str, Grant | None]) -> None:
+    """None takes a document's grant away. The caller works out the rules again."""
+    rows = [
+        {"source": source, "document": key, "layers": access.dump_rule(g.rule), "doubt": g.doubt}
+        for key, g in changed.items()
+        if g
     ]
-    if moved:
-        db.execute(update(documents).where(own, documents.c.id == bindparam("key")), moved)
-    rules.refresh(db, source)
-    db.execute(delete(accounts).where(accounts.c.source == source))
+    upsert(db, grants, rows)
+    if gone := [key for key, grant in changed.items() if not grant]:
+        db.execute(delete(grants).where(grants.c.source == source, grants.c.document.in_(gone)))
+
+
+def stored_accounts(db: Connection, source: str) -> dict[str, Account]:
+    rows = db.execute(select(accounts).where(accounts.c.source == source))
+    return {row.id: _account(row) for row in rows}
+
+
+def put_accounts(db: Connection, source: str, people: Sequence[Account]) -> None:
     upsert(db, accounts, [{"source": source, **asdict(each)} for each in people])
+
+
+def drop_accounts(db: Connection, source: str, ids: Sequence[str]) -> None:
+    db.execute(delete(accounts).where(accounts.c.source == source, accounts.c.id.in_(ids)))
+
+
+def record_success(db: Connection, source: str, valid_for: float) -> None:
     this = update(sources).where(sources.c.name == source)
     db.execute(this.values(withhold_at=time.time() + valid_for, sweep_error=None))
 
@@ -77,12 +73,15 @@ def record_failure(db: Connection, source: str, error: str) -> None:
     db.execute(update(sources).where(sources.c.name == source).values(sweep_error=error))
 
 
-def principals_of(db: Connection, email: str, known_as: Collection[str]) -> set[str]:
-    """`known_as` holds the ids of accounts that the directory says are this person's."""
-    theirs = (accounts.c.email == email) | accounts.c.id.in_(known_as)
+def accounts_of(db: Connection, email: str, ids: Collection[str]) -> list[tuple[str, Account]]:
+    """Those with this address or one of these ids, each with its source, if that is trusted."""
     trusted = select(sources.c.name).where(sources.c.withhold_at > time.time())
-    found = db.scalars(select(accounts.c.principals).where(theirs, accounts.c.source.in_(trusted)))
-    return {each for held in found for each in held}
+    wanted = (accounts.c.email == email) | accounts.c.id.in_(ids), accounts.c.source.in_(trusted)
+    return [(row.source, _account(row)) for row in db.execute(select(accounts).where(*wanted))]
+
+
+def _account(row: Any) -> Account:
+    return Account(row.id, row.name, row.email, tuple(row.principals))
 
 
 def emails_of(db: Connection, source: str, name: str) -> list[str]:

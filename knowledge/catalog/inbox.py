@@ -19,13 +19,16 @@ from sqlalchemy import (
 
 from knowledge.catalog import controls
 from knowledge.catalog.tables import inbox
+from knowledge.document import digest
 from knowledge.errors import LeaseLostError
 
-Kind = Literal["direct", "mention", "follow_up", "overheard", "command", "press"]
+Kind = Literal["direct", "mention", "follow_up", "overheard", "command", "press", "deletion"]
 """A follow-up (in a thread) and an overheard message (outside one) do not mention the bot, and
-may not be for it. A press is of a button."""
+may not be for it. A press is of a button, and a deletion of an earlier message."""
 
 OPEN = ("waiting", "working")
+DELETED = "+deleted"
+"""Ends the id of a deletion."""
 _ADD = insert(inbox)
 _SET = update(inbox).where(inbox.c.id == bindparam("key"), inbox.c.holder == bindparam("mine"))
 _TWIN = select(*inbox.c["id", "kind", "reply_channel"]).where(
@@ -84,6 +87,10 @@ class Job:
     reply_id: str | None
     received_at: float
 
+    @property
+    def answer_id(self) -> str:
+        return answer_id_of(self.id, self.received_at)
+
 
 @dataclass(frozen=True)
 class Sent:
@@ -99,6 +106,11 @@ class Sent:
     @property
     def in_channel(self) -> bool:
         return self.message.in_channel and self.channel == self.message.channel
+
+
+def answer_id_of(row_id: int, received_at: float) -> str:
+    """Every attempt at a reply stores its answer under this one id."""
+    return digest("answer", row_id, received_at)
 
 
 def message_of(row: Any) -> Incoming:
@@ -120,7 +132,10 @@ def receive(db: Connection, message: Incoming, bound: int | None = None) -> bool
     """
     key = {name: getattr(message, name) for name in ("platform", "channel", "message_id")}
     twin = db.execute(_TWIN, key).first()
-    if message.kind == "overheard":
+    if message.kind == "deletion":
+        if twin:
+            return False
+    elif message.kind == "overheard":
         if twin or not controls.channel(db, message.channel).hears(message.details.get("workflow")):
             return False
     elif message.kind == "follow_up":
@@ -131,7 +146,9 @@ def receive(db: Connection, message: Incoming, bound: int | None = None) -> bool
         if twin.kind not in ("follow_up", "overheard") or twin.reply_channel is not None:
             return False
         db.execute(delete(inbox).where(inbox.c.id == twin.id))
-    is_question = message.kind not in ("command", "press") or message.text.startswith("ask ")
+    is_question = message.kind not in ("command", "press", "deletion") or message.text.startswith(
+        "ask "
+    )
     queued, theirs = db.execute(_QUEUED, {"asker": message.asker}).one()
     is_busy = bound is not None and is_question and queued >= bound
     if is_busy and message.kind == "overheard":
@@ -165,8 +182,14 @@ def finish(
 
 def add_reply(
     db: Connection, message: Incoming, channel: str, reply_id: str, answer_id: str
-) -> None:
-    """Record a second reply, sent elsewhere, so that the conversation there can go on from it."""
+) -> bool:
+    """Record a second reply, sent elsewhere, so that the conversation there can go on from it.
+
+    Return False if the question has been deleted meanwhile.
+    """
+    key = {"platform": message.platform, "channel": message.channel}
+    if db.execute(_TWIN, {**key, "message_id": f"{message.origin}{DELETED}"}).first():
+        return False
     now = time.time()
     reply = {
         "reply_channel": channel,
@@ -176,12 +199,15 @@ def add_reply(
     }
     row = {**asdict(message), "message_id": f"{message.message_id}+", **_closed(message, "done")}
     db.execute(insert(inbox), {**row, **reply, "received_at": now, "due_at": now, "attempts": 1})
+    return True
 
 
 def sent(db: Connection, answer_id: str) -> Sent | None:
     row = db.execute(select(inbox).where(inbox.c.answer_id == answer_id)).first()
-    if not row:
-        return None
+    return sent_of(row) if row else None
+
+
+def sent_of(row: Any) -> Sent:
     return Sent(message_of(row), row.received_at, row.reply_channel, row.reply_thread, row.reply_id)
 
 

@@ -58,6 +58,8 @@ class Lease:
     catalog: Catalog
     name: str
     holder: str
+    check: Callable[[Connection], None] = lambda _: None
+    """One more condition for each write. It raises to prevent the write."""
 
     async def write(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
@@ -66,6 +68,7 @@ class Lease:
 
         def checked(db: Connection) -> T:
             self._renew(db)
+            self.check(db)
             return query(db, *args, **kwargs)
 
         return await self.catalog.write(checked)

@@ -1,18 +1,20 @@
 """Each document's rule, kept in step with its source's policy."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, delete, select, update
 
 from knowledge import access
-from knowledge.access import Policy, Rule
-from knowledge.catalog import batches, corrections, dirty, state, upsert
-from knowledge.catalog.tables import accounts, documents, grants, rules, sources
+from knowledge.access import Paths, Policy, Rule
+from knowledge.catalog import batches, corrections, dirty, state, upsert, withheld
+from knowledge.catalog.tables import documents, grants, rules, sources
 
-_POLICY = TypeAdapter(Policy)
+POLICY_JSON = TypeAdapter(Policy)
+_RULES_IN_USE = select(documents.c.rule_id).distinct()
 _loaded = lru_cache(16384)(access.load_rule)  # Every generation reads them all again.
 
 
@@ -25,22 +27,41 @@ def save(db: Connection, given: Iterable[Rule]) -> None:
     upsert(db, rules, rows)
 
 
+def unused(db: Connection) -> list[str]:
+    """The rules that no document has. While the index lags, its points may still name them."""
+    if dirty.sources(db):
+        return []
+    return sorted({*db.scalars(select(rules.c.id))} - {*db.scalars(_RULES_IN_USE)})
+
+
+def drop_unused(db: Connection) -> None:
+    for batch in batches(unused(db)):
+        db.execute(delete(rules).where(rules.c.id.in_(batch)))
+    state.next_generation(db)
+
+
 def policy_of(db: Connection, source: str) -> Policy:
-    """The policy of whichever process started last. A source that has none has no readers."""
+    """The policy in force. A source that has none has no readers."""
     stored = db.scalar(select(sources.c.policy).where(sources.c.name == source))
-    if not stored:
-        return Policy()
-    return _POLICY.validate_python(stored)
+    return POLICY_JSON.validate_python(stored) if stored else Policy()
 
 
-def for_paths(db: Connection, source: str, paths: Mapping[str, str]) -> dict[str, Rule]:
-    """The rule that each of these documents gets, given its path."""
+def for_paths(db: Connection, source: str, paths: Mapping[str, Paths]) -> dict[str, Rule]:
+    """The rule that each of these documents gets."""
     policy = policy_of(db, source)
     granted: dict[str, Rule] = {}
     for batch in batches(list(paths)) if policy.mirrors else ():
         these = select(grants).where(grants.c.source == source, grants.c.document.in_(batch))
         granted |= {row.document: _loaded(row.layers) for row in db.execute(these)}
-    return {key: policy.rule_for(path, granted.get(key)) for key, path in paths.items()}
+    ruled = {key: policy.rule_for(own[0], granted.get(key), own[1:]) for key, own in paths.items()}
+    for key, suspicion in withheld.of(db, source, list(paths)).items():
+        if not access.is_as_narrow(ruled[key], suspicion.rule):
+            ruled[key] = access.rule()
+    return ruled
+
+
+def paths_of(row: Any) -> Paths:
+    return row.path, *(row.aliases or ())
 
 
 @dataclass(frozen=True)
@@ -49,6 +70,7 @@ class Standing:
     doubt: str
     is_held: bool
     is_withheld: bool
+    awaits_confirmation: bool
 
 
 def standing(db: Connection, source: str, key: str) -> Standing:
@@ -61,40 +83,33 @@ def standing(db: Connection, source: str, key: str) -> Standing:
     doubt = db.scalar(
         select(grants.c.doubt).where(grants.c.source == source, grants.c.document == key)
     )
+    rule = _loaded(document.layers)
     return Standing(
-        _loaded(document.layers), doubt or "", document.held, source in state.get(db).withheld
+        rule,
+        doubt or "",
+        document.held,
+        source in state.get(db).withheld,
+        not rule and bool(withheld.of(db, source, [key])),
     )
 
 
-def apply_policies(db: Connection, policies: Mapping[str, tuple[Policy, str]]) -> None:
-    """Give the documents of each source, named with its policy and origin, their rules."""
-    stored = {row.name: row.policy for row in db.execute(select(sources.c.name, sources.c.policy))}
-    for source, (policy, origin) in policies.items():
-        written = _POLICY.dump_python(policy, mode="json")
-        if stored.get(source) == written:
-            continue
-        upsert(db, sources, [{"name": source, "policy": written}])
-        if not policy.mirrors:  # The name may have been a wiki's before.
-            upsert(
-                db,
-                sources,
-                [{"name": source, "policy": written, "withhold_at": None, "sweep_error": None}],
-            )
-            for table in (grants, accounts):
-                db.execute(delete(table).where(table.c.source == source))
-        own = documents.c.source == source
-        # The new readers were not meant for what came from another folder or wiki.
-        db.execute(update(documents).where(own, documents.c.origin != origin).values(held=True))
-        refresh(db, source)
-        if stored.get(source, written)["external_models"] != policy.external_models:
-            dirty.mark(db, source, db.scalars(select(documents.c.id).where(own)).all())
+def confirm(db: Connection, source: str) -> int:
+    """Give the withheld pages the rules that their paths call for. Return how many they were."""
+    count, ids = len(withheld.paths(db, source)), list(withheld.of(db, source))
+    withheld.drop(db, source, ids)
+    refresh(db, source, ids)
+    return count
 
 
-def refresh(db: Connection, source: str) -> None:
-    """Work out every document's rule again. A change holds at once, and reaches the index later."""
+def refresh(db: Connection, source: str, only: Sequence[str] | None = None) -> None:
+    """Work out these documents' rules again. A change holds at once; the index follows."""
     own = documents.c.source == source
-    rows = db.execute(select(*documents.c["id", "path", "held", "rule_id"]).where(own)).all()
-    ruled = for_paths(db, source, {row.id: row.path for row in rows if not row.held})
+    every = select(*documents.c["id", "path", "aliases", "held", "rule_id"]).where(own)
+    queries = (
+        [every] if only is None else [every.where(documents.c.id.in_(b)) for b in batches(only)]
+    )
+    rows = [row for query in queries for row in db.execute(query)]
+    ruled = for_paths(db, source, {row.id: paths_of(row) for row in rows if not row.held})
     wanted = {row.id: ruled.get(row.id, access.rule()) for row in rows}
     ids = {rule: access.rule_id(rule) for rule in set(wanted.values())}
     changed = {row.id: wanted[row.id] for row in rows if ids[wanted[row.id]] != row.rule_id}

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, delete, func, select, update
 
-from knowledge.catalog import events, grants, passages, state, upsert
+from knowledge.catalog import events, grants, passages, state, upsert, withheld
 from knowledge.catalog.tables import documents, failures, sources
 
 FAILURES_BEFORE_ALERT = 3
@@ -40,6 +40,17 @@ class Status:
     sweep_error: str | None
     is_withheld: bool
     is_paused: bool
+    unconfirmed: list[str]
+    """The paths of pages that may have left a restriction, and wait for an admin to confirm."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """Someone's wish for a sync. Its time only tells it from the next, so clocks may jump."""
+
+    made_at: float
+    confirmed_at: float | None
+    """Set if that sync may delete however many documents are gone."""
 
 
 def names(db: Connection) -> list[str]:
@@ -59,6 +70,7 @@ def status(db: Connection, name: str) -> Status:
         doubts=grants.doubts(db, name),
         sweep_error=row.sweep_error,
         is_paused=row.is_paused,
+        unconfirmed=withheld.paths(db, name),
         is_withheld=name in state.get(db).withheld,
         failures={each.document: Failure(each.reason, each.version, each.path) for each in failed},
         held=db.scalar(select(func.count()).where(documents.c.source == name, documents.c.held))
@@ -96,8 +108,8 @@ def all_tried(db: Connection, wanted: Collection[str]) -> bool:
 
 def freshness(db: Connection) -> dict[str, tuple[float | None, bool]]:
     """When each was last synced, and whether it is withheld."""
-    withheld, rows = state.get(db).withheld, db.execute(select(*sources.c["name", "synced_at"]))
-    return {row.name: (row.synced_at, row.name in withheld) for row in rows}
+    untrusted, rows = state.get(db).withheld, db.execute(select(*sources.c["name", "synced_at"]))
+    return {row.name: (row.synced_at, row.name in untrusted) for row in rows}
 
 
 def hopeless(db: Connection, name: str) -> dict[str, Failure]:
@@ -105,17 +117,25 @@ def hopeless(db: Connection, name: str) -> dict[str, Failure]:
     return {row.document: Failure(row.reason, row.version, row.path) for row in db.execute(these)}
 
 
-def request_sync(db: Connection, wanted: Collection[str], *, confirm: bool = False) -> float:
+def request_sync(db: Connection, wanted: Collection[str], *, confirm: bool = False) -> None:
     """With `confirm`, that sync deletes however many documents are gone."""
     now = time.time()
     these = update(sources).where(sources.c.name.in_(wanted))
     db.execute(these.values(requested_at=now, **{"confirmed_at": now} if confirm else {}))
-    return now
 
 
-def removals_are_confirmed(db: Connection, name: str) -> bool:
-    waiting = sources.c.confirmed_at > func.coalesce(sources.c.started_at, 0)
-    return bool(db.scalar(select(waiting).where(sources.c.name == name)))
+def request(db: Connection, name: str) -> Request | None:
+    """The latest request, if no sync has met it yet."""
+    this = select(*sources.c["requested_at", "confirmed_at"]).where(sources.c.name == name)
+    row = db.execute(this.where(sources.c.requested_at.is_not(None))).first()
+    return Request(*row) if row else None
+
+
+def meet(db: Connection, name: str, met: Request) -> None:
+    """Clear a request, unless another has come since."""
+    for column, made_at in (("requested_at", met.made_at), ("confirmed_at", met.confirmed_at)):
+        same = sources.c.name == name, sources.c[column] == made_at
+        db.execute(update(sources).where(*same).values({column: None}))
 
 
 def pause(db: Connection, wanted: Collection[str], *, paused: bool) -> None:
@@ -124,12 +144,3 @@ def pause(db: Connection, wanted: Collection[str], *, paused: bool) -> None:
 
 def is_paused(db: Connection, name: str) -> bool:
     return bool(db.scalar(select(sources.c.is_paused).where(sources.c.name == name)))
-
-
-def requested_at(db: Connection, name: str) -> float | None:
-    """When the latest request came, if no sync has met it yet."""
-    waiting = sources.c.requested_at > func.coalesce(sources.c.started_at, 0)
-    found: float | None = db.scalar(
-        select(sources.c.requested_at).where(sources.c.name == name, waiting)
-    )
-    return found

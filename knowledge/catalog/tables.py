@@ -48,6 +48,7 @@ sources = Table(
     Column("sweep_error", Text),
     Column("is_paused", Boolean, nullable=False, server_default=false()),
     Column("confirmed_at", Double),
+    Column("stamp", Text, nullable=False, server_default=""),
 )
 
 rules = Table(
@@ -76,6 +77,16 @@ documents = Table(
     Column("markdown", Text, nullable=False),
     Column("is_deprecated", Boolean, nullable=False, server_default=false()),
     Column("linked", Integer, nullable=False, server_default="0", index=True),
+    Column("aliases", JSON),
+)
+
+withheld = Table(
+    "withheld",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("document", Text, primary_key=True),
+    Column("path", Text, nullable=False),
+    Column("layers", Text, nullable=False),
 )
 
 names = Table(
@@ -234,6 +245,7 @@ uses = Table(
     Column("source", Text, nullable=False),
     Column("document", Text, nullable=False),
     Column("score", Double, nullable=False),
+    Column("is_basis", Boolean, nullable=False, server_default=false()),
     Index("ix_uses_document", "source", "document", "role"),
 )
 
@@ -309,6 +321,7 @@ contacts = Table(
     Column("id", Text, primary_key=True),
     Column("email", Text, index=True),
     Column("conversation", Text, nullable=False),
+    Column("is_personal", Boolean, nullable=False, server_default=false()),
 )
 
 sessions = Table(

@@ -46,6 +46,8 @@ class EmbeddedIndex:
         self._shards: dict[str, Any] = {}
         self._wear: dict[str, Wear] = {}
         self._lock = threading.RLock()
+        self._writing = threading.RLock()
+        """Taken before `_lock`. With it alone a shard can be copied, while searches go on."""
         self._closed = False
         self._rebuild: _Rebuild | None = None
         self._rebuilder = threading.Thread()
@@ -61,7 +63,7 @@ class EmbeddedIndex:
                 )
                 for point in points[start : start + _POINTS_PER_CALL]
             ]
-            with self._shard(collection, dimensions=len(points[0].dense)):
+            with self._writing, self._shard(collection, dimensions=len(points[0].dense)):
                 self._update(collection, edge.UpdateOperation.upsert_points(batch), len(batch))
 
     def prune(
@@ -71,7 +73,7 @@ class EmbeddedIndex:
         if documents is not None:
             must.append(_any_of("document", documents))
         strays = edge.Filter(must=must, must_not=[edge.HasIdCondition(set(keep))])
-        with self._shard(collection) as shard:
+        with self._writing, self._shard(collection) as shard:
             if shard:
                 self._update(collection, edge.UpdateOperation.delete_points_by_filter(strays), 0)
 
@@ -97,7 +99,7 @@ class EmbeddedIndex:
             return self._rebuild is not None
 
     def drop(self, collection: str) -> None:
-        with self._lock:
+        with self._writing, self._lock:
             if self._rebuild and self._rebuild.collection == collection:
                 self._rebuild.abandon()
             self._unload(collection)
@@ -105,7 +107,7 @@ class EmbeddedIndex:
                 shutil.rmtree(path, ignore_errors=True)
 
     def close(self) -> None:
-        with self._lock:
+        with self._writing, self._lock:
             self._closed = True
             if self._rebuild:
                 self._rebuild.abandon()
@@ -131,10 +133,11 @@ class EmbeddedIndex:
         path, work = self._folder / name, self._folder / f"{name}.work-{uuid.uuid4().hex[:8]}"
         command = [sys.executable, "-m", "knowledge.index.shard", f"{work}/copy", f"{work}/new"]
         try:
-            with self._shard(name) as shard:
-                if not shard or rebuild.is_abandoned:
-                    return
-                shard.flush()
+            with self._writing:
+                with self._shard(name) as shard:
+                    if not shard or rebuild.is_abandoned:
+                        return
+                    shard.flush()
                 shutil.copytree(path, work / "copy", ignore=shutil.ignore_patterns("wal"))
                 rebuild.process = subprocess.Popen(
                     command,
@@ -187,6 +190,8 @@ class EmbeddedIndex:
             if self._closed:
                 raise StoreError("The index is closed.")
             try:
+                if not path.exists():  # Someone may have deleted it while it was open.
+                    self._unload(collection)
                 if collection not in self._shards:
                     self._load(path, dimensions)
                 yield self._shards.get(collection)

@@ -1,17 +1,29 @@
 """The index on a Qdrant server or cluster, over REST."""
 
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+from urllib.parse import urlsplit
 
+import httpx
 from qdrant_client import QdrantClient, models
 from qdrant_client.common.client_exceptions import QdrantException
-from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
+from qdrant_client.http.exceptions import (
+    ApiException,
+    ResponseHandlingException,
+    UnexpectedResponse,
+)
 
 from knowledge.errors import IndexMissingError, StoreError
+from knowledge.explanation import explanation
 from knowledge.index import DENSE, FILTERED_FIELDS, KEYWORDS, Point, Probe, QdrantSettings, hybrid
 
+T = TypeVar("T")
+
 _TIMEOUT = 10
+_OWN_PORT = 6333
 _QUANTIZATION: dict[str, models.QuantizationConfig | None] = {
     "none": None,
     "scalar": models.ScalarQuantization(
@@ -21,26 +33,27 @@ _QUANTIZATION: dict[str, models.QuantizationConfig | None] = {
 }
 
 
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except UnexpectedResponse as error:
-        if error.status_code == 404:
-            raise IndexMissingError from error
-        advice = " Check QDRANT_API_KEY." if error.status_code in (401, 403) else ""
-        raise StoreError(f"Qdrant answered {error.status_code}.{advice}") from error
-    except (ApiException, QdrantException) as error:
-        raise StoreError("Qdrant could not be reached. Check it and QDRANT_URL.") from error
-
-
 class ServerIndex:
     def __init__(
         self, url: str, key: str | None = None, settings: QdrantSettings | None = None
     ) -> None:
         self._settings = settings or QdrantSettings()
+        self._key = key
+        # An address without a port may mean Qdrant's own, or an ingress on the usual one.
+        address = urlsplit(url)
+        ports = (
+            [address.port]
+            if address.port
+            else [_OWN_PORT, 443 if address.scheme == "https" else 80]
+        )
         # Its version check would call the server from here, and start-up must not wait on it.
-        self._client = QdrantClient(url, api_key=key, timeout=_TIMEOUT, check_compatibility=False)
+        self._all_clients = self._clients = [
+            QdrantClient(
+                url=url, port=port, api_key=key, timeout=_TIMEOUT, check_compatibility=False
+            )
+            for port in ports
+        ]
+        self._indexed: set[str] = set()
 
     def upsert(self, collection: str, points: Sequence[Point]) -> None:
         if not points:
@@ -53,12 +66,14 @@ class ServerIndex:
             )
             for point in points
         ]
-        with suppress(IndexMissingError), _explained():
-            self._client.upsert(collection, batch)
-            return
-        with _explained():
-            self._create(collection, len(points[0].dense))
-            self._client.upsert(collection, batch)
+        try:
+            self._call(collection, lambda client: client.upsert(collection, batch))
+        except IndexMissingError:
+            self._call(collection, partial(self._create, collection, len(points[0].dense)))
+            self._indexed.discard(collection)
+            self._call(collection, lambda client: client.upsert(collection, batch))
+        if collection not in self._indexed:  # The process that made it may have been cut short.
+            self._call(collection, partial(self._index_fields, collection))
 
     def prune(
         self, collection: str, source: str, documents: Sequence[str] | None, keep: Sequence[str]
@@ -67,8 +82,9 @@ class ServerIndex:
         if documents is not None:
             must.append(_any_of("document", documents))
         kept = models.HasIdCondition(has_id=[_uuid(each) for each in keep])
-        with suppress(IndexMissingError), _explained():
-            self._client.delete(collection, models.Filter(must=must, must_not=[kept]))
+        strays = models.Filter(must=must, must_not=[kept])
+        with suppress(IndexMissingError):
+            self._call(collection, lambda client: client.delete(collection, strays))
 
     def search(self, collection: str, probe: Probe) -> list[tuple[str, float]]:
         allowed = models.Filter(
@@ -87,16 +103,18 @@ class ServerIndex:
             return []
         scores = probe.scores
         total = models.FormulaQuery(formula=models.SumExpression(sum=[*scores]), defaults=scores)
-        with _explained():
-            found = self._client.query_points(
+        found = self._call(
+            collection,
+            lambda client: client.query_points(
                 collection, total, prefetch=prefetches, limit=probe.limit, with_payload=False
-            )
+            ),
+        )
         return [(uuid.UUID(str(point.id)).hex, point.score) for point in found.points]
 
     def count(self, collection: str, source: str) -> int:
-        with suppress(IndexMissingError), _explained():
-            of_source = models.Filter(must=[_any_of("source", [source])])
-            return self._client.count(collection, of_source).count
+        of_source = models.Filter(must=[_any_of("source", [source])])
+        with suppress(IndexMissingError):
+            return self._call(collection, lambda client: client.count(collection, of_source)).count
         return 0
 
     def tidy(self, collection: str) -> bool:
@@ -104,13 +122,57 @@ class ServerIndex:
         return False
 
     def drop(self, collection: str) -> None:
-        with suppress(IndexMissingError), _explained():
-            self._client.delete_collection(collection)
+        with suppress(IndexMissingError):
+            self._call(collection, lambda client: client.delete_collection(collection))
 
     def close(self) -> None:
-        self._client.close()
+        for client in self._all_clients:
+            client.close()
 
-    def _create(self, collection: str, dimensions: int) -> None:
+    def _call(self, collection: str, request: Callable[[QdrantClient], T]) -> T:
+        try:
+            try:
+                return self._on_the_port_that_answers(request)
+            except UnexpectedResponse as error:
+                # In strict mode, as on Qdrant Cloud, a filter needs an index on its field.
+                if error.status_code != 400 or b"index required" not in error.content.lower():
+                    raise
+                self._on_the_port_that_answers(partial(self._index_fields, collection))
+                return self._on_the_port_that_answers(request)
+        except UnexpectedResponse as error:
+            if error.status_code == 404:
+                raise IndexMissingError from error
+            advice = " Check QDRANT_API_KEY." if error.status_code in (401, 403) else ""
+            said = explanation(error.content, secrets=[self._key])
+            raise StoreError(f"Qdrant answered {error.status_code}.{advice}{said}") from error
+        except (ApiException, QdrantException) as error:
+            cause = str(getattr(error, "source", error)).partition("\n")[0][:200]
+            cause = cause or type(error).__name__
+            raise StoreError(
+                f"Qdrant could not be used ({cause}). Check it and QDRANT_URL."
+            ) from error
+
+    def _on_the_port_that_answers(self, request: Callable[[QdrantClient], T]) -> T:
+        *first, last = self._clients
+        for client in first:
+            try:
+                return self._through(client, request)
+            except ResponseHandlingException as error:
+                if not isinstance(error.source, httpx.ConnectError | httpx.ConnectTimeout):
+                    raise
+        return self._through(last, request)
+
+    def _through(self, client: QdrantClient, request: Callable[[QdrantClient], T]) -> T:
+        result = request(client)
+        self._clients = [client]
+        return result
+
+    def _index_fields(self, collection: str, client: QdrantClient) -> None:
+        for field in FILTERED_FIELDS:
+            client.create_payload_index(collection, field, models.PayloadSchemaType.KEYWORD)
+        self._indexed.add(collection)
+
+    def _create(self, collection: str, dimensions: int, client: QdrantClient) -> None:
         settings = self._settings
         dense = models.VectorParams(
             size=dimensions, distance=models.Distance.DOT, on_disk=settings.on_disk
@@ -119,7 +181,7 @@ class ServerIndex:
             modifier=models.Modifier.IDF, index=models.SparseIndexParams(on_disk=settings.on_disk)
         )
         try:
-            self._client.create_collection(
+            client.create_collection(
                 collection,
                 {DENSE: dense},
                 {KEYWORDS: sparse},
@@ -130,8 +192,6 @@ class ServerIndex:
         except UnexpectedResponse as error:
             if error.status_code != 409:  # Another source's sync came first.
                 raise
-        for field in FILTERED_FIELDS:
-            self._client.create_payload_index(collection, field, models.PayloadSchemaType.KEYWORD)
 
 
 def _uuid(passage_id: str) -> str:

@@ -1,11 +1,14 @@
 """Let several processes use the embedded index, which admits only one.
 
 A file lock elects the owner. The others send it their calls over a Unix socket in the same
-folder, and when it exits one of them takes its place. Edge holds the GIL while it works, so `serve`
-leaves the owner's part to a child: python -m knowledge.index.shared FOLDER
+folder, and when it exits one of them takes its place. Edge holds the GIL while it works, and a
+command may be suspended with Ctrl-Z. So whatever runs for long leaves the owner's part to a child
+in a session of its own: python -m knowledge.index.shared FOLDER
 """
 
 import json
+import os
+import select
 import signal
 import socket
 import socketserver
@@ -32,11 +35,11 @@ _SOCKET = "owner.sock"
 _CALLS = ("upsert", "prune", "search", "count", "tidy", "drop")
 _PATIENCE = 30
 _MAX_SOCKET_PATH = 100
+_CANNOT_OPEN = 3  # The child's exit status.
 
 
 class SharedIndex:
     def __init__(self, folder: Path, *, in_a_child: bool = False) -> None:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder = folder
         self._election = FileLock(folder / "owner.lock", thread_local=False)
         self._electing = threading.Lock()
@@ -75,9 +78,12 @@ class SharedIndex:
                     self._child.kill()
                     self._child = None
             if self._owner:
-                self._owner.close()
-                self._owner = None
-                self._election.release()
+                self._step_down(self._owner)
+
+    def _step_down(self, owner: "_Owner") -> None:
+        owner.close()
+        self._owner = None
+        self._election.release()
 
     def _call(self, name: str, *arguments: object) -> Any:
         deadline = time.monotonic() + _PATIENCE
@@ -93,14 +99,23 @@ class SharedIndex:
         with self._electing:
             if self._closed:
                 raise StoreError("The index is closed.")
+            if self._owner and self._owner.is_cut_off:
+                self._step_down(self._owner)
+            if self._child and self._child.poll() == _CANNOT_OPEN:
+                self._child = None
+                raise StoreError(f"The index in {self._folder} cannot open. See the log.")
             if not self._owner and not (self._child and self._child.poll() is None):
                 try:
+                    self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                     self._election.acquire(blocking=False)
                     if self._in_a_child:
                         self._election.release()
                         command = [sys.executable, "-m", __name__, str(self._folder.absolute())]
                         self._child = subprocess.Popen(
-                            command, stdin=subprocess.PIPE, cwd=Path(__file__).parents[2]
+                            command,
+                            stdin=subprocess.PIPE,
+                            cwd=Path(__file__).parents[2],
+                            start_new_session=True,
                         )
                     else:
                         self._owner = _Owner(self._folder)
@@ -108,7 +123,10 @@ class SharedIndex:
                     return None
                 except OSError as error:
                     self._election.release()
-                    raise StoreError(f"The index in {self._folder} cannot open: {error}") from error
+                    raise StoreError(
+                        f"The index in {self._folder} cannot open ({error.strerror}). That folder "
+                        "must be writable for this user, and its disk must have room."
+                    ) from error
             return self._owner
 
     def _forward(self, name: str, arguments: Sequence[object]) -> Any:
@@ -137,10 +155,20 @@ class _Owner(socketserver.ThreadingUnixStreamServer):
         with _address(folder) as address:
             super().__init__(address, _Caller)
         self._path.chmod(0o600)
+        self._inode = self._path.stat().st_ino
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
+    @property
+    def is_cut_off(self) -> bool:
+        """Its folder has been deleted, and with it the socket and the lock."""
+        try:
+            return self._path.stat().st_ino != self._inode
+        except OSError:
+            return True
+
     def close(self) -> None:
-        self._path.unlink(missing_ok=True)
+        if not self.is_cut_off:
+            self._path.unlink(missing_ok=True)
         self.shutdown()
         self.server_close()
         self.index.close()
@@ -187,5 +215,12 @@ if __name__ == "__main__":
         logger_factory=structlog.WriteLoggerFactory(sys.stderr),
     )
     with closing(SharedIndex(Path(sys.argv[1]))) as index:
-        if index._own():
-            sys.stdin.read()  # It ends when the parent does, however that happens.
+        try:
+            owner = index._own()
+        except StoreError as problem:
+            structlog.get_logger().error(str(problem))
+            sys.exit(_CANNOT_OPEN)
+        # Its input ends when the parent does, however that happens.
+        while owner and not select.select([sys.stdin], [], [], 0.25)[0]:
+            if owner.is_cut_off:
+                os._exit(0)  # Closing would write into the folder of its successor.

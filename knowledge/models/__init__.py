@@ -33,6 +33,9 @@ class Embedder(Protocol):
 
     async def embed_query(self, text: str) -> Vector: ...
 
+    async def warm_up(self) -> None:
+        """Have a server load the model now, rather than during a question."""
+
     async def close(self) -> None: ...
 
 

@@ -16,13 +16,16 @@ class Breakers:
     def __init__(self) -> None:
         self._strikes: Counter[str] = Counter()
         self._resting_until: dict[str, float] = {}
+        self.problems: dict[str, str] = {}
+        """By model, why its last call failed, if it did."""
 
     @asynccontextmanager
     async def calling(self, model: str, seconds: float | None) -> AsyncIterator[None]:
         """After a rest, one call tries the model while the others still skip it."""
         if self._strikes[model] >= _STRIKES:
             if time.monotonic() < self._resting_until[model]:
-                raise ModelError(f"{model} keeps failing, so it is skipped for a while.")
+                why = self.problems.get(model, "")
+                raise ModelError(f"{model} keeps failing, so it is skipped for a while. {why}")
             self._resting_until[model] = time.monotonic() + REST
         try:
             async with asyncio.timeout(seconds):
@@ -31,8 +34,10 @@ class Breakers:
             self._strikes.pop(model, None)
             raise
         except (ModelError, TimeoutError) as error:
+            self.problems[model] = str(error) or f"{model} gave no answer in time."
             if not model.startswith("local:"):  # That one is slow only while the machine is busy.
                 self._strikes[model] += 2 if isinstance(error, TimeoutError) else 1
                 self._resting_until[model] = time.monotonic() + REST
             raise
         self._strikes.pop(model, None)
+        self.problems.pop(model, None)

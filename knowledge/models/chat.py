@@ -3,7 +3,7 @@
 import json
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from knowledge.document import Passage
@@ -32,6 +32,8 @@ class ToolCall:
     name: str
     arguments: str
     """Meant to be JSON."""
+    extra_content: Any = field(default=None, compare=False)
+    """Gemini signs its calls, and refuses a history without the signatures."""
 
     def continued_by(self, piece: dict[str, Any]) -> "ToolCall":
         """A call is streamed in pieces. Some servers send its arguments as an object."""
@@ -41,6 +43,7 @@ class ToolCall:
             piece.get("id") or self.id,
             function.get("name") or self.name,
             self.arguments + (more if isinstance(more, str) else json.dumps(more)),
+            piece.get("extra_content") or self.extra_content,
         )
 
 
@@ -58,6 +61,7 @@ class Message:
                 "id": each.id,
                 "type": "function",
                 "function": {"name": each.name, "arguments": _as_object(each.arguments)},
+                **({"extra_content": each.extra_content} if each.extra_content else {}),
             }
             for each in self.calls
         ]
@@ -102,12 +106,18 @@ class Usage:
         )
 
 
-ChatEvent = Text | Cited | ToolCall | Usage
+@dataclass(frozen=True)
+class Retraction:
+    """The text so far turns out to be the model's reasoning. Its reply starts now."""
+
+
+ChatEvent = Text | Cited | ToolCall | Usage | Retraction
 
 
 class Chat(Protocol):
     name: str
     is_outside: bool
+    calls_tools: bool
     cites: bool
     """True if it yields `Cited`. Otherwise it is asked to write [n] marks, n counting from 1."""
 
@@ -120,6 +130,9 @@ class Chat(Protocol):
         max_tokens: int,
     ) -> AsyncIterator[ChatEvent]:
         """A stream that breaks off raises, and never just ends."""
+
+    async def warm_up(self) -> None:
+        """Have a server load the model now, rather than during a question."""
 
     async def close(self) -> None: ...
 
@@ -135,8 +148,9 @@ async def complete(
     chat: Chat, messages: Sequence[Message], tools: Sequence[Tool] = (), *, max_tokens: int
 ) -> Completion:
     events = [each async for each in chat.stream(messages, tools=tools, max_tokens=max_tokens)]
+    start = events.index(Retraction()) if Retraction() in events else 0
     return Completion(
-        "".join(each.text for each in events if isinstance(each, Text)),
+        "".join(each.text for each in events[start:] if isinstance(each, Text)),
         tuple(each for each in events if isinstance(each, ToolCall)),
         sum((each for each in events if isinstance(each, Usage)), Usage()),
     )

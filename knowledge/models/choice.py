@@ -1,11 +1,12 @@
 """The [models] table: which provider and model fills each role."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, ValidationInfo
+from pydantic import AfterValidator, Field, JsonValue, ValidationInfo
 
-from knowledge.section import Section, beside_the_file
+from knowledge.section import Duration, Section, beside_the_file
 
 DEFAULTS: dict[str, dict[str, str | None]] = {
     "embedder": {
@@ -17,6 +18,8 @@ DEFAULTS: dict[str, dict[str, str | None]] = {
     "chat": {"cohere": "command-a-03-2025", "openai": None},
 }
 NONE = "none"
+_STEP_SHARE = 1 / 7
+_QUOTING_SHARE = 0.15
 
 
 def full_name(role: str, choice: str) -> str:
@@ -44,6 +47,47 @@ def _checked(choice: str, info: ValidationInfo) -> str:
 Choice = Annotated[str, AfterValidator(_checked)]
 
 
+def _leaves_the_call_alone(extra: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if own := sorted(extra.keys() & {"model", "messages", "input", "stream", "tools"}):
+        raise ValueError(f'"{own[0]}" is set by Footnote itself')
+    return extra
+
+
+class RoleOptions(Section):
+    timeout: Duration | None = None
+    """For one call during a question, its wait for a free place included."""
+
+
+class ServerOptions(RoleOptions):
+    """All but `timeout` are for an OpenAI-compatible server."""
+
+    parallel: int | None = Field(None, ge=1)
+    """How many calls each replica has open at once."""
+    extra: Annotated[dict[str, JsonValue], AfterValidator(_leaves_the_call_alone)] = Field(
+        default_factory=dict
+    )
+    """Further fields for every request."""
+
+
+class ChatOptions(ServerOptions):
+    tools: bool = True
+    """False for a model that cannot call tools. Deep mode then works without it."""
+
+
+@dataclass(frozen=True)
+class Timeouts:
+    """In seconds: for a whole answer, and for one call to each model."""
+
+    deadline: float
+    embedder: float
+    reranker: float
+    chat: float
+    """For a short reply, such as a rewritten question."""
+    writing: float
+    quoting: float
+    """What is kept back of the deadline, so that the pages can be quoted if writing fails."""
+
+
 class ModelSettings(Section):
     embedder: Choice | None = None
     reranker: Choice | None = None
@@ -52,6 +96,23 @@ class ModelSettings(Section):
     """Of the local models."""
     self_hosted: bool | None = None
     """Whether the OpenAI-compatible server is the company's own. By default, its address says."""
+    cohere_embeds_per_minute: int = Field(1800, ge=96)
+    """For syncs. A key may embed 2,000 texts a minute, and the rest are left to questions."""
+    embedder_options: ServerOptions = ServerOptions()
+    reranker_options: RoleOptions = RoleOptions()
+    chat_options: ChatOptions = ChatOptions()
+
+    def timeouts(self, deadline: float, *, is_fixed: bool) -> Timeouts:
+        """Unless the deadline `is_fixed`, it grows by the roles' own timeouts."""
+        roles = (self.embedder_options, self.reranker_options, self.chat_options)
+        # The chat model may be called twice: to rewrite, and to write.
+        more = 0 if is_fixed else sum(each.timeout or 0 for each in (*roles, self.chat_options))
+        whole, quoting = deadline + more, deadline * _QUOTING_SHARE
+        embedder, reranker, chat = (
+            min(each.timeout or deadline * _STEP_SHARE, (whole - quoting) / 2) for each in roles
+        )
+        writing = min(self.chat_options.timeout or whole, whole - quoting)
+        return Timeouts(whole, embedder, reranker, chat, writing, quoting)
 
     def chosen(self, role: str, *, has_cohere_key: bool) -> str:
         unset = "cohere" if has_cohere_key else NONE if role == "chat" else "local"

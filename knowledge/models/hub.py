@@ -12,6 +12,7 @@ from typing import Any
 
 import structlog
 from filelock import FileLock
+from safetensors import SafetensorError
 
 from knowledge.document import digest
 from knowledge.errors import ModelError
@@ -56,9 +57,36 @@ def prepare(model: str, *, quantize: bool) -> tuple[Path, Card]:
                 if not folder.exists():
                     _build(model, Path(temp) / "model", quantize=quantize)
                     (Path(temp) / "model").rename(folder)
+    except (LookupError, SafetensorError, TypeError, ValueError) as error:
+        raise ModelError(
+            f"The model {model} could not be prepared ({error}). If its files are only half "
+            f"written, {_fetch_again(model)}"
+        ) from error
+    except OSError as error:
+        raise ModelError(
+            f"The model {model} could not be prepared: {error}. {cache_folder()} must be writable "
+            "and have room. XDG_CACHE_HOME moves it."
+        ) from error
+    try:
         return folder, Card(**json.loads((folder / "card.json").read_text()))
-    except (OSError, LookupError, TypeError, ValueError) as error:
-        raise ModelError(f"The model {model} could not be prepared: {error}") from error
+    except (OSError, TypeError, ValueError) as error:
+        raise damaged(model, folder, error) from error
+
+
+def damaged(model: str, folder: Path, error: Exception) -> ModelError:
+    return ModelError(
+        f"The prepared copy of the model {model} does not load, and may be half written ({error}). "
+        f"Delete {folder}, and it is prepared again. If that does not help, {_fetch_again(model)}"
+    )
+
+
+def _fetch_again(model: str) -> str:
+    if Path(model).is_absolute():
+        return f"copy the model to {model} again."
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    download = Path(HF_HUB_CACHE, f"models--{model.replace('/', '--')}")
+    return f"delete {download}, and it is downloaded again."
 
 
 def _build(model: str, target: Path, *, quantize: bool) -> None:

@@ -56,7 +56,7 @@ class _Encoder:
             self._session = onnxruntime.InferenceSession(folder / "model.onnx", options)
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         except Exception as error:  # Neither library has an error class of its own to catch.
-            raise ModelError(f"The model {model} does not load from {folder}: {error}") from error
+            raise hub.damaged(model, folder, error) from error
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
         self._inputs = [each.name for each in self._session.get_inputs()]
@@ -103,6 +103,9 @@ class _LocalModel:
         encoder = await asyncio.shield(task)
         self.english_only = encoder.card.english_only
         return encoder
+
+    async def warm_up(self) -> None:
+        """There is no server."""
 
     async def close(self) -> None:
         self._loading = None

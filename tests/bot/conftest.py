@@ -31,3 +31,10 @@ def office(request, tmp_path_factory):
                 channel=lambda **facts: slack.channel(*people.values(), **facts),
                 **people,
             )
+
+
+@pytest.fixture(autouse=True)
+def _a_new_minute(request):
+    """One test's calls do not count against Slack's limits in the next."""
+    if "office" in request.fixturenames:
+        request.getfixturevalue("office").slack.recent.clear()

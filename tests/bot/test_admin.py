@@ -217,7 +217,7 @@ def test_stats_count_and_name_only_pages_that_the_admin_may_read(company, slack,
         assert "pay" not in slack.command(ana, "audit").lower()
     for part in ("4 questions, 75% answered", "hits: 25%", "300 read, 60 written", "6.00 USD"):
         assert part in told
-    assert "leave.md): 2 answers" in told and "Stalest" in told and "pay" not in told.lower()
+    assert "|Annual leave>: 2 answers" in told and "Stalest" in told and "pay" not in told.lower()
 
 
 def test_forget_erases_what_is_stored_about_someone(office):

@@ -45,7 +45,7 @@ def test_why_shows_the_query_the_scores_and_the_times(office):
         "Annual leave › Employees",
         ": cited",
         "rerank",
-        "Fallbacks:** none",
+        "Fallbacks:* none",
         "Tokens",
     ):
         assert part in told

@@ -86,7 +86,7 @@ def test_own_questions_read_the_same_however_they_were_saved(tmp_path, name, con
     ("name", "content", "message"),
     [
         ("q.csv", "frage,seite\na,b", "needs a header row"),
-        ("q.csv", "question,expected\n,a.md", "row 2: The question is empty"),
+        ("q.csv", "question,expected\n,a.md", "line 2: The question is empty"),
         ("q.jsonl", '{"question": "a", "expcted": "a.md"}', 'line 1 has no "expected"'),
         ("q.jsonl", "\n[1]", "line 2 is not a JSON object"),
         ("q.jsonl", "", "holds no questions"),

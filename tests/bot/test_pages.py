@@ -40,7 +40,7 @@ def page(browser, office):
 
 
 def link(office):
-    return re.search(r"\((http\S+)\)", office.admin("dashboard"))[1]
+    return re.search(r"<(http[^|]+)\|", office.admin("dashboard"))[1]
 
 
 def test_link_works_once_and_briefly_and_a_session_ends_with_the_admins_rights(office):

@@ -10,7 +10,7 @@ from aiohttp import web
 from tests.fakes.loopback import Loopback
 
 TOKEN, USER = "wiki-t0ken", "bot@example.com"
-STAFF = "staff"
+STAFF, LICENSED = "staff", "ALL_LICENSED_USERS"
 
 
 @dataclass
@@ -41,6 +41,9 @@ class FakeConfluence(Loopback):
         self.is_admin = True
         self.scoped_token = self.throttles = self.pages_by_token = self.before_9_1 = False
         self.most_rows = 250
+        self.lacks_scope = self.hides_emails_from_rest = False
+        self.unsearchable = set()
+        """The ids of pages that its search has not indexed yet."""
         self.requests = []
 
     def settings(self, more=f'company_groups = ["{STAFF}"]'):
@@ -82,6 +85,9 @@ class FakeConfluence(Loopback):
         basic = f"Basic {base64.b64encode(f'{USER}:{TOKEN}'.encode()).decode()}"
         if request.headers.get("Authorization") != (basic if self.cloud else f"Bearer {TOKEN}"):
             return web.json_response({"type": "anonymous", "results": []})
+        if self.lacks_scope:
+            said = {"code": 401, "message": "Unauthorized; scope does not match"}
+            return web.json_response(said, status=401)
         for pattern in list(self.faults):
             if re.search(pattern, route) and (fault := await self.fault(pattern)) is not None:
                 return fault
@@ -119,6 +125,7 @@ class FakeConfluence(Loopback):
             yield r"/api/v2/(?:page|blogpost|folder)s/(\w+)", self._one
             yield r"/rest/api/content/\w+/child/attachment/(\w+)/download", self._download
             yield r"/rest/api/content/(\w+)/permission/check", self._check
+            yield "/rest/api/group", self._groups
             yield "/rest/api/group/by-id", lambda q: {"name": q["id"].removeprefix("g-")}
             yield "/rest/api/group/g-(.+)/membersByGroupId", self._members
         else:
@@ -136,8 +143,9 @@ class FakeConfluence(Loopback):
             yield r"/rest/api/content/(\w+)", self._one
             yield r"/download/attachments/(\w+)", self._download
             yield "/rest/api/group/(.+)/member", self._members
+            yield r"/rest/mobile/1.0/profile/(\w+)", self._mobile_profile
 
-    def _row(self, content):
+    def _row(self, content, *, v1=False):
         parent = self.contents.get(content.parent)
         row = {
             "id": content.id,
@@ -148,7 +156,7 @@ class FakeConfluence(Loopback):
                 "download": f"/download/attachments/{content.id}",
             },
         }
-        if self.cloud:
+        if self.cloud and not v1:
             above = "pageId" if content.kind == "attachment" else "parentId"
             version = {"number": content.version, "createdAt": "2026-12-01T08:00:00.000Z"}
             return {
@@ -199,9 +207,22 @@ class FakeConfluence(Loopback):
         rows = [
             each
             for each in self._visible(kinds, named)
-            if "label" not in query["cql"] or set(each.labels) & set(named)
+            if each.id not in self.unsearchable
+            and ("label" not in query["cql"] or set(each.labels) & set(named))
         ]
-        return self._paged(rows, query, self._row)
+        expand = query.get("expand", "")
+        if "ancestors.restrictions" in expand:
+            raise web.HTTPNotFound
+        if "restrictions.read.restrictions.user" not in expand:
+            return self._paged(rows, query, lambda each: self._row(each, v1=True))
+
+        def with_restrictions(content):
+            read = self._restriction(content.id, {"start": 0, "limit": 200})
+            return {**self._row(content, v1=True), "restrictions": {"read": read}}
+
+        return self._paged(
+            rows, {**query, "limit": min(int(query["limit"]), 50)}, with_restrictions
+        )
 
     def _paged(self, rows, query, shown=lambda row: row):
         if int(query.get("limit", 25)) > 250:
@@ -237,9 +258,20 @@ class FakeConfluence(Loopback):
             "accountId" if self.cloud else "userKey": f"id-{name}",
             "displayName": name.title(),
         }
-        if name not in self.hidden_emails and (self.cloud or whole):
+        if not self.cloud:
+            user["username"] = name
+        is_told = self.cloud or (whole and not self.hides_emails_from_rest)
+        if is_told and name not in self.hidden_emails:
             user["email"] = f"{name.title()}@Example.com"
         return user | ({"accountStatus": "inactive"} if name in self.deactivated else {})
+
+    def _mobile_profile(self, name, _):
+        return {} if name in self.hidden_emails else {"email": f"{name}@example.com"}
+
+    def _groups(self, query):
+        start, limit = int(query.get("start", 0)), min(int(query["limit"]), self.most_rows)
+        rows = [{"id": f"g-{name}", "name": name} for name in self.groups]
+        return {"results": rows[start : start + limit], "limit": limit}
 
     def _restriction(self, key, query):
         content = self._content(key)
@@ -296,9 +328,12 @@ class FakeConfluence(Loopback):
         if not self.is_admin:
             raise web.HTTPForbidden
         name = asked["subject"]["identifier"].partition("-")[2]
-        held = {name}
+        if name.startswith("gone"):
+            raise web.HTTPNotFound
+        held = {name, LICENSED}
         if asked["subject"]["type"] == "user":
             held = {
+                LICENSED,
                 f"~{name}",
                 *(group for group, members in self.groups.items() if name in members),
             }

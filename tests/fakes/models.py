@@ -7,6 +7,7 @@ first line of the first passage.
 import asyncio
 import json
 import re
+import time
 import zlib
 from collections import deque
 
@@ -74,6 +75,8 @@ class _Models(Loopback):
 
     def planned_calls(self, body):
         plan = self.plans.popleft() if "tools" in body and self.plans else []
+        if "tools" in body and re.match("Search the wiki", body["messages"][-1]["content"]):
+            plan = plan or [("search", {"query": "anything"})]  # Any model does as it is told.
         return [
             (
                 f"call{len(self.requests)}.{n}",
@@ -115,6 +118,14 @@ class _Models(Loopback):
 
 
 class FakeCohere(_Models):
+    embeds_a_minute, minute = 2000, 60
+    takes_fast_citations = True
+    thinks = False
+
+    def __init__(self):
+        super().__init__()
+        self._embedded_at = deque()
+
     @property
     def environment(self):
         return {"CO_API_KEY": KEY, "CO_API_URL": self.url}
@@ -127,6 +138,11 @@ class FakeCohere(_Models):
     async def embed(self, request, body, fault):
         if not 0 < len(body["texts"]) <= 96 or not all(body["texts"]) or "input_type" not in body:
             return refuse(400, "invalid request")
+        while self._embedded_at and self._embedded_at[0] < time.monotonic() - self.minute:
+            self._embedded_at.popleft()
+        if len(self._embedded_at) + len(body["texts"]) > self.embeds_a_minute:
+            return refuse(429, "You are past the per minute limit on inputs")
+        self._embedded_at += [time.monotonic()] * len(body["texts"])
         rows = [vector(text, self.dimensions) for text in body["texts"]]
         return web.json_response({"id": "e", "embeddings": {"float": rows}})
 
@@ -146,6 +162,9 @@ class FakeCohere(_Models):
         unique = len({each["id"] for each in documents}) == len(documents)
         if not unique or self.refuses_history(body["messages"]):
             return refuse(400, "invalid request")
+        is_fast = body.get("citation_options", {}).get("mode") == "FAST"
+        if is_fast and not self.takes_fast_citations:
+            return refuse(400, "invalid request: citation mode FAST is not supported by this model")
         first = documents[0]["data"]["text"].split("\n\n")[0] if documents else None
         response, send = await self.events(request)
         await send(
@@ -160,18 +179,30 @@ class FakeCohere(_Models):
                 more = {"tool_calls": {"function": {"arguments": piece}}}
                 await send({"type": "tool-call-delta", "index": n, "delta": {"message": more}})
             await send({"type": "tool-call-end", "index": n})
-        done = 0
+
+        async def cite(start, text, document, kind="TEXT_CONTENT"):
+            sources = [{"type": "document", "id": document["id"], "document": {}}]
+            span = {"start": start, "end": start + len(text), "text": text, "type": kind}
+            citation = {"citations": {**span, "sources": sources}}
+            await send({"type": "citation-start", "index": 0, "delta": {"message": citation}})
+            await send({"type": "citation-end", "index": 0})
+
+        if self.thinks and documents:
+            content = {"content": {"thinking": "The last one is of no use."}}
+            await send({"type": "content-delta", "index": 0, "delta": {"message": content}})
+            await cite(0, "The last one", documents[-1], "THINKING_CONTENT")
+        done, due = 0, []
         async for piece in self.pieces(self.reply_to(body, first)):
             for at in range(0, len(piece), 7):
                 content = {"content": {"text": piece[at : at + 7]}}
                 await send({"type": "content-delta", "index": 0, "delta": {"message": content}})
             if documents and fault != "uncited" and piece != "NO_ANSWER":
-                span = {"start": done, "end": done + min(len(piece), 12), "text": piece[:12]}
-                sources = [{"type": "document", "id": documents[0]["id"], "document": {}}]
-                citation = {"citations": {**span, "sources": sources}}
-                await send({"type": "citation-start", "index": 0, "delta": {"message": citation}})
-                await send({"type": "citation-end", "index": 0})
+                due.append((done, piece[:12], documents[0]))
+            while is_fast and due:
+                await cite(*due.pop())
             done += len(piece)
+        for each in due:  # By default they follow all of the text.
+            await cite(*each)
         if fault != "cut":
             usage = {"billed_units": {"input_tokens": 100, "output_tokens": 20}}
             reason = "ERROR" if fault == "ERROR" else "TOOL_CALL" if calls else "COMPLETE"
@@ -180,7 +211,22 @@ class FakeCohere(_Models):
 
 
 class FakeOpenAI(_Models):
+    """Unless it is made one of the `kind`s below, it is as lenient as the most lenient server.
+
+    reasoning  OpenAI's and Azure's reasoning models: no `max_tokens`, and no temperature
+    gemini     no `index` of 0, and each tool call must come back with its signature
+    vllm       a `context` that the prompt and `max_tokens` must fit, and no tools
+    ollama     takes `load_seconds` to load, which a hang-up aborts, and cuts a long prompt's start
+    """
+
     dimensions = 128
+    kind = ""
+    context = 4096
+    load_seconds = 0.0
+    reasoning = ""
+    """What comes before each reply."""
+    repeats_everything = False
+    open_calls = most_open_calls = 0
 
     @property
     def environment(self):
@@ -193,24 +239,75 @@ class FakeOpenAI(_Models):
             {"index": index, "embedding": vector(self.synonyms.get(text, text), self.dimensions)}
             for index, text in enumerate(body["input"])
         ]
+        if self.kind == "gemini":
+            del rows[0]["index"]
         return web.json_response({"data": rows[::-1]})
+
+    async def handle(self, request):
+        self.open_calls += 1
+        self.most_open_calls = max(self.most_open_calls, self.open_calls)
+        try:
+            await asyncio.sleep(self.load_seconds)
+            self.load_seconds = 0
+            return await super().handle(request)
+        finally:
+            self.open_calls -= 1
+
+    def _objection(self, body):
+        """The field at fault, and the message."""
+        prompt = sum(len(each.get("content", "")) for each in body["messages"]) // 4
+        calls = [call for each in body["messages"] for call in each.get("tool_calls", ())]
+        if self.kind == "reasoning" and "max_tokens" in body:
+            return "max_tokens", (
+                "Unsupported parameter: 'max_tokens' is not supported with this model. "
+                "Use 'max_completion_tokens' instead."
+            )
+        if self.kind == "reasoning" and body.get("temperature", 1) != 1:
+            return "temperature", "Unsupported value: 'temperature' does not support 0."
+        if self.kind == "gemini" and not all(call.get("extra_content") for call in calls):
+            return None, "Function call is missing a thought_signature."
+        if self.kind == "vllm" and "tools" in body:
+            return None, '"auto" tool choice requires --enable-auto-tool-choice to be set'
+        if self.kind == "vllm" and prompt + body.get("max_tokens", 1) > self.context:
+            return None, f"This model's maximum context length is {self.context} tokens."
+        return None
 
     async def completions(self, request, body, fault):
         if self.refuses_history(body["messages"]):
             return refuse(400, "invalid request")
-        passage = re.match(r"\[1\] .*\n(.*)", body["messages"][-1]["content"])
+        if objection := self._objection(body):
+            error = dict(zip(("param", "message"), objection, strict=True))
+            return web.json_response({"error": error}, status=400)
+        prompt = body["messages"][-1]["content"]
+        passage = re.match(r"\[1\] .*\n(.*)", prompt)
+        reply = self.reply_to(body, passage and f"{passage[1]} [1]")
+        if self.kind == "ollama" and len(prompt) // 4 > self.context:
+            reply = ["NO_ANSWER"]
+        if self.repeats_everything:
+            reply = [_everything(body["messages"], is_answer=bool(passage))]
+        signed = {"extra_content": {"google": "signature"}} if self.kind == "gemini" else {}
         response, send = await self.events(request)
         for n, (key, name, given) in enumerate(self.planned_calls(body)):
             for piece in (
-                {"id": key, "function": {"name": name, "arguments": given[:5]}},
+                {"id": key, "function": {"name": name, "arguments": given[:5]}, **signed},
                 {"function": {"arguments": given[5:]}},
             ):
                 await send({"choices": [{"delta": {"tool_calls": [{"index": n, **piece}]}}]})
-        async for piece in self.pieces(self.reply_to(body, passage and f"{passage[1]} [1]")):
-            for at in range(0, len(piece), 3):
-                await send({"choices": [{"delta": {"content": piece[at : at + 3]}}]})
+        size = 10**6 if self.repeats_everything else 3
+        async for piece in self.pieces([self.reasoning, *reply]):
+            for at in range(0, len(piece), size):
+                await send({"choices": [{"delta": {"content": piece[at : at + size]}}]})
         if fault != "cut":
             await send({"choices": [{"delta": {}, "finish_reason": "stop"}]})
             await send({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 20}})
             await send("[DONE]")
         return response
+
+
+def _everything(messages, *, is_answer):
+    """All that it was given. Of an answer's passages it cites only the first."""
+    given = "\n".join(each.get("content", "") for each in messages if each["role"] != "system")
+    if not is_answer:
+        return " ".join(re.sub(r"(?m)^\w+: ", "", given).split())
+    lines = [line for line in given.splitlines() if line and not re.match(r"\[\d+\] ", line)]
+    return "\n\n".join([f"{lines[0]} [1]", *lines[1:]])

@@ -19,6 +19,8 @@ class FakeNotion(Loopback):
         super().__init__()
         self.objects, self.children, self.requests = {}, {}, []
         self.most_rows = 10_000
+        self.wikis = set()
+        """Databases whose queries return the pages nested under their rows too."""
 
     def block(self, parent, kind, text="", key=None, **body):
         key = key or str(uuid.uuid4())
@@ -58,9 +60,17 @@ class FakeNotion(Loopback):
             self.block(parent, f"child_{kind}", key=key)
         return key
 
+    def _above(self, key):
+        if parent := self.objects.get(key, {}).get("parent"):
+            return parent[parent["type"]]
+        return next(up for up, blocks in self.children.items() if key in (b["id"] for b in blocks))
+
+    def _ancestors(self, key):
+        return [above, *self._ancestors(above)] if (above := self._above(key)) else []
+
     async def handle(self, request):
         self.requests.append(request.path)
-        _, _, route, key, *_ = request.path.split("/")
+        _, _, route, key, *rest = request.path.split("/")
         if request.headers.get("Authorization") != f"Bearer {TOKEN}":
             return _error(401, "unauthorized")
         if "Notion-Version" not in request.headers:
@@ -72,6 +82,10 @@ class FakeNotion(Loopback):
             return fault
         if key not in (self.children if route == "blocks" else self.objects):
             return _error(404, "object_not_found")
+        if route == "blocks" and not rest:
+            above = self._above(key)
+            kind = "page_id" if above in self.objects else "block_id"
+            return web.json_response({"id": key, "parent": {"type": kind, kind: above}})
         if route == "blocks":
             blocks = [
                 {**each, "has_children": bool(self.children.get(each["id"]))}
@@ -85,6 +99,7 @@ class FakeNotion(Loopback):
                 each
                 for each in self.objects.values()
                 if each["parent"].get("data_source_id") == key
+                or (key in self.wikis and key in self._ancestors(each["id"]))
             ]
             rows = [each for each in rows if each["created_time"] >= since]
             status = {"type": "incomplete" if len(rows) > self.most_rows else "complete"}
@@ -95,7 +110,8 @@ class FakeNotion(Loopback):
 
 
 def _error(status, code):
-    return web.json_response({"object": "error", "code": code}, status=status)
+    message = {401: "API token is invalid."}.get(status, "Make sure that it is shared.")
+    return web.json_response({"object": "error", "code": code, "message": message}, status=status)
 
 
 def _list(items, query, **more):

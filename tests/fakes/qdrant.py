@@ -1,6 +1,9 @@
 """Qdrant's REST routes in front of qdrant-client's local mode."""
 
+import json
+import re
 import warnings
+from collections import defaultdict
 
 from aiohttp import web
 from qdrant_client import QdrantClient, models
@@ -13,6 +16,8 @@ class FakeQdrant(Loopback):
         super().__init__()
         self.store = QdrantClient(":memory:")
         self.requests = []
+        self.indexed = defaultdict(set)
+        """By collection. As in Qdrant Cloud's strict mode, only these fields may be filtered."""
 
     async def handle(self, request):
         _, _, name, *rest = request.path.split("/")
@@ -25,6 +30,9 @@ class FakeQdrant(Loopback):
             return web.json_response(
                 {"status": {"error": name}}, status=409 if route == ("PUT", "") else 404
             )
+        if lacking := set(re.findall(r'"key": "(\w+)"', json.dumps(body))) - self.indexed[name]:
+            error = f'Bad request: Index required but not found for "{min(lacking)}"'
+            return web.json_response({"status": {"error": error}}, status=400)
         result = self._run(name, route, body)
         dumped = result if isinstance(result, bool) else result.model_dump(mode="json")
         return web.json_response({"result": dumped, "status": "ok", "time": 0})
@@ -35,8 +43,10 @@ class FakeQdrant(Loopback):
                 wanted = models.CreateCollection(**body)
                 return self.store.create_collection(name, wanted.vectors, wanted.sparse_vectors)
             case "DELETE", "":
+                self.indexed.pop(name, None)
                 return self.store.delete_collection(name)
             case "PUT", "index":
+                self.indexed[name].add(body["field_name"])
                 with warnings.catch_warnings(action="ignore"):  # Local mode has no payload indexes.
                     return self.store.create_payload_index(name, **body)
             case "PUT", "points":

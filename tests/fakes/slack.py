@@ -71,6 +71,18 @@ class FakeSlack(FakeSlackApi):
             self.deliver(event)
         return message["ts"]
 
+    def delete(self, channel, ts):
+        """A message that has replies stays, as a tombstone."""
+        message = self._message(channel, ts)
+        event = {"type": "message", "channel": channel, "ts": self._ts(), "hidden": True}
+        event["previous_message"] = dict(message)
+        if any(each.get("thread_ts") == ts for each in self.messages[channel]):
+            message.update(subtype="tombstone", user="USLACKBOT", text="This message was deleted.")
+            self.deliver({**event, "subtype": "message_changed", "message": message})
+        else:
+            self.messages[channel].remove(message)
+            self.deliver({**event, "subtype": "message_deleted", "deleted_ts": ts})
+
     def deliver(self, event, retry=0, url=None):
         """Return the seconds until it was acknowledged."""
         channel = self.channels.get(event.get("channel"), {})

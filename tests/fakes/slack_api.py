@@ -2,8 +2,9 @@
 
 import itertools
 import json
+import math
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 
 from aiohttp import web
 
@@ -24,6 +25,13 @@ _SCOPES = {
     "reactions.remove": "reactions:write",
     "usergroups.list": "usergroups:read",
 }
+_TIERS = {
+    20: "users.list usergroups.list chat.startStream chat.stopStream reactions.remove",
+    50: "conversations.info conversations.replies conversations.history conversations.open "
+    "chat.update chat.delete reactions.add users.lookupByEmail",
+    100: "users.info conversations.members chat.appendStream views.publish",
+}
+_CALLS_A_MINUTE = {name: calls for calls, names in _TIERS.items() for name in names.split()}
 
 
 class SlackError(Exception):
@@ -48,6 +56,12 @@ class FakeSlackApi(Loopback):
         self.homes = {}
         self.calls = []
         self.page_size = 1000
+        self.limits = dict(_CALLS_A_MINUTE)
+        """By method. Clear it to measure the bot alone."""
+        self.minute = 60
+        """In seconds. A test that sits a limit out shortens it."""
+        self.recent = defaultdict(deque)
+        self.throttled = []
         self.events_url = None
         """Set for HTTP mode. Otherwise events go over the socket."""
         self._numbers = itertools.count(1)
@@ -79,11 +93,13 @@ class FakeSlackApi(Loopback):
         if area == "response":
             if (fault := await self.fault(area)) is not None:
                 return fault
+            if any(block["type"] == "markdown" for block in arguments.get("blocks") or ()):
+                return web.Response(status=500)
             self._check_blocks(arguments)
             self.responses[method].append(arguments)
             return web.Response(text="ok")
         self.calls.append((method, arguments))
-        fault = await self.fault(method)
+        fault = await self.fault(method) or self._throttle(method)
         if isinstance(fault, web.Response):
             return fault
         try:
@@ -103,6 +119,16 @@ class FakeSlackApi(Loopback):
         if fault == "unconfirmed":
             request.transport.abort()
         return web.json_response(result, headers={"x-oauth-scopes": ",".join(self.scopes)})
+
+    def _throttle(self, method):
+        recent, now = self.recent[method], time.monotonic()
+        while recent and recent[0] < now - self.minute:
+            recent.popleft()
+        if len(recent) < self.limits.get(method, math.inf):
+            return recent.append(now)
+        self.throttled.append(method)
+        wait = {"Retry-After": str(math.ceil(recent[0] + self.minute - now))}
+        return web.json_response({"ok": False, "error": "ratelimited"}, status=429, headers=wait)
 
     async def _hold_socket(self, request):
         socket = web.WebSocketResponse()
@@ -143,7 +169,10 @@ class FakeSlackApi(Loopback):
 
     def _usergroups_list(self, _):
         return {
-            "usergroups": [{"id": key, "users": users} for key, users in self.usergroups.items()]
+            "usergroups": [
+                {"id": key, "handle": key[1:].lower(), "users": users}
+                for key, users in self.usergroups.items()
+            ]
         }
 
     def _users_list(self, given):
@@ -214,7 +243,11 @@ class FakeSlackApi(Loopback):
         self._check_blocks(given)
         message.update(text=given["text"], blocks=given.get("blocks"), streamed="")
 
+    def _chat_delete(self, given):
+        self.messages[given["channel"]].remove(self._message(given["channel"], given["ts"]))
+
     def _chat_startstream(self, given):
+        require(given.get("thread_ts"), "invalid_thread_ts")
         if self._kind(given["channel"]) != "im":
             require(given.get("recipient_user_id"), "missing_recipient_user_id")
             require(given.get("recipient_team_id"), "missing_recipient_team_id")

@@ -65,13 +65,16 @@ class FakeTeams(Loopback):
         self.members[f"a:{key}"] = [key]
         return key
 
-    def channel(self, *members, kind=None):
-        key = f"19:{next(self._ids)}@thread.{'v2' if kind == 'chat' else 'tacv2'}"
+    def channel(self, *members, kind=None, key=None):
+        """Ids are opaque: that of a group chat may start with "a:", as a personal chat's does."""
+        key = key or f"19:{next(self._ids)}@thread.{'v2' if kind == 'chat' else 'tacv2'}"
         self.members[key], self.kinds[key] = list(members), kind
         return key
 
     def activity(self, conversation, user, **more):
         key = str(next(self._ids))
+        kind = self._type(conversation)
+        facts = {"conversationType": kind} | ({} if kind == "personal" else {"isGroup": True})
         if conversation.endswith("tacv2"):
             conversation += f";messageid={key}"
         return {
@@ -80,7 +83,7 @@ class FakeTeams(Loopback):
             "serviceUrl": f"{self.url}/",
             "from": {"id": user, "aadObjectId": self.users[user]["objectId"]},
             "recipient": {"id": BOT, "name": "Footnote"},
-            "conversation": {"id": conversation, "tenantId": TENANT},
+            "conversation": {"id": conversation, "tenantId": TENANT, **facts},
             "channelData": {"team": {"id": TEAM}} if "tacv2" in conversation else {},
             **more,
         }
@@ -100,7 +103,7 @@ class FakeTeams(Loopback):
     def say(self, conversation, user, text, *, mention=True):
         """Return the conversation that it stands in."""
         activity = self.activity(conversation, user, text=text)
-        if mention and not conversation.startswith("a:"):
+        if mention and self._type(conversation) != "personal":
             activity["text"] = f"<at>Footnote</at> {text}"
             activity["entities"] = [{"type": "mention", "mentioned": activity["recipient"]}]
         self.written[activity["conversation"]["id"]].append(activity)
@@ -186,6 +189,11 @@ class FakeTeams(Loopback):
             return web.json_response({})
         return self._activity(conversation, key, body)
 
+    def _type(self, conversation):
+        if (key := conversation.partition(";")[0]) not in self.kinds:
+            return "personal"
+        return "groupChat" if self.kinds[key] == "chat" else "channel"
+
     def _activity(self, conversation, key, activity):
         entities = activity.get("entities", ())
         cited = [claim["appearance"] for each in entities for claim in each.get("citation", ())]
@@ -196,7 +204,7 @@ class FakeTeams(Loopback):
         if activity.get("text") and activity.get("attachments"):  # It is split, and gets no id.
             return refuse(400, "BadSyntax") if key else web.json_response({}, status=202)
         stream = next((each for each in entities if each["type"] == "streaminfo"), None)
-        if stream and not conversation.startswith("a:"):
+        if stream and self._type(conversation) != "personal":
             return refuse(403, "ContentStreamNotAllowed")
         if stream:
             self.streamed.append(stream)

@@ -205,7 +205,7 @@ async def test_failing_source_leaves_the_others_and_a_dropped_one_is_not_cited(c
         f'[sources.broken]\ntype = "folder"\npath = "nowhere"\n{other}'
         + SETTINGS[SETTINGS.index("[sources") :]
     )
-    assert company.json("sync", status=1)["sources"]["handbook"]["added"] == 3
+    assert company.json("sync", status=1)["sources"]["handbook"]["added"] == 2
     company.configure(other)
     async with company.open() as app:
         assert found(await ask(app, LAPTOPS)) == ["pay.md"]

@@ -3,16 +3,25 @@
 import base64
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import parse_qsl, urlsplit
 
+import structlog
+
+from ingest.formats import timestamp
 from ingest.sources import Surroundings
 from ingest.sources.confluence.settings import ConfluenceSettings
 from ingest.sources.http import Client
 from knowledge.errors import HttpError, SourceError
 
+log = structlog.get_logger()
+
 PAGE_SIZE = 250
+SEARCH = "/rest/api/content/search"
+# Never those of ancestors: one draft among them fails the whole page of results (CONFCLOUD-77618).
+_OWN_RESTRICTIONS = "restrictions.read.restrictions.user,restrictions.read.restrictions.group"
 _SMALLEST_PAGE = 25
 _BARREN_PAGES = 20
 
@@ -63,7 +72,7 @@ class Api(ABC):
         token = surroundings.secret(settings.token_env)
         basic = base64.b64encode(f"{settings.user}:{token}".encode()).decode()
         authorization = f"Basic {basic}" if settings.user else f"Bearer {token}"
-        self.http = Client(settings, surroundings, {"Authorization": authorization})
+        self.http = Client(settings, surroundings, {"Authorization": authorization}, [token])
         self.settings = settings
         self.base = settings.site
 
@@ -72,7 +81,7 @@ class Api(ABC):
         """The space's current pages and blog posts."""
 
     @abstractmethod
-    def attachments(self, containers: Mapping[str, Item]) -> AsyncIterator[Item]: ...
+    def download_route(self, attachment: Item) -> str: ...
 
     @abstractmethod
     async def body(self, item: Item) -> Any:
@@ -94,9 +103,18 @@ class Api(ABC):
     @abstractmethod
     async def user(self, account: str) -> Any: ...
 
+    async def user_with_address(self, account: str) -> Any:
+        """As `user`, at the cost of more requests where those may find the address."""
+        return await self.user(account)
+
     async def may_read(self, key: str, subject: Subject) -> bool:
         """The wiki's own verdict. Only Cloud has ancestors that call for it."""
         return False
+
+    async def groups(self) -> Sequence[Subject]:
+        """All of the site's."""
+        rows = self.rows("/rest/api/group", by_offset=True, limit=200)
+        return [_group(row) async for row in rows]
 
     async def sign_in(self) -> None:
         """Bad credentials may be taken as anonymous, whose shorter listing would delete pages."""
@@ -111,7 +129,28 @@ class Api(ABC):
 
     async def labelled(self, labels: Sequence[str]) -> set[str]:
         cql = f"label in ({quoted(labels)}) and space in ({quoted(self.settings.spaces)})"
-        return {row["id"] async for row in self.rows("/rest/api/content/search", cql=cql)}
+        return {row["id"] async for row in self.rows(SEARCH, cql=cql)}
+
+    async def attachments(self, containers: Mapping[str, Item]) -> AsyncIterator[Item]:
+        """By search, since Cloud's own list of attachments cannot be narrowed to a space."""
+        cql = f"space in ({quoted(self.settings.spaces)}) and type = attachment order by created"
+        async for row in self.rows(SEARCH, cql=cql, expand="version,container"):
+            holder = containers.get(str(row.get("container", {}).get("id")))
+            if holder and row.get("status", "current") == "current":
+                yield item_of(row, holder.space, (holder.kind, holder.id))
+
+    async def restrictions(self, space: str) -> dict[str, Sequence[Subject]]:
+        """By id, as `restriction` gives them, for as many pages as a search tells in full."""
+        found: dict[str, Sequence[Subject]] = {}
+        try:
+            async for row in self.rows(SEARCH, cql=pages_in(space), expand=_OWN_RESTRICTIONS):
+                with suppress(AttributeError, LookupError, TypeError):
+                    lists = row["restrictions"]["read"]["restrictions"]
+                    if not _lengths_of_full(lists):
+                        found[str(row["id"])] = _subjects(lists)
+        except HttpError as error:
+            log.warning("restrictions are read page by page", space=space, cause=str(error))
+        return found
 
     async def restriction(self, key: str) -> Sequence[Subject]:
         """Whom this content's own read restriction names. Empty if it has none."""
@@ -122,20 +161,8 @@ class Api(ABC):
             reply = await self.get(
                 route, expand="restrictions.user,restrictions.group", start=start, limit=100
             )
-            users, groups = (reply["restrictions"][kind] for kind in ("user", "group"))
-            before = len(subjects)
-            subjects |= dict.fromkeys(
-                Subject("user", account_of(each)) for each in users["results"]
-            )
-            subjects |= dict.fromkeys(
-                Subject("group", each.get("id") or each["name"], each.get("name", ""))
-                for each in groups["results"]
-            )
-            full = [
-                len(each["results"])
-                for each in (users, groups)
-                if len(each["results"]) >= each.get("limit", 100)
-            ]
+            before, full = len(subjects), _lengths_of_full(reply["restrictions"])
+            subjects |= dict.fromkeys(_subjects(reply["restrictions"]))
             if not full or len(subjects) == before:
                 return list(subjects)
             start += min(full)
@@ -178,6 +205,46 @@ class Api(ABC):
             query |= onward
             if "cursor" not in onward:  # Data Center may put too small a start in its link.
                 query["start"] = max(received, int(onward.get("start", 0)))
+
+
+def _group(row: Mapping[str, Any]) -> Subject:
+    return Subject("group", row.get("id") or row["name"], row.get("name", ""))
+
+
+def _subjects(lists: Mapping[str, Any]) -> list[Subject]:
+    users = [Subject("user", account_of(each)) for each in lists["user"]["results"]]
+    return [*users, *map(_group, lists["group"]["results"])]
+
+
+def _lengths_of_full(lists: Mapping[str, Any]) -> list[int]:
+    """Of a restriction's two lists, those that may go on."""
+    return [
+        len(each["results"])
+        for each in (lists["user"], lists["group"])
+        if len(each["results"]) >= each.get("limit", _SMALLEST_PAGE)
+    ]
+
+
+def item_of(row: Any, space: str, parent: tuple[str, str] | None) -> Item:
+    """From a row of API v1."""
+    edit = row["version"]
+    return Item(
+        kind=row["type"],
+        id=str(row["id"]),
+        title=row["title"],
+        space=space,
+        version=f"{edit['number']}:{edit.get('when')}",
+        edited_at=timestamp(edit.get("when")),
+        owner=account_of(edit.get("by", {})),
+        link=row["_links"].get("webui", ""),
+        parent=parent,
+        download=row["_links"].get("download", ""),
+        size=row.get("extensions", {}).get("fileSize") or 0,
+    )
+
+
+def pages_in(space: str) -> str:
+    return f"space = {quoted([space])} and type in (page, blogpost) order by created"
 
 
 def account_of(user: Mapping[str, Any]) -> str:

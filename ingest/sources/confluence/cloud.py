@@ -37,14 +37,12 @@ class Cloud(Api):
             # Without a status, a list holds archived pages too.
             async for row in self.rows(f"/api/v2/spaces/{facts['id']}/{kind}s", status="current"):
                 if row["status"] == "current":
-                    yield _item(kind, row, space, _parent(row))
+                    yield _item(kind, row, space)
 
-    async def attachments(self, containers: Mapping[str, Item]) -> AsyncIterator[Item]:
-        async for row in self.rows("/api/v2/attachments", status="current"):
-            if holder := containers.get(row.get("pageId") or row.get("blogPostId")):
-                # The link in the row refuses API tokens.
-                route = f"/rest/api/content/{holder.id}/child/attachment/{row['id']}/download"
-                yield _item("attachment", row, holder.space, (holder.kind, holder.id), route)
+    def download_route(self, attachment: Item) -> str:
+        """The link in its row refuses API tokens."""
+        _, holder = attachment.parent or ("", "")
+        return f"/rest/api/content/{holder}/child/attachment/{attachment.id}/download"
 
     async def body(self, item: Item) -> Any:
         return await self.get(f"/api/v2/{item.kind}s/{item.id}", **{"body-format": "storage"})
@@ -79,9 +77,14 @@ class Cloud(Api):
 
     async def may_read(self, key: str, subject: Subject) -> bool:
         asked = {"subject": {"type": subject.kind, "identifier": subject.id}, "operation": "read"}
-        reply = await self.http.json(
-            f"{self.base}/rest/api/content/{key}/permission/check", json=asked
-        )
+        try:
+            reply = await self.http.json(
+                f"{self.base}/rest/api/content/{key}/permission/check", json=asked
+            )
+        except HttpError as error:
+            if error.status in (400, 404):  # A permission may name someone who is long gone.
+                return False
+            raise
         return reply["hasPermission"] is True
 
 
@@ -89,9 +92,7 @@ def _parent(row: Mapping[str, Any]) -> tuple[str, str] | None:
     return (row.get("parentType") or "page", row["parentId"]) if row.get("parentId") else None
 
 
-def _item(
-    kind: str, row: Any, space: str, parent: tuple[str, str] | None, download: str = ""
-) -> Item:
+def _item(kind: str, row: Any, space: str) -> Item:
     edit = row["version"]
     # A live doc's version may not follow its edits, so it is read again every hour.
     hour = int(time.time() // 3600) if row.get("subtype") == "live" else ""
@@ -103,8 +104,6 @@ def _item(
         version=f"{edit['number']}:{edit.get('createdAt')}:{hour}",
         edited_at=timestamp(edit.get("createdAt")),
         owner=row.get("ownerId") or row.get("authorId") or edit.get("authorId") or "",
-        link=row.get("_links", {}).get("webui") or row.get("webuiLink", ""),
-        parent=parent,
-        download=download,
-        size=row.get("fileSize") or 0,
+        link=row.get("_links", {}).get("webui") or "",
+        parent=_parent(row),
     )

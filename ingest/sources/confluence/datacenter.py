@@ -1,14 +1,21 @@
 """Confluence Data Center."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-from ingest.formats import timestamp
-from ingest.sources.confluence.api import Ancestor, Api, Item, Subject, account_of, quoted
+from ingest.sources.confluence.api import (
+    SEARCH,
+    Ancestor,
+    Api,
+    Item,
+    Subject,
+    account_of,
+    item_of,
+    pages_in,
+)
 from knowledge.errors import HttpError, SourceError
-
-_SEARCH = "/rest/api/content/search"
 
 
 class DataCenter(Api):
@@ -21,16 +28,12 @@ class DataCenter(Api):
                     f"Confluence does not show this token the space {space}."
                 ) from None
             raise
-        cql = f"space = {quoted([space])} and type in (page, blogpost) order by created"
-        async for row in self.rows(_SEARCH, cql=cql, expand="version,ancestors"):
+        async for row in self.rows(SEARCH, cql=pages_in(space), expand="version,ancestors"):
             if row.get("status", "current") == "current":
-                yield _item(row, space, _parent(row))
+                yield item_of(row, space, _parent(row))
 
-    async def attachments(self, containers: Mapping[str, Item]) -> AsyncIterator[Item]:
-        cql = f"space in ({quoted(self.settings.spaces)}) and type = attachment order by created"
-        async for row in self.rows(_SEARCH, cql=cql, expand="version,container"):
-            if holder := containers.get(str(row.get("container", {}).get("id"))):
-                yield _item(row, holder.space, (holder.kind, holder.id))
+    def download_route(self, attachment: Item) -> str:
+        return attachment.download
 
     async def body(self, item: Item) -> Any:
         return await self.get(f"/rest/api/content/{item.id}", expand="body.storage")
@@ -60,7 +63,8 @@ class DataCenter(Api):
                 f"{self.base}/rpc/json-rpc/confluenceservice-v2", json=call
             )
         except HttpError as error:  # Here 401 means that the remote API is off.
-            raise HttpError(str(error), 403 if error.status == 401 else error.status) from None
+            status = 403 if error.status == 401 else error.status
+            raise HttpError("Confluence's remote API refused.", status, error.explanation) from None
         readers = []
         for each in reply["result"]:
             for row in each["spacePermissions"] if each["type"] == "VIEWSPACE" else ():
@@ -85,6 +89,15 @@ class DataCenter(Api):
     async def user(self, account: str) -> Any:
         return await self.get("/rest/api/user", key=account, expand="status")
 
+    async def user_with_address(self, account: str) -> Any:
+        """Some versions give the address only in the profile that their mobile app reads."""
+        user = await self.user(account)
+        if not user.get("email") and user.get("username"):
+            with suppress(HttpError):
+                route = f"/rest/mobile/1.0/profile/{quote(user['username'], safe='')}"
+                user["email"] = (await self.get(route)).get("email")
+        return user
+
 
 def _subject(named: Mapping[str, Any]) -> Subject:
     match named.get("type"):
@@ -99,20 +112,3 @@ def _subject(named: Mapping[str, Any]) -> Subject:
 
 def _parent(row: Mapping[str, Any]) -> tuple[str, str] | None:
     return ("page", str(row["ancestors"][-1]["id"])) if row["ancestors"] else None
-
-
-def _item(row: Any, space: str, parent: tuple[str, str] | None) -> Item:
-    edit = row["version"]
-    return Item(
-        kind=row["type"],
-        id=str(row["id"]),
-        title=row["title"],
-        space=space,
-        version=f"{edit['number']}:{edit.get('when')}",
-        edited_at=timestamp(edit.get("when")),
-        owner=account_of(edit.get("by", {})),
-        link=row["_links"].get("webui", ""),
-        parent=parent,
-        download=row["_links"].get("download", ""),
-        size=row.get("extensions", {}).get("fileSize") or 0,
-    )

@@ -11,6 +11,8 @@ from ingest.sources.http import RemoteSettings, WebAddress
 from knowledge.access import EVERYONE, Policy, Principal
 from knowledge.section import Duration
 
+LICENSED_USERS = "ALL_LICENSED_USERS"
+
 
 class ConfluenceSettings(RemoteSettings):
     shapes_documents: ClassVar[set[str]] = {"deployment"}
@@ -53,6 +55,12 @@ class ConfluenceSettings(RemoteSettings):
         return f"{self.location.removesuffix('/wiki')}/wiki" if self.is_cloud else self.location
 
     @property
+    def licence_groups(self) -> tuple[str, ...]:
+        """The names of the group that Confluence puts every new user into."""
+        site = (urlsplit(self.url).hostname or "").partition(".")[0]
+        return "confluence-users", f"confluence-users-{site}"
+
+    @property
     def sweeps(self) -> tuple[float, float]:
         return self.sweep_every, self.withhold_after
 
@@ -60,8 +68,7 @@ class ConfluenceSettings(RemoteSettings):
         groups = self.company_groups
         if groups is None and "readers" in self.model_fields_set:
             # Whoever names the readers vouches that they count as users of the wiki.
-            site = (urlsplit(self.url).hostname or "").partition(".")[0]
-            groups = ("confluence-users", f"confluence-users-{site}", "ALL_LICENSED_USERS")
+            groups = (*self.licence_groups, LICENSED_USERS)
         company = tuple(group_principal(name, group) for group in groups or ())
         return replace(super().policy(name), mirrors=True, company=company)
 

@@ -82,7 +82,7 @@ class Confluence:
 
     async def _attachment(self, item: Item) -> Page:
         files.check_size(item.size)
-        reply = await self._api.http.request(self._api.base + item.download)
+        reply = await self._api.http.request(self._api.base + self._api.download_route(item))
         return replace(await isolated.parse(item.title, reply.body), title=item.title)
 
     async def _name_of(self, account: str) -> str:

@@ -1,0 +1,160 @@
+"""The settings that decide who may read what, and the one version of them that is in force.
+
+A running bot records its own in the catalog. Until it stops, every other command and replica goes
+by that record, whatever its own file says. Only a reload replaces it.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection
+
+from bot.people import Directory
+from bot.settings import Settings, validate
+from knowledge.catalog import audit, corrections, documents, policies, state
+from knowledge.catalog.policies import Configured
+from knowledge.document import digest
+
+KEYS = ("sources", "groups", "admins", "pilot", "access")
+"""The settings that a reload takes up. The others wait for the next start."""
+_RECORD, _STAMP = "access settings", "access settings stamp"
+_DIRECTORY = TypeAdapter(Directory)
+_NAMED = 5
+_MOST_AUDITED = 100
+
+
+@dataclass(frozen=True)
+class AccessVersion:
+    """One version of them: `KEYS`, and the directory file as it was read."""
+
+    settings: Settings
+    directory: Directory
+
+    @classmethod
+    def load(cls, settings: Settings) -> "AccessVersion":
+        return cls(settings, Directory.load(settings.access.directory, settings.groups))
+
+    @classmethod
+    def from_json(cls, written: Mapping[str, Any]) -> "AccessVersion":
+        settings = validate({key: written[key] for key in KEYS}, Path(written["file"]))
+        return cls(settings, _DIRECTORY.validate_python(written["directory"]))
+
+    @cached_property
+    def as_json(self) -> dict[str, Any]:
+        """Equal versions give equal JSON. Paths in it are absolute."""
+        settings = self.settings
+        sets = settings.model_dump(mode="json", include={*KEYS} - {"sources"})
+        sets["directory"] = _DIRECTORY.dump_python(self.directory, mode="json")
+        sources = {
+            name: {**each.model_dump(mode="json", exclude_unset=True), "type": each.type}
+            for name, each in settings.sources.items()
+        }
+        return {**_sorted(sets), "sources": sources, "file": str(settings.file or "")}
+
+    @cached_property
+    def stamp(self) -> str:
+        return digest(json.dumps({**self.as_json, "file": ""}, sort_keys=True))
+
+    @cached_property
+    def configured(self) -> dict[str, Configured]:
+        return {name: each.in_catalog(name) for name, each in self.settings.sources.items()}
+
+    def over(self, settings: Settings) -> Settings:
+        """Those settings, with these in place of their own `KEYS`."""
+        return settings.model_copy(update={key: getattr(self.settings, key) for key in KEYS})
+
+    def changes_since(self, old: "AccessVersion") -> list[str]:
+        """A line for each setting that differs."""
+
+        def comparable(version: AccessVersion) -> dict[str, Any]:
+            # The directory's groups include those of [groups].
+            whole = {
+                **version.as_json,
+                "groups": version.as_json["directory"]["groups"],
+                "file": "",
+            }
+            return {**whole, "directory": {**whole["directory"], "groups": {}}}
+
+        return list(_differences("", comparable(old), comparable(self)))
+
+
+def difference(own: AccessVersion, running: AccessVersion) -> str:
+    """What a command says when it sets its own file aside."""
+    keys = dict.fromkeys(change.partition(":")[0] for change in own.changes_since(running))
+    own_file, their_file = own.settings.file or "this program", running.settings.file
+    what = f" (in {_shown(list(keys))})" if keys else ""
+    if own_file == their_file:
+        advice = "Run `footnote reload` to have the bot take up the file."
+    else:
+        advice = f"To change those, edit {their_file} and run `footnote reload`."
+    return (
+        f"The settings of {own_file} differ from those that the running bot has loaded{what}. "
+        f"The bot's own sources, groups, admins and pilot hold here too. {advice}"
+    )
+
+
+def recorded(db: Connection) -> AccessVersion | None:
+    """Those of the bot that runs, or else of the last one that ran."""
+    written = state.value(db, _RECORD)
+    return AccessVersion.from_json(written) if written else None
+
+
+def recorded_stamp(db: Connection) -> str:
+    return state.value(db, _STAMP) or ""
+
+
+def put_in_force(db: Connection, new: AccessVersion, actor: str, action: str) -> list[str]:
+    """Apply and record them, and audit what changed. Return those changes."""
+    old = recorded(db)
+    changes = new.changes_since(old) if old else []
+    if len(changes) > _MOST_AUDITED:
+        changes[_MOST_AUDITED:] = [f"and {len(changes) - _MOST_AUDITED:,} more changes"]
+    for change in changes:
+        audit.add(db, actor, action, change)
+    policies.apply(db, new.configured)
+    for name in old.settings.sources.keys() - new.settings.sources.keys() if old else ():
+        corrections.mark_documents(db, name, list(documents.known(db, name)))
+    state.put(db, _RECORD, new.as_json)
+    state.put(db, _STAMP, new.stamp)
+    return changes
+
+
+def _sorted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _sorted(each) for key, each in value.items()}
+    return sorted(value) if isinstance(value, list) else value
+
+
+def _differences(name: str, old: Any, new: Any) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in sorted(old.keys() | new.keys()):
+            yield from _differences(f"{name}.{key}".lstrip("."), old.get(key), new.get(key))
+    elif isinstance(old, list) and isinstance(new, list):
+        before, after = ({str(each): each for each in these} for these in (old, new))
+        added = [each for key, each in after.items() if key not in before]
+        removed = [each for key, each in before.items() if key not in after]
+        parts = [
+            f"{how} {_shown(these)}"
+            for how, these in (("added", added), ("removed", removed))
+            if these
+        ]
+        if parts:
+            yield f"{name}: {'; '.join(parts)}"
+    elif old is None and new is not None:
+        yield f"{name}: set to {_shown(new)}"
+    elif old != new:
+        yield f"{name}: removed" if new is None else f"{name}: {_shown(old)} → {_shown(new)}"
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        more = f" and {len(value) - _NAMED:,} more" if len(value) > _NAMED else ""
+        return (", ".join(map(_shown, value[:_NAMED])) or "nobody") + more
+    if isinstance(value, dict):
+        return "(" + "; ".join(f"{key} {_shown(each)}" for key, each in value.items()) + ")"
+    return str(value)

@@ -1,0 +1,96 @@
+"""How much of a wiki its mirrored permissions leave readable, and by whom."""
+
+import asyncio
+import csv
+import json
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from bot.admin.doctor.findings import Outcome
+from bot.answer.wording import counted
+from bot.app import App
+from ingest.listing import Listing
+from knowledge import access
+from knowledge.access import COLLEAGUE, Policy
+from knowledge.catalog.grants import Account
+
+_SHOWN = 5
+
+
+def of_pages(name: str, listed: Listing, policy: Policy) -> Iterator[Outcome]:
+    entries = [(each.path, each.grant) for each in listed.entries.values() if each.grant]
+    rules = [policy.rule_for(path, grant.rule) for path, grant in entries]
+    open_to_all = sum(access.allows(rule, (COLLEAGUE,)) for rule in rules)
+    unreadable = sum(not rule for rule in rules)
+    restricted = len(rules) - open_to_all - unreadable
+    yield (
+        "ok",
+        f"{open_to_all:,} company-wide, {restricted:,} restricted, {unreadable:,} unreadable",
+    )
+
+    if not open_to_all and access.allows(access.rule(policy.readers), (COLLEAGUE,)):
+        yield (
+            "failed",
+            f"No page is company-wide, so channels get no answers. {_proposal(name, listed)}",
+        )
+    for doubt, count in Counter(grant.doubt for _, grant in entries if grant.doubt).items():
+        yield "warning", f"{counted(count, 'document')} hidden from some or all readers: {doubt}."
+
+
+async def of_accounts(name: str, listed: Listing, app: App) -> list[Outcome]:
+    """Those whose address the wiki hides go into a file, for an admin to fill in."""
+    mapped = set().union(*app.directory.accounts.values())
+    unmatched = [
+        each
+        for each in listed.accounts
+        if not each.email and mapped.isdisjoint({each.id, f"{name}/{each.id}"})
+    ]
+    if not unmatched:
+        return []
+    file = app.settings.data_dir / f"unmatched-{name}.csv"
+    some = ", ".join(f"{each.name or 'unnamed'} ({each.id})" for each in unmatched[:_SHOWN])
+    try:
+        await asyncio.to_thread(_write_directory, file, name, unmatched)
+        advice = f"All are listed in {file}. Fill in their addresses, and add the rows to"
+    except OSError as error:
+        advice = f"{file} could not be written ({error.strerror}). Add them to"
+    found = f"No address for {counted(len(unmatched), 'account')}: {some}."
+    return [("warning", f"{found} {advice} the file that `directory` in [access] names.")]
+
+
+def _write_directory(file: Path, source: str, accounts: list[Account]) -> None:
+    with file.open("w", encoding="utf-8-sig", newline="") as opened:
+        rows = csv.writer(opened)
+        rows.writerow(["email", "account", "name"])
+        for each in accounts:
+            # People choose their own names, and a spreadsheet would run one as a formula.
+            name = " ".join(each.name.split())
+            name = f"'{name}" if name.startswith(("=", "+", "-", "@")) else name
+            rows.writerow(["", f"{source}/{each.id}", name])
+
+
+def _proposal(name: str, listed: Listing) -> str:
+    prefix = f"group:{name}/".lower()
+    members = Counter(each for account in listed.accounts for each in account.principals)
+    grants = {entry.grant for entry in listed.entries.values() if entry.grant}
+    groups = {
+        each
+        for grant in grants
+        for layer in grant.rule
+        for each in layer
+        if each.startswith(prefix)
+    }
+    # A class of users, such as all licensed ones, has no list of members.
+    ranked = sorted(groups, key=lambda each: ("licensed" not in each, -members[each], each))[
+        :_SHOWN
+    ]
+    if not ranked:
+        return "The token sees no group that may read these spaces."
+    sizes = ", ".join(
+        f"{each.removeprefix(prefix)} ({members[each] or 'unknown'})" for each in ranked
+    )
+    return (
+        f"The largest groups are {sizes}. If the first is the whole company, set "
+        f"company_groups = {json.dumps([ranked[0].removeprefix(prefix)])}"
+    )

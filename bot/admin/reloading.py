@@ -1,0 +1,29 @@
+"""The `reload` command."""
+
+from bot import reloading, replicas
+from bot.admin.call import Call
+from bot.answer.wording import literal
+from knowledge.errors import SettingsError, StoreError
+
+_PATIENCE = 60
+
+
+async def command(call: Call) -> str:
+    app = call.app
+    if not await app.catalog.read(replicas.is_any_running, app.settings.data_dir):
+        return "No bot is running, so the settings file applies as it is."
+    if not (outcome := await reloading.request(app.catalog, call.actor, _PATIENCE)):
+        raise StoreError(f"The bot has not reloaded within {_PATIENCE} s. See its log.")
+    if outcome.refusal:
+        raise SettingsError(
+            f"Nothing has changed, because the reload was refused. {outcome.refusal}"
+        )
+    lines = [f"- {literal(each, 500)}" for each in outcome.changes]
+    text = (
+        "\n".join(["Reloaded, with these changes:", *lines])
+        if lines
+        else "Reloaded, with no changes."
+    )
+    if waiting := ", ".join(f"`{key}`" for key in outcome.left_for_a_restart):
+        text += f"\n\nThe changes to {waiting} apply only after a restart."
+    return text

@@ -1,0 +1,86 @@
+"""Markdown as flat lines, for the places in a chat that show no headings, lists or tables."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Literal
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
+
+Inline = Callable[[Token], str]
+"""Writes the text of a paragraph, a heading or a cell in a platform's own markup."""
+
+
+@dataclass(frozen=True)
+class Line:
+    kind: Literal["text", "heading", "code"]
+    text: str
+    mark: str = ""
+    """A bullet or a number, if it starts an item."""
+    depth: int = 0
+    """How many lists it stands in."""
+    is_quoted: bool = False
+    is_tight: bool = False
+    """It follows the line before with no gap, as a list's items and a table's rows do."""
+
+
+@cache
+def _parser() -> MarkdownIt:
+    options = {"html": False, "maxNesting": 60}
+    return MarkdownIt("commonmark", options).enable(["table", "strikethrough"]).disable("reference")
+
+
+def lines(markdown: str, inline: Inline) -> Iterator[Line]:
+    """A table's row becomes an item of "header: cell" pairs."""
+    return _lines(SyntaxTreeNode(_parser().parse(markdown)).children, inline)
+
+
+def _lines(nodes: Sequence[SyntaxTreeNode], inline: Inline) -> Iterator[Line]:
+    for node in nodes:
+        match node.type:
+            case "paragraph":
+                yield Line("text", _text(node, inline))
+            case "heading":
+                yield Line("heading", _text(node, inline))
+            case "fence" | "code_block":
+                yield Line("code", node.content.rstrip("\n"))
+            case "blockquote":
+                yield from (replace(each, is_quoted=True) for each in _lines(node.children, inline))
+            case "bullet_list" | "ordered_list":
+                yield from _items(node, inline)
+            case "table":
+                yield from _rows(node, inline)
+
+
+def _items(node: SyntaxTreeNode, inline: Inline) -> Iterator[Line]:
+    for item in node.children:
+        # An excerpt may skip steps, so each keeps the number that it was written with.
+        mark = f"{item.info}." if node.type == "ordered_list" else "•"
+        inner = list(_lines(item.children, inline))
+        if not inner or inner[0].mark or inner[0].kind == "code":
+            inner.insert(0, Line("text", ""))
+        for n, line in enumerate(inner):
+            yield replace(line, mark=line.mark if n else mark, depth=line.depth + 1, is_tight=True)
+
+
+def _rows(table: SyntaxTreeNode, inline: Inline) -> Iterator[Line]:
+    header, *rows = (
+        [_text(cell, inline) for cell in row.children]
+        for part in table.children
+        for row in part.children
+    )
+    if not rows:
+        yield Line("text", " · ".join(filter(None, header)))
+    for row in rows:
+        pairs = (
+            f"{name}: {cell}" if name else cell
+            for name, cell in zip(header, row, strict=True)
+            if cell
+        )
+        yield Line("text", " · ".join(pairs), mark="•", depth=1, is_tight=True)
+
+
+def _text(node: SyntaxTreeNode, inline: Inline) -> str:
+    return "".join(inline(each.token) for each in node.children if each.token)

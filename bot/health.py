@@ -1,0 +1,68 @@
+"""Whether this replica can take questions: for `/readyz`, the metrics and `doctor`."""
+
+import asyncio
+import shutil
+import time
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection
+
+from bot.app import App
+from knowledge.catalog import Catalog, passages, sources, state
+from knowledge.errors import StoreError
+
+_LEAST_ROOM = 2**20
+_WAIT_FOR_A_WRITE = 0.5  # A long transaction of another process is no failure until it times out.
+_SHAKY_FOR = 5  # Seconds after a failed write. On a nearly full disk, small ones still succeed.
+
+
+async def try_writing(catalog: Catalog) -> None:
+    """No question is answered unless it can be stored, and a full disk still lets us read."""
+    if catalog.file:
+        with suppress(OSError):
+            if (await asyncio.to_thread(shutil.disk_usage, catalog.file.parent)).free < _LEAST_ROOM:
+                raise StoreError(f"The disk of {catalog.file} is full. Free some room there.")
+    await catalog.write(state.put, "last probe", uuid.uuid4().hex)
+
+
+@dataclass
+class Health:
+    app: App
+    answers_questions: bool
+    """False for a replica that only syncs."""
+    is_warm: bool = False
+    is_stopping: bool = False
+    _has_begun: bool = False
+    _is_up: bool = True
+    _probe: asyncio.Task[None] | None = field(default=None, repr=False)
+
+    async def is_catalog_up(self) -> bool:
+        """However many ask at once, only one write is on its way."""
+        if not self._probe or self._probe.done():
+            self._probe = asyncio.create_task(self._try_the_catalog())
+        await asyncio.wait([self._probe], timeout=_WAIT_FOR_A_WRITE)
+        return self._is_up and time.monotonic() > self.app.catalog.write_failed_at + _SHAKY_FOR
+
+    async def status(self) -> str:
+        """`ready`, or else why not."""
+        if self.is_stopping:
+            return "stopping"
+        if not await self.is_catalog_up():
+            return "unavailable"
+        is_ready = not self.answers_questions or (self.is_warm and self._has_begun)
+        return "ready" if is_ready else "starting"
+
+    async def _try_the_catalog(self) -> None:
+        names = list(self.app.settings.sources)
+
+        def has_begun(db: Connection) -> bool:
+            return passages.exist(db, names) or sources.all_tried(db, names)
+
+        try:
+            self._has_begun = self._has_begun or await self.app.catalog.read(has_begun)
+            await try_writing(self.app.catalog)
+            self._is_up = True
+        except StoreError:
+            self._is_up = False

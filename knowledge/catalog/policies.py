@@ -1,0 +1,80 @@
+"""Put the settings' word on each source's readers into force, with no sync."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, select, update
+
+from knowledge import access
+from knowledge.access import Policy, path_matches
+from knowledge.catalog import dirty, documents, events, rules, upsert, withheld
+from knowledge.catalog import tables as t
+from knowledge.catalog.withheld import Suspicion
+from knowledge.errors import SettingsChangedError
+
+
+@dataclass(frozen=True)
+class Configured:
+    """What the catalog keeps of one source's settings."""
+
+    policy: Policy
+    origin: str
+    """Stands for the place that it reads."""
+    stamp: str
+    """Stands for all the settings that decide which pages it has, and who reads them."""
+
+
+def are_in_force(db: Connection, configured: Mapping[str, Configured]) -> bool:
+    stamps = {row.name: row.stamp for row in db.execute(select(*t.sources.c["name", "stamp"]))}
+    return all(stamps.get(name) == each.stamp for name, each in configured.items())
+
+
+def check(db: Connection, source: str, stamp: str) -> None:
+    """Raise unless these are the source's settings. Pages read under one never meet another's."""
+    if db.scalar(select(t.sources.c.stamp).where(t.sources.c.name == source)) != stamp:
+        raise SettingsChangedError
+
+
+def apply(db: Connection, configured: Mapping[str, Configured]) -> None:
+    """Give the documents of each source their rules."""
+    for source, new in configured.items():
+        if are_in_force(db, {source: new}):
+            continue
+        old = rules.policy_of(db, source)
+        written = rules.POLICY_JSON.dump_python(new.policy, mode="json")
+        upsert(db, t.sources, [{"name": source, "policy": written, "stamp": new.stamp}])
+        if old == new.policy:
+            continue
+        if not new.policy.mirrors:  # The name may have been a wiki's before.
+            this = update(t.sources).where(t.sources.c.name == source)
+            db.execute(this.values(withhold_at=None, sweep_error=None))
+            for table in (t.grants, t.accounts):
+                db.execute(delete(table).where(table.c.source == source))
+        # The new readers were not meant for what came from another folder or wiki.
+        foreign = t.documents.c.source == source, t.documents.c.origin != new.origin
+        db.execute(update(t.documents).where(*foreign).values(held=True))
+        _withhold_what_a_new_pattern_misses(db, source, old, new.policy)
+        rules.refresh(db, source)
+        if old.external_models != new.policy.external_models:
+            dirty.mark(db, source, documents.known(db, source))
+
+
+def _withhold_what_a_new_pattern_misses(
+    db: Connection, source: str, old: Policy, new: Policy
+) -> None:
+    """A pattern was rewritten, and matches nothing: by a slip, or ahead of a folder's new name."""
+    added = set(new.restrict) - set(old.restrict)
+    stored = documents.paths(db, source, held=False) if added else {}
+    for pattern, readers in sorted(set(old.restrict) - set(new.restrict)):
+        heirs = [each for each, theirs in added if theirs == readers]
+        every_path = (path for paths in stored.values() for path in paths)
+        if not heirs or any(path_matches(path, heir) for path in every_path for heir in heirs):
+            continue
+        lost = {
+            key: Suspicion(paths[0], access.rule(readers))
+            for key, paths in stored.items()
+            if any(path_matches(path, pattern) for path in paths)
+        }
+        withheld.add(db, source, lost)
+        if lost:
+            events.add(db, "pages_withheld", source, count=len(lost))

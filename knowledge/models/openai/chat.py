@@ -1,0 +1,152 @@
+"""A chat model on an OpenAI-compatible server."""
+
+import asyncio
+import math
+import re
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx
+
+from knowledge.document import Passage, breadcrumb
+from knowledge.errors import ModelError
+from knowledge.models.chat import ChatEvent, Message, Tool, ToolCall, Usage, complete
+from knowledge.models.choice import ChatOptions
+from knowledge.models.http import DONE, events
+from knowledge.models.openai.reasoning import ReasoningFilter
+from knowledge.models.openai.server import Endpoint, ServedModel
+
+_LIMITS = ("max_tokens", "max_completion_tokens")
+_OPTIONAL = {"temperature": 0, "stream_options": {"include_usage": True}}
+_TOO_LONG = re.compile(r"context (length|size|window)|max_model_len|too large|at most", re.I)
+
+
+@dataclass
+class _Dialect:
+    """Which optional fields this server takes. It is learnt from its refusals."""
+
+    limit_name: str = "max_tokens"
+    refused_limit: float = math.inf
+    """From this many tokens, the server is left to fill its context as it can."""
+    refused: set[str] = field(default_factory=set)
+
+    def fields(self, max_tokens: int | None) -> dict[str, Any]:
+        fields: dict[str, Any] = {k: v for k, v in _OPTIONAL.items() if k not in self.refused}
+        if max_tokens and max_tokens < self.refused_limit:
+            fields[self.limit_name] = max_tokens
+        return fields
+
+    def learn(self, refusal: httpx.Response, max_tokens: int | None) -> None:
+        said = refusal.text[:2000] if refusal.status_code in (400, 422) else ""
+        if _TOO_LONG.search(said):
+            self.refused_limit = min(self.refused_limit, max_tokens or math.inf)
+        elif "max_tokens" in said:
+            self.limit_name = "max_completion_tokens"
+        else:
+            self.refused.update(name for name in _OPTIONAL if name in said)
+
+
+class OpenAIChat(ServedModel):
+    cites = False
+
+    def __init__(self, model: str, endpoint: Endpoint, options: ChatOptions) -> None:
+        super().__init__(model, endpoint, options)
+        self.calls_tools = options.tools
+        self._dialect = _Dialect()
+        self._reasons_unmarked: bool | None = None
+
+    async def stream(
+        self,
+        messages: Sequence[Message],
+        passages: Sequence[Passage] = (),
+        *,
+        tools: Sequence[Tool] = (),
+        max_tokens: int,
+    ) -> AsyncIterator[ChatEvent]:
+        turns = [each.to_json() for each in messages]
+        if passages:
+            turns[-1]["content"] = f"{_numbered(passages)}\n\nQuestion: {turns[-1]['content']}"
+        request = {**self._always, "messages": turns, "stream": True}
+        if tools:
+            request["tools"] = [tool.to_json() for tool in tools]
+        limit = None if request.keys() & _LIMITS else max_tokens
+
+        # The reply is read apart from its consumer, which may itself wait for a call to this model.
+        arrived: asyncio.Queue[ChatEvent | Exception | None] = asyncio.Queue()
+
+        async def read() -> None:
+            try:
+                with self._explained(turns):
+                    async for event in self._in_its_dialect(request, limit):
+                        arrived.put_nowait(event)
+            except Exception as error:
+                arrived.put_nowait(error)
+            arrived.put_nowait(None)
+
+        reading = asyncio.create_task(read())
+        try:
+            while event := await arrived.get():
+                if isinstance(event, Exception):
+                    raise event
+                yield event
+        finally:
+            reading.cancel()
+
+    async def _smallest_call(self) -> None:
+        await complete(self, [Message("user", "Reply with the word OK.")], max_tokens=1000)
+
+    async def _in_its_dialect(
+        self, request: dict[str, Any], limit: int | None
+    ) -> AsyncIterator[ChatEvent]:
+        while True:
+            sent = self._dialect.fields(limit) | request
+            try:
+                async with self._post("chat/completions", sent) as reply:
+                    async for event in self._events(reply, sent):
+                        yield event
+                return
+            except httpx.HTTPStatusError as error:
+                self._dialect.learn(error.response, limit)
+                if self._dialect.fields(limit) | request == sent:
+                    raise
+
+    async def _events(
+        self, reply: httpx.Response, sent: dict[str, Any]
+    ) -> AsyncIterator[ChatEvent]:
+        finish, usage, reasoning = None, Usage(), ReasoningFilter(self._reasons_unmarked)
+        calls: dict[int, ToolCall] = {}
+        async for chunk in events(reply):
+            if chunk is DONE:
+                finish = finish or "stop"
+                break
+            if chunk.get("error"):
+                said = self._explanation(chunk, sent["messages"])
+                raise ModelError(f"{self.name} reported an error in its reply.{said}")
+            for choice in chunk.get("choices") or ():
+                finish = choice.get("finish_reason") or finish
+                delta = choice.get("delta") or {}
+                for piece in delta.get("tool_calls") or ():
+                    # Some servers give no index, or no id.
+                    at = piece.get("index", len(calls) - (not piece.get("id")))
+                    calls[at] = calls.get(at, ToolCall(f"call_{at}", "", "")).continued_by(piece)
+                for event in reasoning.add(delta.get("content") or ""):
+                    yield event
+            if used := chunk.get("usage"):  # Some servers send a running total.
+                usage = Usage(used["prompt_tokens"], used["completion_tokens"])
+        is_complete = finish not in (None, "length", "content_filter")
+        for text in reasoning.finish() if is_complete else ():
+            yield text
+        self._reasons_unmarked = self._reasons_unmarked or reasoning.starts_unmarked
+        yield usage
+        if not is_complete:
+            raise ModelError(f"{self.name} did not finish its reply ({finish or 'cut off'}).")
+        for call in calls.values():
+            yield call
+
+
+def _numbered(passages: Sequence[Passage]) -> str:
+    return "\n\n".join(
+        f"[{n}] {breadcrumb(passage.title, passage.headings)}\n{passage.text}"
+        for n, passage in enumerate(passages, 1)
+    )
