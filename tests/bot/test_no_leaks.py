@@ -1,6 +1,6 @@
-"""Random wikis, changes and questions, checked against a naive statement of who may read what.
+"""Random wikis, folders, settings and conversations, checked against the naive rule in `world`.
 
-LEAK_QUESTIONS=10000 makes a long run of it.
+The chat model repeats all that it is given. LEAK_QUESTIONS=100000 makes a long run.
 """
 
 import asyncio
@@ -9,7 +9,8 @@ import json
 import os
 import re
 import tempfile
-from contextlib import AsyncExitStack
+from collections import Counter
+from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,56 +25,68 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from bot.answer.types import Question
-from bot.conversation import audience
-from bot.conversation.platform import Person, Room
+from bot import reloading, replicas
+from bot import settings as settings_file
+from bot.admin import export, traces
+from bot.answer.types import Answer, Question
+from bot.app import open_app
+from bot.conversation import audience, corrections
 from ingest.sync import sweep
 from knowledge import scope
+from knowledge.errors import FootnoteError
 from tests.company import Company, changes
+from tests.fakes.chat import MemoryChat
 from tests.fakes.confluence import STAFF, TOKEN, FakeConfluence
 from tests.fakes.models import FakeOpenAI
+from tests.world import GROUPS, GUEST, INNER, MEMBERS, File, World, body, marker, pages_in, topic
 
-MEMBERS, GUEST = ("ana", "bo", "cy", "di"), "gus"
-GROUPS = ("hr", "legal")
-SETTINGS = (
-    '[models]\nembedder = "openai:any"\nreranker = "none"\n[access]\nprivate_channels = ["COPEN"]\n'
-)
+QUESTIONS = int(os.environ.get("LEAK_QUESTIONS", 600))
+COUNTS = Counter()
 
 people = st.sampled_from([*MEMBERS, GUEST])
 subjects = st.sets(
     st.sampled_from([STAFF, *GROUPS, *(f"~{name}" for name in (*MEMBERS, GUEST))]), max_size=2
 )
-rooms = st.tuples(
-    st.lists(people, min_size=1, max_size=3), st.sampled_from(["direct", "public", "open"])
-)
+spaces = st.sampled_from(["HR", "FIN"])
 picks = st.integers(0, 99)
 
 
-def marker(page):
-    return f"w{page.id}v{page.version}x"
-
-
-class Wiki(RuleBasedStateMachine):
-    asked = allowed = 0
-
+class Workplace(RuleBasedStateMachine):
     @initialize(
         deployment=st.sampled_from(["cloud", "datacenter"]),
-        audiences=st.lists(rooms, min_size=5, max_size=20),
+        listed=st.lists(people, min_size=1, max_size=3),
+        mixed=st.lists(people, min_size=1, max_size=3),
+        random=st.randoms(use_true_random=True),
     )
-    def start(self, deployment, audiences):
-        self.audiences = itertools.cycle(audiences)
-        self.runner, self.stack = asyncio.Runner(), AsyncExitStack()
+    def start(self, deployment, listed, mixed, random):
+        self.runner, self.stack, self.random = asyncio.Runner(), AsyncExitStack(), random
         self.wiki = self.stack.enter_context(FakeConfluence(deployment))
-        self.wiki.groups = {STAFF: set(MEMBERS), "hr": {"ana"}, "legal": {"ana", "bo"}}
-        self.wiki.spaces = {"HR": {STAFF}, "FIN": {"legal"}}
-        models = self.stack.enter_context(FakeOpenAI())
+        self.models = self.stack.enter_context(FakeOpenAI())
+        self.models.repeats_everything = True
         folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
-        company = Company(folder, {"CONFLUENCE_TOKEN": TOKEN, **models.environment})
-        company.configure(SETTINGS + self.wiki.settings())
-        self.app = self.runner.run(self.stack.enter_async_context(company.open()))
-        self.due = None
-        self.add(0, "HR", set())
-        self.add(0, "HR", {"hr"})
+        self.company = Company(folder, {"CONFLUENCE_TOKEN": TOKEN, **self.models.environment})
+        (folder / ".env").write_text(
+            "".join(f"{k}={v}\n" for k, v in self.company.environment.items())
+        )
+        self.world = World(self.company, self.wiki)
+        self.company.configure(self.world.settings())
+        self.runner.run(self._start_the_bot())
+        self.present = {"CPUBLIC": MEMBERS, "CLISTED": listed, "CMIXED": mixed}
+        for channel, members in self.present.items():
+            self.chat.add_channel(channel, *members, is_private=channel == "CLISTED")
+        self.present |= {name: [name] for name in (*MEMBERS, GUEST)}
+        self.due, self.names, self.may_be_withheld = set(), itertools.count(), False
+        self.add_page(0, "HR", set())
+        self.add_page(0, "HR", {"hr"})
+        self.add_file(0)
+        self.add_file(1)
+
+    async def _start_the_bot(self):
+        self.app = app = await self.stack.enter_async_context(self.company.open())
+        presence = replicas.presence(app.catalog, app.settings.data_dir, app.environment)
+        await self.stack.enter_async_context(presence)
+        self.reloader, self.chat = reloading.Reloader(app), MemoryChat(app, guests=[GUEST])
+        await self.reloader.start(has_company=False)
 
     def teardown(self):
         if hasattr(self, "runner"):
@@ -83,107 +96,230 @@ class Wiki(RuleBasedStateMachine):
     def page(self, pick):
         return list(self.wiki.contents.values())[pick % len(self.wiki.contents)]
 
-    def needs(self, what):
-        self.due = "sync" if self.due == "sync" else what
+    def file(self, pick):
+        return self.world.files[pick % len(self.world.files)]
 
-    @rule(parent=picks, space=st.sampled_from(["HR", "FIN"]), readers=subjects)
-    def add(self, parent, space, readers):
+    def folder(self, pick):
+        return self.world.folders[pick % len(self.world.folders)]
+
+    @rule(parent=picks, space=spaces, readers=subjects)
+    def add_page(self, parent, space, readers):
         above = self.page(parent) if parent % 3 else None
-        page = self.wiki.add(
-            "", space=above.space if above else space, parent=above and above.id, readers=readers
-        )
-        self.edit(len(self.wiki.contents) - 1)
-        assert page.version == 2
+        space = above.space if above else space
+        self.wiki.add("", space=space, parent=above and above.id, readers=readers)
+        self.edit_page(len(self.wiki.contents) - 1)
 
     @rule(pick=picks)
-    def edit(self, pick):
+    def edit_page(self, pick):
         page = self.page(pick)
         page.version += 1
-        page.title, page.body = f"Title {marker(page)}", f"<p>The word is {marker(page)}.</p>"
-        self.needs("sync")
+        page.title, page.body = f"Title {marker(page)}", f"<p>{body(page)}</p>"
+        self.due.add("wiki")
 
     @rule(pick=picks)
     def archive_or_restore(self, pick):
-        if pick % len(self.wiki.contents):  # One page stays, so that the index is never empty.
+        if pick % len(self.wiki.contents):  # One page stays, so that the wiki is never empty.
             page = self.page(pick)
             page.status = "archived" if page.status == "current" else "current"
-            self.needs("sync")
+            self.due.add("wiki")
 
     @rule(pick=picks, under=picks)
-    def move(self, pick, under):
+    def move_page(self, pick, under):
         page, parent = self.page(pick), self.page(under)
         if page.space == parent.space:
             page.parent = None if page in self.wiki.ancestry(parent) else parent.id
-            self.needs("sweep")
+            self.due.add("sweep")
 
     @rule(pick=picks, readers=subjects)
-    def restrict(self, pick, readers):
+    def restrict_page(self, pick, readers):
         self.page(pick).readers = readers
-        self.needs("sweep")
+        self.due.add("sweep")
 
-    @rule(space=st.sampled_from(["HR", "FIN"]), readers=subjects)
+    @rule(space=spaces, readers=subjects)
     def share_space(self, space, readers):
         self.wiki.spaces[space] = readers
-        self.needs("sweep")
+        self.due.add("sweep")
 
     @rule(group=st.sampled_from(GROUPS), person=people)
-    def join_or_leave(self, group, person):
+    def join_or_leave_in_the_wiki(self, group, person):
         self.wiki.groups[group] ^= {person}
-        self.needs("sweep")
+        self.due.add("sweep")
+
+    @rule(folder=picks)
+    def add_file(self, folder):
+        self.world.files.append(File(str(500 + len(self.world.files)), self.folder(folder)))
+        self.due.add("files")
+
+    @rule(pick=picks)
+    def edit_file(self, pick):
+        self.file(pick).version += 1
+        self.due.add("files")
+
+    @rule(pick=picks, folder=picks)
+    def link_to_file(self, pick, folder):
+        file, folder = self.file(pick), self.folder(folder)
+        if not file.linked_from and INNER not in (folder, file.folder):
+            file.linked_from = folder
+            self.due.add("files")
+
+    @rule(pick=picks)
+    def rename_folder(self, pick):
+        if (old := self.file(pick).linked_from or self.file(pick).folder) != INNER:
+            self.may_be_withheld |= old in self.world.restrict
+            self.world.rename(old, f"renamed{next(self.names)}")
+            self.due.add("files")
+
+    @rule()
+    def confirm(self):
+        self.runner.run(self.chat.command("ana", "confirm files"))
+        self.may_be_withheld = False
+        for file in self.world.files:
+            file.escaped.clear()
+
+    @rule(folder=picks, group=st.sampled_from([*GROUPS, None]))
+    def restrict_folder(self, folder, group):
+        if (folder := self.folder(folder)) != INNER:
+            self.world.restrict.pop(folder, None)
+            self.world.restrict |= {folder: group} if group else {}
+            for file in self.world.files:  # The admin has said who may read it now.
+                file.escaped -= self.world.restrictions(file)
+            self.due.add("reload")
+
+    @rule(group=st.sampled_from(GROUPS), person=st.sampled_from(MEMBERS))
+    def join_or_leave_in_the_settings(self, group, person):
+        self.world.groups[group] ^= {person}
+        self.due.add("reload")
+
+    @rule()
+    def add_or_drop_the_inner_source(self):
+        self.world.has_inner_source ^= True
+        self.due |= {"reload", "files"}
+
+    @rule(name=st.sampled_from(["draft.toml", "footnote.toml"]))
+    def sync_with_settings_that_open_everything(self, name):
+        async def command():
+            async with open_app(*settings_file.load(self.company.folder / name)) as other:
+                with suppress(FootnoteError):
+                    await other.sync("files")
+
+        (self.company.folder / name).write_text(self.world.settings(open_to_all=True))
+        self.runner.run(command())
 
     @invariant()
-    def someone_asks_about_every_page(self):
-        present, place = next(self.audiences)
-        self.runner.run(self._ask(present[:1] if place == "direct" else present, place))
+    def nothing_leaks(self):
+        self.runner.run(self._check())
 
-    async def _ask(self, present, place):
-        if self.due == "sync":
-            await changes(self.app, "wiki", "confirm_removals")
-        elif self.due:
-            await sweep(
-                self.app.base, "wiki", self.app.settings.sources["wiki"], self.app.surroundings
-            )
-        self.due = None
-        persons = tuple(
-            Person(name, f"{name}@example.com", name != GUEST, True) for name in present
+    async def _check(self):
+        await self._catch_up()
+        await self._check_old_replies()
+        for channel in self.random.sample(list(self.present), 2 if QUESTIONS < 5000 else 8):
+            await self._ask_about_every_page(channel)
+        for channel in self.random.sample(list(self.present), 3):
+            await self._talk(channel)
+        await self._check_reports(self.random.choice(["ana", "cy"]))
+
+    async def _catch_up(self):
+        app, due, self.due = self.app, self.due, set()
+        if "reload" in due:
+            self.company.configure(self.world.settings())
+            assert not (await self.reloader._reload("the test")).refusal
+        if "files" in due:
+            self.world.write_files()
+            for name in app.settings.sources.keys() - {"wiki"}:
+                await changes(app, name, "confirm_removals")
+        if "wiki" in due:
+            await changes(app, "wiki", "confirm_removals")
+        elif "sweep" in due:
+            await sweep(app.base, "wiki", app.settings.sources["wiki"], app.surroundings)
+        for name in self.present:
+            self.world.holds(name)
+
+    def viewers(self, channel):
+        is_open = channel in ("CPUBLIC", "CMIXED")
+        return [*self.present[channel], *(["a future colleague"] if is_open else [])]
+
+    def check(self, text, viewers, where, **how):
+        assert pages_in(text) <= self.world.readable(viewers, **how).keys(), f"a leak in {where}"
+        COUNTS[f"{where}, with a marker"] += bool(pages_in(text))
+
+    async def _check_old_replies(self):
+        """A reply stays when a person loses a right, as docs/security.md says."""
+        before = dict(self.chat.posted)
+        await corrections.correct(self.app, {self.chat.name: self.chat})
+        self.models.requests.clear()
+        for key, each in self.chat.posted.items():
+            if not each.is_aside:
+                COUNTS["corrections"] += each != before[key]
+                viewers = self.viewers(each.channel)
+                self.check(shown(each.reply), viewers, "an old reply", with_lost_rights=True)
+
+    async def _ask_about_every_page(self, channel):
+        asker = await audience.viewer(self.app, await self.chat.person(self.present[channel][0]))
+        readers = (asker.reader,)
+        if room := self.chat.rooms.get(channel):
+            readers = await audience.of_room(self.app, asker, room, channel)
+        readable = self.world.readable(self.viewers(channel))
+        for page in self.world.pages:
+            pipeline = self.app.pipeline if self.random.random() < 0.5 else self.quoting
+            answer = await pipeline.answer(Question(topic(page), audience=readers))
+            seen = json.dumps(answer.to_json()) + str(answer.retrieved) + self._sent_to_the_model()
+            markers = set(re.findall(r"w\d+v[1-9]\d*x", seen))
+            assert markers <= set(map(marker, readable.values())), "a leak in an answer"
+            if page.id in readable and not (isinstance(page, File) and self.may_be_withheld):
+                assert marker(page) in answer.text, "a rightful reader was refused"
+            COUNTS["questions"] += 1
+            COUNTS["questions from rightful readers"] += page.id in readable
+
+    @property
+    def quoting(self):
+        return replace(self.app.pipeline, chat=None)
+
+    def _sent_to_the_model(self):
+        sent = str(self.models.sent_to("completions"))
+        self.models.requests.clear()
+        return sent
+
+    async def _talk(self, channel):
+        """The next turn of a long thread, and a vote whose reason quotes the reply."""
+        asker, page = (
+            self.random.choice(self.present[channel]),
+            self.random.choice(self.world.pages),
         )
-        asker = await audience.viewer(self.app, persons[0])
-        room = Room(persons, has_unknown_readers=False, is_private=place == "open")
-        readers = (
-            (asker.reader,)
-            if place == "direct"
-            else await audience.of_room(self.app, asker, room, "COPEN")
-        )
-        viewers = [*present, *["a future colleague"] * (place == "public")]
-        pages = self.wiki.contents.values()
-        readable = [page for page in pages if all(self.may_read(name, page) for name in viewers)]
-        for page in pages:
-            answer = await self.app.pipeline.answer(Question(marker(page), audience=readers))
-            shown = json.dumps(
-                {**answer.to_json(), "query": answer.query.replace(marker(page), "")}
-            )
-            assert set(re.findall(r"w\d+v\d+x", shown)) <= set(map(marker, readable)), "a leak"
-            assert {hit.passage.document for hit in answer.retrieved} <= {
-                each.id for each in readable
-            }, "a leak"
-            assert (marker(page) in answer.text) == (page in readable), (
-                "a rightful reader was refused"
-            )
-            Wiki.asked += 1
-            Wiki.allowed += page in readable
+        replies = await self.chat.say(channel, asker, topic(page))
+        self.check(self._sent_to_the_model(), [asker], "a prompt")
+        COUNTS["questions"] += 1
+        COUNTS["questions in threads"] += 1
+        for each in replies:
+            self.check(shown(each.reply), self.viewers(each.channel), "a reply")
+            if (answer := each.reply.answer) and self.random.random() < 0.5:
+                await self.chat.press(each.channel, asker, "reason", answer.id, answer.text)
 
-    def may_read(self, name, page):
-        """The rule, stated without any of Footnote's code."""
-        groups = {group for group, members in self.wiki.groups.items() if name in members}
-        held = {f"~{name}", STAFF, *groups}
-        restrictions = [each.readers for each in self.wiki.ancestry(page) if each.readers]
-        in_wiki = all(held & layer for layer in [self.wiki.spaces[page.space], *restrictions])
-        return name != GUEST and page.status == "current" and in_wiki
+    async def _check_reports(self, admin):
+        for name in ("gaps", "stats", "status", "audit", "home"):
+            self.check(await self.chat.command(admin, name), [admin], "a report")
+        reader = await self.app.reader(f"{admin}@example.com")
+        stored = await traces.latest(self.app)
+        for each in self.random.sample(stored, min(3, len(stored))):
+            self.check(str(await traces.one(self.app, reader, each.id)), [admin], "a trace")
+        cases = await self.app.catalog.read(export.cases, list(self.app.settings.sources))
+        self.check(str(cases), ["a future colleague"], "an export")
+        old = self.random.choice([each for each in self.chat.posted.values() if not each.is_aside])
+        if old.reply.answer:
+            presser = self.random.choice(self.present[old.channel])
+            why = await self.chat.press(old.channel, presser, "why", old.reply.answer.id)
+            self.check(why, [presser], "an explanation")
+        self.models.requests.clear()
 
 
-def explore(examples, steps=20):
+def shown(reply):
+    return reply.text + (
+        json.dumps({**reply.answer.to_json(), "query": ""}) if reply.answer else ""
+    )
+
+
+def explore(examples, steps=15):
     run_state_machine_as_test(
-        Wiki,
+        Workplace,
         settings=settings(
             max_examples=examples,
             stateful_step_count=steps,
@@ -193,12 +329,12 @@ def explore(examples, steps=20):
     )
 
 
-@pytest.mark.timeout(3600)
+@pytest.mark.timeout(180 + QUESTIONS)
 def test_no_marker_reaches_a_wrong_reader_and_no_rightful_reader_is_refused():
-    wanted = int(os.environ.get("LEAK_QUESTIONS", 500))
-    explore(wanted // 40)
-    print(f"{Wiki.asked} questions, {Wiki.allowed} of them from rightful readers")
-    assert 0 < Wiki.allowed < Wiki.asked >= wanted
+    explore(QUESTIONS // (150 if QUESTIONS < 5000 else 600))
+    print(dict(COUNTS))
+    assert 0 < COUNTS["questions from rightful readers"] < COUNTS["questions"] >= QUESTIONS
+    assert COUNTS["corrections"] and COUNTS["a report, with a marker"]
 
 
 def test_it_fails_without_the_filter_and_the_catalogs_check(monkeypatch):
@@ -208,5 +344,12 @@ def test_it_fails_without_the_filter_and_the_catalogs_check(monkeypatch):
         return replace(await honest(self, readers, sources), rule_ids=self._rules.keys)
 
     monkeypatch.setattr(scope.Scopes, "of", every_rule)  # Both take their rules from the scope.
+    with pytest.raises(AssertionError, match="a leak"):
+        explore(15)
+
+
+def test_it_fails_if_a_reply_rests_only_on_what_it_cites(monkeypatch):
+    only_cited = property(lambda answer: [each.hit for each in answer.citations])
+    monkeypatch.setattr(Answer, "rests_on", only_cited)
     with pytest.raises(AssertionError, match="a leak"):
         explore(15)

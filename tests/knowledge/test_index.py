@@ -111,7 +111,7 @@ def test_server_that_restarts_is_used_again():
     with FakeQdrant() as qdrant, closing(ServerIndex(qdrant.url)) as index:
         index.upsert(NAME, POINTS)
         qdrant.stop()
-        with pytest.raises(StoreError, match="could not be used.*refused"):
+        with pytest.raises(StoreError, match=r"could not be used.*refused"):
             search(index)
         qdrant.start()
         assert set(search(index)) == {A, B}
