@@ -69,10 +69,11 @@ class App:
         search = replace(self.pipeline.search, rerankers=rerankers, inside_only=inside_only)
         self.pipeline = replace(self.pipeline, search=search, sources=tuple(self.settings.sources))
 
-    def follow(self, running: AccessVersion) -> None:
+    def follow(self, running: AccessVersion, *, is_quiet: bool = False) -> None:
         """Go by the running bot's version, and say so if that is not this process's own."""
         if running.stamp != self.access.stamp:
-            log.warning(access_settings.difference(self.access, running))
+            if not is_quiet:
+                log.warning(access_settings.difference(self.access, running))
             own = self.access
             self.take_up(running, self.environment)
             self.set_aside = own
@@ -195,6 +196,7 @@ async def open_app(
     environment: Environment,
     *,
     for_server: bool = False,
+    for_reload: bool = False,
     is_long_lived: bool = False,
 ) -> AsyncIterator[App]:
     """Opening blocks, so do it before anything else shares the event loop.
@@ -230,7 +232,7 @@ async def open_app(
         app = App(settings, own, environment, base, pipeline, providers)
         if not for_server:
             if running := await catalog.write(_apply_unless_a_bot_runs, own):
-                app.follow(running)
+                app.follow(running, is_quiet=for_reload and running.settings.file == settings.file)
             else:
                 await repair_all(base, settings.sources)
         yield app

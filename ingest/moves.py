@@ -85,10 +85,9 @@ class Moves:
 
     def _has_lapsed(self, pattern: str, folder: str, leavers: set[str]) -> bool:
         """Not while any of its pages stays, nor if they only have new paths that it covers too."""
-        for key, paths in self.before.items():
-            stays = key in self.now and key not in leavers
-            inside = [path for path in paths if not folder or access.is_under(path, folder)]
-            if stays and _covers(pattern, inside):
+        for key in self.before.keys() & self.now.keys():
+            paths = {*self.before[key]} & {*self.now[key]}
+            if _covers(pattern, [p for p in paths if not folder or access.is_under(p, folder)]):
                 return False
         covered = {key for key, paths in self.arrivals.items() if _covers(pattern, paths)}
         outside = {basename(self.now[key][0]) for key in self.arrivals.keys() - covered}

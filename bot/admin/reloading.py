@@ -6,6 +6,7 @@ from bot.answer.wording import literal
 from knowledge.errors import SettingsError, StoreError
 
 _PATIENCE = 60
+_REFUSED = "Nothing has changed, because the reload was refused."
 
 
 async def command(call: Call) -> str:
@@ -14,10 +15,10 @@ async def command(call: Call) -> str:
         return "No bot is running, so the settings file applies as it is."
     if not (outcome := await reloading.request(app.catalog, call.actor, _PATIENCE)):
         raise StoreError(f"The bot has not reloaded within {_PATIENCE} s. See its log.")
+    if outcome.refusal and call.platform:
+        return f"{_REFUSED} {literal(outcome.refusal, 2000)}"
     if outcome.refusal:
-        raise SettingsError(
-            f"Nothing has changed, because the reload was refused. {outcome.refusal}"
-        )
+        raise SettingsError(f"{_REFUSED} {outcome.refusal}")
     lines = [f"- {literal(each, 500)}" for each in outcome.changes]
     text = (
         "\n".join(["Reloaded, with these changes:", *lines])

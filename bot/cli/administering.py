@@ -43,7 +43,7 @@ def as_in_chat(name: str) -> Callable[..., None]:
 
             print(printable(await commands.run(name, call_of(app, " ".join(words or ())))))
 
-        run(work, config)
+        run(work, config, for_reload=name == "reload")
 
     return command
 

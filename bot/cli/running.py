@@ -28,6 +28,7 @@ def run(
     own_source: "Path | SourceSettings | None" = None,
     *,
     for_server: bool = False,
+    for_reload: bool = False,
     is_long_lived: bool = False,
 ) -> None:
     """Open the app for `work`. If that returns False, the exit status is 1."""
@@ -45,7 +46,9 @@ def run(
 
         # These threads mostly wait, and the default for two cores is only six.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
-        async with open_app(*loaded, for_server=for_server, is_long_lived=is_long_lived) as app:
+        async with open_app(
+            *loaded, for_server=for_server, for_reload=for_reload, is_long_lived=is_long_lived
+        ) as app:
             return await work(app)
 
     if for_server:

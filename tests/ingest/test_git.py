@@ -1,47 +1,11 @@
 """The git source, against real git."""
 
-import os
-import subprocess
-
 import pytest
 
 from ingest.sources.git import GitSettings
 from ingest.sources.kinds import KINDS
 from knowledge.access import COLLEAGUE, allows
 from tests.company import changes, stored
-from tests.servers import need
-
-
-@pytest.fixture
-def git(company, cohere):
-    def run(*arguments, date="2026-01-02T00:00:00Z"):
-        identity = [
-            "-c",
-            "user.name=Ana",
-            "-c",
-            "user.email=ana@example.com",
-            "-c",
-            "commit.gpgsign=false",
-        ]
-        environment = {**os.environ, "GIT_AUTHOR_DATE": date}
-        subprocess.run(
-            [need("git", "git"), *identity, *arguments],
-            cwd=company.page(""),
-            env=environment,
-            check=True,
-            capture_output=True,
-        )
-
-    def commit(**when):
-        run("add", "--all")
-        run("commit", "--message", "Edit", **when)
-
-    run("init", "--initial-branch", "trunk")
-    run.commit = commit
-    company.configure(
-        '[sources.git]\ntype = "git"\nurl = "pages"\nreaders = ["everyone"]\nweb_url = "https://g.example/{path}"\n'
-    )
-    return run
 
 
 async def test_commits_give_dates_authors_edits_moves_and_removals(company, git):

@@ -97,6 +97,16 @@ async def test_pages_follow_edits_templates_moves_and_deletions(company, mediawi
         assert [each.title for each in (await stored(app, "ops")).values()] == ["Car park"]
 
 
+async def test_page_that_is_moved_out_of_its_restriction_is_withheld(company, mediawiki):
+    company.add_settings('[[sources.ops.restrict]]\npath = "HR"\nreaders = ["group:hr"]')
+    mediawiki.edit("HR/Pay", "The band is 88,000 euros.")
+    async with company.open() as app:
+        await changes(app, "ops")
+        mediawiki.run("moveBatch", text="HR/Pay|People/Pay")
+        assert (await changes(app, "ops"))["withheld"] == 1
+        assert not (await ask(app, "What is the band?")).retrieved
+
+
 async def test_private_wiki_needs_a_bot_password_and_a_wrong_one_deletes_nothing(
     company, mediawiki
 ):

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.company import changes, stored
+from tests.company import ask, changes, stored
 from tests.fakes.notion import TOKEN, FakeNotion, rich
 
 
@@ -63,6 +63,30 @@ async def test_excluded_page_takes_its_subpages_with_it(company, notion):
     company.add_settings(f'exclude_pages = ["{private}"]')
     async with company.open() as app:
         assert set(await texts(app)) == {"Handbook"}
+
+
+@pytest.mark.parametrize("how", ["exclude_pages", "restrict"])
+async def test_wikis_query_does_not_lift_a_nested_page_out_of_its_parent(company, notion, how):
+    notion.wikis.add(wiki := notion.database("Wiki", notion.root))
+    private = notion.page("Private", wiki)
+    notion.page("Under it", private)
+    notion.page("In a toggle", notion.block(private, "toggle", "More"))
+    notion.page("Nested", notion.page("Open", wiki))
+    for key in notion.objects.keys() - {wiki}:
+        notion.block(key, "paragraph", "Some text.")
+    restriction = '[[sources.notion.restrict]]\npath = "**/Private"\nreaders = ["group:hr"]'
+    company.add_settings(restriction if how == "restrict" else f'exclude_pages = ["{private}"]')
+    async with company.open() as app:
+        await changes(app, "notion")
+        titles = {hit.passage.title for hit in (await ask(app, "some text")).retrieved}
+    assert titles == {"Handbook", "Open", "Nested"}
+
+
+async def test_refusal_carries_notions_own_words(company, notion):
+    company.environment["NOTION_TOKEN"] = "ntn_wr0ngwr0ng"
+    async with company.open() as app:
+        error = (await app.sync("notion")).error
+    assert "API token is invalid" in error and "wr0ng" not in error
 
 
 @pytest.mark.parametrize(
