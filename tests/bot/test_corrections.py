@@ -2,6 +2,9 @@
 
 import re
 
+from bot.conversation import corrections
+from tests.company import changes
+from tests.fakes.chat import MemoryChat
 from tests.fakes.loopback import until
 from tests.fakes.slack import buttons, shown
 
@@ -136,3 +139,22 @@ def test_reply_survives_an_outage_and_a_section_that_goes_and_comes_back(office)
     office.company.write({"sledge.md": page})
     office.admin("sync")
     until(lambda: "A sledge" in shown(reply))
+
+
+async def test_reply_is_withdrawn_for_a_page_that_the_model_saw_and_did_not_cite(company, openai):
+    company.add_settings('[models]\nembedder = "openai:e"\nchat = "openai:c"\nreranker = "none"')
+    company.change_settings("[answer]", '[answer]\njudge = "none"')
+    openai.script.append(
+        "Contractors get 10 unpaid days of leave [1]. They bring their own laptops."
+    )
+    async with company.open() as app:
+        await changes(app)
+        chat = MemoryChat(app)
+        [posted] = await chat.say("bo", "bo", "What leave do contractors get?")
+        assert "laptops" in posted.reply.text and len(posted.reply.answer.citations) == 1
+    company.add_settings(
+        '\n[[sources.handbook.restrict]]\npath = "laptops.md"\nreaders = ["group:hr"]'
+    )
+    async with company.open() as chat.app:
+        await corrections.correct(chat.app, {chat.name: chat})
+    assert "laptops" not in str([each.reply.text for each in chat.posted.values()])

@@ -24,7 +24,7 @@ def test_commands_work_beside_serve_and_the_schedule_keeps_syncing(company):
     assert server.returncode == 0
 
 
-def test_it_is_not_ready_until_the_first_sync_has_ended(company, cohere):
+def test_it_is_not_ready_while_the_first_sync_has_indexed_nothing(company, cohere):
     cohere.faults["embed"].append(60.0)
     with company.serving(wait=False) as server:
         until(lambda: cohere.requests)
@@ -70,6 +70,7 @@ def test_sigterm_lets_a_reply_in_flight_finish(company, cohere, slack):
         until(lambda: cohere.sent_to("chat"))
     assert server.returncode == 0
     assert len(slack.replies(slack.direct(bo))) == 1
+    assert not slack.called("chat.startStream")  # Slack streams only into a thread.
 
 
 def test_asker_hears_of_it_when_the_bot_cannot_post_in_the_channel(company, slack):

@@ -68,6 +68,21 @@ def test_answer_has_native_citations_the_label_and_feedback(teams, bo, kind):
     assert reply["channelData"]["feedbackLoop"] == {"type": "default"}
 
 
+def test_group_chat_is_a_group_whatever_its_id(teams, ana, bo):
+    group = teams.channel(ana, bo, kind="chat", key="a:1group")
+    assert "88,000" not in str(teams.ask(group, ana, PAY))
+    until(lambda: "88,000" in str(teams.sent[f"a:{ana}"]))
+    assert "88,000" not in str(teams.sent[group])
+
+
+def test_table_heading_and_list_are_sent_in_a_form_that_phones_show(running, teams, bo):
+    table = "| Who | Days |\n| --- | --- |\n| Employees | 25 |"
+    running.cohere.script.append(f"## Annual leave\n\n{table}\n\n- Employees get 25 days.")
+    text = teams.ask(teams.channel(bo), bo, LEAVE)["text"]
+    assert "Employees get 25 days" in text and "Days: 25" in text
+    assert not any(line.startswith(("#", "|", "- ")) for line in text.splitlines())
+
+
 def test_wrong_tokens_tenants_and_bodies_are_refused(teams, bo):
     activity = teams.activity(f"a:{bo}", bo, text=LEAVE)
     for wrong in (

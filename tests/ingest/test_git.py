@@ -1,11 +1,14 @@
 """The git source, against real git."""
 
+import os
+
 import pytest
 
 from ingest.sources.git import GitSettings
 from ingest.sources.kinds import KINDS
 from knowledge.access import COLLEAGUE, allows
 from tests.company import changes, stored
+from tests.fakes.website import FakeWebsite
 
 
 async def test_commits_give_dates_authors_edits_moves_and_removals(company, git):
@@ -100,3 +103,25 @@ def test_pattern_may_start_at_either_root(given, pattern, path):
     restrict = [{"path": pattern, "readers": ["group:hr"]}]
     settings = KINDS[given["type"]](**given, readers=["everyone"], restrict=restrict)
     assert not allows(settings.policy("s").rule_for(path), (COLLEAGUE,))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
+async def test_repository_of_another_owner_is_read(company, git):
+    git.commit()
+    for path in (company.page(""), *company.page("").rglob("*")):
+        os.chown(path, 12345, 12345)
+    async with company.open() as app:
+        assert await changes(app, "git") == {"added": 3}
+
+
+async def test_refused_token_is_named_and_not_shown(company, cohere):
+    with FakeWebsite() as host:
+        host.pages["/docs.git/info/refs"] = 401
+        company.environment["GIT_TOKEN"] = "wr0ng-token"
+        company.configure(
+            f'[sources.git]\ntype = "git"\nurl = "{host.url}/docs.git"\n'
+            'readers = ["everyone"]\ntoken_env = "GIT_TOKEN"'
+        )
+        async with company.open() as app:
+            error = (await app.sync("git")).error
+    assert "refused the token in GIT_TOKEN" in error and "wr0ng" not in error

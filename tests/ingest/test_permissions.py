@@ -1,7 +1,9 @@
 """Confluence's permissions, mirrored."""
 
+import re
+
 import pytest
-from sqlalchemy import update
+from sqlalchemy import Engine, event, update
 
 from bot.admin import status
 from bot.admin.explain import explain
@@ -9,7 +11,7 @@ from ingest.sync import sweep
 from knowledge.catalog import events, tables
 from knowledge.errors import SourceError
 from tests.company import ask, changes, found, stored
-from tests.fakes.confluence import STAFF
+from tests.fakes.confluence import LICENSED, STAFF
 
 TEXT = "<p>Some text.</p>"
 cloud_only = pytest.mark.parametrize("wiki", ["cloud"], indirect=True)
@@ -138,6 +140,70 @@ async def test_restriction_on_a_folder_is_found_by_asking_the_wiki(company, wiki
 
 
 @cloud_only
+async def test_space_for_all_licensed_users_keeps_its_folders_readable(company, wiki):
+    wiki.spaces["HR"], wiki.groups["confluence-users"] = {LICENSED}, wiki.groups[STAFF]
+    company.configure(wiki.settings(f'company_groups = ["{LICENSED}"]'))
+    plain = wiki.add("In", TEXT, parent=wiki.add("Plain", kind="folder").id)
+    closed = wiki.add("In", TEXT, parent=wiki.add("Closed", kind="folder", readers={"hr"}).id)
+    async with company.open() as app:
+        await changes(app, "wiki")
+        assert "*" in await readers(app, plain) and await readers(app, closed) <= {"ana"}
+
+
+@cloud_only
+async def test_reader_who_has_left_hides_a_page_from_nobody_else(company, wiki):
+    folder = wiki.add("Folder", kind="folder")
+    page = wiki.add("Page", TEXT, parent=folder.id, readers={"~gone", "~ana"})
+    async with company.open() as app:
+        await changes(app, "wiki")
+        assert await readers(app, page) == {"ana"}
+
+
+async def test_sweep_reads_restrictions_in_bulk_and_writes_only_differences(company, wiki):
+    folder = wiki.add("Folder", kind="folder" if wiki.cloud else "page")
+    pages = [wiki.add(f"P{n}", parent=folder.id if n < 20 else None) for n in range(200)]
+    async with company.open() as app:
+        await swept(app)
+        written = []
+        event.listen(
+            Engine, "before_cursor_execute", note := lambda *call: written.append(call[2:4])
+        )
+        wiki.requests.clear()
+        pages[50].readers = {"hr"}
+        await swept(app)
+        event.remove(Engine, "before_cursor_execute", note)
+    assert len(wiki.requests) < 25 and not wiki.count(r"/attachments\?")
+    grants = str([rows for sql, rows in written if re.match(r"(INSERT INTO|UPDATE) grants", sql)])
+    assert [page for page in pages if f"'{page.id}'" in grants] == [pages[50]]
+
+
+async def test_restriction_is_asked_for_singly_where_search_misses_it_or_cuts_it(company, wiki):
+    missed = wiki.add("New", TEXT, readers={"hr"})
+    wiki.unsearchable = {missed.id} if wiki.cloud else set()
+    crowded = wiki.add("Crowded", TEXT, readers={"~cy", *(f"~a{n}" for n in range(210))})
+    async with company.open() as app:
+        await changes(app, "wiki")
+        assert (await readers(app, missed), await readers(app, crowded)) == ({"ana"}, {"cy"})
+
+
+@pytest.mark.parametrize("wiki", ["datacenter"], indirect=True)
+async def test_address_that_rest_leaves_out_comes_from_the_profile(company, wiki):
+    wiki.hides_emails_from_rest = True
+    page = wiki.add("Page", TEXT, readers={"hr"})
+    async with company.open() as app:
+        await changes(app, "wiki")
+        assert await readers(app, page) == {"ana"}
+
+
+@cloud_only
+async def test_token_that_lacks_a_scope_is_told_so(company, wiki):
+    wiki.scoped_token = wiki.lacks_scope = True
+    async with company.open() as app:
+        error = (await app.sync("wiki")).error
+    assert "lacks a scope" in error and "scope does not match" in error
+
+
+@cloud_only
 async def test_restrict_pattern_reaches_through_a_folder(company, wiki):
     company.add_settings(
         '[[sources.wiki.restrict]]\npath = "HR/Board/**"\nreaders = ["user:ana@example.com"]'
@@ -205,6 +271,7 @@ def test_doctor_proposes_the_company_group_and_names_whom_it_cannot_match(compan
     printed = company.run("doctor", status=1).stdout
     assert 'company_groups = ["staff"]' in printed
     assert "Bo (id-bo)" in printed
+    assert ",wiki/id-bo,Bo" in (company.folder / ".footnote/unmatched-wiki.csv").read_text()
     company.configure(wiki.settings())
     assert "1 company-wide, 1 restricted, 0 unreadable" in company.run("doctor").stdout
     company.run("sync")

@@ -1,3 +1,4 @@
+import asyncio
 import signal
 
 import pytest
@@ -61,3 +62,23 @@ async def test_dead_or_frozen_redis_costs_only_speed(company, redis, how):
         False,
         [],
     )
+
+
+async def test_redis_that_is_slow_to_connect_to_is_used_all_the_same(redis):
+    async def pass_on(reader, writer):
+        while data := await reader.read(4096):
+            writer.write(data)
+        writer.close()
+
+    async def slow_handshake(reader, writer):
+        await asyncio.sleep(0.4)
+        theirs, to_them = await asyncio.open_connection("127.0.0.1", redis.port)
+        await asyncio.gather(pass_on(reader, to_them), pass_on(theirs, writer))
+
+    async with await asyncio.start_server(slow_handshake, "127.0.0.1") as far_away:
+        cache = RedisCache(f"redis://127.0.0.1:{far_away.sockets[0].getsockname()[1]}")
+        async with asyncio.timeout(8):
+            while not await cache.get("key"):
+                await cache.put("key", b"value")
+                await asyncio.sleep(0.05)
+        await cache.close()

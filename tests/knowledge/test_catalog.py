@@ -26,8 +26,6 @@ from knowledge.catalog.inbox import Incoming
 from knowledge.errors import LeaseLostError, StoreError
 from tests.company import ROOT, ask, changes
 
-FIRST = (ROOT / "tests/data/catalog-0001.sql").read_text()
-
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def where(request, company):
@@ -45,10 +43,14 @@ def catalog(where):
 
 @pytest.fixture
 def first(where, tmp_path):
-    """A catalog of the first release."""
-    file = where if isinstance(where, Path) else tmp_path / "first.sqlite"
+    return released("0001", where, tmp_path)
+
+
+def released(revision, where, tmp_path):
+    """Put a catalog there as the release with that format stored it."""
+    file = where if isinstance(where, Path) else tmp_path / "old.sqlite"
     with closing(sqlite3.connect(file)) as db:
-        db.executescript(FIRST)
+        db.executescript((ROOT / f"tests/data/catalog-{revision}.sql").read_text())
     if file != where:
         with (
             closing(Catalog(file, migrate=False)) as old,
@@ -56,7 +58,7 @@ def first(where, tmp_path):
             old.transaction(writes=False) as source,
             new.transaction(writes=True) as target,
         ):
-            migrations.upgrade(target, "0001")
+            migrations.upgrade(target, revision)
             (reflected := MetaData()).reflect(target)
             copying.copy_rows(reflected, source, target)
     return where
@@ -82,6 +84,22 @@ async def test_catalog_of_the_first_release_opens_whole(first, company, cohere):
     for copy in copies:
         with closing(Catalog(copy, migrate=False)) as old, old.transaction(writes=False) as db:
             assert revision_of(db) == "0001"
+
+
+async def test_catalog_0002_opens_whole_and_knows_what_its_replies_rest_on(
+    where, company, cohere, tmp_path
+):
+    cohere.dimensions = 16
+    released("0002", where, tmp_path)
+    async with company.open() as app:
+        ids = [row.id for row in company.sql("SELECT id FROM answers ORDER BY created_at")]
+        stored = [await app.catalog.read(answers.load, key) for key in ids]
+        [written] = (each for each in stored if each.is_by_model)
+        [quoted] = (each for each in stored if not each.is_by_model)
+        assert written.rests_on == written.pages("cited", "given") > written.pages("cited")
+        assert quoted.rests_on == quoted.pages("cited") and quoted.text
+        assert await changes(app) == {"unchanged": 3} and not cohere.embedded
+        assert "25 days" in (await ask(app, "How much annual leave do employees get?")).text
 
 
 def test_two_replicas_may_migrate_at_once(first, company):

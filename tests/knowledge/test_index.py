@@ -2,10 +2,13 @@
 
 import json
 import os
+import shutil
 import stat
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
+import httpx
 import jsonschema
 import pytest
 
@@ -107,6 +110,32 @@ def test_second_process_takes_over_when_the_owner_leaves(tmp_path):
         assert second.count(NAME, "wiki") == 3
 
 
+def test_server_gets_the_field_indexes_that_an_interrupted_start_left_out():
+    with FakeQdrant() as qdrant:
+        qdrant.faults["index"].append(500)
+        with closing(ServerIndex(qdrant.url)) as first, pytest.raises(StoreError):
+            first.upsert(NAME, POINTS)
+        with closing(ServerIndex(qdrant.url)) as second:
+            assert second.count(NAME, "wiki") == 3
+
+
+def test_address_without_a_port_reaches_an_ingress(monkeypatch):
+    """A test cannot listen on port 80, so what is sent there is passed on to the fake."""
+    with FakeQdrant() as qdrant:
+        send = httpx.HTTPTransport.handle_request
+
+        def only_port_80(transport, request):
+            if request.url.port not in (None, 80):
+                raise httpx.ConnectError("Connection refused")
+            request.url = request.url.copy_with(port=qdrant.port)
+            return send(transport, request)
+
+        monkeypatch.setattr(httpx.HTTPTransport, "handle_request", only_port_80)
+        with closing(ServerIndex("http://127.0.0.1")) as index:
+            index.upsert(NAME, POINTS)
+            assert set(search(index)) == {A, B}
+
+
 def test_server_that_restarts_is_used_again():
     with FakeQdrant() as qdrant, closing(ServerIndex(qdrant.url)) as index:
         index.upsert(NAME, POINTS)
@@ -134,7 +163,16 @@ def test_requests_to_the_server_follow_its_openapi_file():
         jsonschema.Draft7Validator({**schema, "components": spec["components"]}).validate(body)
 
 
-def test_rewritten_shard_is_compacted_and_keeps_what_is_written_meanwhile(tmp_path):
+def test_rewritten_shard_is_compacted_while_searches_and_writes_go_on(tmp_path, monkeypatch):
+    copy, counted = shutil.copytree, []
+
+    def read_and_copy(*arguments, **options):
+        if not counted:
+            counted.append(ThreadPoolExecutor(1).submit(index.count, NAME, "wiki").result(10))
+        return copy(*arguments, **options)
+
+    monkeypatch.setattr(shutil, "copytree", read_and_copy)
+
     def edition(n):
         return [
             Point(f"{n:016x}{i:016x}", "wiki", str(i), "open", [1.0] * 256, {i: 1.0})
@@ -152,6 +190,7 @@ def test_rewritten_shard_is_compacted_and_keeps_what_is_written_meanwhile(tmp_pa
         before = size()
         assert index.tidy(NAME)
         until(lambda: list(tmp_path.glob("*.work-*/new")) or not index.tidy(NAME))
+        assert counted == [300]
         index.upsert(NAME, edition(6)[:1])
         index.prune(NAME, "wiki", ["0", "1"], [edition(6)[0].id])
         until(lambda: not index.tidy(NAME))
