@@ -35,6 +35,7 @@ def drill(folder: Path, count: int, seconds: float, hang: float) -> list[tuple[s
             stack.enter_context(each())
             for each in (FakeSlack, FakeCohere, FakeQdrant, Redis, Postgres)
         )
+        slack.limits.clear()  # The drill makes 429s of its own.
         stores = {
             "DATABASE_URL": postgres.database(),
             "REDIS_URL": redis.url,

@@ -92,6 +92,7 @@ def drill(
     with FakeCohere() as cohere:
         cohere.dimensions = 16
         company = Company(folder, dict(cohere.environment))
+        company.lift_limits(cohere)
         if disk:
             (disk / "data").mkdir()
             (folder / ".footnote").symlink_to(disk / "data")

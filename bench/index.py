@@ -67,6 +67,7 @@ def by_size(count: int) -> None:
 def growth() -> list[tuple[str, float, float]]:
     with tempfile.TemporaryDirectory() as temporary, FakeCohere() as cohere:
         company, sizes = Company(Path(temporary), dict(cohere.environment)), []
+        company.lift_limits(cohere)
         for edition in range(_ROUNDS + 1):
             company.write(
                 {f"{n}.md": synthetic.text_of(str(n), 0, edition) for n in range(_REWRITTEN)}

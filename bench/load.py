@@ -99,7 +99,8 @@ async def fill(company: Company) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary, FakeSlack() as slack, FakeCohere() as cohere:
-        cohere.dimensions = synthetic.DIMENSIONS
+        cohere.dimensions, cohere.embeds_a_minute = synthetic.DIMENSIONS, 10**9
+        slack.limits.clear()
         company = Company(Path(temporary), dict(cohere.environment))
         company.configure(SETTINGS)
         asyncio.run(fill(company))

@@ -10,8 +10,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import httpx
-
 from bench.processes import footnote, megabytes, report
 from tests.company import Company
 from tests.fakes.slack import BOT, FakeSlack
@@ -22,6 +20,7 @@ _GIVE_UP_AFTER = 600
 def main(folder: Path) -> None:
     questions = [json.loads(line)["text"] for line in (folder / "queries.jsonl").open()]
     with tempfile.TemporaryDirectory() as temporary, FakeSlack() as slack:
+        slack.limits.clear()
         company = Company(Path(temporary))
         pages = json.dumps(str(folder / "pages"))
         company.configure(
@@ -37,9 +36,9 @@ def main(folder: Path) -> None:
             return message["ts"], slack.deliver(slack.events_for(channel, message)[-1])
 
         started = time.perf_counter()
-        with company.serving(slack, wait=False) as server, httpx.Client() as http:
+        with company.serving(slack, wait=False) as server:
             acknowledgements = []
-            while not http.get(f"{server.url}/readyz").is_success:
+            while not company.has_synced():
                 assert time.perf_counter() - started < _GIVE_UP_AFTER
                 acknowledgements.append(mention("hello")[1])
                 time.sleep(0.1)

@@ -46,7 +46,6 @@ url = "https://wiki.example.com/{path}"
 path = "hr-only/**"
 readers = ["group:hr"]
 """
-_NEVER_SYNCED = "SELECT name FROM sources WHERE started_at IS NULL AND NOT is_paused"
 _HTTP = httpx.Client()  # Making one takes 20 ms, for its certificates.
 _OURS = re.compile("(SLACK|TEAMS|CO|COHERE|OPENAI|QDRANT|REDIS|DATABASE|FOOTNOTE)_")
 
@@ -71,6 +70,14 @@ class Company:
 
     def add_settings(self, text):
         self.configure((self.folder / "footnote.toml").read_text() + text)
+
+    def lift_limits(self, cohere):
+        """For a sync of more passages than Cohere takes in a minute."""
+        cohere.embeds_a_minute = 10**9
+        self.add_settings(f"\n[models]\ncohere_embeds_per_minute = {10**9}\n")
+
+    def has_synced(self):
+        return not self.sql("SELECT name FROM sources WHERE started_at IS NULL AND NOT is_paused")
 
     def page(self, name):
         return self.folder / "pages" / name
@@ -152,7 +159,7 @@ class Company:
                     slack.events_url = f"{process.url}/slack/events"
                 until(lambda: not wait or _HTTP.get(f"{process.url}/readyz").is_success, 150)
                 if wait and "bot" not in arguments:  # It is ready once it has any page at all.
-                    until(lambda: not self.sql(_NEVER_SYNCED), 150)
+                    until(self.has_synced, 150)
                 yield process
             finally:
                 process.terminate()
