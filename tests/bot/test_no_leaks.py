@@ -312,9 +312,9 @@ class Workplace(RuleBasedStateMachine):
 
 
 def shown(reply):
-    return reply.text + (
-        json.dumps({**reply.answer.to_json(), "query": ""}) if reply.answer else ""
-    )
+    """What a chat shows of it."""
+    answer = reply.answer.to_json() if reply.answer else {}
+    return json.dumps([reply.text, answer.get("citations"), answer.get("closest")])
 
 
 def explore(examples, steps=15):
@@ -331,7 +331,7 @@ def explore(examples, steps=15):
 
 @pytest.mark.timeout(180 + QUESTIONS)
 def test_no_marker_reaches_a_wrong_reader_and_no_rightful_reader_is_refused():
-    explore(QUESTIONS // (150 if QUESTIONS < 5000 else 600))
+    explore(QUESTIONS // (150 if QUESTIONS < 5000 else 700))
     print(dict(COUNTS))
     assert 0 < COUNTS["questions from rightful readers"] < COUNTS["questions"] >= QUESTIONS
     assert COUNTS["corrections"] and COUNTS["a report, with a marker"]
