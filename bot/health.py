@@ -11,8 +11,10 @@ from sqlalchemy import Connection
 
 from bot.app import App
 from knowledge.catalog import Catalog, passages, sources, state
-from knowledge.errors import StoreError
+from knowledge.errors import ModelError, StoreError
+from knowledge.models.local import LocalEmbedder
 
+_NO_SOURCE = "-"  # Counting nothing is quick in an index of any size.
 _LEAST_ROOM = 2**20
 _WAIT_FOR_A_WRITE = 0.5  # A long transaction of another process is no failure until it times out.
 _SHAKY_FOR = 5  # Seconds after a failed write. On a nearly full disk, small ones still succeed.
@@ -27,6 +29,18 @@ async def try_writing(catalog: Catalog) -> None:
     await catalog.write(state.put, "last probe", uuid.uuid4().hex)
 
 
+async def until_the_catalog_is_gone(catalog: Catalog) -> None:
+    """A deleted SQLite file goes on working for whoever has it open, where no command sees it."""
+
+    def identity() -> int | None:
+        return catalog.file.stat().st_ino if catalog.file else None
+
+    with suppress(FileNotFoundError):
+        first = await asyncio.to_thread(identity)
+        while await asyncio.to_thread(identity) == first:  # noqa: ASYNC110
+            await asyncio.sleep(1)
+
+
 @dataclass
 class Health:
     app: App
@@ -36,6 +50,7 @@ class Health:
     is_stopping: bool = False
     _has_begun: bool = False
     _is_up: bool = True
+    _has_an_index: bool = True
     _probe: asyncio.Task[None] | None = field(default=None, repr=False)
 
     async def is_catalog_up(self) -> bool:
@@ -49,7 +64,7 @@ class Health:
         """`ready`, or else why not."""
         if self.is_stopping:
             return "stopping"
-        if not await self.is_catalog_up():
+        if not await self.is_catalog_up() or not self._has_an_index:
             return "unavailable"
         is_ready = not self.answers_questions or (self.is_warm and self._has_begun)
         return "ready" if is_ready else "starting"
@@ -66,3 +81,17 @@ class Health:
             self._is_up = True
         except StoreError:
             self._is_up = False
+            return
+        if self.answers_questions and self.is_warm:
+            self._has_an_index = await self._can_search()
+
+    async def _can_search(self) -> bool:
+        base = self.app.base
+        try:
+            if collection := (await base.catalog.read(state.get)).collection:
+                await asyncio.to_thread(base.index.count, collection.name, _NO_SOURCE)
+            elif isinstance(base.embedder, LocalEmbedder):  # Without it, no page can ever come.
+                await base.embedder.identity()
+        except (ModelError, StoreError):
+            return False
+        return True

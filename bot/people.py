@@ -75,12 +75,12 @@ def _rows(file: Path) -> list[dict[str, str]]:
         raise SettingsError(f"The directory {file} cannot be read ({cause}).") from error
     if records is None:
         raise SettingsError(f"{file} needs a header: email, and any of {', '.join(_COLUMNS[1:])}.")
-    claimed: dict[tuple[str, str], csv.Record] = {}
+    claimed: dict[tuple[str, str], dict[str, csv.Record]] = {}
     for record in records:
         where, row = f"{file}, line {record.line}", record.cells
         for name, cell in row.items():
             # A note may have several lines, but not ones that hold another person's row.
-            if "\n" in cell and (name in _COLUMNS or "@" in cell.partition("\n")[2]):
+            if "\n" in cell and (name in _COLUMNS or {"@", '"'} & {*cell.partition("\n")[2]}):
                 raise SettingsError(
                     f"{where} opens a quote that runs into the next line. Close it."
                 )
@@ -88,8 +88,15 @@ def _rows(file: Path) -> list[dict[str, str]]:
             raise SettingsError(f"{where} needs exactly one address under `email`.")
         for column in ("slack_id", "account"):
             for key in _listed(row.get(column)):
-                first = claimed.setdefault((column, key), record)
-                if first.cells["email"].lower() != row["email"].lower():
+                source, _, own = key.rpartition("/")
+                # An id without its source may be that of any source.
+                claims = claimed.setdefault((column, own), {})
+                claims.setdefault(source, record)
+                rivals = [
+                    each for at, each in claims.items() if at == source or not (at and source)
+                ]
+                others = (r for r in rivals if r.cells["email"].lower() != row["email"].lower())
+                if first := next(others, None):
                     raise SettingsError(
                         f"{where} repeats the {column} {key}, which line {first.line} gives to "
                         "someone else."

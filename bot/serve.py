@@ -16,7 +16,7 @@ from bot.admin import chores, commands, sign_in
 from bot.app import App
 from bot.conversation.platform import Platform
 from bot.conversation.worker import Worker
-from bot.health import Health
+from bot.health import Health, until_the_catalog_is_gone
 from bot.reloading import Reloader
 from bot.slack import events, listeners
 from bot.slack.platform import Slack
@@ -83,13 +83,20 @@ async def serve(app: App, role: Role = "all") -> None:
                 schedule.run(app.base, lambda: app.settings.sources, lambda: app.surroundings)
             )
         async with asyncio.TaskGroup() as group:
-            tasks = list(map(group.create_task, jobs))
+            lost = group.create_task(until_the_catalog_is_gone(app.catalog))
+            lost.add_done_callback(lambda _: stop.set())
+            tasks = [lost, *map(group.create_task, jobs)]
             await stop.wait()
             health.is_stopping = True
             log.info("stopping")
             for task in tasks:
                 task.cancel()
         await asyncio.gather(intake.aclose(), worker.drain(_DRAIN_SECONDS))
+    if not lost.cancelled():
+        raise StoreError(
+            f"The catalog {app.catalog.file} was deleted or replaced while the bot ran, so the bot "
+            "has stopped. Start it again."
+        )
 
 
 async def _connect(

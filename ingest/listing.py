@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from ingest.sources import Entry, Gap, Gone, Source
 from ingest.sources.settings import SourceSettings
-from knowledge.access import is_under
 from knowledge.catalog.grants import Account
 from knowledge.errors import DocumentError, SourceError
 
@@ -15,10 +14,8 @@ class Listing:
     gaps: list[Gap] = field(default_factory=list)
     accounts: list[Account] = field(default_factory=list)
     gone: set[str] = field(default_factory=set)
-    inner_pages: set[str] = field(default_factory=set)
-    """The ids of documents that are left to other sources, which read a folder inside this one."""
-    inner_folders: set[str] = field(default_factory=set)
-    """Those folders, as far as they are there."""
+    inner_pages: dict[str, str] = field(default_factory=dict)
+    """By id, the paths of documents that are left to other sources, which read inside this one."""
 
     def lacks(self, key: str) -> bool:
         """True if the document is surely gone, and not just in a part that could not be listed."""
@@ -36,13 +33,9 @@ async def read(name: str, source: Source, settings: SourceSettings) -> Listing:
                 listing.accounts.append(each)
             elif isinstance(each, Gone):
                 listing.gone.add(each.id)
-                listing.inner_folders.update(f for f, _ in policy.inner if is_under(f, each.id))
-            elif folder := policy.inner_folder_of(
-                each.name if isinstance(each, Gap) else each.path
-            ):
-                listing.inner_folders.add(folder)
+            elif policy.inner_at(each.name if isinstance(each, Gap) else each.path):
                 if isinstance(each, Entry):
-                    listing.inner_pages.add(each.id)
+                    listing.inner_pages[each.id] = each.path
                     listing.gone.add(each.id)
             elif isinstance(each, Gap):
                 listing.gaps.append(each)

@@ -6,9 +6,10 @@ restricts. Which new page was which old one cannot be known, so all of them are 
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from posixpath import basename
+from typing import NamedTuple
 
 from knowledge import access
 from knowledge.access import Paths, Policy, Rule, path_matches
@@ -25,8 +26,8 @@ class Moves:
     gone: Collection[str]
     """Those that have gone since the last listing, and not by a change of the settings."""
     suspected: Mapping[str, Suspicion]
-    lost_folders: Collection[str] = ()
-    """Of other sources inside this one: those that the last listing held and this one lacks."""
+    left_inner: Mapping[str, Suspicion] = field(default_factory=dict)
+    """From `left_inner_sources`."""
 
     @cached_property
     def arrivals(self) -> dict[str, Paths]:
@@ -35,11 +36,10 @@ class Moves:
 
     def suspicions(self) -> dict[str, Suspicion]:
         """All that should be on record after this listing."""
-        lost = dict(self._lost())
+        lost = {**dict(self._lost()), **self.left_inner}
         vanished = [self.suspected[key] for key in self.gone if key in self.suspected]
         lapsed = access.rule(
-            *(layer for each in (*lost.values(), *vanished) for layer in each.rule),
-            *(who for folder, who in self.policy.inner if folder in self.lost_folders),
+            *(layer for each in (*lost.values(), *vanished) for layer in each.rule)
         )
         found = {**self.suspected, **lost}
         # A folder may go in one sync and come back, under another name, in a later one.
@@ -63,7 +63,11 @@ class Moves:
             return not access.is_as_narrow(self.policy.rule_by_path(*self.now[key]), suspicion.rule)
         if key in self.before and key not in self.gone:  # Its part could not be listed.
             return True
-        in_use = access.rule(*(who for _, who in (*self.policy.restrict, *self.policy.inner)))
+        patterns = (self.policy.restrict, *(each.restrict for each in self.policy.inner))
+        in_use = access.rule(
+            *(who for each in patterns for _, who in each),
+            *(each.readers for each in self.policy.inner),
+        )
         return basename(suspicion.path) not in arrived and not in_use.isdisjoint(suspicion.rule)
 
     def _lost(self) -> Iterator[tuple[str, Suspicion]]:
@@ -75,8 +79,7 @@ class Moves:
             for key in left:
                 for path in self.before[key]:
                     if path_matches(path, pattern) and not _covers(pattern, self.now.get(key, ())):
-                        named = (each for each in _folders(path) if path_matches(each, pattern))
-                        by_folder[next(named, "")].add(key)
+                        by_folder[_folder_named_by(pattern, path)].add(key)
             for folder, keys in by_folder.items():
                 if self._has_lapsed(pattern, folder, keys):
                     for key in keys:
@@ -103,6 +106,47 @@ class Moves:
         shown = self.now.keys() - self.suspected.keys() - self.arrivals.keys() if folders else ()
         mixed = {folder for key in shown for folder in _folders(self.now[key][0])}
         return {folder: rule for folder, rule in folders.items() if folder not in mixed}
+
+
+class InnerPage(NamedTuple):
+    """A page that the outer source leaves to an inner one, which has fewer readers for it."""
+
+    path: str
+    source: str
+    layers: str
+
+
+def inner_pages(policy: Policy, paths: Mapping[str, str]) -> dict[str, InnerPage]:
+    found = {}
+    for key, path in paths.items():
+        if inner := policy.inner_at(path):
+            rule = inner.rule_for(path)
+            if not access.is_as_narrow(access.rule(policy.readers), rule):
+                found[key] = InnerPage(path, inner.source, access.dump_rule(rule))
+    return found
+
+
+def left_inner_sources(
+    before: Mapping[str, InnerPage], now: Collection[str], outer: Collection[str]
+) -> dict[str, Suspicion]:
+    """The pages that an inner source has lost: its folder was renamed, or its `path` has changed.
+
+    `now` holds the ids that are still left to inner sources, and `outer` the outer source's own.
+    """
+    alike: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for key, page in before.items():
+        alike[page.source, page.layers].add(key)
+    lost = {key for key in before if key in outer}
+    lost.update(key for keys in alike.values() if keys.isdisjoint(now) for key in keys)
+    return {key: Suspicion(before[key].path, access.load_rule(before[key].layers)) for key in lost}
+
+
+def _folder_named_by(pattern: str, path: str) -> str:
+    """The outermost folder on the path in which the pattern would cover this page."""
+    for folder in _folders(path):
+        if _covers(pattern, [folder, f"{folder}/{basename(path)}"]):
+            return folder
+    return ""
 
 
 def _covers(pattern: str, paths: Collection[str]) -> bool:

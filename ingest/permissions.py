@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from ingest import listing
 from ingest.listing import Listing
-from ingest.moves import Moves
+from ingest.moves import InnerPage, Moves, inner_pages, left_inner_sources
 from ingest.sources import Source
 from ingest.sources.settings import SourceSettings
 from knowledge.access import Paths
@@ -64,8 +64,8 @@ async def apply(lease: Lease, name: str, settings: SourceSettings, listed: Listi
     if changes.newly_withheld:
         count = changes.newly_withheld
         await lease.write(lambda db: events.add(db, "pages_withheld", name, count=count))
-    if listed.inner_folders != stored.inner_folders:
-        await lease.write(state.put, _inner_folders_key(name), sorted(listed.inner_folders))
+    if changes.inner_pages != stored.inner_pages:
+        await lease.write(state.put, _inner_pages_key(name), changes.inner_pages)
 
     # People lose rights before pages change readers, and gain them after. So nobody meets an old
     # membership together with a new grant.
@@ -84,8 +84,8 @@ async def apply(lease: Lease, name: str, settings: SourceSettings, listed: Listi
         await lease.write(grants.record_success, name, settings.sweeps[1])
 
 
-def _inner_folders_key(name: str) -> str:
-    return f"inner folders of {name}"
+def _inner_pages_key(name: str) -> str:
+    return f"inner pages of {name}"
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class _Stored:
     grants: Mapping[str, Grant]
     accounts: Mapping[str, Account]
     suspicions: Mapping[str, Suspicion]
-    inner_folders: set[str]
+    inner_pages: Mapping[str, InnerPage]
 
     @classmethod
     def read(cls, db: Connection, name: str) -> "_Stored":
@@ -105,7 +105,7 @@ class _Stored:
             grants.stored(db, name),
             grants.stored_accounts(db, name),
             withheld.of(db, name),
-            set(state.value(db, _inner_folders_key(name)) or ()),
+            {k: InnerPage(*v) for k, v in (state.value(db, _inner_pages_key(name)) or {}).items()},
         )
 
 
@@ -122,22 +122,29 @@ class _Changes:
     suspicions: Mapping[str, Suspicion]
     cleared: Sequence[str]
     newly_withheld: int
+    inner_pages: Mapping[str, InnerPage]
 
     @classmethod
     def between(
         cls, stored: _Stored, listed: Listing, name: str, settings: SourceSettings
     ) -> "_Changes":
         now = {key: each.paths for key, each in listed.entries.items()}
-        missing = stored.paths.keys() - now.keys() - stored.held - listed.inner_pages
+        missing = stored.paths.keys() - now.keys() - stored.held - listed.inner_pages.keys()
+        policy = settings.policy(name)
+        # Whoever takes a source out of the settings means its pages to go to the outer one.
+        guarded = {
+            k: v for k, v in stored.inner_pages.items() if v.source in settings.other_sources
+        }
+        unlisted = {k: v for k, v in guarded.items() if k not in now and not listed.lacks(k)}
         moves = Moves(
-            settings.policy(name),
+            policy,
             stored.paths,
             now,
             {k for k in missing if listed.lacks(k) and not settings.excludes(stored.paths[k][0])},
             stored.suspicions,
-            stored.inner_folders - listed.inner_folders,
+            left_inner_sources(guarded, {*listed.inner_pages, *unlisted}, now),
         )
-        suspicions = moves.suspicions()
+        suspicions = {k: v for k, v in moves.suspicions().items() if k not in listed.inner_pages}
         granted = {key: each.grant for key, each in listed.entries.items() if each.grant}
         accounts = [each for each in listed.accounts if stored.accounts.get(each.id) != each]
         return cls(
@@ -157,6 +164,7 @@ class _Changes:
             suspicions={k: why for k, why in suspicions.items() if stored.suspicions.get(k) != why},
             cleared=list(stored.suspicions.keys() - suspicions.keys()),
             newly_withheld=len(suspicions.keys() & now.keys() - stored.suspicions.keys()),
+            inner_pages=unlisted | inner_pages(policy, listed.inner_pages),
         )
 
     def write_documents(self, db: Connection, name: str, ids: Sequence[str]) -> None:

@@ -118,6 +118,28 @@ def rule_id(rule: Rule) -> str:
 
 
 @dataclass(frozen=True)
+class Inner:
+    """A folder inside one source that another source reads."""
+
+    folder: str
+    source: str
+    readers: tuple[str, ...]
+    restrict: tuple[tuple[str, tuple[str, ...]], ...]
+
+    def rule_for(self, path: str) -> Rule:
+        """As that source's settings say, for a path of the outer source."""
+        own = "/".join(path.split("/")[self.folder.count("/") + 1 :])
+        return rule(
+            self.readers,
+            *(
+                who
+                for each, who in self.restrict
+                if path_matches(own, each) or path_matches(path, each)
+            ),
+        )
+
+
+@dataclass(frozen=True)
 class Policy:
     """What the settings say about one source's readers."""
 
@@ -129,15 +151,14 @@ class Policy:
     company: tuple[str, ...] = ()
     """The wiki's principals that stand for the whole company."""
     external_models: bool = True
-    inner: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    """The folders inside it that other sources read, each with that source's readers."""
+    inner: tuple[Inner, ...] = ()
 
     def rule_for(self, path: str, granted: Rule | None = None, aliases: Sequence[str] = ()) -> Rule:
         """`granted` is what the wiki said. If it should have and did not, nobody may read.
 
         `aliases` are the paths of links to the document. What restricts a link restricts it too.
         """
-        if (self.mirrors and not granted) or self.inner_folder_of(path):
+        if (self.mirrors and not granted) or self.inner_at(path):
             return rule()
         wiki = (
             (layer | {EVERYONE} if layer & {*self.company} else layer) for layer in granted or ()
@@ -149,11 +170,12 @@ class Policy:
         return rule(
             self.readers,
             *(who for pattern, who in self.restrict for p in paths if path_matches(p, pattern)),
-            *(who for folder, who in self.inner for p in paths if is_under(p, folder)),
-        )
+        ).union(*(each.rule_for(p) for p in paths if (each := self.inner_at(p))))
 
-    def inner_folder_of(self, path: str) -> str | None:
-        return next((folder for folder, _ in self.inner if is_under(path, folder)), None)
+    def inner_at(self, path: str) -> Inner | None:
+        """The innermost of the other sources that reads this path."""
+        holding = (each for each in self.inner if is_under(path, each.folder))
+        return max(holding, key=lambda each: len(each.folder), default=None)
 
 
 def is_under(path: str, folder: str) -> bool:

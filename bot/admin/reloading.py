@@ -1,6 +1,7 @@
 """The `reload` command."""
 
-from bot import reloading, replicas
+from bot import access_settings, reloading, replicas
+from bot.admin import status
 from bot.admin.call import Call
 from bot.answer.wording import literal
 from knowledge.errors import SettingsError, StoreError
@@ -27,4 +28,6 @@ async def command(call: Call) -> str:
     )
     if waiting := ", ".join(f"`{key}`" for key in outcome.left_for_a_restart):
         text += f"\n\nThe changes to {waiting} apply only after a restart."
-    return text
+    in_force = await app.catalog.read(access_settings.recorded) or app.access
+    warnings = await status.idle_restrictions(app.catalog, in_force.settings.sources)
+    return "\n\n".join([text, *warnings])

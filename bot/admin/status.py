@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from bot.answer import wording
 from bot.answer.wording import ago, counted
 from bot.app import FAILING_MODELS, App
+from ingest.sources.settings import SourceSettings
 from knowledge import access
 from knowledge.access import Reader
-from knowledge.catalog import controls, documents, rules, sources, state
+from knowledge.catalog import Catalog, controls, documents, rules, sources, state
 
 _FAILURES_IN_CHAT = 10
 
@@ -28,12 +29,18 @@ async def notices(app: App) -> list[str]:
         found.append("The bot is stopped. `start` lets it answer again.")
     for problem in await app.catalog.read(state.value, FAILING_MODELS) or ():
         found.append(f"A model failed when it was last called, so answers fall back. {problem}")
-    for name, source in app.settings.sources.items():
-        stored = await app.catalog.read(documents.paths, name) if source.restrict else {}
+    return [*found, *await idle_restrictions(app.catalog, app.settings.sources)]
+
+
+async def idle_restrictions(
+    catalog: Catalog, configured: Mapping[str, SourceSettings]
+) -> list[str]:
+    found = []
+    for name, source in configured.items():
+        stored = await catalog.read(documents.paths, name) if source.restrict else {}
         paths = [path for each in stored.values() for path in each]
-        found += [
-            f"{name}: {text}" for text in await asyncio.to_thread(source.idle_restrictions, paths)
-        ]
+        warnings = await asyncio.to_thread(source.idle_restrictions, paths)
+        found += [f"{name}: {text}" for text in warnings]
     return found
 
 

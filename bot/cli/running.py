@@ -103,7 +103,7 @@ async def sync_with_progress(app: "App", name: str, mode: "Mode" = "normal") -> 
         warn(f"{name}: {failure.path or document} failed: {failure.reason}")
     if report.held:
         warn(
-            f"{name}: {report.held:,} documents are missing from the source, which may be a "
+            f"{name}: the source has lost {report.held:,} of its documents, which may be a "
             f"fault. They are kept but not cited. To delete them:\n"
             f"  footnote sync {name} --confirm-removals"
         )

@@ -39,7 +39,7 @@ AnySource = Annotated[SourceSettings, PlainValidator(_of_its_kind)]
 
 def _each_among_the_others(given: dict[str, SourceSettings]) -> dict[str, SourceSettings]:
     return {
-        name: each.among(other for other in given.values() if other is not each)
+        name: each.among({key: other for key, other in given.items() if key != name})
         for name, each in given.items()
     }
 

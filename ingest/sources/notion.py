@@ -48,7 +48,7 @@ class NotionSettings(RemoteSettings):
     @property
     def leaves_out(self) -> tuple[str, ...]:
         """A page that is another source's root has that source's readers."""
-        theirs = (each.roots for each in self._others if isinstance(each, NotionSettings))
+        theirs = (each.roots for each in self._others.values() if isinstance(each, NotionSettings))
         inner = {root for roots in theirs for root in roots} - {*self.roots}
         return tuple(sorted({*self.exclude_pages, *inner}))
 

@@ -1,7 +1,7 @@
 """The settings that every kind of source has."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 from urllib.parse import quote
@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from ingest import cron
 from ingest.sources import Source, Surroundings
-from knowledge.access import Policy, Principal, Someone, is_under, path_matches
+from knowledge.access import Inner, Policy, Principal, Someone, is_under, path_matches
 from knowledge.catalog.policies import Configured
 from knowledge.document import digest
 from knowledge.section import Duration, Section
@@ -62,7 +62,7 @@ class SourceSettings(Section):
     webhook_secret_env: str | None = None
     experts: tuple[Someone, ...] = ()
     concurrency: int = Field(4, ge=1, le=32)
-    _others: tuple["SourceSettings", ...] = ()
+    _others: Mapping[str, "SourceSettings"] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -96,22 +96,33 @@ class SourceSettings(Section):
         return any(self.covers(pattern, path) for pattern in self.exclude)
 
     def idle_restrictions(self, paths: Collection[str]) -> list[str]:
-        """A warning for each that covers no document, since a slip there leaves pages open."""
-        paths = paths and [*paths, *(folder for folder, _ in self._inner())]
-        return [
-            f'The restriction "{each.path}" matches no document. Is it misspelt?'
-            for each in self.restrict
-            if paths and not any(self.covers(each.path, path) for path in paths)
-        ]
+        """A warning for each that does not do what it seems to, since that leaves pages open."""
+        warnings = []
+        for each in self.restrict:
+            inside = [inner for inner in self._inner() if self.covers(each.path, inner.folder)]
+            warnings += [
+                f'The restriction "{each.path}" does not hold for {inner.folder}, which the source '
+                f"{inner.source} reads. Set that source's own `readers`."
+                for inner in inside
+                if each.readers and not {*inner.readers} <= {*each.readers}
+            ]
+            if paths and not inside and not any(self.covers(each.path, path) for path in paths):
+                warnings.append(
+                    f'The restriction "{each.path}" matches no document. Is it misspelt?'
+                )
+        return warnings
 
     def policy(self, name: str) -> Policy:
-        restrict = tuple(
+        return Policy(
+            self.readers, self._patterns, external_models=self.external_models, inner=self._inner()
+        )
+
+    @property
+    def _patterns(self) -> tuple[tuple[str, tuple[str, ...]], ...]:
+        return tuple(
             (spelling, each.readers)
             for each in self.restrict
             for spelling in dict.fromkeys(self.spellings(each.path))
-        )
-        return Policy(
-            self.readers, restrict, external_models=self.external_models, inner=self._inner()
         )
 
     def in_catalog(self, name: str) -> Configured:
@@ -124,21 +135,24 @@ class SourceSettings(Section):
         own, theirs = ((each.model_dump(), each.in_catalog(name)) for each in (self, other))
         return own == theirs
 
-    def among(self, others: Iterable["SourceSettings"]) -> Self:
+    def among(self, others: Mapping[str, "SourceSettings"]) -> Self:
         """A copy that leaves to the other sources whatever they read inside it."""
         copy = self.model_copy()
-        copy._others = tuple(others)
+        copy._others = others
         return copy
 
-    def _inner(self) -> tuple[tuple[str, tuple[str, ...]], ...]:
-        top = "/".join(self.reads_from)
-        inner = {
-            ("/".join(other.reads_from[len(self.paths_start_at) :]), other.readers)
-            for other in self._others
+    @property
+    def other_sources(self) -> Collection[str]:
+        return self._others.keys()
+
+    def _inner(self) -> tuple[Inner, ...]:
+        top, start = "/".join(self.reads_from), len(self.paths_start_at)
+        return tuple(
+            Inner("/".join(other.reads_from[start:]), name, other.readers, other._patterns)
+            for name, other in sorted(self._others.items())
             if len(other.reads_from) > len(self.reads_from) > 0
             and is_under("/".join(other.reads_from), top)
-        }
-        return tuple(sorted(inner))
+        )
 
     @property
     def reads_from(self) -> tuple[str, ...]:

@@ -48,7 +48,8 @@ _REMEDIES: dict[tuple[str, ...], str] = {
     ("SQLITE_FULL", "SQLITE_IOERR", "53100"): "Its disk may be full. Free some room there.",
     ("SQLITE_CORRUPT", "SQLITE_NOTADB", "XX001", "XX002"): (
         "It is damaged. Stop the bot and run `footnote restore BACKUP --replace`. With no backup, "
-        "move the data folder aside and run `footnote sync`, which loses the stored answers."
+        "move the data folder aside and run `footnote sync`. That forgets the stored answers, and "
+        "which pages were purged or withheld, so check `restrict` and `exclude` first."
     ),
 }
 

@@ -63,17 +63,21 @@ def _withhold_what_a_new_pattern_misses(
     db: Connection, source: str, old: Policy, new: Policy
 ) -> None:
     """A pattern was rewritten, and matches nothing: by a slip, or ahead of a folder's new name."""
-    added = set(new.restrict) - set(old.restrict)
-    stored = documents.paths(db, source, held=False) if added else {}
-    for pattern, readers in sorted(set(old.restrict) - set(new.restrict)):
-        heirs = [each for each, theirs in added if theirs == readers]
-        every_path = (path for paths in stored.values() for path in paths)
-        if not heirs or any(path_matches(path, heir) for path in every_path for heir in heirs):
-            continue
+    added = {pattern for pattern, _ in set(new.restrict) - set(old.restrict)}
+    dropped = sorted(set(old.restrict) - set(new.restrict))
+    stored = documents.paths(db, source, held=False) if added and dropped else {}
+    every_path = [path for paths in stored.values() for path in paths]
+    idle = {each for each in added if not any(path_matches(path, each) for path in every_path)}
+    # A pattern may have several spellings, of which one is enough.
+    in_use = {readers for each, readers in new.restrict if each in added - idle}
+    if all(readers in in_use for each, readers in new.restrict if each in idle):
+        return
+    for pattern, readers in dropped:
         lost = {
             key: Suspicion(paths[0], access.rule(readers))
             for key, paths in stored.items()
             if any(path_matches(path, pattern) for path in paths)
+            and not access.is_as_narrow(new.rule_by_path(*paths), access.rule(readers))
         }
         withheld.add(db, source, lost)
         if lost:

@@ -26,6 +26,8 @@ def load(tmp_path):
         ("email,groups,E-mail\nben@example.com,hr,ana@example.com\n", "line 1"),
         ("email,slack_id\nben@example.com,U1\nana@example.com,U1\n", "line 3 repeats.*line 2"),
         ("email,account\nben@example.com,a1\nana@example.com,a1\n", "line 3 repeats"),
+        ("email,account\nben@example.com,a1\nana@example.com,wiki/a1\n", "line 3 repeats"),
+        ('email,name,groups\nben@example.com,"Ben,staff\n,"Vacancy",hr\n', "line 2"),
         ("email,groups\nben@example.com,staff,hr\n", "line 2"),
         ("email,groups\nben@example.com ana@example.com,hr\n", "line 2"),
     ],

@@ -41,6 +41,16 @@ def test_deleted_index_heals_under_the_running_bot(office):
     assert "3 years" in office.slack.command(office.bo, "ask How often are laptops replaced?")
 
 
+def test_index_that_cannot_open_shows_in_readyz(office):
+    index = office.company.folder / ".footnote/index"
+    index.rename(index.with_name("lost"))
+    index.touch()
+    until(lambda: httpx.get(f"{office.server.url}/readyz").status_code == 503)
+    index.unlink()
+    until(lambda: httpx.get(f"{office.server.url}/readyz").is_success)
+    until(lambda: "3 years" in office.slack.command(office.bo, "ask When are laptops replaced?"))
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
 def test_catalog_that_cannot_be_written_shows_in_readyz_and_the_metrics(office):
     """A limit on the size of files refuses writes as a full disk does."""
@@ -99,7 +109,7 @@ async def test_suspended_chat_does_not_hold_up_the_index(company, cohere):
             chat.kill()
 
 
-def test_it_is_ready_once_the_first_sync_has_indexed_some_pages(company, cohere):
+def test_it_is_ready_with_its_first_pages_and_stops_if_its_catalog_goes(company, cohere):
     with FakeWebsite() as slow:
         slow.faults["/robots.txt"].append(60.0)
         site = f'type = "website"\nurl = "{slow.url}"\nreaders = ["everyone"]'
@@ -107,6 +117,9 @@ def test_it_is_ready_once_the_first_sync_has_indexed_some_pages(company, cohere)
         with company.serving(wait=False) as server:
             until(lambda: httpx.get(f"{server.url}/readyz").is_success)
             assert not slow.requests  # Its first request is still waiting for an answer.
+            (company.folder / ".footnote").rename(company.folder / "deleted")
+            assert server.wait(30) == 1
+    assert "was deleted or replaced while the bot ran" in company.log
 
 
 async def test_alert_that_one_platform_refuses_is_not_repeated_on_the_other(

@@ -99,6 +99,11 @@ def test_sighup_reloads_and_a_new_restriction_withdraws_old_replies(office, comp
     assert "`SIGHUP`: reload" in office.admin("audit 1")
 
 
+def test_reload_warns_of_a_restriction_that_matches_nothing(office, company):
+    company.add_settings(RESTRICTION.replace("hr-only/**", "finanse"))
+    assert '"finanse" matches no document' in office.admin("reload")
+
+
 def test_only_an_admin_may_reload(office, company):
     company.change_settings(RESTRICTION, "")
     assert "Only Footnote's admins" in office.slack.command(office.bo, "reload")

@@ -41,12 +41,12 @@ def test_busy_channel_that_is_shared_counts_as_shared_at_once(office, slack):
 
 
 def test_rate_limit_is_not_taken_for_guests(office, slack):
-    slack.faults["conversations.info"].extend([429, 429])
+    slack.faults["conversations.info"].extend([429] * 3)
     assert "25 days" in shown(slack.ask(office.channel(), office.bo, LEAVE))
 
 
 def test_large_workspace_is_listed_once_although_that_outlasts_the_tier(office, slack):
-    slack.page_size, slack.minute, slack.limits["users.list"] = 20, 2, 2
+    slack.page_size, slack.minute, slack.limits["users.list"] = 20, 4, 4
     channel = slack.channel(office.bo, *(slack.user(f"p{n}") for n in range(150)))
     first = shown(slack.ask(channel, office.bo, LEAVE))
     assert "25 days" in first or "couldn't check" in first

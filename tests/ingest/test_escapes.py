@@ -112,8 +112,9 @@ async def test_folder_that_goes_and_returns_under_another_name_is_withheld(compa
         assert await readers(app) == set()
 
 
-async def test_one_of_the_folders_that_a_pattern_covers_is_renamed(company):
-    company.change_settings("hr-only/**", "*/hr")
+@pytest.mark.parametrize("pattern", ["*/hr", "*/hr/**", "**/hr/*.md", "{de/hr,uk/hr}/**"])
+async def test_one_of_the_folders_that_a_pattern_covers_is_renamed(company, pattern):
+    company.change_settings("hr-only/**", pattern)
     company.write({"uk/hr/other.md": "Something else."})
     rename(company, "hr-only", "de/hr")
     async with company.open() as app:
@@ -148,6 +149,61 @@ async def test_outer_source_leaves_out_the_inner_ones_files(company, git, kind):
         git.commit()
         await changes(app, "docs")
         assert "bo" not in await readers(app)
+
+
+async def mistype_its_path(company, app):
+    company.change_settings("pages/hr-only", "pages/hr-onyl")
+
+
+async def rename_it_and_leave_a_note(company, app):
+    rename(company, "hr-only", "people")
+    company.write({"hr-only/moved.md": "This has moved."})
+
+
+async def move_it_in_two_syncs(company, app):
+    company.page("hr-only").rename(company.folder / "away")
+    await changes(app, "docs")
+    (company.folder / "away").rename(company.page("people"))
+
+
+@pytest.mark.parametrize(
+    "slip", [mistype_its_path, rename_it_and_leave_a_note, move_it_in_two_syncs]
+)
+@pytest.mark.parametrize("by", [{"readers": HR}, {"restrict": "pay.md"}])
+async def test_outer_source_does_not_take_over_what_the_inner_one_loses(company, slip, by):
+    inner = source("folder", 'path = "pages/hr-only"', name="hr", **by)
+    company.configure(PEOPLE + source("folder", 'path = "pages"') + inner)
+    async with company.open() as app:
+        await changes(app, "docs")
+        await slip(company, app)
+    async with company.open() as app:
+        assert (await changes(app, "docs"))["withheld"]
+        assert await readers(app) == set()
+
+
+async def test_restricted_link_in_the_inner_source_covers_its_target_in_the_outer(company):
+    company.write({"team/notes.md": "Notes."})
+    company.page("team/secret").symlink_to(company.page("hr-only"))
+    inner = source("folder", 'path = "pages/team"', "secret", name="team")
+    company.configure(PEOPLE + source("folder", 'path = "pages"') + inner)
+    async with company.open() as app:
+        await changes(app, "docs")
+        assert await readers(app) == {"ana"}
+
+
+async def test_restriction_that_an_inner_source_sets_aside_gets_a_warning(company):
+    company.add_settings(source("folder", 'path = "pages/hr-only"', name="hr"))
+    async with company.open() as app:
+        assert "does not hold for hr-only" in await status.describe(app, None)
+
+
+async def test_restriction_that_is_rewritten_ahead_of_a_renaming_opens_nothing(company):
+    async with company.open() as app:
+        await changes(app)
+    company.change_settings("hr-only/**", "people")
+    company.change_settings('["group:hr"]', '["group:hr", "user:cy@example.com"]')
+    async with company.open() as app:
+        assert await readers(app) == set()
 
 
 @pytest.mark.parametrize("link", ["hr/pay.md", "hr"])
