@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Some pinned versions have no wheel for older Macs, so a Mac takes the newest that have one.
 PINS := $(if $(filter Darwin,$(shell uname)),,--constraint constraints.txt)
-PIP := $(BIN)/python -m pip install --quiet --prefer-binary $(PINS)
+PIP := $(BIN)/python -m pip install --quiet --no-compile --prefer-binary $(PINS)
 
+# Modules are compiled on first use, since most of those installed are never imported.
 # The tests start hundreds of processes, and each would compile the same modules again.
 unexport PYTHONDONTWRITEBYTECODE
 

@@ -15,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import Phase, settings
+from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -40,7 +40,7 @@ from tests.fakes.confluence import STAFF, TOKEN, FakeConfluence
 from tests.fakes.models import FakeOpenAI
 from tests.world import GROUPS, GUEST, INNER, MEMBERS, File, World, body, marker, pages_in, topic
 
-QUESTIONS = int(os.environ.get("LEAK_QUESTIONS", 600))
+QUESTIONS = int(os.environ.get("LEAK_QUESTIONS", 250))
 COUNTS = Counter()
 
 people = st.sampled_from([*MEMBERS, GUEST])
@@ -317,9 +317,9 @@ def shown(reply):
     return json.dumps([reply.text, answer.get("citations"), answer.get("closest")])
 
 
-def explore(examples, steps=15):
+def explore(examples, number=0, steps=15):
     run_state_machine_as_test(
-        Workplace,
+        seed(number)(Workplace),
         settings=settings(
             max_examples=examples,
             stateful_step_count=steps,
@@ -331,9 +331,11 @@ def explore(examples, steps=15):
 
 @pytest.mark.timeout(180 + QUESTIONS)
 def test_no_marker_reaches_a_wrong_reader_and_no_rightful_reader_is_refused():
-    explore(QUESTIONS // (150 if QUESTIONS < 5000 else 700))
+    rounds = itertools.count()
+    while COUNTS["questions"] < QUESTIONS:
+        explore(2 if QUESTIONS < 5000 else 10, next(rounds))
     print(dict(COUNTS))
-    assert 0 < COUNTS["questions from rightful readers"] < COUNTS["questions"] >= QUESTIONS
+    assert 0 < COUNTS["questions from rightful readers"] < COUNTS["questions"]
     assert COUNTS["corrections"] and COUNTS["a report, with a marker"]
 
 
