@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,7 @@ from bot.app import open_app
 from bot.environment import Environment
 from knowledge.catalog import Catalog, documents, tables
 from tests.fakes.loopback import until
+from tests.forking import Forked
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -55,6 +57,8 @@ class Company:
     folder: Path
     environment: dict = field(default_factory=dict)
     logs: list = field(default_factory=list)
+    forks = False
+    """The tests turn it on. The benchmarks must time a real start."""
 
     def __post_init__(self):
         self.configure(SETTINGS)
@@ -94,22 +98,30 @@ class Company:
         )
 
     def start(self, *arguments, **options):
+        command = [sys.executable, "-m", "bot", *arguments]
+        return subprocess.Popen(command, cwd=self.folder, env=self._variables, text=True, **options)
+
+    @property
+    def _variables(self):
         inherited = {key: value for key, value in os.environ.items() if not _OURS.match(key)}
-        return subprocess.Popen(
-            [sys.executable, "-m", "bot", *arguments],
-            cwd=self.folder,
-            env={**inherited, "PYTHONPATH": str(ROOT), **self.environment},
-            text=True,
-            **options,
-        )
+        return {**inherited, "PYTHONPATH": str(ROOT), **self.environment}
+
+    def _start_on_files(self, arguments, streams):
+        if self.forks:
+            return Forked(arguments, self.folder, self._variables, streams)
+        with streams[0].open() as stdin, streams[1].open("a") as out, streams[2].open("a") as err:
+            return self.start(*arguments, stdin=stdin, stdout=out, stderr=err)
 
     def run(self, *arguments, stdin=None, status=0):
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        with self.start(*arguments, **pipes) as process:
-            try:
-                out, err = process.communicate(stdin, timeout=900)
-            finally:
-                process.kill()
+        with tempfile.TemporaryDirectory() as folder:
+            streams = [Path(folder, name) for name in ("in", "out", "err")]
+            streams[0].write_text(stdin or "")
+            with self._start_on_files(arguments, streams) as process:
+                try:
+                    process.wait(900)
+                finally:
+                    process.kill()
+            out, err = (each.read_text() for each in streams[1:])
         assert process.returncode == status, out + err
         assert "Traceback" not in err
         return subprocess.CompletedProcess(arguments, status, out, err)
@@ -144,7 +156,9 @@ class Company:
         if slack:
             self.environment |= slack.environment(transport)
         self.logs.append(file := self.folder / f"serve{len(self.logs)}.log")
-        with file.open("w") as log, self.start("serve", *arguments, stderr=log) as process:
+        file.touch()
+        nothing = Path(os.devnull)
+        with self._start_on_files(("serve", *arguments), (nothing, nothing, file)) as process:
 
             def port():
                 assert process.poll() is None, file.read_text()

@@ -17,6 +17,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+Company.forks = True
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -332,11 +332,11 @@ def explore(examples, number=0, steps=15):
 @pytest.mark.timeout(180 + QUESTIONS)
 def test_no_marker_reaches_a_wrong_reader_and_no_rightful_reader_is_refused():
     rounds = itertools.count()
-    while COUNTS["questions"] < QUESTIONS:
+    while COUNTS["questions"] < QUESTIONS or not COUNTS["corrections"]:
         explore(2 if QUESTIONS < 5000 else 10, next(rounds))
     print(dict(COUNTS))
     assert 0 < COUNTS["questions from rightful readers"] < COUNTS["questions"]
-    assert COUNTS["corrections"] and COUNTS["a report, with a marker"]
+    assert COUNTS["a report, with a marker"]
 
 
 def test_it_fails_without_the_filter_and_the_catalogs_check(monkeypatch):

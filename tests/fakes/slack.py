@@ -168,7 +168,7 @@ class FakeSlack(FakeSlackApi):
         """Ask the bot to move to a new socket, as Slack does every few hours."""
         old = self._socket()
         self.run(old.send_json({"type": "disconnect", "reason": "refresh_requested"}))
-        until(lambda: self._sockets[-1] is not old)
+        until(lambda: any(each is not old for each in self._sockets))
 
     def _socket(self):
         return until(lambda: [each for each in self._sockets if not each.closed])[-1]

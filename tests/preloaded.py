@@ -1,0 +1,16 @@
+"""What `forking` imports once, for all the commands that it runs."""
+
+import gc
+
+import alembic.command  # noqa: F401
+import cohere
+import uvloop  # noqa: F401
+
+import bot.cli
+import bot.serve  # noqa: F401
+import knowledge.models.cohere  # noqa: F401
+import tests.forking  # noqa: F401
+
+for name in ("AsyncClientV2", "ClientV2"):  # Its SDK loads on first use.
+    getattr(cohere, name)
+gc.freeze()
