@@ -90,6 +90,8 @@ def _fetch_again(model: str) -> str:
 
 
 def _build(model: str, target: Path, *, quantize: bool) -> None:
+    from knowledge.models import bert
+
     find = _finder(model)
 
     def read(name: str) -> dict[str, Any]:
@@ -101,16 +103,13 @@ def _build(model: str, target: Path, *, quantize: bool) -> None:
         raise ModelError(f"The model {model} lacks config.json or tokenizer.json.")
     target.mkdir()
     shutil.copyfile(tokenizer, target / "tokenizer.json")
-    is_bert = config.get("model_type") == "bert" and config.get("hidden_act") == "gelu"
-    if is_bert and (weights := find("model.safetensors")):
-        from knowledge.models import bert
-
+    if bert.can_build(config) and (weights := find("model.safetensors")):
         (target / "model.onnx").write_bytes(bert.build(weights, config, quantize=quantize))
     elif weights := find("onnx/model.onnx") or find("model.onnx"):
         shutil.copyfile(weights, target / "model.onnx")
     else:
         raise ModelError(
-            f"The model {model} has neither onnx/model.onnx nor a BERT encoder's "
+            f"The model {model} has neither onnx/model.onnx nor a BERT or MPNet encoder's "
             "model.safetensors. Choose another in [models]."
         )
     prompts = read("config_sentence_transformers.json").get("prompts") or {}

@@ -144,3 +144,11 @@ def test_cohere_sdk_reads_the_fakes_stream_as_we_do():
     assert last["tool-call-start"].message.tool_calls.function.name == "search"
     assert last["tool-call-delta"].message.tool_calls.function.arguments.endswith('"leave"}')
     assert last["message-end"].usage.billed_units.input_tokens == 100
+
+
+async def test_mpnet_gives_its_publishers_similarities():
+    """The figures are those of sentence-transformers' own example for this model."""
+    texts = ["The weather is lovely today.", "It's so sunny outside!", "He drove to the stadium."]
+    embedder = LocalEmbedder("sentence-transformers/all-mpnet-base-v2")
+    weather, sunny, stadium = await embedder.embed_passages(texts)
+    assert [weather @ sunny, weather @ stadium] == pytest.approx([0.6817, 0.0492], abs=0.02)
