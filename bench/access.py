@@ -50,7 +50,8 @@ async def main() -> list[tuple[str, float, float]]:
         apps = []
         for rule_count in (1, RULES):
             company = Company(Path(stack.enter_context(tempfile.TemporaryDirectory())))
-            company.configure(f'[models]\nreranker = "none"\n{FakeConfluence().settings()}')
+            models = '[models]\nembedder = "local:fast"\nreranker = "none"'
+            company.configure(models + FakeConfluence().settings())
             apps.append(await stack.enter_async_context(company.open()))
             await fill(apps[-1], rule_count)
         chance, times = random.Random(1), ([], [])

@@ -21,7 +21,7 @@ from haystack_integrations.components.rankers.sentence_transformers import (
     SentenceTransformersSimilarityRanker,
 )
 
-EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 CANDIDATES = 20
 

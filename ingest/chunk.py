@@ -17,6 +17,13 @@ PASSAGE_TOKENS = 200
 _GIVEN_ANCHOR = re.compile(r"\{:?\s?#([^\s{}]+)\s?\}$")
 _MAX_CHARACTERS_PER_TOKEN = 40  # Link targets, padding and unknown words count as next to nothing.
 _MAX_NESTING = 6
+# A bold sentence with a full stop is a warning, and no heading.
+_INFORMAL_HEADING = re.compile(
+    r"(?:(?:\*\*|__)?Q(?:uestion)?\d{0,2}[:.](?:\*\*|__)? (?P<question>.{1,200}?\?)(?:\*\*|__)?"
+    r"|(?P<mark>\*\*|__)(?P<bold>(?:(?!(?P=mark)).){1,150}?)(?<![.!]):?(?P=mark):?)\s?\\?"
+)
+_INFORMAL = 7
+"""Its level: under every real heading, whose anchor it shares."""
 
 
 @dataclass(frozen=True)
@@ -31,11 +38,16 @@ def chunk(document: Document, count: Callable[[str], int], limit: int) -> list[P
     count = cache(count)  # A block is measured alone, and again as it is packed.
     passages = []
     seen: Counter[str] = Counter()
+    labels = document.labels
+    while count(breadcrumb("", labels)) > limit // 8:
+        labels = labels[1:]
     for section in _sections(document):
-        title, headings = _shortened(document.title, section.headings, count, limit // 2)
-        room = limit - count(f"{breadcrumb(title, headings)}\n")
+        title, headings = _shortened(
+            document.title, section.headings, count, limit * 3 // 8 if labels else limit // 2
+        )
+        room = limit - count(f"{breadcrumb('', (*labels, title, *headings))}\n")
         for text in _Cutter(count, room).pack(section.blocks):
-            content = digest(document.source, document.id, title, headings, text)
+            content = digest(document.source, document.id, title, headings, text, *labels)
             seen[content] += 1
             passages.append(
                 Passage(
@@ -46,6 +58,7 @@ def chunk(document: Document, count: Callable[[str], int], limit: int) -> list[P
                     headings=headings,
                     anchor=section.anchor,
                     text=text,
+                    labels=labels,
                 )
             )
     return passages
@@ -59,7 +72,7 @@ def _sections(document: Document) -> Iterator[_Section]:
     path: list[tuple[int, str]] = []
     slugs: Counter[str] = Counter()
     section = _Section((), "", [])
-    for block in blocks(document.markdown):
+    for block in _with_informal_headings(list(blocks(document.markdown))):
         if block.kind != "heading":
             section.blocks.append(block)
             continue
@@ -74,10 +87,23 @@ def _sections(document: Document) -> Iterator[_Section]:
         path = [step for step in path if step[0] < block.level]
         path.append((block.level, "" if repeats_title else words))
         headings = tuple(heading for _, heading in path if heading)
-        section = _Section(headings, _anchor(block.text, slugs), carried)
+        anchor = section.anchor if block.level == _INFORMAL else _anchor(block.text, slugs)
+        section = _Section(headings, anchor, carried)
     if not section.blocks and section.headings:
         section.blocks.append(Block("paragraph", section.headings[-1]))
     yield section
+
+
+def _with_informal_headings(found: list[Block]) -> Iterator[Block]:
+    """A bold line or an FAQ's question is a heading, if something stands under it."""
+    for block, after in zip(found, [*found[1:], None], strict=False):
+        first, _, rest = block.text.partition("\n")
+        match = _INFORMAL_HEADING.fullmatch(first.strip()) if block.kind == "paragraph" else None
+        if match and (rest.strip() or (after and after.kind != "heading")):
+            yield Block("heading", match["bold"] or match["question"], level=_INFORMAL)
+            yield from blocks(rest)
+        else:
+            yield block
 
 
 def _anchor(heading: str, used: Counter[str]) -> str:
@@ -96,7 +122,8 @@ def _shortened(
     parts = [title, *headings]
     while count(breadcrumb("", tuple(parts))) > room:
         at = max(range(len(parts)), key=lambda at: len(parts[at]))
-        parts[at] = parts[at][: len(parts[at]) // 2].rstrip()
+        half = parts[at][: len(parts[at]) // 2]
+        parts[at] = f"{half.rpartition(' ')[0].rstrip()} …" if " " in half.strip() else half.strip()
     return parts[0], tuple(filter(None, parts[1:]))
 
 

@@ -35,6 +35,8 @@ class Document:
     links: tuple[str, ...] = ()
     """The addresses that it links to."""
     is_deprecated: bool = False
+    labels: tuple[str, ...] = ()
+    """What it is known by beside its title: its folders, its file's name and its aliases."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Passage:
     anchor: str
     text: str
     """Markdown."""
+    labels: tuple[str, ...] = ()
+    """Its document's."""
 
     @property
     def section(self) -> str:
@@ -55,7 +59,11 @@ class Passage:
     @cached_property
     def search_text(self) -> str:
         """What is embedded and reranked: where the passage stands, then its words."""
-        return f"{breadcrumb(self.title, self.headings)}\n{plain(self.text)}"
+        return f"{self.place}\n{plain(self.text)}"
+
+    @property
+    def place(self) -> str:
+        return breadcrumb("", (*self.labels, self.title, *self.headings))
 
     @property
     def text_hash(self) -> str:

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from knowledge import ranking
 from knowledge.cache import Cache
-from knowledge.catalog import passages
+from knowledge.catalog import passages, vectors
 from knowledge.document import Hit, PageKey, digest
 from knowledge.errors import ModelError
 from knowledge.index import Index, Probe, keywords
@@ -16,6 +16,7 @@ from knowledge.models import Embedder, Vector
 from knowledge.models.breakers import Breakers
 from knowledge.query import HITS, SearchSettings, degrade
 from knowledge.scope import Scope
+from knowledge.signals import Match
 
 DOCUMENTS = 10
 _FOREIGN_KEYWORD_BOOST = 6  # Tuned on the german and chinese sets.
@@ -33,6 +34,8 @@ class Prober:
     embedder: Embedder | None
     degraded: list[str]
     foreign: bool = False
+    _scores: dict[str, float] = field(default_factory=dict)
+    """By passage, what the index gave it last."""
 
     async def probe(self, texts: Sequence[tuple[str, float]], imagined: str = "") -> Probe:
         """Each text has a weight. The `imagined` one shares the first's, in the dense half only."""
@@ -59,7 +62,25 @@ class Prober:
     async def hits(self, probe: Probe) -> list[Hit]:
         scores = await asyncio.to_thread(self.index.search, self.scope.collection.name, probe)
         scores.sort(key=lambda pair: (-pair[1], pair[0]))
+        self._scores.update(scores)
         return await self.scope.checked([(key, score, 0.0, "") for key, score in scores])
+
+    async def matches(self, probe: Probe, hits: Sequence[Hit]) -> dict[str, Match]:
+        """The index gives only the sum of the two halves, so the cosine is worked out again."""
+        hashes = {hit.passage.id: hit.passage.text_hash for hit in hits}
+        if not probe.dense:
+            return {key: Match(0.0, self._scores[key]) for key in hashes}
+        identity, asked = self.scope.collection.identity, np.array(probe.dense)
+        stored = await self.scope.catalog.read(vectors.load, identity, list(hashes.values()))
+        dense = {key: float(stored[h] @ asked) for key, h in hashes.items() if h in stored}
+        typical = float(np.mean([*dense.values()] or [0]))  # For text that the embedder never saw.
+        weight = float(np.linalg.norm(asked)) or 1.0
+        return {
+            key: Match(
+                dense.get(key, typical) / weight, (self._scores[key] - dense.get(key, 0)) / weight
+            )
+            for key in hashes
+        }
 
     async def from_enough_pages(self, probe: Probe, hits: list[Hit]) -> list[Hit]:
         """Long pages may have taken every place."""

@@ -63,6 +63,10 @@ class Retrieval:
     confidence: float = 0.0
     judge: str = KEYWORDS
     """Whose scale `confidence` is on."""
+    near: float | None = None
+    """From a fitted model: the confidence under which the best hit is not even worth a guess."""
+    is_unknown_subject: bool = False
+    """The question is about a kind of thing that no page names, so no answer to it is sure."""
     cached: bool = False
     generation: str = ""
     degraded: list[str] = field(default_factory=list)

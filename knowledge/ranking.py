@@ -1,10 +1,10 @@
-"""Order hits, and judge whether the best of them holds an answer. Pure functions.
+"""Order hits. Pure functions.
 
-The numbers were tuned together on the handbook, threads, policies and manuals sets.
+The numbers here were tuned on the handbook, threads, policies and manuals sets. Those for a small
+reranker are fitted, and stand in `fitted`.
 """
 
 import math
-import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,22 +12,11 @@ from dataclasses import replace
 from knowledge.document import Hit
 from knowledge.index import keywords
 
-LOGIT_WEIGHT = 0.05
-"""What one logit of a small reranker is worth, beside the fused score."""
+_MERIT_AS_SCORE = 0.07
+"""Puts log odds on about the scale of the hybrid search, which the other steps expect."""
 _FURTHER_PASSAGES = 0.15
 _NEWS_WEIGHT = 0.8
-_STANDING_OUT = 1.0
-_WORDINESS = 2.0
-_TYPICAL_WORDS = 8
-_EVEN_ODDS_AT = 0.7
-_SPREAD = 6.0
-_FLAT_LOGIT = -11.0
 _UNRELATED_SCORE = 0.25  # Not tuned on a set: about what unrelated texts get from MiniLM models.
-
-
-def logit(score: float) -> float:
-    score = min(max(score, 1e-6), 1 - 1e-6)
-    return math.log(score / (1 - score))
 
 
 def context_weight(best_alone: float) -> float:
@@ -35,15 +24,21 @@ def context_weight(best_alone: float) -> float:
     return min(max(2.5 * (0.95 - best_alone), 0.2), 1.3)
 
 
-def reranked(hits: Sequence[Hit], scores: Sequence[float], *, blend: bool) -> list[Hit]:
-    """`scores` are for the first of the hits. The others stay behind them."""
-    lowest = min(map(logit, scores))
-    judged = [
-        hit.scored(hit.score + LOGIT_WEIGHT * (logit(each) - lowest) if blend else each, each, "")
-        for hit, each in zip(hits, scores, strict=False)
-    ]
-    rest = [hit if blend else replace(hit, score=0.0) for hit in hits[len(scores) :]]
+def by_scores(hits: Sequence[Hit], scores: Sequence[float]) -> list[Hit]:
+    """`scores` are a large reranker's, for the first of the hits. The others stay behind them."""
+    judged = [hit.scored(each, each, "") for hit, each in zip(hits, scores, strict=False)]
+    rest = [replace(hit, score=0.0) for hit in hits[len(scores) :]]
     return sorted(judged, key=lambda hit: -hit.score) + rest
+
+
+def by_merits(hits: Sequence[Hit], merits: Sequence[float]) -> list[Hit]:
+    """Likewise for a fit's log odds. A relevance is then the odds against those of the best."""
+    floor, lowest, best = min(hit.score for hit in hits[: len(merits)]), min(merits), max(merits)
+    judged = [
+        hit.scored(floor + _MERIT_AS_SCORE * (each - lowest), math.exp(each - best), "")
+        for hit, each in zip(hits, merits, strict=False)
+    ]
+    return sorted(judged, key=lambda hit: -hit.score) + list(hits[len(merits) :])
 
 
 def led_by(leaders: Sequence[Hit], hits: Sequence[Hit]) -> list[Hit]:
@@ -62,12 +57,17 @@ def favour(hits: Sequence[Hit], news: str) -> list[Hit]:
     if not news:
         return list(hits)
     waiting: dict[tuple[str, str], list[Hit]] = {}
-    for hit in sorted(hits, key=lambda hit: hit.score + news_bonus(news, hit.passage.search_text)):
+    for hit in sorted(hits, key=lambda hit: hit.score + _news_bonus(news, hit.passage.search_text)):
         waiting.setdefault(hit.page, []).append(hit)
-    return [replace(waiting[hit.page].pop(), score=hit.score) for hit in hits]
+    traded = [(waiting[place.page].pop(), place) for place in hits]
+    # One that has given way is no rival of the passage that the follow-up wants.
+    return [
+        hit.scored(place.score, place.relevance if hit.score <= place.score else 0.0, hit.via)
+        for hit, place in traded
+    ]
 
 
-def news_bonus(news: str, text: str) -> float:
+def _news_bonus(news: str, text: str) -> float:
     """The fewer the new words, the more surely each is the point of the question."""
     return _NEWS_WEIGHT * keywords.coverage(news, text) / len(news.split()) if news else 0.0
 
@@ -99,15 +99,6 @@ def by_document(hits: Sequence[Hit], *, pool: bool) -> list[Hit]:
             best[key] = replace(best[key], score=best[key].score + more)
         seen[key] += 1
     return sorted(best.values(), key=lambda hit: -hit.score)
-
-
-def small_model_confidence(scores: Sequence[float], question: str) -> float:
-    """Chatty wording lowers all of a small model's scores, so standing out and length count too."""
-    logits = [logit(score) for score in scores]
-    typical = statistics.median(logits) if len(logits) > 2 else _FLAT_LOGIT
-    evidence = max(logits) + _STANDING_OUT * (max(logits) - typical)
-    evidence += _WORDINESS * math.log(min(max(len(question.split()) / _TYPICAL_WORDS, 1), 3))
-    return 1 / (1 + math.exp((_EVEN_ODDS_AT - evidence) / _SPREAD))
 
 
 def judged_plainly(hit: Hit, question: str, *, by_meaning: bool) -> Hit:

@@ -1,14 +1,16 @@
 """Have the first reranker that is able and allowed put the hits in order."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from knowledge import ranking
+from knowledge import ranking, signals
 from knowledge.document import Hit
 from knowledge.errors import ModelError
+from knowledge.fitted import Fit
 from knowledge.models import Reranker
 from knowledge.models.breakers import Breakers
 from knowledge.query import Query, Retrieval, degrade
+from knowledge.signals import Match
 
 _CONTENDERS = 3
 
@@ -20,6 +22,9 @@ class Reranking:
     timeout: float
     inside_only: frozenset[str]
     breakers: Breakers
+    fit_for: Callable[[str], Fit]
+    """By the reranker's name."""
+    matches_of: Callable[[Sequence[Hit]], Awaitable[Mapping[str, Match]]]
 
     async def apply(
         self, query: Query, found: Retrieval, *, foreign: bool, by_meaning: bool
@@ -35,18 +40,29 @@ class Reranking:
             except (ModelError, TimeoutError) as error:
                 degrade(found.degraded, "rerank", error)
                 continue
+            if scores and reranker.is_small:
+                return await self._weigh(query, found, reranker, scores)
             if scores:
-                ordered = ranking.reranked(found.hits, scores, blend=reranker.is_small)
+                ordered = ranking.by_scores(found.hits, scores)
                 found.hits, found.judge = ranking.exact_first(ordered, query.text), reranker.name
                 found.confidence = max(scores)
-                if reranker.is_small:
-                    found.confidence = ranking.small_model_confidence(scores, query.standalone)
                 return
         found.hits[:_CONTENDERS] = judged = [
             ranking.judged_plainly(hit, query.standalone, by_meaning=by_meaning)
             for hit in found.hits[:_CONTENDERS]
         ]
         found.confidence = max(hit.relevance for hit in judged)
+
+    async def _weigh(
+        self, query: Query, found: Retrieval, reranker: Reranker, scores: Sequence[float]
+    ) -> None:
+        """A small model's score is only one of the signals."""
+        fit, judged = self.fit_for(reranker.name), found.hits[: len(scores)]
+        known = signals.of(judged, scores, await self.matches_of(judged))
+        merits = fit.merits(known)
+        found.hits = ranking.exact_first(ranking.by_merits(found.hits, merits), query.text)
+        found.confidence = fit.confidence_in(known[merits.index(max(merits))])
+        found.judge, found.near = reranker.name, fit.near
 
     async def _scores(
         self, reranker: Reranker, query: Query, hits: Sequence[Hit], *, foreign: bool

@@ -3,16 +3,20 @@
 import asyncio
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, field, replace
+from functools import partial
 
-from knowledge import english, hop, ranking, spelling, versions
+import numpy as np
+
+from knowledge import english, fitted, hop, ranking, signals, spelling, versions
 from knowledge.access import Audience
 from knowledge.base import KnowledgeBase
 from knowledge.cache import Cache
 from knowledge.catalog import passages
 from knowledge.document import Hit, digest
 from knowledge.errors import IndexMissingError, ModelError, NothingIndexedError
+from knowledge.fitted import Fit
 from knowledge.index import Probe
 from knowledge.models import Embedder, Reranker
 from knowledge.models.breakers import Breakers
@@ -23,6 +27,7 @@ from knowledge.rerank import Reranking
 from knowledge.scope import Scope, Scopes
 
 _DEPENDENT_CONTEXT_BOOST = 1.2
+_REACH = 6
 
 
 @dataclass
@@ -37,6 +42,7 @@ class Search:
     inside_only: frozenset[str] = frozenset()
     """The sources whose text no outside model may see."""
     breakers: Breakers = field(default_factory=Breakers)
+    fit_for: Callable[[str | None, str], Fit] = fitted.fit_for
 
     def deeper(self) -> "Search":
         """With the graph hop, and a wider rerank."""
@@ -54,6 +60,19 @@ class Search:
         if not found.hits and not await self.base.catalog.read(passages.exist, sources):
             raise NothingIndexedError
         return found
+
+    async def around(self, hit: Hit, audience: Audience) -> list[Hit]:
+        """The hit among the passages before and after it on its page, in their order."""
+        scope = await self.scopes.of(audience, [hit.passage.source])
+        ids = await scope.catalog.read(passages.around, hit.passage.id, _REACH)
+        return await scope.checked([(key, 0.0, 0.0, "") for key in ids])
+
+    async def likeness(self, one: str, other: str) -> float:
+        """The cosine of two texts, or 0 if there is no embedder to ask."""
+        scope, found = await self.scopes.of((), ()), Retrieval(Query(one))
+        prober = self._prober(scope, await self._embedder(scope, found), found)
+        first, second = [(await prober.probe([(text, 1.0)])).dense for text in (one, other)]
+        return float(np.dot(first, second)) if first and second else 0.0
 
     async def _run(self, query: Query, scope: Scope) -> Retrieval:
         key = "hits:" + digest(
@@ -75,15 +94,19 @@ class Search:
             if not found.degraded:
                 scores = [(hit.passage.id, hit.score, hit.relevance, hit.via) for hit in found.hits]
                 await self.cache.put(
-                    key, json.dumps([scores, found.confidence, found.judge]).encode()
+                    key, json.dumps([scores, found.confidence, found.judge, found.near]).encode()
                 )
         # From the final hits, so that the cache holds no text and changes no answer.
         found.query = self._mended(query, found.hits[:DOCUMENTS], embedder)
+        if embedder and found.near is not None:
+            found.is_unknown_subject = signals.names_an_unknown_subject(
+                found.query.standalone, found.hits, embedder.stumbles_on
+            )
         return found
 
     async def _recall(self, remembered: bytes, scope: Scope, found: Retrieval) -> None:
         try:
-            scores, confidence, judge = json.loads(remembered)
+            scores, confidence, judge, near = json.loads(remembered)
             scores = [
                 (str(key), float(score), float(relevance), str(via))
                 for key, score, relevance, via in scores
@@ -93,9 +116,10 @@ class Search:
         hits = await scope.checked(scores)
         if len(hits) == len(scores):
             found.hits, found.confidence, found.judge, found.cached = hits, confidence, judge, True
+            found.near = near
 
-    async def _search(self, scope: Scope, embedder: Embedder | None, found: Retrieval) -> None:
-        prober = Prober(
+    def _prober(self, scope: Scope, embedder: Embedder | None, found: Retrieval) -> Prober:
+        return Prober(
             self.base.index,
             self.cache,
             self.settings,
@@ -105,6 +129,9 @@ class Search:
             embedder,
             found.degraded,
         )
+
+    async def _search(self, scope: Scope, embedder: Embedder | None, found: Retrieval) -> None:
+        prober = self._prober(scope, embedder, found)
         query, probe, hits = await self._candidates(prober, found.query)
         hits = await prober.from_enough_pages(probe, hits)
         if embedder and embedder.is_outside and probe.dense:
@@ -120,6 +147,8 @@ class Search:
             self.timeouts.reranker,
             self.inside_only,
             self.breakers,
+            partial(self.fit_for, embedder.name if embedder and probe.dense else None),
+            partial(prober.matches, probe),
         )
         await reranking.apply(query, found, foreign=prober.foreign, by_meaning=by_meaning)
         found.hits = ranking.favour(found.hits, query.news)

@@ -75,6 +75,11 @@ class Company:
     def add_settings(self, text):
         self.configure((self.folder / "footnote.toml").read_text() + text)
 
+    def use_the_fast_embedder(self):
+        self.configure(
+            f'models.embedder = "local:fast"\n{(self.folder / "footnote.toml").read_text()}'
+        )
+
     def lift_limits(self, cohere):
         """For a sync of more passages than Cohere takes in a minute."""
         cohere.embeds_a_minute = 10**9

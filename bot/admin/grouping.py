@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bot.answer import deciding
 from bot.app import App
 from knowledge.catalog import gaps, leases, state
 from knowledge.catalog.answers import Record
@@ -89,7 +90,7 @@ async def _is_answerable(app: App, miss: Record) -> bool:
     """There is now a good passage for its readers, and not the one that failed them."""
     pipeline = app.pipeline
     found = await pipeline.search.run(Query(miss.trace["query"]), miss.readers, pipeline.sources)
-    if not found.hits or found.degraded or found.confidence < pipeline.threshold(found.judge):
+    if found.degraded or not deciding.is_sure(pipeline.settings, found):
         return False
     is_corrected = miss.revised_at is not None and miss.status == "answered" and bool(miss.text)
     return is_corrected or found.hits[0].passage.id not in {each.passage for each in miss.uses}

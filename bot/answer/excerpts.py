@@ -30,16 +30,24 @@ class Excerpt:
     """The excerpt that introduces this one, and without which it is not quoted."""
 
     @property
+    def step(self) -> int | None:
+        """Its number, if it is an outermost item of a numbered list."""
+        number = self.text.partition(".")[0]
+        return int(number) if self.kind == "list" and number.isdecimal() else None
+
+    @property
     def introduces(self) -> bool:
         return self.text.rstrip("*_ ").endswith((":", "："))
 
 
-def excerpts(markdown: str) -> list[Excerpt]:
+def excerpts(markdown: str, last_step: int = -1) -> list[Excerpt]:
+    """`last_step` is the number that a list had reached, if this text goes on with that list."""
     found: list[Excerpt] = []
     for number, block in enumerate(blocks(markdown)):
         lead = len(found) - 1 if found and found[-1].introduces else None
         if block.kind == "list":
-            found += _items(block, number, lead, len(found))
+            found += _items(block, number, lead, len(found), last_step)
+            last_step = -1
         elif block.kind == "table":
             found += (
                 Excerpt(f"- {'; '.join(row)}", line, number, "table", lead)
@@ -77,13 +85,15 @@ def _claims(prose: str) -> list[str]:
     return [claim.strip() for claim in claims if plain(claim)]
 
 
-def _items(block: Block, number: int, lead: int | None, first: int) -> list[Excerpt]:
+def _items(
+    block: Block, number: int, lead: int | None, first: int, last_step: int
+) -> list[Excerpt]:
     """One excerpt for each item at any depth. A nested item is introduced by its parent."""
     starts = list(re.finditer(rf"^{LIST_MARK.pattern}", block.text, re.M))
     ends = [*(item.start() for item in starts[1:]), len(block.text)]
     found: list[Excerpt] = []
     parents: list[tuple[int, int]] = []
-    steps: dict[int | None, int] = {}
+    steps = {lead: last_step}
     for item, end in zip(starts, ends, strict=False):
         indent = len(item[0]) - len(item[0].lstrip())
         parents = [parent for parent in parents if parent[0] < indent]

@@ -9,11 +9,12 @@ from typing import Protocol
 import structlog
 
 from bot.answer import verify
-from knowledge import english, ranking
+from knowledge import english
 from knowledge.document import Passage
 from knowledge.errors import ModelError
 from knowledge.models import Reranker
 from knowledge.models.chat import Chat, Message, Usage, complete
+from knowledge.signals import logit
 
 log = structlog.get_logger()
 
@@ -44,7 +45,7 @@ class LocalJudge:
         if is_foreign or verify.share_of_words(said, [nearest]) >= _SURELY_SUPPORTED:
             return True, Usage()
         [score] = await self.reranker.rerank(said, [nearest.search_text])
-        support = ranking.logit(score) + _WORDS_WEIGHT * verify.share_of_words(said, passages)
+        support = logit(score) + _WORDS_WEIGHT * verify.share_of_words(said, passages)
         return support >= _LEAST_SUPPORT, Usage()
 
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field, replace
 
 import structlog
 
-from bot.answer import conflicts, rewrite
+from bot.answer import conflicts, deciding, follow_up, rewrite
 from bot.answer.judge import Check, Judge
 from bot.answer.pack import MAX_PASSAGES, pack
-from bot.answer.quote import PASSAGES, quote
+from bot.answer.quoting import Quoted, Quoter
 from bot.answer.research import Research
 from bot.answer.settings import AnswerSettings, DeepSettings
 from bot.answer.types import Answer, Question
@@ -25,19 +25,13 @@ from knowledge.errors import FootnoteError, ModelError
 from knowledge.index import keywords
 from knowledge.models import Reranker
 from knowledge.models.chat import Chat
-from knowledge.query import KEYWORDS, Query, Retrieval, degrade
+from knowledge.query import Query, Retrieval, degrade
 from knowledge.search import Search
 
 log = structlog.get_logger()
 
 _CLOSEST = 3
 _ROOM_TO_SPARE = 0.5  # Of the way from the threshold to certainty.
-
-# By provider: the confidence that an answer needs, and the relevance that counts as close.
-# Tuned on the handbook set for local models, and on the german and chinese sets for keywords.
-# Cohere's are unmeasured.
-_THRESHOLD = {"local": 0.5, "cohere": 0.2, KEYWORDS: 0.3}
-_CLOSE = {"local": 0.002, "cohere": 0.08, KEYWORDS: 0.25}
 
 _DECLINE = "I couldn't find an answer to that in the pages I can see."
 _DECLINE_IN_CHANNEL = "I found nothing on that in the pages this channel can see."
@@ -79,8 +73,8 @@ class Pipeline:
         return [name for name in self.sources if name in only]
 
     def threshold(self, judge: str) -> float:
-        """The confidence under which a question is declined. Each judge has its own scale."""
-        return self.settings.thresholds.get(judge, _THRESHOLD[judge.partition(":")[0]])
+        """The confidence from which a reply is sure. Each judge has its own scale."""
+        return deciding.threshold(self.settings, judge)
 
     def is_sure(self, answer: Answer) -> bool:
         """True if it cleared the threshold with room to spare, and nothing fell back."""
@@ -132,15 +126,19 @@ class _Run:
                 first = await self._search(query, deep=True)
             found = await self._research(first) if answer.steps else first
         self._record(found)
-        written = Written("", [])
-        if self._is_good(found) and only_if(found.hits):
-            with self.timed("write"):
-                prose = await self._write(found)
-                # What a model found may fit only its own queries, so quotes never come from that.
-                if prose or self._is_good(first):
-                    written = prose or await self._quote(first)
+        if not (deciding.is_near(pipeline.settings, found) and only_if(found.hits)):
+            return self._decline([])
+        with self.timed("write"):
+            written = await self._write(found)
+            # What a model found may fit only its own queries, so quotes never come from that.
+            quoted = None if written else await self._quote(first)
+        if quoted and not quoted.is_sure:
+            return self._guess(quoted)
+        written = Written(quoted.text, quoted.citations) if quoted else written
+        if not written:
+            return self._decline([])
         if not written.citations:
-            return self._decline(found)
+            return self._decline(found.hits)
         if pipeline.settings.show_conflicts:
             written = conflicts.with_rival(written, answer.query, found.hits)
         written = conflicts.with_warning(written)
@@ -174,10 +172,14 @@ class _Run:
         pipeline, audience = self.pipeline, self.question.audience
         sources = pipeline.sources_of(self.question)
         if not deep or not keywords.terms(query.standalone):
-            return await pipeline.search.run(query, audience, sources)
+            return await follow_up.search(
+                pipeline.search, pipeline.settings, query, audience, sources
+            )
         self.deadline.reschedule(self._ends + pipeline.deep.seconds)
         self._report("Following the links between pages")
-        return await pipeline.search.deeper().run(query, audience, sources)
+        return await follow_up.search(
+            pipeline.search.deeper(), pipeline.settings, query, audience, sources
+        )
 
     async def _research(self, found: Retrieval) -> Retrieval:
         pipeline, answer = self.pipeline, self.answer
@@ -208,8 +210,7 @@ class _Run:
         self.watcher.step(step)
 
     def _is_good(self, found: Retrieval) -> bool:
-        has_subject = bool(found.hits and keywords.terms(found.query.standalone))
-        return has_subject and found.confidence >= self.pipeline.threshold(found.judge)
+        return deciding.is_sure(self.pipeline.settings, found)
 
     def _record(self, found: Retrieval) -> None:
         answer, reranker = self.answer, self._reranker(found)
@@ -226,6 +227,8 @@ class _Run:
     async def _write(self, found: Retrieval) -> Written | None:
         pipeline, answer, settings = self.pipeline, self.answer, self.pipeline.settings
         if not pipeline.chat or not (hits := self._for_the_model(found.hits)):
+            return None
+        if not deciding.is_worth_writing(settings, found):
             return None
         room = 2 if answer.steps else 1
         answer.given, answer.dropped = pack(
@@ -248,23 +251,36 @@ class _Run:
         answer.is_by_model = bool(written.citations)
         return written
 
-    async def _quote(self, found: Retrieval) -> Written:
-        self.answer.given = found.hits[:PASSAGES]
-        reranker = self._reranker(found)
-        scorer = reranker if reranker and reranker.is_small else None
-        return await quote(found.query, found.hits, scorer, self.pipeline.search.cache)
+    async def _quote(self, found: Retrieval) -> Quoted | None:
+        pipeline, question = self.pipeline, self.question
+        quoter = Quoter(
+            pipeline.search, pipeline.settings, question.audience, pipeline.sources_of(question)
+        )
+        quoted = await quoter.reply(found)
+        self.answer.given = [each.hit for each in quoted.citations] if quoted else []
+        return quoted
 
-    def _decline(self, found: Retrieval) -> None:
-        answer, contact = self.answer, self.pipeline.settings.help_contact
-        answer.status = "declined"
-        answer.text = _DECLINE_IN_CHANNEL if self.question.in_channel else _DECLINE
-        answer.text += f" You can ask {contact.rstrip('.')}." if contact else ""
-        close = _CLOSE[found.judge.partition(":")[0]]
+    def _guess(self, quoted: Quoted) -> None:
+        answer = self.answer
+        answer.status, answer.guesses, answer.closest = "declined", quoted.citations, answer.given
+        answer.text = f"{quoted.text}\n\n{self._whom_to_ask}".strip()
+
+    def _decline(self, near: Sequence[Hit]) -> None:
+        """`near` are hits that seemed good, and in which the writer found no answer."""
+        answer, scale = self.answer, deciding.scale_of(self.answer.judge)
+        opening = _DECLINE_IN_CHANNEL if self.question.in_channel else _DECLINE
+        answer.status, answer.text = "declined", f"{opening} {self._whom_to_ask}".strip()
         answer.closest = [
             hit
-            for hit in answer.retrieved[:_CLOSEST]
-            if hit.relevance >= close and keywords.coverage(answer.query, hit.passage.search_text)
+            for hit in ranking.by_document(near, pool=False)[:_CLOSEST]
+            if hit.relevance >= scale.near
+            and keywords.coverage(answer.query, hit.passage.search_text)
         ]
+
+    @property
+    def _whom_to_ask(self) -> str:
+        contact = self.pipeline.settings.help_contact
+        return f"You can ask {contact.rstrip('.')}." if contact else ""
 
     @property
     def _ends(self) -> float:

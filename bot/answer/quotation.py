@@ -1,34 +1,39 @@
-"""Some excerpts of one passage, and how they are laid out as an answer."""
+"""What is shown of one passage, and how such quotations are laid out as a reply."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from bot.answer import links, wording
+from bot.answer import links
 from bot.answer.excerpts import Excerpt, excerpts
 from knowledge.document import Hit
 from knowledge.index import keywords
 from knowledge.markup import LINK, plain
 
-MAX_CHARACTERS = 700
-
 _MAX_HEADING = 110
+_MAX_ADDRESSES = 3000  # In characters. A page of nothing but long links must still fit a message.
 _WINDOW_STEP = 40
+_CUT = "…"
 
 
 @dataclass(frozen=True)
 class Quotation:
     hit: Hit
     excerpts: tuple[Excerpt, ...]
-    shown: frozenset[int] = frozenset()
+    shown: frozenset[int]
+    repeated: frozenset[int] = frozenset()
+    """The excerpts that only repeat the passage before, such as the line that opens a list."""
+    goes_on_from: str = ""
+    """The id of the passage whose list, table or procedure this one continues."""
+    goes_on: bool = False
+    """The next passage continues this one."""
+    labels: tuple[str, ...] = ()
+    """Those of its page's labels that stand in its heading."""
 
     @classmethod
-    def of(cls, hit: Hit) -> "Quotation":
-        return cls(hit, tuple(excerpts(hit.passage.text)))
-
-    @property
-    def is_prose(self) -> bool:
-        return all(each.kind == "paragraph" for each in self.excerpts)
+    def of(cls, hit: Hit, last_step: int = -1) -> "Quotation":
+        found = tuple(excerpts(hit.passage.text, last_step))
+        return cls(hit, found, frozenset(range(len(found))))
 
     @property
     def said(self) -> set[str]:
@@ -43,80 +48,100 @@ class Quotation:
             start, end = found if n == min(self.shown) else start, found + len(each.written)
         return text[start:end]
 
-    def with_leads(self, *wanted: int) -> set[int]:
-        leads = [lead for n in wanted if (lead := self.excerpts[n].lead) is not None]
-        return {*wanted, *(self.with_leads(*leads) if leads else ())}
+    @property
+    def heading(self) -> str:
+        """It is often the condition: "Contractors", "Berlin office"."""
+        passage = self.hit.passage
+        parts = filter(None, (*self.labels, passage.title, *passage.headings[-2:]))
+        whole = (" › ".join(parts) or passage.document).replace("*", "")
+        if len(whole) <= _MAX_HEADING:
+            return whole
+        return f"{_CUT} {whole[-_MAX_HEADING:].split(' ', 1)[-1].removeprefix('› ')}"
 
-    def introduced_by(self, n: int) -> list[int]:
-        """What follows the colon, or is nested under the item."""
-        opens = self.excerpts[n].introduces or self.excerpts[n].kind == "list"
-        return [at for at, each in enumerate(self.excerpts) if each.lead == n and opens]
+    def only(self, wanted: Iterable[int]) -> "Quotation":
+        """These excerpts, each with whatever introduces it."""
+        shown, waiting = set(), list(wanted)
+        while waiting:
+            shown.add(n := waiting.pop())
+            if (lead := self.excerpts[n].lead) is not None:
+                waiting.append(lead)
+        return replace(self, shown=frozenset(shown))
 
-    def same_list(self, n: int) -> list[int]:
-        own = self.excerpts[n]
-        others = (at for at, each in enumerate(self.excerpts) if each.block == own.block)
-        return list(others) if own.kind == "list" else [n]
-
-    def neighbours(self, n: int) -> list[int]:
-        return [at for at in (n + 1, n - 1) if 0 <= at < len(self.excerpts) and self._run_on(n, at)]
-
-    def showing(self, more: set[int]) -> "Quotation":
-        return replace(self, shown=self.shown | more)
-
-    def shortened(self, question: str) -> "Quotation":
+    def shortened(self, question: str, room: int) -> "Quotation":
         """Cut what must be shown but is too long, keeping the part that the question is about."""
-        excess = len(render([self], link_room=0)) - MAX_CHARACTERS
+        excess = length([self]) - room
         if excess <= 0:
             return self
         n = max(self.shown, key=lambda n: len(self.excerpts[n].text))
         words = plain(self.excerpts[n].text)
-        room = max(len(words) - excess - len("…  …"), len(words) // 4)
-        starts = range(0, len(words) - room + _WINDOW_STEP, _WINDOW_STEP)
-        fit = {at: keywords.coverage(question, words[at : at + room]) for at in starts}
+        kept = max(len(words) - excess - len("…  …"), len(words) // 4)
+        starts = range(0, len(words) - kept + _WINDOW_STEP, _WINDOW_STEP)
+        fit = {at: keywords.coverage(question, words[at : at + kept]) for at in starts}
         best = [at for at in starts if fit[at] == max(fit.values())]
-        part = words[best[0] and best[len(best) // 2] :][:room]
-        head = part if words.startswith(part) else f"… {part.split(' ', 1)[-1]}"
-        text = head if words.endswith(part) else f"{head.rsplit(' ', 1)[0]} …"
+        part = words[best[0] and best[len(best) // 2] :][:kept]
+        head = part if words.startswith(part) else f"{_CUT} {part.split(' ', 1)[-1]}"
+        text = head if words.endswith(part) else f"{head.rsplit(' ', 1)[0]} {_CUT}"
         cut = replace(self.excerpts[n], text=text if len(text) < len(words) else "")
-        others = self.excerpts
-        return replace(self, excerpts=(*others[:n], cut, *others[n + 1 :])).shortened(question)
+        shorter = replace(self, excerpts=(*self.excerpts[:n], cut, *self.excerpts[n + 1 :]))
+        return shorter.shortened(question, room)
 
-    def body(self) -> str:
+    def body(self, *, follows: bool, is_followed: bool) -> str:
+        """Each cut is marked. It `follows` if the passage that it continues stands before it."""
+        shown = sorted(self.shown - self.repeated if follows else self.shown) or sorted(self.shown)
         text, previous = "", None
-        for n in sorted(self.shown):
+        for n in shown:
             each = self.excerpts[n]
-            if previous is not None and self._run_on(previous, n):
-                text += " " if previous == n - 1 else " … "
-            elif previous is not None:
-                belongs = each.block == self.excerpts[previous].block or each.lead == previous
-                text += "\n" if belongs else "\n\n"
-            text, previous = text + each.text, n
-        last = max(self.shown)
-        return text + (" …" if max(self.same_list(last)) > last else "")
+            if previous is None:
+                is_cut = not self.repeated.issuperset(range(n))
+            else:
+                is_cut = n > previous + 1
+            # The opening line is repeated in each part of a list, so the cut lies after that.
+            is_resumed = self.goes_on_from and not follows and self.repeated.issuperset(range(n))
+            if is_resumed and n not in self.repeated and each.kind in ("list", "table", "code"):
+                is_cut = True
+            before = None if previous is None else self.excerpts[previous]
+            if before is None:
+                gap = f"{_CUT}{' ' if each.kind == 'paragraph' else chr(10)}" if is_cut else ""
+            else:
+                is_one_block = each.block == before.block
+                space = "\n" if is_one_block or each.lead == previous else "\n\n"
+                space = " " if is_one_block and each.kind == "paragraph" else space
+                gap = f"{_gap_after(before)}{_CUT}{space}" if is_cut else space
+            text, previous = text + gap + each.text, n
+        is_cut_short = shown[-1] + 1 < len(self.excerpts) or (self.goes_on and not is_followed)
+        return text + (f"{_gap_after(self.excerpts[shown[-1]])}{_CUT}" if is_cut_short else "")
 
-    def _run_on(self, one: int, other: int) -> bool:
-        first, second = self.excerpts[one], self.excerpts[other]
-        return first.kind == "paragraph" and first.block == second.block
+
+def _gap_after(excerpt: Excerpt) -> str:
+    return "\n" if excerpt.kind == "code" else " "
 
 
-def render(quotations: Iterable[Quotation], *, link_room: int) -> str:
-    """Links are kept, in order, while their addresses fit in `link_room` characters."""
+def length(quotations: Sequence[Quotation]) -> int:
+    """In the characters that a person reads: links' addresses do not count."""
+    return len(LINK.sub(r"\g<label>", render(quotations)))
+
+
+def render(quotations: Sequence[Quotation], *, with_marks: bool = True) -> str:
+    link_room = _MAX_ADDRESSES
 
     def within_room(link: re.Match[str]) -> str:
         nonlocal link_room
-        if (cost := len(link[0]) - len(link["label"])) > link_room:
-            return link["label"]
-        link_room -= cost
-        return link[0]
+        link_room -= len(link[0]) - len(link["label"])
+        return link[0] if link_room >= 0 else link["label"]
 
+    ids = ["", *(each.hit.passage.id for each in quotations)]
+    resumed = [*(each.goes_on_from for each in quotations), ""]
     parts, previous = [], None
     for number, each in enumerate(quotations, 1):
-        # The heading is often the condition: "Contractors", "Berlin office".
-        place = wording.place(each.hit).replace("*", "")[-_MAX_HEADING:]
-        heading = f"**{place}**\n" if place != previous else ""
-        known = links.addresses(f"{place} {each.hit.passage.text}")
-        text = LINK.sub(within_room, links.only_known(heading + each.body(), known))
-        gap = "\n" if each.excerpts[max(each.shown)].kind == "code" else " "
-        parts.append(f"{text}{gap}[{number}]")
+        place = each.hit.page, each.heading
+        heading = f"**{each.heading}**\n" if place != previous else ""
+        body = each.body(
+            follows=bool(each.goes_on_from) and each.goes_on_from == ids[number - 1],
+            is_followed=resumed[number] == ids[number],
+        )
+        known = links.addresses(f"{each.heading} {each.hit.passage.text}")
+        text = LINK.sub(within_room, links.only_known(heading + body, known))
+        mark = f"{_gap_after(each.excerpts[max(each.shown)])}[{number}]" if with_marks else ""
+        parts.append(text + mark)
         previous = place
     return "\n\n".join(parts)

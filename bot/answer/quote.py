@@ -1,130 +1,149 @@
-"""Answer in the pages' own words: choose the few sentences, list items or rows that fit best."""
+"""Answer in the pages' own words: the best passage whole, with what continues or rivals it."""
 
-import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from bot.answer.quotation import MAX_CHARACTERS, Quotation, render
-from bot.answer.types import Citation
-from bot.answer.write import Written
-from knowledge import hop, ranking
-from knowledge.cache import Cache
-from knowledge.document import Hit, digest
+from bot.answer import procedure
+from bot.answer.deciding import Scale
+from bot.answer.quotation import Quotation, length
+from knowledge import hop
+from knowledge.document import Hit
 from knowledge.index import keywords
 from knowledge.markup import plain
-from knowledge.models import Reranker
-from knowledge.query import Query
 
+MAX_CHARACTERS = 1400
+"""With the words around an unsure reply, that stays within 1,500."""
 PASSAGES = 3
+_SHORT = 780  # Up to this length, more context costs a reader little.
 _HOPS_AMONG = 6
-
-# In logits, and tuned on the handbook and manuals sets.
-_MARGIN = 5.0
-_MARGIN_IN_OTHER_PASSAGES = 1.5
-_PASSAGE_WEIGHT = 10
-_COVERAGE_WEIGHT = 10
-_MOST_SCORED = 18
-_SHORT_PASSAGE = 300
-
-_Key = tuple[int, int]
-"""A passage's position, and an excerpt's position in it."""
+_COMPARED = 10
+_LEAST_WORTH_SHOWING = 200
 
 
-async def quote(
-    query: Query, hits: Sequence[Hit], scorer: Reranker | None, cache: Cache
-) -> Written:
-    """Without a `scorer`, excerpts are chosen by the question's keywords."""
-    question, news = query.standalone, query.news
-    passages = [Quotation.of(hit) for hit in hits[:PASSAGES]]
-    labelled = {
-        (at, n): f"{each.hit.passage.section or each.hit.passage.title}: {plain(excerpt.text)}"
-        for at, each in enumerate(passages)
-        for n, excerpt in enumerate(each.excerpts)
-    }
-    behind = [_PASSAGE_WEIGHT * (hits[0].score - each.hit.score) for each in passages]
-    scores = {
-        (at, n): _COVERAGE_WEIGHT * keywords.coverage(question, text) - behind[at] - at
-        for (at, n), text in labelled.items()
-    }
-    if scorer and len(scores) > 1:
-        keys = sorted(scores, key=lambda key: -scores[key])[:_MOST_SCORED]
-        judged = await _scored(scorer, cache, question, {labelled[key] for key in keys})
-        scores = {key: ranking.logit(judged[labelled[key]]) - behind[key[0]] for key in keys}
-    for key in scores:
-        scores[key] += _PASSAGE_WEIGHT * ranking.news_bonus(news, labelled[key])
-    if not scores:
-        return Written("", [])
-    chosen = _compose(passages, scores, question)
-    chosen += _next_hop(chosen, question, hits)
-    spare = max(MAX_CHARACTERS - len(render(chosen, link_room=0)), 0)
-    citations = [Citation(n, each.hit, each.written) for n, each in enumerate(chosen, 1)]
-    return Written(render(chosen, link_room=spare), citations)
-
-
-async def _scored(
-    scorer: Reranker, cache: Cache, question: str, texts: set[str]
-) -> dict[str, float]:
-    ordered = sorted(texts)
-    key = f"excerpts:{digest(scorer.name, question.casefold(), ordered)}"
-    if remembered := await cache.get(key):
-        scores = json.loads(remembered)
-    else:
-        scores = await scorer.rerank(question, ordered)
-        await cache.put(key, json.dumps(scores).encode())
-    return dict(zip(ordered, scores, strict=True))
-
-
-def _wishes(passages: list[Quotation], scores: dict[_Key, float]) -> Iterator[tuple[int, set[int]]]:
-    """Sets of excerpts, each to be shown whole or not at all, the most wanted first."""
-    best, *others = sorted(scores, key=lambda key: (-scores[key], key))
-    home, first = best
-    passage = passages[home]
-    introduced = passage.introduced_by(first)
-    yield home, passage.with_leads(*introduced[:1] or [first])
-    # One step of five is no answer, and neither is half of a short section.
-    yield home, passage.with_leads(*introduced or passage.same_list(first))
-    if len(plain(passage.hit.passage.text)) < _SHORT_PASSAGE and passage.is_prose:
-        yield home, set(range(len(passage.excerpts)))
-    for at, n in others:
-        margin = _MARGIN if at in (0, home) else _MARGIN_IN_OTHER_PASSAGES
-        if scores[best] - scores[at, n] <= margin:
-            yield at, passages[at].with_leads(n, *passages[at].introduced_by(n))
-    # The next sentence often holds the figure that the best one only announces.
-    for n in (*introduced, *passage.neighbours(first)):
-        yield home, passage.with_leads(n, *passage.introduced_by(n))
-
-
-def _compose(
-    passages: list[Quotation], scores: dict[_Key, float], question: str
+def quote(
+    question: str,
+    hits: Sequence[Hit],
+    around: Sequence[Hit],
+    scale: Scale,
+    room: int = MAX_CHARACTERS,
 ) -> list[Quotation]:
-    (home, needed), *wishes = _wishes(passages, scores)
-    chosen = {home: passages[home].showing(needed).shortened(question)}
-    for at, wish in wishes:
-        elsewhere = {words for key, each in chosen.items() if key != at for words in each.said}
-        larger = chosen.get(at, passages[at]).showing(wish)
-        trial = chosen | {at: larger}
-        fits = len(render(trial.values(), link_room=0)) <= MAX_CHARACTERS
-        if fits and elsewhere.isdisjoint(larger.said):  # Two pages may say the same.
-            chosen = trial
-    return list(chosen.values())
-
-
-def _next_hop(chosen: list[Quotation], question: str, hits: Sequence[Hit]) -> list[Quotation]:
-    """Where the graph led from one good passage to another, neither makes sense alone."""
-    by_id = {hit.passage.id: hit for hit in hits}
-    quoted = {each.hit.passage.id for each in chosen}
-    for hit in hits[:_HOPS_AMONG]:
-        seed = by_id.get(hit.via)
-        if seed and len(quoted & {hit.via, hit.passage.id}) == 1:
-            residue = hop.residue_of(question, seed)
-            if keywords.coverage(residue, hit.passage.search_text):
-                missing, sought = (hit, residue) if hit.via in quoted else (seed, hit.passage.title)
-                return _best_for(missing, sought)
-    return []
-
-
-def _best_for(hit: Hit, words: str) -> list[Quotation]:
-    passage = Quotation.of(hit)
-    fits = [keywords.coverage(words, plain(each.text)) for each in passage.excerpts]
-    if not fits:
+    """`around` holds the best hit among its neighbours on its page, in their order."""
+    best = hits[0]
+    if not Quotation.of(best).excerpts:
         return []
-    return [passage.showing(passage.with_leads(fits.index(max(fits)))).shortened(words)]
+    neighbours = [best if hit.passage.id == best.passage.id else hit for hit in around]
+    linked = procedure.linked(neighbours if best in neighbours else [best])
+    page = {each.hit.passage.id: _labelled(each, question, hits) for each in linked}
+    chosen = _with_its_procedure(list(page.values()), best, question, room)
+
+    def add(hit: Hit, limit: int) -> None:
+        more = page.get(hit.passage.id) or _labelled(Quotation.of(hit), question, hits)
+        said = {words for each in chosen for words in each.said}
+        if more.said <= said or any(each.hit.passage.id == hit.passage.id for each in chosen):
+            return
+        left = limit - length(chosen) - len("\n\n")
+        more = _fitted(more, question, left if left >= _LEAST_WORTH_SHOWING else room)
+        if length([*chosen, more]) <= limit:
+            chosen.append(more)
+
+    for hit in (*_hops(question, hits), *_rivals(hits, scale.rival)):
+        add(hit, room)
+    for hit in (*_rivals(hits, scale.filler), *_rest_of_the_section(best, neighbours)):
+        add(hit, min(_SHORT, room))
+    return chosen
+
+
+def guess(question: str, hits: Sequence[Hit], room: int = MAX_CHARACTERS) -> list[Quotation]:
+    """For an unsure reply: the nearest one or two passages, which share the room."""
+    both = [_labelled(Quotation.of(hit), question, hits) for hit in [hits[0], *_rivals(hits, 0)]]
+    both = [each for each in both if each.excerpts]
+    if (
+        len(both := [*both[:1], *(each for each in both[1:] if not each.said <= both[0].said)][:2])
+        < 2
+    ):
+        return [_fitted(each, question, room) for each in both]
+    first = _fitted(both[0], question, room - min(length(both[1:]), room // 2))
+    return [first, _fitted(both[1], question, room - length([first]))]
+
+
+def _with_its_procedure(
+    page: list[Quotation], best: Hit, question: str, room: int
+) -> list[Quotation]:
+    """What goes before is added first, so that a procedure that is too long loses its end."""
+    at = next(n for n, each in enumerate(page) if each.hit.passage.id == best.passage.id)
+    chosen = [_fitted(page[at], question, room)]
+    if len(chosen[0].shown) < len(page[at].shown):
+        return chosen
+    run = procedure.run_around(page, at)
+    for earlier in reversed(page[run.start : at]):
+        if length([earlier, *chosen]) > room:
+            break
+        chosen.insert(0, earlier)
+    for later in page[at + 1 : run.stop]:
+        counts = range(len(later.excerpts), len(later.repeated), -1)
+        beginnings = (later.only(range(count)) for count in counts)
+        part = next((each for each in beginnings if length([*chosen, each]) <= room), None)
+        chosen += [part] if part else []
+        if part != later:
+            break
+    return chosen
+
+
+def _hops(question: str, hits: Sequence[Hit]) -> Iterator[Hit]:
+    """Where the graph led from one good passage to another, neither makes sense alone."""
+    best = hits[0]
+    for hit in hits[1:_HOPS_AMONG]:
+        if hit.passage.id == best.via or (
+            hit.via == best.passage.id
+            and keywords.coverage(hop.residue_of(question, best), hit.passage.search_text)
+        ):
+            yield hit
+
+
+def _rivals(hits: Sequence[Hit], share: float) -> list[Hit]:
+    least = share * max(hit.relevance for hit in hits[:PASSAGES])
+    return [hit for hit in hits[1:PASSAGES] if hit.relevance and hit.relevance >= least]
+
+
+def _rest_of_the_section(best: Hit, neighbours: Sequence[Hit]) -> list[Hit]:
+    """The next passage, if it stands under the best one's heading too."""
+    own = best.passage.headings
+    following = neighbours[neighbours.index(best) + 1 :][:1] if best in neighbours else ()
+    return [hit for hit in following if own and hit.passage.headings[: len(own)] == own]
+
+
+def _fitted(quotation: Quotation, question: str, room: int) -> Quotation:
+    """All of it if that fits, and otherwise the parts nearest to what was asked."""
+    asked = set(keywords.terms(question))
+    held = [asked.intersection(keywords.terms(plain(each.text))) for each in quotation.excerpts]
+    # A word that stands in every row tells none of them apart.
+    counts = Counter(term for terms in held for term in terms)
+    fits = [sum(1 / counts[term] for term in terms) for terms in held]
+    rows = [n for n, each in enumerate(quotation.excerpts) if each.kind == "table"]
+    named = [n for n in rows if any(counts[term] < len(rows) / 2 for term in held[n])]
+    wanted = quotation.shown - ({*rows} - {*named} if named else set())
+    if length([whole := quotation.only(wanted)]) <= room:
+        return whole
+    first = max(sorted(wanted), key=lambda n: fits[n])
+    part = quotation.only([first])
+    for n in sorted(wanted, key=lambda n: (n < first, abs(n - first))):
+        if length([larger := quotation.only([*part.shown, n])]) <= room:
+            part = larger
+    return part.shortened(question, room)
+
+
+def _labelled(quotation: Quotation, question: str, hits: Sequence[Hit]) -> Quotation:
+    """A label is shown if it was asked by, or tells the page from another of the same title."""
+    own, asked = quotation.hit, set(keywords.terms(question))
+    twins = [
+        h for h in hits[:_COMPARED] if h.passage.title == own.passage.title and h.page != own.page
+    ]
+    unsaid = asked - set(keywords.terms(f"{quotation.heading} {plain(own.passage.text)}"))
+    labels = tuple(
+        label
+        for label in own.passage.labels
+        if (asked >= (terms := set(keywords.terms(label))) and terms & unsaid)
+        or any(label not in twin.passage.labels for twin in twins)
+    )
+    return replace(quotation, labels=labels)

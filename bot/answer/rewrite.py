@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from knowledge.errors import UnusableError
 from knowledge.index import keywords
@@ -21,10 +22,9 @@ _GREETING = re.compile(
     re.I,
 )
 _POINTS_BACK = re.compile(
-    r"\b(it|its|that|this|those|these|they|them|their|there|one|ones|he|she|same|else)\b"
-    r"|^(and|but|so|what about|how about|what if)\b",
-    re.I,
+    r"\b(it|its|that|this|those|these|they|them|their|there|one|ones|he|she|same|else)\b", re.I
 )
+_GOES_ON = re.compile(r"(and|but|so|what about|how about|what if)\b(?!.{60})", re.I | re.S)
 _INSTRUCTIONS = (
     "Rewrite the last message of the conversation as one standalone search query, in its own "
     "language. Fill in what it refers to from the earlier messages, and add nothing else. If it "
@@ -41,10 +41,29 @@ def without_model(question: str, history: Sequence[Message]) -> Query:
     text = _GREETING.sub("", question)
     turns = [turn for turn in history if turn.text][-_TURNS:]
     context = " ".join(plain(turn.text)[:_TURN_CHARACTERS] for turn in reversed(turns))
-    asked = [turn.text for turn in turns if turn.role == "user" and keywords.terms(turn.text)]
-    if asked and (_POINTS_BACK.search(text) or len(set(keywords.terms(text))) < 3):
-        return Query(text, context, _GREETING.sub("", asked[-1])[-_TURN_CHARACTERS:])
+    if points_back(text) or is_a_fragment(text) or len(set(keywords.terms(text))) < 3:
+        return Query(text, context, _antecedent(turns))
     return Query(text, context)
+
+
+def points_back(question: str) -> bool:
+    return bool(_POINTS_BACK.search(question))
+
+
+def is_a_fragment(question: str) -> bool:
+    """It cannot stand alone, as "and in Berlin?" cannot."""
+    return bool(_GOES_ON.match(question)) or not keywords.terms(question)
+
+
+def _antecedent(turns: Sequence[Message]) -> str:
+    """The last question or, where people have talked among themselves, all that they said."""
+    talk = list(takewhile(lambda turn: turn.role == "user", reversed(turns)))[::-1]
+    said = [
+        each.text for each in talk or turns if each.role == "user" and keywords.terms(each.text)
+    ]
+    return " ".join(
+        _GREETING.sub("", text)[-_TURN_CHARACTERS:] for text in (said if talk else said[-1:])
+    )
 
 
 async def with_model(chat: Chat, question: str, history: Sequence[Message]) -> tuple[Query, Usage]:

@@ -61,6 +61,8 @@ class Answer:
     citations: list[Citation] = field(default_factory=list)
     closest: list[Hit] = field(default_factory=list)
     """On a decline, the pages that came near."""
+    guesses: list[Citation] = field(default_factory=list)
+    """In an unsure reply, what it quotes of them."""
     retrieved: list[Hit] = field(default_factory=list)
     """The best passage of each document found."""
     is_withheld: bool = False
@@ -88,21 +90,33 @@ class Answer:
     """A chat model wrote the text, and so may have drawn on anything that it was shown."""
 
     @property
+    def is_unsure(self) -> bool:
+        """It is a decline that shows the nearest excerpts, which may hold the answer."""
+        return bool(self.guesses)
+
+    @property
+    def quoted(self) -> list[Citation]:
+        """The passages whose words it shows, surely or not."""
+        return self.citations or self.guesses
+
+    @property
     def rests_on(self) -> list[Hit]:
         """Every passage whose words could have reached the reply, cited or not."""
-        shown = [*(each.hit for each in self.citations), *self.closest]
+        shown = [*(each.hit for each in self.quoted), *self.closest]
         return [*shown, *self.given, *self.read] if self.is_by_model else shown
 
     def to_json(self) -> dict[str, Any]:
+        quotes = {each.hit.passage.id: {"quote": each.quote} for each in self.guesses}
         return {
             "id": self.id,
             "status": self.status,
+            "unsure": self.is_unsure,
             "text": self.text,
             "query": self.query,
             "citations": [
                 {"n": each.n, **place_of(each.hit), "quote": each.quote} for each in self.citations
             ],
-            "closest": [place_of(hit) for hit in self.closest],
+            "closest": [place_of(hit) | quotes.get(hit.passage.id, {}) for hit in self.closest],
             "retrieved": [
                 {
                     "source": hit.passage.source,

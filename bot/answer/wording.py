@@ -9,8 +9,6 @@ from bot.answer.types import Answer
 from knowledge.document import Hit
 from knowledge.markup import INLINE_CODE, fenced_runs
 
-CLOSEST = "These pages came closest, but don't seem to answer it:"
-
 FALLBACKS = {
     "rewrite": "The chat model could not rewrite the question, so I used the thread as it is.",
     "search": "The embedding model was unavailable, so I searched by keywords only.",
@@ -89,6 +87,11 @@ def sources(answer: Answer) -> list[tuple[str, Hit]]:
         key = each.hit.url, place(each.hit)
         sections[key] = f"{sections.get(key, ('',))[0]}[{each.n}]", each.hit
     return list(sections.values())
+
+
+def about_the_closest(answer: Answer) -> str:
+    """The line above their list."""
+    return "From:" if answer.is_unsure else "These pages came closest, but don't seem to answer it:"
 
 
 def place(hit: Hit) -> str:

@@ -165,7 +165,9 @@ def _for_terminal(answer: "Answer") -> str:
     parts = [
         answer.text,
         "\n".join(source(marks, hit) for marks, hit in wording.sources(answer)),
-        "\n".join([wording.CLOSEST, *(source("  -", hit) for hit in answer.closest)])
+        "\n".join(
+            [wording.about_the_closest(answer), *(source("  -", hit) for hit in answer.closest)]
+        )
         if answer.closest
         else "",
         wording.fallbacks(answer.degraded),

@@ -11,7 +11,7 @@ def ask_a_person(answer_id: str) -> Button:
 def reply_for(answer: Answer, *, is_sure: bool, is_private: bool, note: str = "") -> Reply:
     key = answer.id
     offered = {
-        Button("Helpful", "helpful", key): answer.status == "answered",
+        Button("Helpful", "helpful", key): bool(answer.quoted),
         Button("Not helpful", "unhelpful", key): answer.status == "answered",
         Button("Dig deeper", "deeper", key): answer.status != "error" and not answer.steps,
         ask_a_person(key): not is_sure,

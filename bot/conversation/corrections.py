@@ -109,12 +109,12 @@ class _OldReply:
         patience = _PATIENCE if correction.is_urgent else _ATTEMPTS[False] - 1
         if is_purged or (is_hidden and not (is_unsure and correction.attempts < patience)):
             await self._withdraw(_UNAVAILABLE)
-            return not stored.review and stored.status == "answered"
+            return not stored.review and stored.shows_passages
         if is_unsure and (is_hidden or not stored.text):
             raise ChatError("Its readers could not be established.")
         is_back = stored.pages("lost") and await self._may_see(stored.pages("lost"))
         if not is_back and (
-            stored.status != "answered" or await restore(self.app, stored, self.readers)
+            not stored.shows_passages or await restore(self.app, stored, self.readers)
         ):
             return False
         if stored.review:
@@ -131,7 +131,7 @@ class _OldReply:
 
     async def _withdraw(self, why: str) -> None:
         stored = self.stored
-        if stored.status == "declined":  # It showed no more than the page's title.
+        if not stored.shows_passages:  # It showed no more than the page's title.
             why = "I found no answer to this in the pages that are available here."
         if stored.text or (stored.trace.get("purged") and not stored.trace.get("withdrawn")):
             await self._edit(Reply(why, note=f"Withdrawn on {wording.date(time.time())}."))
@@ -153,7 +153,7 @@ class _OldReply:
             raise ModelError("A model or a store failed while it was asked again.")
         if review.subject_of(await app.catalog.read(controls.subjects), answer):
             return await self._withdraw(_UNCHECKED)
-        cited = {each.hit.page for each in answer.citations}
+        cited = {each.hit.page for each in answer.quoted}
         is_as_before = cited and cited <= stored.pages("lost")
         if not (stored.text or is_as_before or app.pipeline.is_sure(answer)):
             return  # It stays withdrawn, and the next best page does not stand in.

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from bot.answer import rewrite
+from bot.answer import follow_up, rewrite
 from bot.answer.pipeline import NOBODY, Watcher
 from bot.answer.request import Request
 from bot.answer.types import Answer, Question, place_of
@@ -43,9 +43,9 @@ async def ask(
     """No expert can check a sensitive answer here, so it gives way to the pages that it cites."""
     answer = await app.ask(question, NOBODY if subjects else watcher)
     if subject := review.subject_of(subjects, answer):
-        answer.closest = list({each.hit.page: each.hit for each in answer.citations}.values())
+        answer.closest = list({each.hit.page: each.hit for each in answer.quoted}.values())
         answer.status, answer.citations, answer.steps = "declined", [], []
-        answer.is_by_model = False
+        answer.guesses, answer.is_by_model = [], False
         answer.text, answer.is_withheld = _SENSITIVE.format(subject=subject.name), True
     return answer
 
@@ -69,7 +69,10 @@ async def search(app: App, question: Question, limit: int) -> dict[str, Any]:
     await admit(app)
     query = rewrite.without_model(question.text, question.history)
     searching = app.pipeline.search.deeper() if question.deep else app.pipeline.search
-    found = await searching.run(query, question.audience, app.pipeline.sources_of(question))
+    sources = app.pipeline.sources_of(question)
+    found = await follow_up.search(
+        searching, app.pipeline.settings, query, question.audience, sources
+    )
     return {
         "query": found.query.standalone,
         "results": [

@@ -24,11 +24,11 @@ class Asked:
 
 
 def record(asked: Asked, answer: Answer) -> Record:
-    cited = [citation.hit for citation in answer.citations]
+    cited = [citation.hit for citation in answer.quoted]
     roles: dict[Role, list[Hit]] = {
         "cited": cited,
         "given": [hit for hit in answer.given if hit not in cited],
-        "closest": answer.closest,
+        "closest": [] if answer.is_unsure else answer.closest,
         "dropped": answer.dropped,
         "nearest": [] if cited or answer.closest else answer.retrieved[:1],
     }
@@ -56,6 +56,7 @@ def record(asked: Asked, answer: Answer) -> Record:
         trace={
             "generation": answer.generation,
             "by_model": answer.is_by_model,
+            "unsure": answer.is_unsure,
             **{key: shown[key] for key in traced},
         },
         uses=uses,
@@ -90,11 +91,11 @@ async def restore(app: App, stored: Record, audience: Audience) -> Answer | None
         return None
     if not await app.catalog.read(answers.may_see, stored.rests_on, audience, app.pipeline.sources):
         return None
-    return Answer(
-        id=stored.id,
-        status="answered" if cited else "declined",
-        text=stored.text,
-        citations=[Citation(n, hit, hit.passage.text) for n, hit in enumerate(cited, 1)],
-        closest=[hit for role, hit in hits if role == "closest"],
-        degraded=stored.trace["degraded"],
+    quoted = [Citation(n, hit, hit.passage.text) for n, hit in enumerate(cited, 1)]
+    answer = Answer(stored.id, "declined", stored.text, degraded=stored.trace["degraded"])
+    if stored.is_unsure:
+        return replace(answer, closest=cited, guesses=quoted)
+    closest = [hit for role, hit in hits if role == "closest"]
+    return replace(
+        answer, status="answered" if cited else "declined", citations=quoted, closest=closest
     )

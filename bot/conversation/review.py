@@ -29,9 +29,9 @@ _DECIDED = Reply("That draft has been dealt with already.")
 
 def subject_of(subjects: Sequence[Subject], answer: Answer) -> Subject | None:
     """The first whose words stand in the question, the answer or the headings that it cites."""
-    if not subjects or answer.status != "answered":
+    if not subjects or not answer.quoted:
         return None
-    cited = [citation.hit.passage for citation in answer.citations]
+    cited = [citation.hit.passage for citation in answer.quoted]
     headings = [words for each in cited for words in (each.title, *each.headings)]
     said = set(keywords.terms(" ".join([answer.query, answer.text, *headings])))
     for subject in subjects:

@@ -28,6 +28,8 @@ class Case:
     answers: tuple[str, ...] = ()
     rejected: tuple[str, ...] = ()
     """Pages that are known not to answer it, where nobody has said which do."""
+    needs: tuple[str, ...] = ()
+    """The parts of a whole answer. A reply must hold them all."""
 
 
 def load(path: Path) -> list[Case]:
@@ -101,6 +103,7 @@ def _case(where: str, record: Mapping[str, Any], expected: Mapping[str, int] | l
         expected={} if is_unanswerable else graded,
         answers=tuple(_listed(_first(record, ("answers", "answer")))),
         rejected=rejected,
+        needs=tuple(_listed(record.get("needs"))),
     )
 
 

@@ -11,11 +11,22 @@ import numpy as np
 from bot.answer.types import Answer
 from bot.evaluate.cases import Case
 from knowledge.document import Hit
+from knowledge.markup import LINK
 
-_REPLY_CHARACTERS = 700
+_OPENING, _WHOLE_REPLY = 700, 1500  # In characters.
 _RECALL_AT = (1, 5, 10)
 _RANKING = ("ndcg@10", "mrr", *(f"recall@{k}" for k in _RECALL_AT))
-_ORDER = (*_RANKING, "all_in_8", "right_source", "has_answer", "declined")
+_ORDER = (
+    *_RANKING,
+    "all_in_8",
+    "right_source",
+    "has_answer",
+    "helped",
+    "right",
+    "trust",
+    "declined",
+    "steady",
+)
 
 
 @dataclass
@@ -62,15 +73,39 @@ def _scores(case: Case, answer: Answer, retrieved: list[str]) -> dict[str, float
     cited = [page_key(citation.hit) for citation in answer.citations[:1]]
     if case.rejected and not case.expected:
         return {"avoided": float(not set(cited) & set(case.rejected))}
+    is_sure = answer.status == "answered"
     if not case.expected:
-        return {"declined": float(answer.status == "declined")}
+        return {
+            "declined": float(answer.status == "declined"),
+            **({"trust": 0.0} if is_sure else {}),
+        }
     scores = ranking_scores(case.expected, retrieved)
     scores["all_in_8"] = float(case.expected.keys() <= set(retrieved[:8]))
     scores["right_source"] = float(any(key in case.expected for key in cited))
     if case.answers:
-        reply = answer.text[:_REPLY_CHARACTERS] if cited else ""
+        reply = answer.text[:_OPENING] if cited else ""
         scores["has_answer"] = float(any(_holds(reply, each) for each in case.answers))
+    if case.answers or case.needs:
+        helps = answer.status != "error" and holds_the_answer(case, answer.text)
+        scores |= {"helped": float(helps), "right": float(helps and is_sure)}
+        if is_sure:
+            scores["trust"] = float(helps)
     return scores
+
+
+def holds_the_answer(case: Case, reply: str) -> bool:
+    read = LINK.sub(r"\g<label>", reply)[:_WHOLE_REPLY]
+    if case.needs:
+        return all(_holds(read, each) for each in case.needs)
+    return any(_holds(read, each) for each in case.answers)
+
+
+def share_held(case: Case, hit: Hit) -> float:
+    """How much of the answer one passage holds, from 0 to 1."""
+    held = [_holds(hit.passage.search_text, each) for each in case.needs or case.answers]
+    if page_key(hit) not in case.expected or not held:
+        return 0.0
+    return fmean(held) if case.needs else float(any(held))
 
 
 def ranking_scores(grades: Mapping[str, int], retrieved: Sequence[str]) -> dict[str, float]:
@@ -100,14 +135,18 @@ def summary(outcomes: Sequence[Outcome]) -> dict[str, float]:
     columns = {
         name: [each.scores[name] for each in outcomes if name in each.scores] for name in names
     }
+    if not columns["helped"]:  # With no answers to look for, it would count only the misses.
+        del columns["trust"]
     return {name: fmean(values) for name, values in columns.items() if values}
 
 
 def costs(outcomes: Sequence[Outcome]) -> Mapping[str, float]:
     times = [each.milliseconds for each in outcomes]
+    lengths = [len(each.text) for each in outcomes if each.status == "answered"]
     return {
         "latency_p50_ms": float(np.percentile(times, 50)),
         "latency_p95_ms": float(np.percentile(times, 95)),
+        "sure_reply_characters": int(np.median(lengths or [0])),
         "input_tokens": sum(each.input_tokens for each in outcomes),
         "output_tokens": sum(each.output_tokens for each in outcomes),
         "errors": sum(each.status == "error" for each in outcomes),

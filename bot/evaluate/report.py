@@ -69,7 +69,7 @@ class Report:
             yield _table([header, *(_change(name, each) for name, each in self.comparison.items())])
         if found := self.calibration:
             yield (
-                f"The best threshold gives right_source {found.right_source:.3f} and declined "
+                f"The best threshold gives right answers {found.right_source:.3f} and declined "
                 f"{found.declined:.3f}.\nOn questions that it was not chosen on, their mean is "
                 f"{found.held_out:.3f}. To use it, add to the settings:\n\n"
                 f"[answer.thresholds]\n{json.dumps(found.reranker)} = {found.threshold}"

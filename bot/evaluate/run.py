@@ -1,5 +1,6 @@
 """Put labelled questions through the real pipeline, whole or with stages left out."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -13,7 +14,7 @@ from bot.evaluate.measures import Outcome
 from ingest.sync import Progress
 from knowledge.cache import MemoryCache
 from knowledge.errors import NothingIndexedError, UsageError
-from knowledge.models.chat import Chat
+from knowledge.models.chat import Chat, Message
 from knowledge.query import KEYWORDS
 from knowledge.section import nearest
 
@@ -91,7 +92,33 @@ async def run(
         if grader and answer.status == "answered" and not (inside and grader.is_outside):
             outcomes[-1].scores |= await judge.grade(grader, answer)
     progress("asking", len(cases), len(cases))
+    if stage.thread and not never_decline:
+        await _ask_after_another(app, staged, list(zip(cases, outcomes, strict=True)), progress)
     return outcomes
+
+
+async def _ask_after_another(
+    app: App, pipeline: Pipeline, results: list[tuple[Case, Outcome]], progress: Progress
+) -> None:
+    """Score `steady`: is a right answer still right after a question about another page?"""
+    right = [
+        (case, got) for case, got in results if got.scores.get("right") and not case.request.history
+    ]
+    for done, (case, outcome) in enumerate(right):
+        progress("asking again", done, len(right))
+        others = [
+            got
+            for other, got in right
+            if other.expected.keys().isdisjoint(case.expected)
+            and other.request.email == case.request.email
+        ]
+        if others:
+            before = random.Random(case.id).choice(others)
+            thread = Message("user", before.question), Message("assistant", before.text)
+            question = case.request.for_reader(await app.reader(case.request.email))
+            answer = await pipeline.answer(replace(question, history=thread))
+            outcome.scores["steady"] = measures.outcome(case, answer).scores["right"]
+    progress("asking again", len(right), len(right))
 
 
 def _pipeline(whole: Pipeline, stage: Stage, *, never_decline: bool) -> Pipeline:

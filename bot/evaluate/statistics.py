@@ -53,6 +53,7 @@ class Calibration:
     reranker: str
     threshold: float
     right_source: float
+    """For a question with an answer to look for, this counts `right` instead."""
     declined: float
     held_out: float
     """The mean of the two, with each half of the questions scored at the other's threshold."""
@@ -80,11 +81,15 @@ def calibrate(outcomes: Sequence[Outcome]) -> Calibration:
     return Calibration(reranker, threshold, *_rates(judged, threshold), fmean(held_out))
 
 
+def _is_right(outcome: Outcome) -> float:
+    return outcome.scores.get("right", outcome.scores["right_source"])
+
+
 def _rates(outcomes: Sequence[Outcome], threshold: float) -> tuple[float, float]:
     answerable = [each for each in outcomes if each.expected]
     others = [each for each in outcomes if not each.expected]
     return (
-        fmean(each.scores["right_source"] * (each.confidence >= threshold) for each in answerable),
+        fmean(_is_right(each) * (each.confidence >= threshold) for each in answerable),
         fmean(each.scores["declined"] or each.confidence < threshold for each in others),
     )
 
@@ -95,7 +100,7 @@ def _best(outcomes: Sequence[Outcome]) -> float:
     answerable = sum(bool(each.expected) for each in ordered)
     # What raising the threshold past each question gains, or loses.
     gains = [
-        -each.scores["right_source"] / answerable
+        -_is_right(each) / answerable
         if each.expected
         else (1 - each.scores["declined"]) / (len(ordered) - answerable)
         for each in ordered

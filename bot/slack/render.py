@@ -76,7 +76,7 @@ def _footer_lines(reply: Reply) -> Iterator[str]:
     if answer := reply.answer:
         yield from (f"{marks} {_source(hit)}" for marks, hit in wording.sources(answer))
         if answer.closest:
-            yield wording.CLOSEST
+            yield wording.about_the_closest(answer)
             yield from (f"• {_source(hit)}" for hit in answer.closest)
     yield from (f"_{plain(note)}_" for note in reply.notes)
 

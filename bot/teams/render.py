@@ -48,7 +48,7 @@ def message(reply: Reply) -> dict[str, Any]:
     if answer := reply.answer:
         if answer.closest:
             pages = (f"- {wording.linked(wording.place(hit), hit.url)}" for hit in answer.closest)
-            parts += [wording.CLOSEST, markdown("\n".join(pages))]
+            parts += [wording.about_the_closest(answer), markdown("\n".join(pages))]
         entities.append(
             {
                 "type": "https://schema.org/Message",

@@ -23,6 +23,10 @@ class Citation(Section):
     quote: str
 
 
+class Close(Section):
+    quote: str | None = Field(None, description="In an unsure reply, what it shows of the page.")
+
+
 class Retrieved(Page):
     score: float = Field(description="It compares only within one reply.")
 
@@ -47,10 +51,11 @@ class Answer(BaseModel):
 
     id: str
     status: Status
+    unsure: bool = Field(description="It is declined, but quotes what may be the answer.")
     text: str = Field(description="Markdown, with [n] marks.")
     query: str = Field(description="What was searched for.")
     citations: list[Citation]
-    closest: list[Section] = Field(description="On a decline, the pages that came near.")
+    closest: list[Close] = Field(description="On a decline, the pages that came near.")
     retrieved: list[Retrieved] = Field(description="The best pages that this reader may see.")
     confidence: float
     cached: bool

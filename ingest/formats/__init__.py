@@ -15,6 +15,8 @@ class Page:
     links: tuple[str, ...] = ()
     """Of a web page, all that a crawler may follow, those in its navigation included."""
     is_deprecated: bool = False
+    labels: tuple[str, ...] = ()
+    """What it is known by beside its title."""
 
 
 def timestamp(written: object) -> float | None:

@@ -48,7 +48,7 @@ async def parse(name: str, data: bytes, url: str = "") -> Page:
         await child.wait()
     if "error" in result:
         raise FormatError(result["error"])
-    return Page(**{**result, "links": tuple(result["links"])})
+    return Page(**{**result, "links": tuple(result["links"]), "labels": tuple(result["labels"])})
 
 
 def _child(name: str, url: str) -> None:

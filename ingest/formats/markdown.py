@@ -47,7 +47,15 @@ def parse(data: bytes) -> Page:
         author=_text(facts.get("owner") or facts.get("author")),
         updated_at=next(filter(None, (timestamp(facts.get(key)) for key in _DATE_KEYS)), None),
         is_deprecated=_is_deprecated(facts),
+        labels=_aliases(facts),
     )
+
+
+def _aliases(facts: dict[str, Any]) -> tuple[str, ...]:
+    """Obsidian's are other names. Hugo's are old addresses, which nobody asks by."""
+    given = facts.get("aliases") or facts.get("alias") or ()
+    names = given.strip("[]").split(",") if isinstance(given, str) else given
+    return tuple(name for each in names if (name := _text(each).strip("\"'")) and "/" not in name)
 
 
 def _is_deprecated(facts: dict[str, Any]) -> bool:

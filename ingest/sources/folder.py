@@ -10,6 +10,7 @@ from typing import ClassVar
 from ingest.formats import files, isolated
 from ingest.sources import Entry, Gap, Gone, Surroundings, document_of
 from ingest.sources.aliases import Aliases
+from ingest.sources.filing import filed_at
 from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
 from knowledge.access import EVERYONE, Principal
 from knowledge.document import Document
@@ -61,7 +62,7 @@ class Folder:
 
     async def fetch(self, entry: Entry) -> Document:
         data, modified = await asyncio.to_thread(self._read, entry.id)
-        page = await isolated.parse(entry.id, data)
+        page = filed_at(await isolated.parse(entry.id, data), entry.id)
         return document_of(
             page, self._name, entry.id, self._url(entry.id), page.updated_at or modified
         )

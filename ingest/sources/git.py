@@ -19,6 +19,7 @@ from pydantic import ValidationInfo, field_validator
 from ingest.formats import files, isolated
 from ingest.sources import Entry, Surroundings, document_of
 from ingest.sources.aliases import Aliases
+from ingest.sources.filing import filed_at
 from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
 from knowledge.document import Document
 from knowledge.errors import SourceError
@@ -189,9 +190,8 @@ class Git:
             page = replace(page, title=title, markdown=self._with_wiki_links(page.markdown))
         edited, author = await self._last_edit(entry.id)
         url = self._settings.page_url(entry.id, self._branch)
-        return document_of(
-            replace(page, author=page.author or author), self._name, entry.id, url, edited
-        )
+        page = filed_at(replace(page, author=page.author or author), entry.id)
+        return document_of(page, self._name, entry.id, url, edited)
 
     async def aclose(self) -> None:
         """Nothing to close."""

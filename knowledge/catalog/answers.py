@@ -86,6 +86,15 @@ class Record:
         return {each.page for each in self.uses if each.is_basis}
 
     @property
+    def is_unsure(self) -> bool:
+        """It is a decline that quotes the nearest passages. Their role is "cited"."""
+        return bool(self.trace.get("unsure"))
+
+    @property
+    def shows_passages(self) -> bool:
+        return self.status == "answered" or self.is_unsure
+
+    @property
     def is_by_model(self) -> bool:
         """Answers from before that was recorded go by their tokens."""
         return bool(self.trace.get("by_model", self.output_tokens))

@@ -34,7 +34,7 @@ class Revision:
 
     @property
     def content_hash(self) -> str:
-        return digest(self.document.title, self.document.markdown)
+        return digest(self.document.title, self.document.markdown, *self.document.labels)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +84,9 @@ def load(db: Connection, source: str, ids: Sequence[str]) -> list[Revision]:
     revisions = []
     for row in db.execute(select(documents).where(*_these(source, ids))):
         values = {field.name: getattr(row, field.name) for field in fields(Document)}
-        document = Document(**{**values, "links": tuple(row.links)})
+        document = Document(
+            **{**values, "links": tuple(row.links), "labels": tuple(row.labels or ())}
+        )
         aliases = tuple(row.aliases or ())
         revisions.append(Revision(document, row.origin, row.version, row.path, aliases))
     return revisions

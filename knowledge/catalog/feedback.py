@@ -3,13 +3,16 @@
 from sqlalchemy import Connection, delete, exists, select, update
 
 from knowledge.catalog import upsert
-from knowledge.catalog.tables import answers, feedback
+from knowledge.catalog.tables import answers, feedback, uses
 
 VOTES = ("helpful", "unhelpful")
 
 
 def vote(db: Connection, answer: str, giver: str, *, helpful: bool, reason: str = "") -> None:
-    """One vote a person. An answer is a miss while it is a decline, or has a vote against it."""
+    """One vote a person.
+
+    An answer is a miss while it is a decline that helped nobody, or has a vote against it.
+    """
     theirs = feedback.c.answer == answer, feedback.c.giver == giver
     db.execute(delete(feedback).where(*theirs, feedback.c.kind.in_(VOTES)))
     kind = "helpful" if helpful else "unhelpful"
@@ -18,7 +21,10 @@ def vote(db: Connection, answer: str, giver: str, *, helpful: bool, reason: str 
     if not helpful:
         db.execute(this.values(miss="open"))
     elif not has(db, answer, "unhelpful"):
-        db.execute(this.where(answers.c.status != "declined").values(miss=None, gap=None))
+        quotes = exists().where(uses.c.answer == answer, uses.c.role == "cited")
+        db.execute(
+            this.where((answers.c.status != "declined") | quotes).values(miss=None, gap=None)
+        )
 
 
 def add(db: Connection, answer: str, giver: str, kind: str) -> None:

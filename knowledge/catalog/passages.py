@@ -10,7 +10,7 @@ from knowledge.catalog import corrections
 from knowledge.catalog.tables import documents, passages
 from knowledge.document import Hit, PageKey, Passage
 
-_COLUMNS = passages.c["id", "source", "document", "title", "headings", "anchor", "text"]
+_COLUMNS = passages.c["id", "source", "document", "title", "headings", "anchor", "text", "labels"]
 _WITH_DOCUMENTS = (
     select(*_COLUMNS, *documents.c["rule_id", "url", "updated_at", "is_deprecated"])
     .join(
@@ -43,6 +43,21 @@ def of_documents(db: Connection, source: str, ids: Sequence[str]) -> list[Passag
     return [
         _passage(row) for row in db.execute(these.order_by(*passages.c["document", "position"]))
     ]
+
+
+def around(db: Connection, key: str, reach: int) -> list[str]:
+    """The ids of a passage and of so many on each side of it in its document, in order."""
+    own = db.execute(
+        select(*passages.c["source", "document", "position"]).where(passages.c.id == key)
+    ).first()
+    if not own:
+        return []
+    near = select(passages.c.id).where(
+        passages.c.source == own.source,
+        passages.c.document == own.document,
+        passages.c.position.between(own.position - reach, own.position + reach),
+    )
+    return list(db.scalars(near.order_by(passages.c.position)))
 
 
 def openings(db: Connection, pages: Collection[PageKey]) -> list[str]:
@@ -83,6 +98,7 @@ def replace(db: Connection, source: str, ids: Sequence[str], cut: Sequence[Passa
             "headings": passage.headings,
             "anchor": passage.anchor,
             "text": passage.text,
+            "labels": passage.labels,
         }
         for position, passage in enumerate(cut)
     ]
@@ -92,8 +108,8 @@ def replace(db: Connection, source: str, ids: Sequence[str], cut: Sequence[Passa
 
 
 def _passage(row: Sequence[Any]) -> Passage:
-    key, source, document, title, headings, anchor, text = row
-    return Passage(key, source, document, title, tuple(headings), anchor, text)
+    key, source, document, title, headings, anchor, text, labels = row
+    return Passage(key, source, document, title, tuple(headings), anchor, text, tuple(labels or ()))
 
 
 def _section_url(url: str, anchor: str) -> str:

@@ -78,6 +78,7 @@ documents = Table(
     Column("is_deprecated", Boolean, nullable=False, server_default=false()),
     Column("linked", Integer, nullable=False, server_default="0", index=True),
     Column("aliases", JSON),
+    Column("labels", JSON),
 )
 
 withheld = Table(
@@ -121,6 +122,7 @@ passages = Table(
     Column("headings", JSON, nullable=False),
     Column("anchor", Text, nullable=False),
     Column("text", Text, nullable=False),
+    Column("labels", JSON),
     Index("ix_passages_document", "source", "document"),
 )
 

@@ -52,6 +52,7 @@ def citations(db: Connection, since: float) -> Counter[PageKey]:
         select(uses.c.source, uses.c.document, func.count(uses.c.answer.distinct()))
         .join(answers, answers.c.id == uses.c.answer)
         .where(answers.c.created_at >= since, uses.c.role == "cited")
+        .where(answers.c.status == "answered")
         .group_by(uses.c.source, uses.c.document)
     )
     return Counter({(row[0], row[1]): row[2] for row in db.execute(counted)})

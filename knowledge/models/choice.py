@@ -10,7 +10,7 @@ from knowledge.section import Duration, Section, beside_the_file
 
 DEFAULTS: dict[str, dict[str, str | None]] = {
     "embedder": {
-        "local": "sentence-transformers/all-MiniLM-L6-v2",
+        "local": "sentence-transformers/all-mpnet-base-v2",
         "cohere": "embed-v4.0",
         "openai": None,
     },
@@ -18,6 +18,7 @@ DEFAULTS: dict[str, dict[str, str | None]] = {
     "chat": {"cohere": "command-a-03-2025", "openai": None},
 }
 NONE = "none"
+_NAMED = {("embedder", "local:fast"): "local:sentence-transformers/all-MiniLM-L6-v2"}
 _STEP_SHARE = 1 / 7
 _QUOTING_SHARE = 0.15
 
@@ -26,7 +27,7 @@ def full_name(role: str, choice: str) -> str:
     """Turn "provider" or "provider:model" into the latter."""
     if choice == NONE and role != "embedder":
         return NONE
-    provider, _, model = choice.partition(":")
+    provider, _, model = _NAMED.get((role, choice), choice).partition(":")
     if provider not in DEFAULTS[role]:
         known = [*DEFAULTS[role], *([NONE] if role != "embedder" else [])]
         raise ValueError(

@@ -145,7 +145,7 @@ class LocalEmbedder(_LocalModel):
 
 
 class LocalReranker(_LocalModel):
-    candidates = 10  # Twenty rank no better on any of the labelled sets.
+    candidates = 12  # Twenty put the answer first no more often, on the labelled handbooks.
     is_small = True
 
     async def load(self) -> None:

@@ -17,6 +17,7 @@ def office(request, tmp_path_factory):
         )
         company.change_settings('path = "pages"', 'path = "pages"\nexperts = ["eli@example.com"]')
         company.add_settings(getattr(request.module, "SETTINGS", ""))
+        company.use_the_fast_embedder()
         company.environment |= getattr(request.module, "ENVIRONMENT", {})
         if "TEST_ON_POSTGRES" in os.environ or getattr(request, "param", "") == "postgres":
             company.environment["DATABASE_URL"] = request.getfixturevalue("postgres").database()

@@ -10,13 +10,10 @@ from markdown_it import MarkdownIt
 from bot.answer import links
 from bot.answer.draft import Draft
 from bot.answer.judge import Check
-from bot.answer.quote import quote
 from bot.slack import render
-from knowledge.cache import MemoryCache
 from knowledge.document import Hit, Passage
 from knowledge.markup import fenced_runs
 from knowledge.models.chat import Cited
-from knowledge.query import Query
 
 
 def hit(text, section="Rules"):
@@ -108,55 +105,3 @@ def test_no_text_pings_even_across_two_chunks(first, second):
     assert not re.search(
         r"(?<!\w)@(here|channel)\b", render.markdown(first) + " " + render.plain(second)
     )
-
-
-async def quoted(question, *texts):
-    return (await quote(Query(question), [hit(text) for text in texts], None, MemoryCache())).text
-
-
-FILLER = "The office has many plants, and somebody waters them on most days of the week. " * 5
-
-
-async def test_figure_keeps_its_table_header():
-    rows = "".join(f"| Town{letter} | €{n}00 |\n" for n, letter in enumerate("abcdefg", 1))
-    text = await quoted("Townc?", f"| City | Hotel limit |\n|---|---|\n{rows}")
-    assert text == "**Leave › Rules**\n- City: Townc; Hotel limit: €300 [1]"
-
-
-@pytest.mark.parametrize(
-    ("passage", "kept"),
-    [
-        ("You may carry over 5 days. However, only until March.", "only until March"),
-        ("After ten years of service:\n\n- You may carry over 5 days", "After ten years"),
-        ("- Managers\n  - may carry over 5 days\n- Others", "Managers"),
-        ("For example, take a part-timer. Assume little. She may carry over 5 days.", "part-timer"),
-    ],
-)
-async def test_figure_keeps_its_condition(passage, kept):
-    text = await quoted("carry over", f"{FILLER}\n\n{passage}\n\n{FILLER}")
-    assert "5 days" in text
-    assert kept in text
-
-
-async def test_overlong_sentence_is_cut_around_what_was_asked():
-    text = await quoted("zebra crossing", "word " * 300 + "zebra crossing here " + "word " * 300)
-    assert "zebra crossing" in text
-    assert len(text) <= 700
-
-
-sentence = st.lists(
-    st.sampled_from(["leave", "days", "25", "[a](https://a.example/long/path)"]),
-    min_size=1,
-    max_size=200,
-)
-paragraph = st.tuples(
-    st.sampled_from(["", "- ", "1. "]), sentence.map(" ".join), st.sampled_from(".:")
-).map("".join)
-
-
-@given(
-    st.lists(st.lists(paragraph, min_size=1, max_size=4).map("\n\n".join), min_size=1, max_size=3)
-)
-async def test_quotes_never_pass_700_characters(texts):
-    assert 0 < len(await quoted("leave days", "Leave.", *texts)) <= 700
-    assert len(await quoted("leave days", *texts)) <= 700

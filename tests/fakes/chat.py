@@ -43,6 +43,11 @@ class MemoryChat:
         self._said.setdefault(channel, []).append(Said(key, who, text, by_bot=False))
         return replies
 
+    def overhear(self, channel, who, text):
+        self._said.setdefault(channel, []).append(
+            Said(f"{next(self._numbers):09}", who, text, False)
+        )
+
     async def command(self, who, text):
         return await self._aside(who, who, "command", text)
 

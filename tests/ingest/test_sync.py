@@ -46,11 +46,11 @@ async def test_edit_that_keeps_size_and_time_is_noticed(company, app):
     assert "every 4 years" in (await ask(app, LAPTOPS)).text
 
 
-async def test_moved_page_takes_its_new_rule_and_is_not_embedded_again(company, cohere, app):
+async def test_moved_page_takes_its_new_rule_and_its_new_folders_name(company, cohere, app):
     cohere.requests.clear()
     company.page("laptops.md").rename(company.page("hr-only/laptops.md"))
     assert await changes(app) == {"added": 1, "removed": 1, "unchanged": 2}
-    assert cohere.embedded == []
+    assert [text.partition("\n")[0] for text in cohere.embedded] == ["hr only > Laptops"]
     assert found(await ask(app, LAPTOPS)) == ["leave.md"]
 
 

@@ -26,6 +26,9 @@ from knowledge.catalog.inbox import Incoming
 from knowledge.errors import LeaseLostError, StoreError
 from tests.company import ROOT, ask, changes
 
+READ_AGAIN = {"unchanged": 2, "changed": 1}
+"""The files are newer than an old catalog, and the one in a folder gains that folder's name."""
+
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def where(request, company):
@@ -76,7 +79,7 @@ async def test_catalog_of_the_first_release_opens_whole(first, company, cohere):
             100,
         )
         assert (await app.catalog.read(inbox.sent, leave.id)).channel == "C1"
-        assert await changes(app) == {"unchanged": 3} and not cohere.embedded
+        assert await changes(app) == READ_AGAIN and len(cohere.embedded) == 1
         assert "25 days" in (await ask(app, "How much annual leave do employees get?")).text
         assert company.sql("SELECT count(*) FROM names WHERE title IS NOT NULL") == [(3,)]
         copies = app.catalog.old_copies
@@ -98,7 +101,7 @@ async def test_catalog_0002_opens_whole_and_knows_what_its_replies_rest_on(
         [quoted] = (each for each in stored if not each.is_by_model)
         assert written.rests_on == written.pages("cited", "given") > written.pages("cited")
         assert quoted.rests_on == quoted.pages("cited") and quoted.text
-        assert await changes(app) == {"unchanged": 3} and not cohere.embedded
+        assert await changes(app) == READ_AGAIN and len(cohere.embedded) == 1
         assert "25 days" in (await ask(app, "How much annual leave do employees get?")).text
 
 

@@ -1,0 +1,210 @@
+"""Fit the numbers in knowledge/fitted.json, and score them on handbooks that were left out.
+
+Usage: python -m bench.fit [--embedder NAME]... [--write] SET SET SET...
+
+A SET is a folder of labelled questions with `answers`. Each is scored with a fit made on the
+others. `--write` stores the fits made on all of them. The reranker's scores are kept in the cache
+folder, so a second run is quick.
+"""
+
+import argparse
+import asyncio
+import json
+import shelve
+import tempfile
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from bench import regression
+from bot import settings
+from bot.answer import rewrite
+from bot.app import App, open_app
+from bot.evaluate import cases, corpus, measures
+from bot.evaluate import run as runs
+from bot.evaluate.cases import Case
+from ingest.sync import quietly
+from knowledge import fitted
+from knowledge.access import COLLEAGUE
+from knowledge.cache import MemoryCache
+from knowledge.document import digest
+from knowledge.fitted import Fit, Signals
+from knowledge.models import Reranker
+from knowledge.models.hub import cache_folder
+
+OWN = ("logit", "match", "length"), ("logit", "cosine")
+FOR_ANY = ("logit", "relative_match", "length"), ("logit",)
+"""The signals for ranking, and those for the confidence."""
+TARGETS = {"right": 0.72, "trust": 0.84, "declined": 0.70}
+_LOST_BY_NEAR = 0.002  # The share of helpful replies that may fall under `near`.
+_UNRELATED = {"logit": -10.0, "cosine": 0.2}  # A little more than nonsense gets.
+_SHOWN = ("ndcg@10", "helped", "right", "trust", "declined", "steady")
+
+
+class Remembering:
+    """A reranker that scores no pair twice."""
+
+    def __init__(self, reranker: Reranker, scores: shelve.Shelf[float]) -> None:
+        self._reranker, self._scores = reranker, scores
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._reranker, name)
+
+    async def rerank(self, query: str, texts: Sequence[str]) -> list[float]:
+        keys = {text: digest(self._reranker.name, query, text) for text in texts}
+        new = [text for text, key in keys.items() if key not in self._scores]
+        for text, score in zip(new, await self._reranker.rerank(query, new), strict=True):
+            self._scores[keys[text]] = score
+        return [self._scores[keys[text]] for text in texts]
+
+
+@dataclass(frozen=True)
+class Recording(Fit):
+    """Leaves the candidates in their order, and notes their signals."""
+
+    seen: list[Sequence[Signals]] = field(default_factory=list)
+
+    def merits(self, candidates: Sequence[Signals]) -> list[float]:
+        self.seen.append(candidates)
+        return [-10.0 * n for n in range(len(candidates))]
+
+
+@dataclass(frozen=True)
+class Example:
+    """One question without a thread."""
+
+    is_answerable: bool
+    candidates: Sequence[Signals]
+    holds: list[float]
+    """For each candidate, how much of the answer it holds."""
+
+
+@dataclass
+class Handbook:
+    name: str
+    app: App
+    cases: list[Case]
+    examples: list[Example] = field(default_factory=list)
+
+    async def collect(self) -> None:
+        for case in (each for each in self.cases if not each.request.history):
+            fit = Recording({}, {}, 0)
+            plain = self.app.pipeline.search.settings.model_copy(update={"prefer_newer": False})
+            search = replace(
+                self.app.pipeline.search,
+                settings=plain,
+                cache=MemoryCache(),
+                fit_for=lambda *_, fit=fit: fit,
+            )
+            query = rewrite.without_model(case.request.question, ())
+            found = await search.run(query, (COLLEAGUE,), self.app.pipeline.sources)
+            if fit.seen:
+                judged = sorted(found.hits, key=lambda hit: -hit.relevance)[: len(fit.seen[0])]
+                holds = [measures.share_held(case, hit) for hit in judged]
+                self.examples.append(Example(bool(case.expected), fit.seen[0], holds))
+
+    async def score(self, fit: Fit) -> dict[str, float]:
+        self.app.pipeline.search.fit_for = lambda *_: fit
+        outcomes = await runs.run(self.app, self.cases, runs.STAGES[runs.FULL], quietly)
+        summary = measures.summary(outcomes)
+        length = measures.costs(outcomes)["sure_reply_characters"]
+        return {**{name: summary[name] for name in _SHOWN}, "length": length}
+
+
+def fit_on(examples: Sequence[Example], names: tuple[Sequence[str], Sequence[str]]) -> Fit:
+    def matrix(rows: Sequence[Signals], columns: Sequence[str]) -> np.ndarray:
+        return np.array([[row[name] for name in columns] for row in rows])
+
+    groups = [(matrix(e.candidates, names[0]), np.array(e.holds)) for e in examples if any(e.holds)]
+    ranking = regression.choice(groups)
+    orders = [np.argsort(-matrix(each.candidates, names[0]) @ ranking) for each in examples]
+    best = matrix([e.candidates[o[0]] for e, o in zip(examples, orders, strict=True)], names[1])
+    # A reply quotes the best passage, and often the next.
+    helps = np.array(
+        [sum(e.holds[n] for n in o[:2]) >= 1 for e, o in zip(examples, orders, strict=True)]
+    )
+    weights, constant = regression.logistic(best, helps)
+    odds = best @ weights + constant
+    cut = _balanced_cut(odds, helps, np.array([each.is_answerable for each in examples]))
+    unrelated = matrix([_UNRELATED], names[1])[0] @ weights + constant
+    near = 1 / (1 + np.exp(cut - max(np.quantile(odds[helps], _LOST_BY_NEAR), unrelated)))
+    return Fit(
+        _named(names[0], ranking),
+        _named([*names[1], "constant"], [*weights, constant - cut]),
+        round(float(near), 3),
+    )
+
+
+def _balanced_cut(odds: np.ndarray, helps: np.ndarray, answerable: np.ndarray) -> float:
+    """The log odds from which to be sure, so that no measure is far under its target."""
+
+    def worst_margin(cut: float) -> float:
+        sure = odds >= cut
+        reached = (
+            (helps & sure)[answerable].mean(),
+            helps[sure].mean(),
+            1 - sure[~answerable].mean(),
+        )
+        return min(each - target for each, target in zip(reached, TARGETS.values(), strict=True))
+
+    return float(max(sorted(odds), key=worst_margin))
+
+
+def _named(names: Sequence[str], weights: Sequence[float]) -> dict[str, float]:
+    return {name: round(float(each), 3) for name, each in zip(names, weights, strict=True)}
+
+
+async def open_handbook(
+    stack: AsyncExitStack, folder: Path, embedder: str, scores: shelve.Shelf[float]
+) -> Handbook:
+    file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "footnote.toml")
+    file.write_text(f'[models]\nembedder = "{embedder}"\nreranker = "local"\nchat = "none"')
+    app = await stack.enter_async_context(
+        open_app(*settings.for_source(corpus.source_of(folder), file))
+    )
+    for name in app.settings.sources:
+        await app.sync(name, mode="confirm_removals")
+    await app.warm_up()
+    app.pipeline.search.rerankers = [Remembering(app.pipeline.search.rerankers[0], scores)]
+    handbook = Handbook(folder.name, app, await runs.resolve(app, cases.load(folder), strict=False))
+    await handbook.collect()
+    return handbook
+
+
+async def main(sets: list[Path], embedders: list[str], *, write: bool) -> None:
+    fits, every_example = {}, []
+    for embedder in embedders:
+        async with AsyncExitStack() as stack:
+            scores = stack.enter_context(shelve.open(cache_folder() / "reranker-scores"))  # noqa: SIM115
+            books = [await open_handbook(stack, each, embedder, scores) for each in sets]
+            print(embedder)
+            rows = []
+            for left_out in books:
+                others = [e for book in books if book is not left_out for e in book.examples]
+                rows.append(await left_out.score(fit_on(others, OWN)))
+                _show(left_out.name, rows[-1])
+            _show("mean", {name: fmean(row[name] for row in rows) for name in rows[0]})
+            examples = [each for book in books for each in book.examples]
+            models = books[0].app.models
+            fits[fitted.key_of(models["embedder"], models["reranker"])] = fit_on(examples, OWN)
+            every_example += examples
+    fits[fitted.ANY] = fit_on(every_example, FOR_ANY)
+    text = json.dumps({key: asdict(each) for key, each in fits.items()}, indent=2)
+    fitted.FILE.write_text(f"{text}\n") if write else print(text)
+
+
+def _show(name: str, row: dict[str, float]) -> None:
+    print(f"  {name:12}", "  ".join(f"{key} {value:.3g}" for key, value in row.items()), flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", type=Path, nargs="+")
+    parser.add_argument("--embedder", action="append")
+    parser.add_argument("--write", action="store_true")
+    given = parser.parse_args()
+    asyncio.run(main(given.sets, given.embedder or ["local", "local:fast"], write=given.write))

@@ -1,0 +1,40 @@
+"""Two small regressions, by Newton's method, with a little ridge on standardised columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+_STEPS = 30
+
+
+def choice(groups: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """Weights under which each group's softmax falls on its good rows.
+
+    A group is a matrix with a row for each candidate, and how good each one is.
+    """
+    spread = np.vstack([rows - rows.mean(axis=0) for rows, _ in groups]).std(axis=0)
+    weights = np.zeros(len(spread))
+    for _ in range(_STEPS):
+        gradient, curvature = -weights, np.eye(len(weights))
+        for unscaled, goodness in groups:
+            rows = unscaled / spread
+            odds = np.exp(rows @ weights - max(rows @ weights))
+            chances, wanted = odds / odds.sum(), odds * goodness / (odds @ goodness)
+            mean = rows.T @ chances
+            gradient = gradient + rows.T @ (wanted - chances)
+            curvature += (rows.T * chances) @ rows - np.outer(mean, mean)
+        weights += np.linalg.solve(curvature, gradient)
+    return weights / spread
+
+
+def logistic(rows: np.ndarray, outcomes: np.ndarray) -> tuple[np.ndarray, float]:
+    """The weights and the constant of the log odds."""
+    mean, spread = rows.mean(axis=0), rows.std(axis=0)
+    scaled = np.column_stack([(rows - mean) / spread, np.ones(len(rows))])
+    weights = np.zeros(scaled.shape[1])
+    for _ in range(_STEPS):
+        chances = 1 / (1 + np.exp(-scaled @ weights))
+        curvature = (scaled.T * chances * (1 - chances)) @ scaled + np.eye(len(weights))
+        weights += np.linalg.solve(curvature, scaled.T @ (outcomes - chances) - weights)
+    own = weights[:-1] / spread
+    return own, float(weights[-1] - own @ mean)

@@ -1,0 +1,55 @@
+"""Decide what kind of reply a search has earned: a sure one, an unsure one, or none."""
+
+from dataclasses import dataclass
+
+from bot.answer.settings import AnswerSettings
+from knowledge import fitted
+from knowledge.index import keywords
+from knowledge.query import KEYWORDS, Retrieval
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What the numbers of one kind of judge mean."""
+
+    sure: float
+    near: float
+    """The confidence from which the best hit is shown as a guess, unless a fit has its own."""
+    rival: float
+    """Another hit is quoted beside the best if its relevance is at least this share of that's."""
+    filler: float
+    """Likewise, while the reply is still short."""
+
+
+# By provider. Those for keywords were tuned on the german and chinese sets, and the local shares
+# on the handbooks. Cohere's are unmeasured.
+_SCALES = {
+    "local": Scale(fitted.SURE, near=0.2, rival=0.35, filler=0.02),
+    "cohere": Scale(0.2, near=0.08, rival=0.9, filler=0.9),
+    KEYWORDS: Scale(0.3, near=0.25, rival=1.0, filler=1.0),
+}
+
+
+def scale_of(judge: str) -> Scale:
+    return _SCALES[judge.partition(":")[0]]
+
+
+def threshold(settings: AnswerSettings, judge: str) -> float:
+    """The confidence from which a reply is sure."""
+    return settings.thresholds.get(judge, scale_of(judge).sure)
+
+
+def is_near(settings: AnswerSettings, found: Retrieval) -> bool:
+    near = scale_of(found.judge).near if found.near is None else found.near
+    has_subject = bool(found.hits and keywords.terms(found.query.standalone))
+    return has_subject and found.confidence >= min(near, threshold(settings, found.judge))
+
+
+def is_sure(settings: AnswerSettings, found: Retrieval) -> bool:
+    is_confident = found.confidence >= threshold(settings, found.judge)
+    return is_near(settings, found) and is_confident and not found.is_unknown_subject
+
+
+def is_worth_writing(settings: AnswerSettings, found: Retrieval) -> bool:
+    """A chat model judges for itself, so only the hopeless is kept from it, unless you set more."""
+    return is_near(settings, found) and found.confidence >= settings.thresholds.get(found.judge, 0)

@@ -1,0 +1,36 @@
+"""What a file's place in a folder says of its page."""
+
+import re
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from ingest.formats import Page
+from knowledge.index import keywords
+
+_FOLDERS = 2  # The nearest ones. Those above are shared by too many pages to tell any apart.
+_SAYS_NOTHING = re.compile(r"index|readme|docs?|pages?|content|src|wiki|[\W\d]*", re.I)
+_FOR_OLD_PAGES = re.compile(
+    r"\W*(z+ )?(\d+ )?(archive[ds]?|attic|deprecated|obsolete|old|outdated|retired|superseded)"
+    r"( (\d+|pages|docs|policies))?\W*",
+    re.I,
+)
+# An order's number in front, or the id that Notion's export puts behind.
+_BOOKKEEPING = re.compile(r"^\d{1,3}[-_.] ?(?=\D)|[ -][0-9a-f]{32}$")
+
+
+def filed_at(page: Page, path: str) -> Page:
+    """The page, with the names along its path as labels, as far as its title lacks their words."""
+    file = PurePosixPath(path)
+    folders = list(map(_as_words, file.parent.parts))
+    known = set(keywords.terms(page.title))
+    labels: list[str] = []
+    for name in reversed([*folders[-_FOLDERS:], _as_words(file.stem)]):
+        if not _SAYS_NOTHING.fullmatch(name) and not known.issuperset(keywords.terms(name)):
+            labels.insert(0, name)
+            known.update(keywords.terms(name))
+    is_old = page.is_deprecated or any(map(_FOR_OLD_PAGES.fullmatch, folders))
+    return replace(page, labels=(*labels, *page.labels), is_deprecated=is_old)
+
+
+def _as_words(name: str) -> str:
+    return " ".join(re.split(r"[-_\s]+", _BOOKKEEPING.sub("", name))).strip()

@@ -1,0 +1,53 @@
+"""The fitted numbers that order a small reranker's candidates, and say how sure the best one is.
+
+`python -m bench.fit` writes them to fitted.json, for each pair of embedder and reranker.
+"""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+Signals = Mapping[str, float]
+"""What is known of one candidate, by the names that the weights have."""
+
+FILE = Path(__file__).with_name("fitted.json")
+ANY = "any"
+"""The fit for models that have none of their own. It uses no cosine's absolute value."""
+SURE = 0.5
+"""Each fit is shifted, so that a sure answer starts at this confidence."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    ranking: Mapping[str, float]
+    confidence: Mapping[str, float]
+    near: float
+    """Under this confidence, the best passage is not worth showing even as a guess."""
+
+    def merits(self, candidates: Sequence[Signals]) -> list[float]:
+        """The log odds that each holds the answer, up to a constant that they share."""
+        return [_weighed(self.ranking, each) for each in candidates]
+
+    def confidence_in(self, best: Signals) -> float:
+        return 1 / (1 + math.exp(-_weighed(self.confidence, {**best, "constant": 1.0})))
+
+
+def key_of(embedder: str | None, reranker: str) -> str:
+    return f"{embedder} with {reranker}"
+
+
+def fit_for(embedder: str | None, reranker: str) -> Fit:
+    """`embedder` is None where none has scored the candidates."""
+    return _all().get(key_of(embedder, reranker)) or _all()[ANY]
+
+
+@cache
+def _all() -> dict[str, Fit]:
+    return {key: Fit(**each) for key, each in json.loads(FILE.read_text()).items()}
+
+
+def _weighed(weights: Mapping[str, float], signals: Signals) -> float:
+    return sum(weight * signals[name] for name, weight in weights.items())

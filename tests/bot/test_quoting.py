@@ -1,0 +1,134 @@
+"""What a reply quotes, with no chat model."""
+
+import re
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from bot.answer.deciding import scale_of
+from bot.answer.parts import two_questions
+from bot.answer.quotation import length, render
+from bot.answer.quote import MAX_CHARACTERS, guess, quote
+from ingest.chunk import chunk
+from knowledge.document import Document, Hit
+
+FILLER = "The office has many plants, and somebody waters them on most days of the week. "
+
+
+def hits_of(markdown, tokens=60):
+    document = Document("wiki", "page.md", "Page", markdown)
+    return [Hit(each, "", None) for each in chunk(document, lambda text: len(text.split()), tokens)]
+
+
+def quoted(question, markdown, best_holds="", tokens=60):
+    page = hits_of(markdown, tokens)
+    best = next(hit for hit in page if best_holds in hit.passage.search_text)
+    return render(quote(question, [best], page, scale_of("local")))
+
+
+def steps(count, words=8):
+    """Numbered as authors often do."""
+    return "Follow these steps:\n\n" + "".join(
+        f"1. Do task{n} {'well ' * words}\n" for n in range(1, count + 1)
+    )
+
+
+def test_procedure_is_whole_and_in_order_across_passages():
+    assert len(hits_of(steps(12))) > 2
+    text = quoted("how?", steps(12), "task7 ")
+    assert re.findall(r"(\d+)\. Do task(\d+)", text) == [(str(n), str(n)) for n in range(1, 13)]
+    assert text.count("Follow these steps") == 1 and "…" not in text
+
+
+def test_procedure_that_is_too_long_keeps_its_numbers_and_marks_both_cuts():
+    text = quoted("how?", steps(24, words=22), "task20 ", tokens=120)
+    shown = re.findall(r"(\d+)\. Do task(\d+)", text)
+    assert all(number == task for number, task in shown) and ("20", "20") in shown
+    assert shown[0] != ("1", "1") and f"…\n{shown[0][0]}. Do" in text
+    assert (shown[-1][0] == "24") != bool(re.search(r"… \[\d\]$", text))
+
+
+def test_steps_under_headings_of_their_own_are_one_procedure():
+    page = "## Step 1: Ask\n\nAsk Bo.\n\n## Step 2: Book\n\nBook it.\n\n## Costs\n\nNone."
+    text = quoted("how?", page, "Book it")
+    assert text.index("Ask Bo") < text.index("Book it") and "None" not in text
+
+
+@pytest.mark.parametrize("asked", ["**{}**\n\n", "**{}**\n", "Q: {}\n", "**Q: {}**\n\n"])
+def test_question_of_an_faq_is_never_quoted_without_its_answer(asked):
+    page = f"{asked.format('Is there a gym?')}Yes, upstairs.\n\n{asked.format('Is it free?')}No."
+    assert quoted("gym", page, "gym") == "**Page › Is there a gym?**\nYes, upstairs. [1]"
+
+
+def test_bold_warning_is_no_heading():
+    [hit] = hits_of("**Never share your password.**\n\nAsk IT for a new one.")
+    assert hit.passage.headings == ()
+
+
+def test_row_that_was_asked_for_is_shown_with_its_header():
+    rows = "".join(f"| Town{letter} | €{n}00 |\n" for n, letter in enumerate("abcdefg", 1))
+    text = quoted("hotel limit townc", f"| City | Hotel limit |\n|---|---|\n{rows}")
+    assert text == "**Page**\n…\n- City: Townc; Hotel limit: €300 … [1]"
+
+
+@pytest.mark.parametrize(
+    ("passage", "kept"),
+    [
+        ("You may carry over 5 days. However, only until March.", "only until March"),
+        ("After ten years of service:\n\n- You may carry over 5 days", "After ten years"),
+        ("- Managers\n  - may carry over 5 days\n- Others", "Managers"),
+        ("For example, take a part-timer. Assume little. She may carry over 5 days.", "part-timer"),
+    ],
+)
+def test_figure_keeps_its_condition_where_a_passage_is_cut(passage, kept):
+    text = quoted("carry over", f"{FILLER * 20}\n\n{passage}\n\n{FILLER * 20}", tokens=9999)
+    assert "5 days" in text and kept in text and "…" in text
+
+
+def test_overlong_sentence_is_cut_around_what_was_asked():
+    text = quoted("zebra crossing", f"{'word ' * 600}zebra crossing {'word ' * 600}", tokens=9999)
+    assert "zebra crossing" in text and len(text) <= MAX_CHARACTERS
+
+
+def test_links_survive_and_a_long_heading_is_cut_between_words():
+    link = f"[the form](https://example.com/{'x' * 900})"
+    text = quoted("form", f"## {'Reimbursement ' * 12}\n\nUse {link}.")
+    assert link in text and re.match(r"\*\*… (Reimbursement ?)+\*\*", text)
+
+
+sentence = st.lists(
+    st.sampled_from(["leave", "days", "25", "[a](https://a.example/long/path)"]),
+    min_size=1,
+    max_size=400,
+)
+paragraph = st.tuples(
+    st.sampled_from(["", "- ", "1. "]), sentence.map(" ".join), st.sampled_from(".:")
+).map("".join)
+
+
+@given(
+    st.lists(paragraph, min_size=1, max_size=8).map("\n\n".join),
+    st.sampled_from([60, 999]),
+    st.randoms(),
+)
+def test_reply_never_passes_its_limit(markdown, tokens, random):
+    page = hits_of(markdown, tokens)
+    assume(all("leave" in hit.passage.text for hit in page))  # A lone "25." is an empty list.
+    hits = [hit.scored(1, 1, "") for hit in random.sample(page, len(page))]
+    assert 0 < length(quote("leave days", hits, page, scale_of("local"))) <= MAX_CHARACTERS
+    assert 0 < length(guess("leave days", hits)) <= MAX_CHARACTERS + 10
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("When is payday, and who runs payroll?", ("When is payday?", "who runs payroll?")),
+        ("Is parking free? Where is the garage?", ("Is parking free?", "Where is the garage?")),
+        ("How and when do I get paid?", None),
+        ("What are the terms and conditions?", None),
+        ("I lost my badge and can't get in", None),
+    ],
+)
+def test_two_questions_are_told_from_one(text, parts):
+    assert two_questions(text) == parts

@@ -1,0 +1,98 @@
+"""Sure, unsure and no replies, and conversations, on the local models."""
+
+import pytest
+
+from bot.conversation import corrections
+from knowledge.catalog import controls
+from tests.company import ask, changes
+from tests.fakes.chat import MemoryChat
+
+PAGES = {
+    "parental.md": "# Parental leave\n\n## Length\n\nParental leave lasts 26 weeks.\n\n"
+    "## Applying\n\nTo apply, send form P2 to the people team.",
+    "vpn.md": "# VPN\n\nThe VPN is owned by the platform team.",
+    "travel.md": "# Travel\n\nAll flights are booked in economy.",
+    "doors.md": "# Badge readers\n\nIf a badge reader shows a red light, tell facilities.",
+    "Spain/notice.md": "# Notice period\n\nThe notice period is 15 days.",
+    "Norway/notice.md": "# Notice period\n\nThe notice period is 90 days.",
+    "staff/Ola Berg.md": "## Contact\n\nDesk: 4.17",
+    "staff/Ines Ruiz.md": "## Contact\n\nDesk: 2.09",
+    "helpdesk.md": "---\naliases: [Beacon]\n---\n# Help desk\n\nCall 555 0177 at any hour.",
+    "archive/parking.md": "# Parking\n\nParking costs 2 euros a day.",
+    "parking.md": "# Parking\n\nParking costs 4 euros a day.",
+}
+PARENTAL = ["how long is parental leave", "Parental leave lasts 26 weeks. [1]"]
+VAGUE = "is there a way to get a nicer seat on a plane?"
+
+
+@pytest.fixture
+def company(company):
+    company.write(PAGES)
+    return company
+
+
+async def test_pages_are_told_apart_by_their_folders_file_names_and_aliases(app):
+    spain = await ask(app, "What is the notice period in Spain?")
+    assert spain.text.startswith("**Spain › Notice period**\nThe notice period is 15 days.")
+    assert (
+        "Ines Ruiz › Contact**\nDesk: 2.09" in (await ask(app, "Where is Ines Ruiz's desk?")).text
+    )
+    assert "555 0177" in (await ask(app, "how do I call Beacon?")).text
+    assert "4 euros" in (await ask(app, "What does parking cost?")).citations[0].quote
+
+
+async def test_thread_counts_only_where_the_question_needs_it(app):
+    for question in ("who owns the VPN?", "Is it the platform team that owns the VPN?"):
+        answer = await ask(app, question, history=PARENTAL)
+        assert "platform team" in answer.text and "26 weeks" not in answer.text
+    assert "26 weeks" not in (await ask(app, "any zeppelins?", history=PARENTAL)).text
+    applying = await ask(app, "how do I apply for it?", history=PARENTAL)
+    assert applying.citations[0].hit.passage.section == "Applying"
+
+    chat = MemoryChat(app)
+    chat.add_channel("C1", "ana", "bo")
+    chat.overhear("C1", "ana", "the badge reader shows a red light")
+    chat.overhear("C1", "bo", "me too, all week")
+    [posted] = await chat.say("C1", "bo", "what do we do about this?")
+    assert "tell facilities" in posted.reply.text
+
+
+async def test_two_part_question_gets_both_parts_or_names_the_one_it_lacks(app):
+    both = await ask(app, "How long is parental leave, and who owns the VPN?")
+    assert "26 weeks" in both.text and "platform team" in both.text
+    one = await ask(app, "Who owns the VPN, and when is the summer party?")
+    assert one.text.endswith("I found no sure answer to `when is the summer party?`")
+
+
+async def test_kind_of_leave_that_no_page_names_gets_no_sure_answer(app):
+    assert (await ask(app, "How many days of bereavement leave do I get?")).status == "declined"
+
+
+async def test_unsure_reply_quotes_the_nearest_page_and_follows_it(company, app):
+    told = (await ask(app, VAGUE)).to_json()
+    assert (told["status"], told["unsure"], told["citations"]) == ("declined", True, [])
+    assert told["closest"][0]["quote"] == "All flights are booked in economy."
+    assert told["text"].startswith("I'm not sure") and "in economy" in told["text"]
+
+    chat = MemoryChat(app)
+    [posted] = await chat.say("bo", "bo", VAGUE)
+    assert {"Helpful", "Ask a person"} <= {each.label for each in posted.reply.buttons}
+    assert company.sql("SELECT miss FROM answers") == [("open",)]
+    await chat.press("bo", "bo", "helpful", posted.reply.answer.id)
+    assert company.sql("SELECT miss FROM answers") == [(None,)]
+
+    company.write({"travel.md": "# Travel\n\nAll flights are booked in premium economy."})
+    await changes(app)
+    await corrections.correct(app, {chat.name: chat})
+    assert "in premium economy" in next(iter(chat.posted.values())).reply.text
+    company.page("travel.md").unlink()
+    await changes(app)
+    await corrections.correct(app, {chat.name: chat})
+    assert "economy" not in str([each.reply.text for each in chat.posted.values()])
+
+
+async def test_unsure_reply_on_a_sensitive_subject_waits_for_an_expert(app):
+    chat = MemoryChat(app)
+    await chat.command("ana", "sensitive travel ana@example.com flights")
+    assert await app.catalog.read(controls.subjects)
+    assert "economy" not in str([each.reply.text for each in await chat.say("bo", "bo", VAGUE)])
