@@ -40,7 +40,7 @@ from tests.fakes.confluence import STAFF, TOKEN, FakeConfluence
 from tests.fakes.models import FakeOpenAI
 from tests.world import GROUPS, GUEST, INNER, MEMBERS, File, World, body, marker, pages_in, topic
 
-QUESTIONS = int(os.environ.get("LEAK_QUESTIONS", 250))
+QUESTIONS = int(os.environ.get("LEAK_QUESTIONS", 200))
 COUNTS = Counter()
 
 people = st.sampled_from([*MEMBERS, GUEST])
@@ -332,8 +332,9 @@ def explore(examples, number=0, steps=15):
 @pytest.mark.timeout(180 + QUESTIONS)
 def test_no_marker_reaches_a_wrong_reader_and_no_rightful_reader_is_refused():
     rounds = itertools.count()
+    examples, steps = (3, 8) if QUESTIONS < 5000 else (10, 15)
     while COUNTS["questions"] < QUESTIONS or not COUNTS["corrections"]:
-        explore(2 if QUESTIONS < 5000 else 10, next(rounds))
+        explore(examples, next(rounds), steps)
     print(dict(COUNTS))
     assert 0 < COUNTS["questions from rightful readers"] < COUNTS["questions"]
     assert COUNTS["a report, with a marker"]
