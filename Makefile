@@ -40,6 +40,9 @@ $(BIN)/python:
 	$(PIP) --editable .
 	@touch $@
 
+# uv saves two minutes. It does not read pip's settings, so behind a mirror pip takes over.
 .venv/.developing: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable '.[dev]'
+	$(PIP) uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python $(PINS) --editable '.[dev]' \
+		|| $(PIP) --editable '.[dev]'
 	@touch $@ .venv/.installed
