@@ -11,7 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test lint servers lock
 
 demo: .venv/.installed
-	$(BIN)/footnote ask --docs examples/handbook "How long is parental leave?"
+	@$(BIN)/footnote chat --docs examples/handbook < examples/demo.txt
 
 # Many tests wait on servers, so more run at once than a small machine has cores.
 test:

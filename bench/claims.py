@@ -1,7 +1,8 @@
 """The claim check, on a set's reference answers as they are and mechanically corrupted.
 
-Usage: python -m bench.claims SET. A sentence is checked against all that is labelled as its
-question's evidence. The check was tuned on the even-numbered questions, so this reports the odd.
+Usage: python -m bench.claims SET [entailment]. A sentence is checked against all that is labelled
+as its question's evidence. The check was tuned on the even-numbered questions, so this reports
+the odd.
 """
 
 import asyncio
@@ -17,14 +18,14 @@ from pathlib import Path
 
 from bench.processes import report
 from bot.answer import verify
-from bot.answer.judge import Check, LocalJudge
+from bot.answer.judge import ENTAILMENT_MODEL, Check, EntailmentJudge, Judge, LocalJudge
 from bot.evaluate import cases
 from ingest.chunk import PASSAGE_TOKENS, chunk
 from knowledge.document import Document, Passage
 from knowledge.english import FUNCTION_WORDS
 from knowledge.markup import sentences
 from knowledge.models.choice import DEFAULTS
-from knowledge.models.local import LocalEmbedder, LocalReranker
+from knowledge.models.local import LocalEmbedder, LocalEntailment, LocalReranker
 
 _NUMBER = re.compile(r"\b\d+\b")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{2,}")
@@ -81,10 +82,12 @@ def variants(
             )
 
 
-async def main(folder: Path) -> list[tuple[str, float, float]]:
+async def main(folder: Path, *, entailment: bool) -> list[tuple[str, float, float]]:
     answers, chance = await load(folder), random.Random(0)
-    judge = LocalJudge(LocalReranker(DEFAULTS["reranker"]["local"]))
-    await judge.reranker.load()
+    judge: Judge = LocalJudge(LocalReranker(DEFAULTS["reranker"]["local"]))
+    if entailment:
+        judge = EntailmentJudge(judge, LocalEntailment(ENTAILMENT_MODEL))
+    await judge.load()
     dropped, times = defaultdict(list), []
     for answer in answers[1::2]:
         check, seconds = Check(judge, answer[0], timeout=60), 0.0
@@ -97,7 +100,9 @@ async def main(folder: Path) -> list[tuple[str, float, float]]:
     for kind, outcomes in dropped.items():
         print(f"{kind}: {statistics.fmean(outcomes):.1%} of {len(outcomes)} dropped")
     kinds = ("changed number", "swapped name", "other answer")
+    negations = 100 - 100 * statistics.fmean(dropped["negation"])
     return [
+        *([("Missed: negation (%)", negations, 25)] if entailment else []),
         *(
             (f"Missed: {kind} (%)", 100 - 100 * statistics.fmean(dropped[kind]), 10)
             for kind in kinds
@@ -109,4 +114,4 @@ async def main(folder: Path) -> list[tuple[str, float, float]]:
 
 
 if __name__ == "__main__":
-    report(asyncio.run(main(Path(sys.argv[1]))))
+    report(asyncio.run(main(Path(sys.argv[1]), entailment="entailment" in sys.argv[2:])))

@@ -12,7 +12,7 @@ import asyncio
 import json
 import shelve
 import tempfile
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -21,8 +21,9 @@ from statistics import fmean
 import numpy as np
 
 from bench import regression
-from bot import settings
+from bot import logs, settings
 from bot.answer import rewrite
+from bot.answer.write import NO_ANSWER
 from bot.app import App, open_app
 from bot.evaluate import cases, corpus, measures
 from bot.evaluate import run as runs
@@ -34,6 +35,7 @@ from knowledge.cache import MemoryCache
 from knowledge.document import digest
 from knowledge.fitted import Fit, Signals
 from knowledge.models import Reranker
+from knowledge.models.chat import Reference, Text
 from knowledge.models.hub import cache_folder
 
 OWN = ("logit", "match", "length"), ("logit", "cosine")
@@ -60,6 +62,19 @@ class Remembering:
         for text, score in zip(new, await self._reranker.rerank(query, new), strict=True):
             self._scores[keys[text]] = score
         return [self._scores[keys[text]] for text in texts]
+
+
+class Listener:
+    """Stands in for a chat model, and notes what it is given to answer from."""
+
+    name, is_outside, calls_tools, cites = "listener", False, False, False
+    given = ""
+
+    async def stream(
+        self, _messages: object, references: Sequence[Reference] = (), **_: object
+    ) -> AsyncIterator[Text]:
+        self.given = "\n".join(f"{each.place}\n{each.text}" for each in references)
+        yield Text(NO_ANSWER)
 
 
 @dataclass(frozen=True)
@@ -112,7 +127,17 @@ class Handbook:
         outcomes = await runs.run(self.app, self.cases, runs.STAGES[runs.FULL], quietly)
         summary = measures.summary(outcomes)
         length = measures.costs(outcomes)["sure_reply_characters"]
-        return {**{name: summary[name] for name in _SHOWN}, "length": length}
+        row = {**{name: summary[name] for name in _SHOWN}, "length": length}
+        return {**row, "packed": await self._share_packed()}
+
+    async def _share_packed(self) -> float:
+        """The share of answers that a chat model would be given. It rewrites no follow-up here."""
+        held = []
+        for case in (each for each in self.cases if each.expected):
+            model = Listener()
+            await replace(self.app.pipeline, chat=model).answer(case.request.for_reader(COLLEAGUE))
+            held.append(measures.holds_the_answer(case, model.given, within=None))
+        return fmean(held)
 
 
 def fit_on(examples: Sequence[Example], names: tuple[Sequence[str], Sequence[str]]) -> Fit:
@@ -170,17 +195,18 @@ async def open_handbook(
         await app.sync(name, mode="confirm_removals")
     await app.warm_up()
     app.pipeline.search.rerankers = [Remembering(app.pipeline.search.rerankers[0], scores)]
-    handbook = Handbook(folder.name, app, await runs.resolve(app, cases.load(folder), strict=False))
-    await handbook.collect()
-    return handbook
+    return Handbook(folder.name, app, await runs.resolve(app, cases.load(folder), strict=False))
 
 
 async def main(sets: list[Path], embedders: list[str], *, write: bool) -> None:
+    logs.configure(for_server=False, as_json=False)
     fits, every_example = {}, []
     for embedder in embedders:
         async with AsyncExitStack() as stack:
             scores = stack.enter_context(shelve.open(cache_folder() / "reranker-scores"))  # noqa: SIM115
             books = [await open_handbook(stack, each, embedder, scores) for each in sets]
+            for book in books:
+                await book.collect()
             print(embedder)
             rows = []
             for left_out in books:

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from bot import access_settings, replicas
 from bot.access_settings import AccessVersion
-from bot.answer.judge import ChatJudge, Judge, LocalJudge
+from bot.answer.judge import ENTAILMENT_MODEL, ChatJudge, EntailmentJudge, Judge, LocalJudge
 from bot.answer.pipeline import NOBODY, Pipeline, Watcher
 from bot.answer.request import Request
 from bot.answer.types import Answer, Question
@@ -22,6 +22,7 @@ from bot.providers import Providers
 from bot.settings import Settings
 from ingest.sources import Surroundings
 from ingest.sync import Mode, Progress, Report, quietly, repair_all, sync
+from knowledge import language
 from knowledge.access import Reader
 from knowledge.base import KnowledgeBase
 from knowledge.cache import Cache, MemoryCache, RedisCache
@@ -32,6 +33,7 @@ from knowledge.index import Index
 from knowledge.index.shared import SharedIndex
 from knowledge.models import Embedder
 from knowledge.models.chat import Chat, Usage
+from knowledge.models.local import LocalEntailment
 from knowledge.scope import Scopes
 from knowledge.search import Search
 
@@ -152,8 +154,10 @@ class App:
         """Load the models now, so that a download does not count against a question's deadline."""
         collection = (await self.catalog.read(state.get)).collection
         loads = [reranker.load() for reranker in self.pipeline.search.rerankers]
-        if isinstance(self.pipeline.judge, LocalJudge):
-            loads.append(self.pipeline.judge.reranker.load())
+        if self.pipeline.judge:
+            loads.append(self.pipeline.judge.load())
+        if self.pipeline.chat:  # The claim check asks for each sentence's language.
+            loads.append(asyncio.to_thread(language.load))
         embedder = [self.base.embedder_of(collection)] if collection else []
         for outcome in await asyncio.gather(*loads, *embedder, return_exceptions=True):
             if isinstance(outcome, ModelError):
@@ -267,11 +271,13 @@ def catalog_address(settings: Settings, environment: Environment) -> str | Path:
 def _judge(settings: Settings, providers: Providers, chat: Chat | None) -> Judge | None:
     if not chat or settings.answer.judge == "none":
         return None
-    return (
-        ChatJudge(chat)
-        if settings.answer.judge == "chat"
-        else LocalJudge(providers.local_reranker())
-    )
+    if settings.answer.judge == "chat":
+        return ChatJudge(chat)
+    local = LocalJudge(providers.local_reranker())
+    if settings.answer.judge == "entailment":
+        quantize = settings.models.precision == "int8"
+        return EntailmentJudge(local, LocalEntailment(ENTAILMENT_MODEL, quantize=quantize))
+    return local
 
 
 def _index(settings: Settings, environment: Environment, *, in_a_child: bool) -> Index:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 
+from knowledge import language
 from knowledge.document import Document, Passage, breadcrumb, digest
 from knowledge.markup import LIST_MARK, Block, blocks, plain, sentences, table_rows
 
@@ -17,6 +18,7 @@ PASSAGE_TOKENS = 200
 _GIVEN_ANCHOR = re.compile(r"\{:?\s?#([^\s{}]+)\s?\}$")
 _MAX_CHARACTERS_PER_TOKEN = 40  # Link targets, padding and unknown words count as next to nothing.
 _MAX_NESTING = 6
+_OPENING = 4000  # Its language is that of any passage that is not clearly in another.
 # A bold sentence with a full stop is a warning, and no heading.
 _INFORMAL_HEADING = re.compile(
     r"(?:(?:\*\*|__)?Q(?:uestion)?\d{0,2}[:.](?:\*\*|__)? (?P<question>.{1,200}?\?)(?:\*\*|__)?"
@@ -39,6 +41,7 @@ def chunk(document: Document, count: Callable[[str], int], limit: int) -> list[P
     passages = []
     seen: Counter[str] = Counter()
     labels = document.labels
+    main_language = language.of(plain(document.markdown[:_OPENING]))
     while count(breadcrumb("", labels)) > limit // 8:
         labels = labels[1:]
     for section in _sections(document):
@@ -59,6 +62,7 @@ def chunk(document: Document, count: Callable[[str], int], limit: int) -> list[P
                     anchor=section.anchor,
                     text=text,
                     labels=labels,
+                    language=language.of(plain(text), main_language),
                 )
             )
     return passages
@@ -98,7 +102,10 @@ def _with_informal_headings(found: list[Block]) -> Iterator[Block]:
     """A bold line or an FAQ's question is a heading, if something stands under it."""
     for block, after in zip(found, [*found[1:], None], strict=False):
         first, _, rest = block.text.partition("\n")
-        match = _INFORMAL_HEADING.fullmatch(first.strip()) if block.kind == "paragraph" else None
+        is_lone_bullet = len(block.items) == 1 and not rest and first.rstrip("*_ ").endswith("?")
+        line = first.lstrip()[1:] if is_lone_bullet else first
+        may_be_one = block.kind == "paragraph" or is_lone_bullet
+        match = _INFORMAL_HEADING.fullmatch(line.strip()) if may_be_one else None
         if match and (rest.strip() or (after and after.kind != "heading")):
             yield Block("heading", match["bold"] or match["question"], level=_INFORMAL)
             yield from blocks(rest)

@@ -62,6 +62,7 @@ class _Schedule:
     settings: SourceSettings
     surroundings: Callable[[], Surroundings]
     due: asyncio.Event = field(default_factory=asyncio.Event)
+    _doing: str = ""
 
     async def run(self) -> None:
         scheduler = AsyncIOScheduler(timezone="UTC")
@@ -126,7 +127,9 @@ class _Schedule:
             if await catalog.read(sources.is_paused, name) and not request:
                 return
             mode: Mode = "confirm_removals" if request and request.confirmed_at else "normal"
-            report = await sync(self.base, name, self.settings, self.surroundings(), mode=mode)
+            report = await sync(
+                self.base, name, self.settings, self.surroundings(), self._tell, mode
+            )
         except StoreError as error:
             log.error("a sync could not run", source=name, cause=str(error))
             self.due.set()
@@ -135,6 +138,12 @@ class _Schedule:
             log.error("a sync failed", source=name, cause=report.error)
         elif report.added or report.changed or report.removed or is_first:
             log.info("synced", source=name, **report.counts)
+
+    def _tell(self, doing: str, done: int, total: int | None) -> None:
+        """Log a long sync's forecast whenever it changes."""
+        if doing != self._doing and doing.endswith(" left"):
+            log.info(doing, source=self.name, done=done, of=total)
+        self._doing = doing
 
 
 async def _when_the_clock_goes_back(then: Callable[[], object]) -> None:

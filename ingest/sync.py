@@ -12,6 +12,7 @@ import structlog
 
 from ingest import linking, listing, permissions
 from ingest.listing import Listing
+from ingest.pace import Pace
 from ingest.rehearsal import Rehearsal
 from ingest.sources import Entry, Source, Surroundings, shelf
 from ingest.sources.settings import SourceSettings
@@ -229,8 +230,8 @@ class _Sync:
 
     async def _update(self, stale: list[Entry], total: int) -> None:
         """The next batch is fetched and cut while this one is embedded."""
-        waiting = iter(stale)
-        self._show(total)
+        waiting, pace = iter(stale), Pace(len(stale))
+        await self._show(total, pace)
         upcoming = asyncio.create_task(self._next_batch(waiting))
         try:
             while (batch := await upcoming).revisions:
@@ -238,7 +239,7 @@ class _Sync:
                 await self.writer.replace(batch.revisions, batch.passages)
                 for revision in batch.revisions:
                     self._count(revision)
-                self._show(total)
+                await self._show(total, pace)
         finally:
             upcoming.cancel()
             await asyncio.gather(upcoming, return_exceptions=True)
@@ -289,7 +290,10 @@ class _Sync:
         if self.mode == "dry_run":
             self.report.plan += [(action, name) for name in names]
 
-    def _show(self, total: int) -> None:
+    async def _show(self, total: int, pace: Pace) -> None:
         report = self.report
         done = report.added + report.changed + report.unchanged + len(report.failures)
-        self.progress("indexing", min(done, total), total)
+        left = pace.time_left(pace.total - (total - done))
+        self.progress(f"indexing, {left}" if left else "indexing", min(done, total), total)
+        if left and self.mode != "dry_run":
+            await self.writer.lease.write(sources.note_time_left, self.writer.source, left)

@@ -124,7 +124,7 @@ class Writer:
                     document=passage.document,
                     rule=ruled[passage.document],
                     dense=dense[passage.text_hash].tolist(),
-                    keywords=keywords.for_passage(passage.search_text),
+                    keywords=keywords.for_passage(passage.search_text, foreign=passage.is_foreign),
                 )
                 for passage in batch
             ]

@@ -7,6 +7,8 @@ from urllib.parse import unquote
 
 from knowledge.markup import plain
 
+ENGLISH = "en"
+
 PageKey = tuple[str, str]
 """A source, and an id in it."""
 
@@ -51,6 +53,11 @@ class Passage:
     """Markdown."""
     labels: tuple[str, ...] = ()
     """Its document's."""
+    language: str = ENGLISH
+
+    @property
+    def is_foreign(self) -> bool:
+        return self.language != ENGLISH
 
     @property
     def section(self) -> str:

@@ -32,7 +32,12 @@ class Fit:
         return [_weighed(self.ranking, each) for each in candidates]
 
     def confidence_in(self, best: Signals) -> float:
-        return 1 / (1 + math.exp(-_weighed(self.confidence, {**best, "constant": 1.0})))
+        return chance(self.confidence, best)
+
+
+def chance(weights: Mapping[str, float], signals: Signals) -> float:
+    """By a logistic regression, one of whose weights is named "constant"."""
+    return 1 / (1 + math.exp(-_weighed(weights, {**signals, "constant": 1.0})))
 
 
 def key_of(embedder: str | None, reranker: str) -> str:

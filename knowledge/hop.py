@@ -56,7 +56,7 @@ async def follow(scope: Scope, question: str, hits: Sequence[Hit], within: Withi
         residue = residue_of(question, seed)
         targets = [page for page, lead in leads.items() if lead.seed is seed]
         for hit in ranking.by_document(await within(residue or question, targets), pool=False):
-            fit = _HOP + _HOP_RESIDUE * keywords.coverage(residue, hit.passage.search_text)
+            fit = _HOP + _HOP_RESIDUE * ranking.share_of(residue, hit)
             score = floor + leads[hit.page].weight * fit
             reached.append(replace(hit, score=score, via=seed.passage.id))
     return _merged(hits, sorted(reached, key=lambda hit: -hit.score)[:_MOST_ADDED])

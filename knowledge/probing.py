@@ -40,15 +40,10 @@ class Prober:
     async def probe(self, texts: Sequence[tuple[str, float]], imagined: str = "") -> Probe:
         """Each text has a weight. The `imagined` one shares the first's, in the dense half only."""
         embedder, dense = self.embedder, None
-        if embedder and "search" not in self.degraded:
-            try:
-                async with self.breakers.calling(embedder.name, self.timeout):
-                    vectors = [await self._vector(embedder, text) for text, _ in texts]
-                    if imagined:
-                        vectors[0] = (vectors[0] + await self._vector(embedder, imagined)) / 2
-                dense = (np.array([weight for _, weight in texts]) @ np.array(vectors)).tolist()
-            except (ModelError, TimeoutError) as error:
-                degrade(self.degraded, "search", error)
+        if found := await self.vectors([*(text for text, _ in texts), *filter(None, [imagined])]):
+            if imagined:
+                found[0] = (found[0] + found.pop()) / 2
+            dense = (np.array([weight for _, weight in texts]) @ np.array(found)).tolist()
         scale = self.settings.keyword_weight
         if self.foreign and embedder and embedder.english_only:
             scale *= _FOREIGN_KEYWORD_BOOST
@@ -58,6 +53,17 @@ class Prober:
         if dense and self.settings.mode == "dense":
             terms = {}
         return Probe(dense, terms, sorted(self.scope.rule_ids), HITS, self.scope.other_sources)
+
+    async def vectors(self, texts: Sequence[str]) -> list[Vector]:
+        """Empty if there is no embedder, or it has failed."""
+        if not self.embedder or "search" in self.degraded:
+            return []
+        try:
+            async with self.breakers.calling(self.embedder.name, self.timeout):
+                return [await self._vector(self.embedder, text) for text in texts]
+        except (ModelError, TimeoutError) as error:
+            degrade(self.degraded, "search", error)
+            return []
 
     async def hits(self, probe: Probe) -> list[Hit]:
         scores = await asyncio.to_thread(self.index.search, self.scope.collection.name, probe)
@@ -101,10 +107,7 @@ class Prober:
             return hits
         others = [*self.scope.other_sources, *set(self.scope.sources) - sources]
         unembedded = [
-            replace(
-                hit,
-                score=hit.score + _STAND_IN * keywords.coverage(question, hit.passage.search_text),
-            )
+            replace(hit, score=hit.score + _STAND_IN * ranking.share_of(question, hit))
             for hit in await self.hits(replace(probe, dense=None, except_sources=others))
         ]
         embedded = [hit for hit in hits if hit.passage.source not in sources]

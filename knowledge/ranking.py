@@ -57,7 +57,7 @@ def favour(hits: Sequence[Hit], news: str) -> list[Hit]:
     if not news:
         return list(hits)
     waiting: dict[tuple[str, str], list[Hit]] = {}
-    for hit in sorted(hits, key=lambda hit: hit.score + _news_bonus(news, hit.passage.search_text)):
+    for hit in sorted(hits, key=lambda hit: hit.score + _news_bonus(news, hit)):
         waiting.setdefault(hit.page, []).append(hit)
     traded = [(waiting[place.page].pop(), place) for place in hits]
     # One that has given way is no rival of the passage that the follow-up wants.
@@ -67,9 +67,9 @@ def favour(hits: Sequence[Hit], news: str) -> list[Hit]:
     ]
 
 
-def _news_bonus(news: str, text: str) -> float:
+def _news_bonus(news: str, hit: Hit) -> float:
     """The fewer the new words, the more surely each is the point of the question."""
-    return _NEWS_WEIGHT * keywords.coverage(news, text) / len(news.split()) if news else 0.0
+    return _NEWS_WEIGHT * share_of(news, hit) / len(news.split())
 
 
 def exact_first(hits: Sequence[Hit], question: str) -> list[Hit]:
@@ -107,6 +107,9 @@ def judged_plainly(hit: Hit, question: str, *, by_meaning: bool) -> Hit:
     A page in another language holds none, so there a multilingual embedder's score counts too.
     """
     meaning = min(hit.score - _UNRELATED_SCORE, 1.0) if by_meaning else 0.0
-    return replace(
-        hit, relevance=max(keywords.coverage(question, hit.passage.search_text), meaning)
-    )
+    return replace(hit, relevance=max(share_of(question, hit), meaning))
+
+
+def share_of(question: str, hit: Hit) -> float:
+    """The share of the question's words that the hit's passage holds."""
+    return keywords.coverage(question, hit.passage.search_text, foreign=hit.passage.is_foreign)

@@ -7,14 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from functools import partial
 
-import numpy as np
-
-from knowledge import english, fitted, hop, ranking, signals, spelling, versions
+from knowledge import fitted, hop, language, ranking, signals, spelling, versions
 from knowledge.access import Audience
 from knowledge.base import KnowledgeBase
 from knowledge.cache import Cache
 from knowledge.catalog import passages
-from knowledge.document import Hit, digest
+from knowledge.document import ENGLISH, Hit, digest
 from knowledge.errors import IndexMissingError, ModelError, NothingIndexedError
 from knowledge.fitted import Fit
 from knowledge.index import Probe
@@ -67,12 +65,22 @@ class Search:
         ids = await scope.catalog.read(passages.around, hit.passage.id, _REACH)
         return await scope.checked([(key, 0.0, 0.0, "") for key in ids])
 
+    async def sections(self, hits: Sequence[Hit], audience: Audience) -> dict[str, list[Hit]]:
+        """By each hit's passage, the passages of its section in their order, itself among them."""
+        scope = await self.scopes.of(audience, [*{hit.passage.source for hit in hits}])
+        ids = await scope.catalog.read(passages.sections, [h.passage.id for h in hits], _REACH)
+        known = {hit.passage.id: hit for hit in hits}
+        if others := {key for each in ids.values() for key in each} - known.keys():
+            checked = await scope.checked([(key, 0.0, 0.0, "") for key in others])
+            known |= {hit.passage.id: hit for hit in checked}
+        return {key: [known[k] for k in each if k in known] for key, each in ids.items()}
+
     async def likeness(self, one: str, other: str) -> float:
         """The cosine of two texts, or 0 if there is no embedder to ask."""
         scope, found = await self.scopes.of((), ()), Retrieval(Query(one))
         prober = self._prober(scope, await self._embedder(scope, found), found)
-        first, second = [(await prober.probe([(text, 1.0)])).dense for text in (one, other)]
-        return float(np.dot(first, second)) if first and second else 0.0
+        vectors = await prober.vectors([one, other])
+        return float(vectors[0] @ vectors[1]) if vectors else 0.0
 
     async def _run(self, query: Query, scope: Scope) -> Retrieval:
         key = "hits:" + digest(
@@ -97,7 +105,8 @@ class Search:
                     key, json.dumps([scores, found.confidence, found.judge, found.near]).encode()
                 )
         # From the final hits, so that the cache holds no text and changes no answer.
-        found.query = self._mended(query, found.hits[:DOCUMENTS], embedder)
+        if not any(hit.passage.is_foreign for hit in found.hits[:1]):
+            found.query = self._mended(query, found.hits[:DOCUMENTS], embedder)
         if embedder and found.near is not None:
             found.is_unknown_subject = signals.names_an_unknown_subject(
                 found.query.standalone, found.hits, embedder.stumbles_on
@@ -164,10 +173,7 @@ class Search:
         """Search with the question alone, and again if the result calls for another query."""
         probe = await prober.probe([(query.text, 1.0)])
         hits = await prober.hits(probe)
-        prober.foreign = english.is_foreign(query.text) or (
-            not english.is_english(query.text)
-            and any(english.is_foreign(hit.passage.search_text) for hit in hits[:1])
-        )
+        prober.foreign = await _is_foreign(query.text, hits, prober.embedder)
         mended = query if prober.foreign else self._mended(query, hits, prober.embedder)
         if prober.foreign or mended != query or query.context or query.imagined:
             texts = [(mended.text, 1.0)]
@@ -204,3 +210,11 @@ class Search:
             hit.passage.search_text for hit in hits if hit.passage.source not in self.inside_only
         )
         return replace(query, text=spelling.mend(query.text, texts, embedder.stumbles_on))
+
+
+async def _is_foreign(question: str, hits: Sequence[Hit], embedder: Embedder | None) -> bool:
+    """A question is often too short to tell, and is then in the language of its best hit."""
+    crosses_languages = embedder is not None and not embedder.english_only
+    if not hits or not (crosses_languages or any(hit.passage.is_foreign for hit in hits)):
+        return False
+    return await asyncio.to_thread(language.of, question, hits[0].passage.language) != ENGLISH

@@ -13,7 +13,7 @@ from knowledge.index import keywords
 from knowledge.markup import plain
 
 # Fitted on handbooks alone, keywords would count for nothing. Manuals and follow-ups need them.
-_KEYWORD_SHARE = 0.5
+_KEYWORD_SHARE = 0.3
 _LEAST_SPREAD = 0.02
 
 

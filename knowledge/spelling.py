@@ -23,7 +23,7 @@ _MOST_WORDS = 12
 def mend(question: str, texts: Iterable[str], is_suspect: Callable[[str], bool]) -> str:
     typed = {word.lower() for word in _TYPED_WORD.findall(question)} - english.FUNCTION_WORDS
     suspects = [word for word in sorted(typed) if len(word) > 3 and is_suspect(word)]
-    if not suspects or english.is_foreign(question):
+    if not suspects:
         return question
     known = Counter(_WORD.findall(" ".join(texts).lower()))
     meant = {word: _meant(word, known) for word in suspects[:_MOST_WORDS] if word not in known}

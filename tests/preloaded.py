@@ -10,7 +10,9 @@ import bot.cli
 import bot.serve  # noqa: F401
 import knowledge.models.cohere  # noqa: F401
 import tests.forking  # noqa: F401
+from knowledge import language
 
+language.load()
 for name in ("AsyncClientV2", "ClientV2"):  # Its SDK loads on first use.
     getattr(cohere, name)
 gc.freeze()

@@ -68,6 +68,8 @@ async def health(app: App, viewer: Reader | None) -> list[Health]:
         status = await app.catalog.read(sources.status, name)
         size = f"{counted(status.documents, 'document')}, {counted(status.passages, 'passage')}"
         when = f"synced {ago(status.synced_at)}" if status.synced_at else "never synced"
+        if status.time_left:
+            when = f"syncing now, {status.time_left}"
         problems = [
             *_problems(name, status, in_shell=viewer is None),
             *await _failed_files(app, name, status, viewer),

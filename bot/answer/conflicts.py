@@ -7,9 +7,8 @@ from difflib import SequenceMatcher
 
 from bot.answer import links, literals, verify, wording
 from bot.answer.excerpts import Excerpt, excerpts
-from bot.answer.types import Citation
-from bot.answer.write import Written
-from knowledge.document import Hit, breadcrumb
+from bot.answer.types import Citation, Written
+from knowledge.document import Hit
 from knowledge.index import keywords
 from knowledge.markup import plain
 
@@ -80,12 +79,12 @@ def _quantities(excerpt: Excerpt) -> dict[str, set[str]]:
 
 
 def _frame(excerpt: Excerpt) -> list[str]:
-    words = keywords.terms(verify.claim(excerpt.text))
-    return [each for each in words if not each[0].isdecimal() and each not in literals.SPELT]
+    words = keywords.terms(literals.respelt(verify.claim(excerpt.text)))
+    return [each for each in words if not each[0].isdecimal()]
 
 
 def _subject(hit: Hit, excerpt: Excerpt) -> set[str]:
-    return {*_frame(excerpt), *keywords.terms(breadcrumb(hit.passage.title, hit.passage.headings))}
+    return {*_frame(excerpt), *keywords.terms(hit.passage.place)}
 
 
 def _are_siblings(one: Hit, other: Hit) -> bool:

@@ -15,6 +15,8 @@ class Scale:
     sure: float
     near: float
     """The confidence from which the best hit is shown as a guess, unless a fit has its own."""
+    close: float
+    """The relevance from which a page is listed as close, when a chat model finds no answer."""
     rival: float
     """Another hit is quoted beside the best if its relevance is at least this share of that's."""
     filler: float
@@ -24,9 +26,9 @@ class Scale:
 # By provider. Those for keywords were tuned on the german and chinese sets, and the local shares
 # on the handbooks. Cohere's are unmeasured.
 _SCALES = {
-    "local": Scale(fitted.SURE, near=0.2, rival=0.35, filler=0.02),
-    "cohere": Scale(0.2, near=0.08, rival=0.9, filler=0.9),
-    KEYWORDS: Scale(0.3, near=0.25, rival=1.0, filler=1.0),
+    "local": Scale(fitted.SURE, near=0.2, close=0.2, rival=0.25, filler=0.02),
+    "cohere": Scale(0.2, near=0.08, close=0.08, rival=0.9, filler=0.9),
+    KEYWORDS: Scale(0.3, near=0.25, close=0.25, rival=1.0, filler=1.0),
 }
 
 
@@ -41,13 +43,16 @@ def threshold(settings: AnswerSettings, judge: str) -> float:
 
 def is_near(settings: AnswerSettings, found: Retrieval) -> bool:
     near = scale_of(found.judge).near if found.near is None else found.near
-    has_subject = bool(found.hits and keywords.terms(found.query.standalone))
-    return has_subject and found.confidence >= min(near, threshold(settings, found.judge))
+    has_words = any(map(str.isalnum, found.query.standalone))
+    least = min(near, threshold(settings, found.judge))
+    return bool(found.hits) and has_words and found.confidence >= least
 
 
 def is_sure(settings: AnswerSettings, found: Retrieval) -> bool:
+    """Never of a question that names no subject, or one that no page names."""
+    has_subject = bool(keywords.terms(found.query.standalone)) and not found.is_unknown_subject
     is_confident = found.confidence >= threshold(settings, found.judge)
-    return is_near(settings, found) and is_confident and not found.is_unknown_subject
+    return is_near(settings, found) and is_confident and has_subject
 
 
 def is_worth_writing(settings: AnswerSettings, found: Retrieval) -> bool:

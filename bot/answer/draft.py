@@ -6,21 +6,26 @@ from collections.abc import Iterator, Sequence
 from bot.answer import links, verify
 from bot.answer.excerpts import excerpts
 from bot.answer.judge import Check
+from bot.answer.pack import Extract
 from bot.answer.types import Citation
-from knowledge import english
+from knowledge import language
 from knowledge.document import Hit
 from knowledge.errors import UnusableError
 from knowledge.index import keywords
 from knowledge.markup import INLINE_CODE, fenced_runs, plain, sentences
 from knowledge.models.chat import Cited
 
+MISSING = "MISSING"
+"""After this word, the model names the part of the question that it could not answer."""
 MAX_CHARACTERS = 11_000  # A Slack message holds 12,000, and the sources need room.
 
 # A model that paraphrases keeps about this share of a passage's words. One that invents does not.
 _SHARED_WORDS = 0.6
+_WORTH_A_CITATION = 2  # So many words that no other cited passage has.
 _CODE_OR_MARK = re.compile(
     rf"{INLINE_CODE.pattern}|[ \t]?\[(?P<numbers>\d{{1,3}}(?:, ?\d{{1,3}})*)\](?!\()"
 )
+_MISSING = re.compile(rf"\W*{MISSING}\W")
 _FIGURE = re.compile(r"\d")
 _CLOSING = re.compile(r"(?:[.!?:;。！？]|\|)?\s*$")
 
@@ -28,12 +33,15 @@ _CLOSING = re.compile(r"(?:[.!?:;。！？]|\|)?\s*$")
 class Draft:
     """Sentences are numbered and released in order. None is released until one is cited."""
 
-    def __init__(self, hits: Sequence[Hit], check: Check, *, model_cites: bool) -> None:
+    def __init__(self, extracts: Sequence[Extract], check: Check, *, model_cites: bool) -> None:
         self.text = ""
         """All that has been released."""
         self.raw = ""
         self.rejected = 0
-        self._hits = hits
+        self._hits = [hit for each in extracts for hit in each.hits]
+        self._positions = [list(map(self._hits.index, each.hits)) for each in extracts]
+        """For each extract, where its passages are among the hits."""
+        self._missing_from: int | None = None
         self._check = check
         self._model_cites = model_cites
         self._spans: list[Cited] = []
@@ -48,6 +56,13 @@ class Draft:
             Citation(n, self._hits[at], _closest_excerpt(self._hits[at], claim))
             for n, (at, claim) in enumerate(self._claims.items(), 1)
         ]
+
+    @property
+    def missing(self) -> str | None:
+        """What the model says that it could not answer, unchecked. None if it answered all."""
+        if self._missing_from is None:
+            return None
+        return _MISSING.sub("", f"{self.raw[self._missing_from :]} ", count=1).strip("*_: \n")
 
     async def add(self, event: str | Cited) -> str:
         """Take more of the stream, and return whatever can now be shown."""
@@ -70,11 +85,14 @@ class Draft:
             start, end = self._done, self._done + len(unit)
             if settled is not None and end > settled:
                 break
+            if not is_code and _MISSING.match(f"{unit} "):
+                self._missing_from = start
+                break
             self._done = end
             if len(self.text) + len(self._held) + len(unit) > MAX_CHARACTERS:
                 raise UnusableError("The chat model's answer is too long for a chat message.")
             spans = [span for span in self._spans if span.start < end and span.end > start]
-            cited = [at for span in spans for at in span.passages]
+            cited = [at for span in spans for at in span.references]
             self._held += await self._checked(unit, is_code, cited)
         if not self._claims:
             return ""
@@ -86,6 +104,7 @@ class Draft:
         return ready
 
     async def _checked(self, unit: str, is_code: bool, cited: list[int]) -> str:
+        """`cited` are extracts, by position."""
         if not self._model_cites and self._is_a_label(unit):
             raise UnusableError("The chat model copied its passages out instead of answering.")
         marked: list[int] = []
@@ -98,9 +117,9 @@ class Draft:
 
         bare = unit if is_code else _CODE_OR_MARK.sub(take_mark, unit)
         if not self._model_cites:
-            cited = [at for at in marked if 0 <= at < len(self._hits)]
+            cited = [at for at in marked if 0 <= at < len(self._positions)]
         is_invented = bool(marked and not cited and not self._model_cites)
-        support = None if is_invented else await self._support(bare, list(dict.fromkeys(cited)))
+        support = None if is_invented else await self._support(bare, self._narrowed(bare, cited))
         if support is None:
             self.rejected += 1
             return (
@@ -121,8 +140,26 @@ class Draft:
     def _is_a_label(self, unit: str) -> bool:
         """A weak model goes on with the list that it was shown: "[2] Leave > Length"."""
         label = re.match(r"\s*\[\d+\] (.*)", unit)
-        titles = {hit.passage.title for hit in self._hits}
-        return label is not None and label[1].partition(" > ")[0].strip() in titles
+        openings = {hit.passage.place.partition(" > ")[0] for hit in self._hits}
+        return label is not None and re.split(r" > | \(upd", label[1])[0].strip() in openings
+
+    def _narrowed(self, sentence: str, extracts: list[int]) -> list[int]:
+        """The model cites a section. Of its passages, these hold the sentence's words."""
+        cited = []
+        for extract in dict.fromkeys(extracts):
+            left = set(keywords.terms(verify.claim(sentence)))
+            held = {
+                at: left.intersection(keywords.terms(self._hits[at].passage.search_text))
+                for at in self._positions[extract]
+            }
+            for n in range(len(held)):
+                gains = {at: len(terms & left) for at, terms in held.items()}
+                best = max(gains, key=gains.__getitem__)
+                if n and gains[best] < _WORTH_A_CITATION:
+                    break
+                cited.append(best)
+                left -= held[best]
+        return cited
 
     async def _support(self, sentence: str, cited: list[int]) -> list[int] | None:
         """The passages to cite for it, or None if it may not be shown."""
@@ -131,9 +168,8 @@ class Draft:
             return None if verify.lacking(said, everything, self._check.question) else []
         cited = self._completed(sentence, said, cited)
         against = [everything[at] for at in cited] or everything
-        is_translated = bool(cited) and english.is_foreign(said) != english.is_foreign(
-            against[0].text
-        )
+        theirs = against[0].language
+        is_translated = bool(cited) and language.of(said, theirs) != theirs
         is_loose = verify.share_of_words(said, against) < _SHARED_WORDS
         if is_loose and not (self._model_cites or is_translated):
             return None

@@ -1,47 +1,105 @@
 """With no chat model, search for a question by itself and with its thread, and choose between them.
 
-The numbers were tuned with MiniLM on the follow-ups of the four handbooks, on samples of the
-threads and policies sets, and on handbook questions that follow an unrelated one.
+`python -m bench.fit_follow_ups` fits the weights in follow_up.json.
 """
 
+import json
+import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import zip_longest
+from pathlib import Path
 
 from bot.answer import deciding, rewrite
 from bot.answer.settings import AnswerSettings
+from knowledge import fitted, ranking
 from knowledge.access import Audience
+from knowledge.document import Hit
 from knowledge.index import keywords
 from knowledge.query import Query, Retrieval
 from knowledge.search import Search
 
-_SAME_SUBJECT = 0.28  # A cosine. Nine in ten unrelated questions stay under it.
+WEIGHTS = Path(__file__).with_name("follow_up.json")
+
+# Chances that a question follows up on its thread. They were chosen on the sets of the fit.
+_POSSIBLE, _LIKELY, _BEYOND_DOUBT = 0.2, 0.7, 0.9
+_UNRELATED = 0.15  # A cosine. Under it, a question with a sure answer is not searched for again.
 _FEW_TERMS = 3
-_BEYOND_DOUBT = 0.7
-_ANSWERS_IT, _TOUCHES_IT = 0.5, 0.25  # Shares of the question's own words.
 
 
-async def search(
-    engine: Search,
-    settings: AnswerSettings,
-    query: Query,
-    audience: Audience,
-    sources: Sequence[str],
-) -> Retrieval:
-    if not query.context or rewrite.is_a_fragment(query.text):
-        return await engine.run(query, audience, sources)
-    alone = await engine.run(replace(query, context="", antecedent=""), audience, sources)
-    points_back = bool(query.antecedent) and rewrite.points_back(query.text)
+@dataclass(frozen=True)
+class BothWays:
+    alone: Retrieval
+    joined: Retrieval
+    signals: fitted.Signals
+
+
+@dataclass(frozen=True)
+class ThreadSearch:
+    """For one question."""
+
+    engine: Search
+    settings: AnswerSettings
+    audience: Audience
+    sources: Sequence[str]
+
+    async def run(self, query: Query) -> Retrieval:
+        if not query.context or rewrite.is_a_fragment(query.text):
+            return await self.engine.run(query, self.audience, self.sources)
+        both = await self.both_ways(query)
+        alone, joined = both.alone, both.joined
+        chance = fitted.chance(_weights(), both.signals)
+        is_sure = deciding.is_sure(self.settings, alone)
+        if chance > (_BEYOND_DOUBT if is_sure and not _leans_on_its_thread(query) else _LIKELY):
+            return joined
+        if chance < _POSSIBLE or joined is alone:
+            return alone
+        # An earlier question finds its own answer again, so only the new one says how sure to be.
+        if is_sure:
+            unquoted = [replace(hit, relevance=0.0) for hit in joined.hits]
+            return replace(alone, hits=_in_turns(alone.hits, unquoted))
+        return replace(alone, hits=_in_turns(joined.hits, alone.hits))
+
+    async def both_ways(self, query: Query) -> BothWays:
+        bare = replace(query, context="", antecedent="")
+        joined = alone = await self.engine.run(bare, self.audience, self.sources)
+        is_sure = deciding.is_sure(self.settings, alone)
+        likeness = await self.engine.likeness(query.text, query.context)
+        if not is_sure or _leans_on_its_thread(query):
+            joined = await self.engine.run(query, self.audience, self.sources)
+        elif likeness > _UNRELATED:  # The thread may still say which of several pages is meant.
+            steered = replace(query, antecedent="")
+            joined = await self.engine.run(steered, self.audience, self.sources)
+        signals = {
+            "likeness": likeness,
+            "is_sure_alone": float(is_sure),
+            "points_back": float(rewrite.points_back(query.text)),
+            "length": math.log(len(set(keywords.terms(query.text))) + 1),
+            "words_found": ranking.share_of(query.text, joined.hits[0]) if joined.hits else 0.0,
+        }
+        return BothWays(alone, joined, signals)
+
+
+def _leans_on_its_thread(query: Query) -> bool:
+    """As "is it paid?" does. In a longer question, "it" proves little."""
     is_brief = len(set(keywords.terms(query.text))) <= _FEW_TERMS
-    is_related = await engine.likeness(query.text, query.context) > _SAME_SUBJECT
-    if points_back and is_brief and (is_related or alone.confidence < _BEYOND_DOUBT):
-        return await engine.run(query, audience, sources)
-    if deciding.is_sure(settings, alone):
-        # The thread may still say which of several pages on one subject is meant.
-        steered = replace(query, antecedent="")
-        return await engine.run(steered, audience, sources) if is_related else alone
-    joined = await engine.run(query, audience, sources)
-    if is_related or not query.antecedent or not joined.hits:
-        return joined
-    # The earlier question finds its own answer again, whatever is asked now.
-    held = keywords.coverage(query.text, joined.hits[0].passage.search_text)
-    return joined if held > (_TOUCHES_IT if points_back else _ANSWERS_IT) else alone
+    return bool(query.antecedent) and is_brief and rewrite.points_back(query.text)
+
+
+def _in_turns(first: Sequence[Hit], second: Sequence[Hit]) -> list[Hit]:
+    """One hit of each in turn, on the scores of the first. If they agree on a page, the first."""
+    if not first or not second or first[0].page == second[0].page:
+        return list(first)
+    merged = {hit.passage.id: hit for hit in (*second, *first)}
+    order = dict.fromkeys(
+        hit.passage.id for pair in zip_longest(first, second) for hit in pair if hit
+    )
+    return [
+        replace(merged[key], score=place.score) for key, place in zip(order, first, strict=False)
+    ]
+
+
+@cache
+def _weights() -> dict[str, float]:
+    return dict(json.loads(WEIGHTS.read_text()))

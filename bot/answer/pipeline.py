@@ -11,15 +11,17 @@ from dataclasses import dataclass, field, replace
 
 import structlog
 
-from bot.answer import conflicts, deciding, follow_up, rewrite
+from bot.answer import conflicts, deciding, rewrite
+from bot.answer.follow_up import ThreadSearch
 from bot.answer.judge import Check, Judge
 from bot.answer.pack import MAX_PASSAGES, pack
-from bot.answer.quoting import Quoted, Quoter
+from bot.answer.quoting import Quoter
 from bot.answer.research import Research
 from bot.answer.settings import AnswerSettings, DeepSettings
-from bot.answer.types import Answer, Question
-from bot.answer.write import Written, write
+from bot.answer.types import Answer, Question, Written
+from bot.answer.write import write
 from knowledge import ranking
+from knowledge.catalog.sources import first_sync_time_left
 from knowledge.document import Hit
 from knowledge.errors import FootnoteError, ModelError
 from knowledge.index import keywords
@@ -72,15 +74,11 @@ class Pipeline:
         only = self.sources if question.sources is None else question.sources
         return [name for name in self.sources if name in only]
 
-    def threshold(self, judge: str) -> float:
-        """The confidence from which a reply is sure. Each judge has its own scale."""
-        return deciding.threshold(self.settings, judge)
-
     def is_sure(self, answer: Answer) -> bool:
         """True if it cleared the threshold with room to spare, and nothing fell back."""
         if answer.status != "answered" or {"search", "rerank"} & {*answer.degraded}:
             return False
-        least = self.threshold(answer.judge)
+        least = deciding.threshold(self.settings, answer.judge)
         return answer.confidence >= least + (1 - least) * _ROOM_TO_SPARE
 
     async def answer(
@@ -97,6 +95,7 @@ class Pipeline:
             try:
                 async with run.deadline:
                     await run.all_steps(only_if)
+                    await run.own_up_to_a_first_sync()
             except FootnoteError as error:
                 answer.text = str(error)
             except TimeoutError:
@@ -122,27 +121,38 @@ class _Run:
             query = await self._rewrite()
         with self.timed("search"):
             first = await self._search(query, deep=bool(question.deep))
-            if question.deep is None and pipeline.deep.when_weak and not self._is_good(first):
+            may_dig = question.deep is None and pipeline.deep.when_weak
+            if may_dig and not deciding.is_sure(pipeline.settings, first):
                 first = await self._search(query, deep=True)
             found = await self._research(first) if answer.steps else first
         self._record(found)
         if not (deciding.is_near(pipeline.settings, found) and only_if(found.hits)):
             return self._decline([])
         with self.timed("write"):
-            written = await self._write(found)
             # What a model found may fit only its own queries, so quotes never come from that.
-            quoted = None if written else await self._quote(first)
-        if quoted and not quoted.is_sure:
-            return self._guess(quoted)
-        written = Written(quoted.text, quoted.citations) if quoted else written
+            written = await self._write(found) or await self._quote(first)
         if not written:
             return self._decline([])
+        if not written.is_sure:
+            return self._guess(written)
         if not written.citations:
             return self._decline(found.hits)
         if pipeline.settings.show_conflicts:
             written = conflicts.with_rival(written, answer.query, found.hits)
         written = conflicts.with_warning(written)
         answer.status, answer.text, answer.citations = "answered", written.text, written.citations
+
+    async def own_up_to_a_first_sync(self) -> None:
+        """The answer may be on a page that has not been read yet."""
+        if self.answer.status == "declined":
+            wanted, catalog = (
+                self.pipeline.sources_of(self.question),
+                self.pipeline.search.base.catalog,
+            )
+            if left := await catalog.read(first_sync_time_left, wanted):
+                self.answer.text += (
+                    f"\n\nI am still reading the pages ({left}), so try again later."
+                )
 
     @contextmanager
     def timed(self, step: str) -> Iterator[None]:
@@ -169,17 +179,11 @@ class _Run:
         return query
 
     async def _search(self, query: Query, *, deep: bool) -> Retrieval:
-        pipeline, audience = self.pipeline, self.question.audience
-        sources = pipeline.sources_of(self.question)
         if not deep or not keywords.terms(query.standalone):
-            return await follow_up.search(
-                pipeline.search, pipeline.settings, query, audience, sources
-            )
-        self.deadline.reschedule(self._ends + pipeline.deep.seconds)
+            return await self._thread_search.run(query)
+        self.deadline.reschedule(self._ends + self.pipeline.deep.seconds)
         self._report("Following the links between pages")
-        return await follow_up.search(
-            pipeline.search.deeper(), pipeline.settings, query, audience, sources
-        )
+        return await replace(self._thread_search, engine=self.pipeline.search.deeper()).run(query)
 
     async def _research(self, found: Retrieval) -> Retrieval:
         pipeline, answer = self.pipeline, self.answer
@@ -209,9 +213,6 @@ class _Run:
         self.answer.steps.append(step)
         self.watcher.step(step)
 
-    def _is_good(self, found: Retrieval) -> bool:
-        return deciding.is_sure(self.pipeline.settings, found)
-
     def _record(self, found: Retrieval) -> None:
         answer, reranker = self.answer, self._reranker(found)
         answer.retrieved = ranking.by_document(found.hits, pool=not reranker or reranker.is_small)
@@ -231,9 +232,10 @@ class _Run:
         if not deciding.is_worth_writing(settings, found):
             return None
         room = 2 if answer.steps else 1
-        answer.given, answer.dropped = pack(
-            hits, settings.context_tokens * room, MAX_PASSAGES * room
-        )
+        best = hits[: MAX_PASSAGES * room]
+        sections = await pipeline.search.sections(best, self.question.audience)
+        extracts, answer.dropped = pack(best, sections, settings.context_tokens * room)
+        answer.given = [hit for each in extracts for hit in each.hits]
         timeouts = pipeline.search.timeouts
         check = Check(pipeline.judge, found.query.standalone, timeouts.chat)
         left = self._ends - asyncio.get_running_loop().time() - timeouts.quoting
@@ -241,26 +243,23 @@ class _Run:
             left = min(left, timeouts.writing)
         try:
             async with pipeline.search.breakers.calling(pipeline.chat.name, left):
-                written = await write(pipeline.chat, check, answer.given, self.watcher.text)
+                written = await write(pipeline.chat, check, extracts, self.watcher.text)
         except (ModelError, TimeoutError) as error:
             degrade(answer.degraded, "write", error)
             return None
         finally:
             answer.usage += check.usage
-        answer.degraded += ["verify"] * written.is_degraded
+        if written.is_degraded:
+            answer.degraded.append("verify")
         answer.is_by_model = bool(written.citations)
         return written
 
-    async def _quote(self, found: Retrieval) -> Quoted | None:
-        pipeline, question = self.pipeline, self.question
-        quoter = Quoter(
-            pipeline.search, pipeline.settings, question.audience, pipeline.sources_of(question)
-        )
-        quoted = await quoter.reply(found)
+    async def _quote(self, found: Retrieval) -> Written | None:
+        quoted = await Quoter(self._thread_search).reply(found)
         self.answer.given = [each.hit for each in quoted.citations] if quoted else []
         return quoted
 
-    def _guess(self, quoted: Quoted) -> None:
+    def _guess(self, quoted: Written) -> None:
         answer = self.answer
         answer.status, answer.guesses, answer.closest = "declined", quoted.citations, answer.given
         answer.text = f"{quoted.text}\n\n{self._whom_to_ask}".strip()
@@ -273,9 +272,14 @@ class _Run:
         answer.closest = [
             hit
             for hit in ranking.by_document(near, pool=False)[:_CLOSEST]
-            if hit.relevance >= scale.near
-            and keywords.coverage(answer.query, hit.passage.search_text)
+            if hit.relevance >= scale.close and ranking.share_of(answer.query, hit)
         ]
+
+    @property
+    def _thread_search(self) -> ThreadSearch:
+        pipeline, question = self.pipeline, self.question
+        sources = pipeline.sources_of(question)
+        return ThreadSearch(pipeline.search, pipeline.settings, question.audience, sources)
 
     @property
     def _whom_to_ask(self) -> str:
@@ -293,7 +297,7 @@ class _Run:
         return self.pipeline.search.inside_only if chat and chat.is_outside else frozenset()
 
     def _for_the_model(self, hits: Sequence[Hit]) -> list[Hit]:
-        """None at all if it may not see the best."""
+        """The hits that it may see. Empty if the best is hidden from it, so that we quote that."""
         if not hits or hits[0].passage.source in self._hidden:
             return []
         return [hit for hit in hits if hit.passage.source not in self._hidden]

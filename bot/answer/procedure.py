@@ -39,6 +39,14 @@ def run_around(quotations: Sequence[Quotation], at: int) -> range:
     return range(first, last + 1)
 
 
+def has_steps(run: Sequence[Quotation]) -> bool:
+    """True for a procedure. Any other list or table can be quoted in part."""
+    return any(
+        _number_of(each.hit.passage.headings) or any(e.step is not None for e in each.excerpts)
+        for each in run
+    )
+
+
 def _continues(before: Quotation, after: Quotation) -> bool:
     one, other = before.hit.passage.headings, after.hit.passage.headings
     has_steps = any(each.step for each in after.excerpts)

@@ -1,24 +1,29 @@
 """Answer in the pages' own words: the best passage whole, with what continues or rivals it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from bot.answer import procedure
 from bot.answer.deciding import Scale
 from bot.answer.quotation import Quotation, length
 from knowledge import hop
-from knowledge.document import Hit
+from knowledge.document import Hit, breadcrumb
 from knowledge.index import keywords
 from knowledge.markup import plain
 
-MAX_CHARACTERS = 1400
-"""With the words around an unsure reply, that stays within 1,500."""
-PASSAGES = 3
-_SHORT = 780  # Up to this length, more context costs a reader little.
+MAX_CHARACTERS = 1440
+"""With the notes that may follow a reply, or stand before an unsure one, that is about 1,500."""
+_CONTENDERS = 6
 _HOPS_AMONG = 6
 _COMPARED = 10
+# These were chosen on the four labelled handbooks, for a median reply of at most 850 characters.
+_SHORT = 780  # Up to this length, more context costs a reader little.
 _LEAST_WORTH_SHOWING = 200
+_MOST_PASSAGES = 3
+_NEIGHBOUR_ODDS = (
+    4  # At equal relevance, the best passage's neighbour completes it so much oftener.
+)
 
 
 def quote(
@@ -30,52 +35,69 @@ def quote(
 ) -> list[Quotation]:
     """`around` holds the best hit among its neighbours on its page, in their order."""
     best = hits[0]
-    if not Quotation.of(best).excerpts:
-        return []
     neighbours = [best if hit.passage.id == best.passage.id else hit for hit in around]
     linked = procedure.linked(neighbours if best in neighbours else [best])
-    page = {each.hit.passage.id: _labelled(each, question, hits) for each in linked}
-    chosen = _with_its_procedure(list(page.values()), best, question, room)
+    page = [_labelled(each, question, hits) for each in linked]
+    places = {each.hit.passage.id: n for n, each in enumerate(page)}
+    if (at := places.get(best.passage.id)) is None:  # It holds nothing that can be quoted.
+        return []
+    chosen = _with_its_procedure(page, at, question, room)
+
+    def in_order(quotations: list[Quotation]) -> list[Quotation]:
+        """The best passage stands first, behind only what leads up to it on its page."""
+        shown = {places.get(each.hit.passage.id): each for each in quotations}
+        first = last = at
+        while first - 1 in shown and _leads_up_to(page[first - 1], page[first]):
+            first -= 1
+        while last + 1 in shown:
+            last += 1
+        run = [shown[n] for n in range(first, last + 1)]
+        return [*run, *(each for each in quotations if each not in run)]
 
     def add(hit: Hit, limit: int) -> None:
-        more = page.get(hit.passage.id) or _labelled(Quotation.of(hit), question, hits)
+        place = places.get(hit.passage.id)
+        more = _labelled(Quotation.of(hit), question, hits) if place is None else page[place]
         said = {words for each in chosen for words in each.said}
         if more.said <= said or any(each.hit.passage.id == hit.passage.id for each in chosen):
             return
         left = limit - length(chosen) - len("\n\n")
         more = _fitted(more, question, left if left >= _LEAST_WORTH_SHOWING else room)
-        if length([*chosen, more]) <= limit:
-            chosen.append(more)
+        if length(longer := in_order([*chosen, more])) <= limit:
+            chosen[:] = longer
 
-    for hit in (*_hops(question, hits), *_rivals(hits, scale.rival)):
+    adjoining = {each.hit.passage.id for each in page[max(at - 1, 0) : at + 2]}
+    for hit in (*_hops(question, hits), *_rivals(question, hits, scale.rival, adjoining)):
         add(hit, room)
-    for hit in (*_rivals(hits, scale.filler), *_rest_of_the_section(best, neighbours)):
+    fillers = _rivals(question, hits, scale.filler, adjoining)
+    for hit in (*fillers, *_rest_of_the_section(best, neighbours)):
         add(hit, min(_SHORT, room))
     return chosen
 
 
-def guess(question: str, hits: Sequence[Hit], room: int = MAX_CHARACTERS) -> list[Quotation]:
+def guess(question: str, hits: Sequence[Hit]) -> list[Quotation]:
     """For an unsure reply: the nearest one or two passages, which share the room."""
-    both = [_labelled(Quotation.of(hit), question, hits) for hit in [hits[0], *_rivals(hits, 0)]]
-    both = [each for each in both if each.excerpts]
-    if (
-        len(both := [*both[:1], *(each for each in both[1:] if not each.said <= both[0].said)][:2])
-        < 2
-    ):
-        return [_fitted(each, question, room) for each in both]
-    first = _fitted(both[0], question, room - min(length(both[1:]), room // 2))
-    return [first, _fitted(both[1], question, room - length([first]))]
+    nearest = (Quotation.of(hit) for hit in (hits[0], *_rivals(question, hits, 0)))
+    quotable = [_labelled(each, question, hits) for each in nearest if each.excerpts]
+    if not quotable:
+        return []
+    first, room = quotable[0], MAX_CHARACTERS
+    second = next((each for each in quotable[1:] if not each.said <= first.said), None)
+    if not second:
+        return [_fitted(first, question, room)]
+    first = _fitted(first, question, room - min(length([second]), room // 2))
+    return [first, _fitted(second, question, room - length([first]))]
 
 
 def _with_its_procedure(
-    page: list[Quotation], best: Hit, question: str, room: int
+    page: list[Quotation], at: int, question: str, room: int
 ) -> list[Quotation]:
     """What goes before is added first, so that a procedure that is too long loses its end."""
-    at = next(n for n, each in enumerate(page) if each.hit.passage.id == best.passage.id)
     chosen = [_fitted(page[at], question, room)]
     if len(chosen[0].shown) < len(page[at].shown):
         return chosen
     run = procedure.run_around(page, at)
+    if not procedure.has_steps(page[run.start : run.stop]):
+        return chosen
     for earlier in reversed(page[run.start : at]):
         if length([earlier, *chosen]) > room:
             break
@@ -90,6 +112,10 @@ def _with_its_procedure(
     return chosen
 
 
+def _leads_up_to(before: Quotation, after: Quotation) -> bool:
+    return bool(after.goes_on_from) or before.hit.passage.headings == after.hit.passage.headings
+
+
 def _hops(question: str, hits: Sequence[Hit]) -> Iterator[Hit]:
     """Where the graph led from one good passage to another, neither makes sense alone."""
     best = hits[0]
@@ -101,9 +127,33 @@ def _hops(question: str, hits: Sequence[Hit]) -> Iterator[Hit]:
             yield hit
 
 
-def _rivals(hits: Sequence[Hit], share: float) -> list[Hit]:
-    least = share * max(hit.relevance for hit in hits[:PASSAGES])
-    return [hit for hit in hits[1:PASSAGES] if hit.relevance and hit.relevance >= least]
+def _rivals(
+    question: str, hits: Sequence[Hit], share: float, adjoining: Collection[str] = ()
+) -> list[Hit]:
+    """The next likeliest to hold the answer, with at least this share of the best relevance."""
+
+    def odds(hit: Hit) -> float:
+        return hit.relevance * (_NEIGHBOUR_ODDS if hit.passage.id in adjoining else 1)
+
+    least = share * max(hit.relevance for hit in hits[:_MOST_PASSAGES])
+    others = [
+        hit
+        for hit in hits[1:_CONTENDERS]
+        if hit.relevance and odds(hit) >= least and not _is_another_case(question, hits[0], hit)
+    ]
+    return sorted(others, key=lambda hit: -odds(hit))[: _MOST_PASSAGES - 1]
+
+
+def _is_another_case(question: str, best: Hit, other: Hit) -> bool:
+    """As Poland's sick pay is, where Ireland's was asked for: its place differs in just that."""
+    own, theirs = (
+        set(keywords.terms(breadcrumb(hit.passage.title, hit.passage.headings)))
+        for hit in (best, other)
+    )
+    is_twin = own == theirs or (len(own - theirs) == len(theirs - own) == 1 and len(own) > 2)
+    named = set(keywords.terms(question)).intersection(keywords.terms(best.passage.place))
+    lacks_it = not named.issubset(keywords.terms(other.passage.search_text))
+    return best.page != other.page and is_twin and lacks_it
 
 
 def _rest_of_the_section(best: Hit, neighbours: Sequence[Hit]) -> list[Hit]:
@@ -127,9 +177,17 @@ def _fitted(quotation: Quotation, question: str, room: int) -> Quotation:
         return whole
     first = max(sorted(wanted), key=lambda n: fits[n])
     part = quotation.only([first])
-    for n in sorted(wanted, key=lambda n: (n < first, abs(n - first))):
+    blocked: set[bool] = set()
+    leads = {each.lead for each in quotation.excerpts}
+    # "You need:" comes along with the first thing that it introduces, and never alone.
+    others = (n for n in wanted if not (n in leads and quotation.excerpts[n].introduces))
+    for n in sorted(others, key=lambda n: (n < first, abs(n - first))):
+        if (n < first) in blocked:
+            continue
         if length([larger := quotation.only([*part.shown, n])]) <= room:
             part = larger
+        elif quotation.excerpts[n].step is not None:  # No step is skipped for a shorter one.
+            blocked.add(n < first)
     return part.shortened(question, room)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+from knowledge import english
 from knowledge.errors import UnusableError
 from knowledge.index import keywords
 from knowledge.markup import plain, storable
@@ -47,7 +48,8 @@ def without_model(question: str, history: Sequence[Message]) -> Query:
 
 
 def points_back(question: str) -> bool:
-    return bool(_POINTS_BACK.search(question))
+    names = english.FUNCTION_WORDS - english.stop_words(question)
+    return any(word.lower() not in names for word in _POINTS_BACK.findall(question))
 
 
 def is_a_fragment(question: str) -> bool:

@@ -16,7 +16,7 @@ class AnswerSettings(Section):
     thresholds: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
     """By reranker, the confidence under which a question is declined."""
     hyde: bool = False
-    judge: Literal["local", "chat", "none"] = "local"
+    judge: Literal["local", "entailment", "chat", "none"] = "local"
     """What judges a written sentence, once its literals have been checked."""
     show_conflicts: bool = True
 

@@ -52,6 +52,18 @@ class Citation:
     quote: str
 
 
+@dataclass(frozen=True)
+class Written:
+    """The words of a reply, by a chat model or in quotes."""
+
+    text: str
+    citations: list[Citation]
+    """Empty if the model found no answer."""
+    is_degraded: bool = False
+    """Sentences were left out for want of support, or the judge failed."""
+    is_sure: bool = True
+
+
 @dataclass
 class Answer:
     id: str = field(default_factory=lambda: uuid.uuid4().hex)

@@ -11,9 +11,9 @@ from functools import lru_cache
 
 from bot.answer import literals
 from bot.answer.excerpts import excerpts
-from bot.answer.literals import PERIODS, SPELT, TOKEN, quantities
-from knowledge import english
-from knowledge.document import Passage, breadcrumb
+from bot.answer.literals import MONTHS, PERIODS, TOKEN, quantities
+from knowledge import english, language
+from knowledge.document import ENGLISH, Passage
 from knowledge.index import keywords
 from knowledge.markup import LIST_MARK, figures, plain, sentences
 
@@ -41,11 +41,11 @@ def lacking(said: str, passages: Sequence[Passage], question: str) -> set[str]:
     """
     statements = [text for each in passages for text in _statements(each)]
     evidence = "\n".join(statements)
-    given = " ".join([question, *(breadcrumb(each.title, each.headings) for each in passages)])
+    given = " ".join([question, *(each.place for each in passages)])
     whole = " ".join([given, *(each.text for each in passages)])
     codes = keywords.identifiers(said)
     missing = codes and codes - set(keywords.words(whole))
-    if english.is_foreign(said) or english.is_foreign(evidence):
+    if not is_english(said, passages):
         # It may be a translation, and German gives every noun a capital.
         return missing | figures(said) - figures(whole) - {*literals.terms(whole), "0"}
     terms, own = literals.terms(evidence), set(literals.terms(said))
@@ -68,8 +68,7 @@ def lacking(said: str, passages: Sequence[Passage], question: str) -> set[str]:
         is_listed = reach == _NAME_REACH and term in restated
         return term in free or is_listed or any(is_alone or others & {*each} for each in near)
 
-    for word, reach in _literals(said, evidence):
-        missing |= {word for term in literals.terms(word) if not is_borne_out(term, reach)}
+    missing |= {term for term, reach in _literals(said, evidence) if not is_borne_out(term, reach)}
     return missing | _displacing(said, evidence, question)
 
 
@@ -96,7 +95,9 @@ def reverses(said: str, passages: Sequence[Passage]) -> bool:
         return set(literals.terms(english.NEGATION.sub(" ", text)))
 
     said = re.sub(r"^\W*no\b[,.]", "", said, flags=re.I)
-    if len(own := content(said)) < _SLIGHT or english.is_foreign(said) or _CONDITION.search(said):
+    if len(own := content(said)) < _SLIGHT or _CONDITION.search(said):
+        return False
+    if not is_english(said, passages):
         return False
     twins = [
         text
@@ -112,6 +113,11 @@ def reverses(said: str, passages: Sequence[Passage]) -> bool:
     )
 
 
+def is_english(said: str, passages: Sequence[Passage]) -> bool:
+    """True if both the claim and its evidence are."""
+    return not any(each.is_foreign for each in passages) and language.of(said) == ENGLISH
+
+
 def is_slight(said: str) -> bool:
     """It says too little for a model to judge, as "Yes." does."""
     return len(set(keywords.terms(said))) < _SLIGHT
@@ -123,6 +129,15 @@ def share_of_words(said: str, passages: Sequence[Passage]) -> float:
     return len(own & found) / len(own) if own else 1.0
 
 
+def nearest_sentences(said: str, passages: Sequence[Passage], count: int) -> list[str]:
+    """Those that have most of its words, in the order in which they stand."""
+    own = set(keywords.terms(said))
+    statements = (text for each in passages for text in _statements(each))
+    found = list(dict.fromkeys(each for text in statements for each in sentences(text)))
+    nearest = sorted(found, key=lambda each: -len(own.intersection(keywords.terms(each))))[:count]
+    return [each for each in found if each in nearest]
+
+
 @lru_cache(256)
 def _statements(passage: Passage) -> list[str]:
     """A table's rows come with their headers, so that each figure stands beside its name."""
@@ -130,20 +145,33 @@ def _statements(passage: Passage) -> list[str]:
 
 
 def _literals(said: str, evidence: str) -> Iterator[tuple[str, int]]:
-    initials = "".join(word[0] for word in TOKEN.findall(evidence) if word[0].isupper())
+    """The terms of its numbers and names, each with how near its other words it must stand."""
+    # "One" is seldom a count, and "two" may count what the passage lists.
+    loose = {"1", "2"} - figures(said)
+    said = literals.respelt(said)
+    stop_words = english.stop_words(said)
     for match in TOKEN.finditer(said):
-        word = match[0]
-        # "One" is seldom a count, and "two" may count what the passage lists.
-        if word[0].isdecimal() or SPELT.get(word.lower(), "1") not in ("1", "2"):
-            yield word + "k" * bool(re.match(r"[kK]\b", said[match.end() :])), _NUMBER_REACH
-        elif word.islower() or len(word) < 2 or word in ("AM", "PM"):
+        word, rest = match[0], said[match.end() :]
+        if word[0].isdecimal():
+            numbers = literals.terms(f"{word}k" if re.match(r"[kK]\b", rest) else word)
+            yield from ((each, _NUMBER_REACH) for each in numbers if each not in loose)
             continue
-        elif word.isupper():
-            yield from [(word, _NAME_REACH)] * (word not in initials)
-        elif not _OPENS_A_CLAUSE.search(f".{said[: match.start()]}"[-12:]) or _stands_for_a_name(
-            word, said[match.end() :], evidence
-        ):
-            yield word, _NAME_REACH
+        if word.islower() or len(word) < 2 or word in ("AM", "PM") or word.lower() in stop_words:
+            continue
+        if word.isupper():
+            is_name = not _is_spelt_out(word, evidence)
+        else:
+            opens = _OPENS_A_CLAUSE.search(f".{said[: match.start()]}"[-12:])
+            is_date = literals.term(word) in MONTHS
+            is_name = not opens or is_date or _stands_for_a_name(word, rest, evidence)
+        if is_name:
+            yield literals.term(word), _NAME_REACH
+
+
+def _is_spelt_out(acronym: str, evidence: str) -> bool:
+    """As "DMV" is in "Department of Motor Vehicles"."""
+    words = (rf"{re.escape(letter)}[a-z]+" for letter in acronym)
+    return bool(re.search(r"[ -](?:(?:of|and|for|the|&) ){0,2}".join(words), evidence))
 
 
 def _stands_for_a_name(word: str, rest: str, evidence: str) -> bool:

@@ -49,6 +49,11 @@ def literal(text: str, limit: int = 200) -> str:
     return f"`{line[:limit]}{'…' * (len(line) > limit) or ' ' * (not line)}`"
 
 
+def unanswered(part: str) -> str:
+    """Ends a reply that answers only some of the question."""
+    return f"I found no sure answer to {literal(part) if part else 'the rest of the question.'}"
+
+
 def linked(title: str, url: str) -> str:
     if not url.startswith(("http://", "https://")) or len(url) > _MAX_LINK:
         return literal(title)

@@ -76,7 +76,8 @@ def chat(docs: DocsOption = None, email: AsOption = None, config: ConfigOption =
 
         if not await _prepare(app, sync_first=docs is not None):
             return False
-        warn("Ask a question. /new forgets the conversation, and /quit or Ctrl-D ends it.")
+        if sys.stdin.isatty():
+            warn("Ask a question. /new forgets the conversation, and /quit or Ctrl-D ends it.")
         history: list[dict[str, str]] = []
         while (text := _read_question()) not in (None, "/quit"):
             if text == "/new":
@@ -89,6 +90,8 @@ def chat(docs: DocsOption = None, email: AsOption = None, config: ConfigOption =
                 except QuestionError as error:
                     warn(str(error))
                     continue
+                if not sys.stdin.isatty():  # Nobody has seen the question typed.
+                    warn(printable(f"> {text}"))
                 print(f"{_for_terminal(answer)}\n", flush=True)
                 history.append({"role": "user", "text": text})
                 used = {hit.passage.source for hit in answer.rests_on}

@@ -5,7 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from bot.answer import follow_up, rewrite
+from bot.answer import rewrite
+from bot.answer.follow_up import ThreadSearch
 from bot.answer.pipeline import NOBODY, Watcher
 from bot.answer.request import Request
 from bot.answer.types import Answer, Question, place_of
@@ -70,8 +71,8 @@ async def search(app: App, question: Question, limit: int) -> dict[str, Any]:
     query = rewrite.without_model(question.text, question.history)
     searching = app.pipeline.search.deeper() if question.deep else app.pipeline.search
     sources = app.pipeline.sources_of(question)
-    found = await follow_up.search(
-        searching, app.pipeline.settings, query, question.audience, sources
+    found = await ThreadSearch(searching, app.pipeline.settings, question.audience, sources).run(
+        query
     )
     return {
         "query": found.query.standalone,

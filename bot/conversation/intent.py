@@ -22,16 +22,16 @@ _PLEASANT = frozenset(
     helps helped helpful lol haha ah oh wow will do
     """.split()  # noqa: SIM905
 )
-_WITH_THANKS = frozenset(
-    """
-    for the your help info answer reply quick link many again anyway anyways and footnote mate
-    exactly just what needed need clear answers answered my question works worked sorted yes no
-    schön sehr vielen beaucoup muchas mille ございます 你
-    """.split()  # noqa: SIM905
+# Whole phrases, since the same words in another order can ask for something.
+_WITH_THANKS = re.compile(
+    r"\b(for (the|your|that) (quick )?(help|info|answer|reply|link)s?|many|again|anyways?|and|yes"
+    r"|no|footnote|mate|(exactly |just )?what i need(ed)?|answer(s|ed) my question|clear|work(s|ed)"
+    r"|sorted|schön|sehr|vielen|beaucoup|muchas|mille|ございます|你)\b",
+    re.I,
 )
 _GREETING = re.compile(
-    r"\W*((hi|hey|hello|hiya|yo|there|good (morning|afternoon|evening)|help|what can you do)"
-    r"\W*)+",
+    r"\W*((hi|hey|hello|hiya|yo|there|good (morning|afternoon|evening)|thanks|please"
+    r"|what can you do|(i )?(need (some )?)?help)\W*)+",
     re.I,
 )
 _ASKS = re.compile(
@@ -55,9 +55,7 @@ def is_pleasantry(text: str) -> bool:
     if not text.strip() or _ASKS.search(text):
         return False
     rest, thanks = _THANKS.subn(" ", _EMOJI.sub("", text))
-    words = set(_WORD.findall(rest.lower()))
-    if thanks:
-        return words <= _PLEASANT | _WITH_THANKS
+    words = set(_WORD.findall((_WITH_THANKS.sub(" ", rest) if thanks else rest).lower()))
     return words <= _PLEASANT and words != {"it"}
 
 

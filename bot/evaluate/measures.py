@@ -93,8 +93,8 @@ def _scores(case: Case, answer: Answer, retrieved: list[str]) -> dict[str, float
     return scores
 
 
-def holds_the_answer(case: Case, reply: str) -> bool:
-    read = LINK.sub(r"\g<label>", reply)[:_WHOLE_REPLY]
+def holds_the_answer(case: Case, reply: str, within: int | None = _WHOLE_REPLY) -> bool:
+    read = LINK.sub(r"\g<label>", reply)[:within]
     if case.needs:
         return all(_holds(read, each) for each in case.needs)
     return any(_holds(read, each) for each in case.answers)

@@ -69,9 +69,10 @@ class Report:
             yield _table([header, *(_change(name, each) for name, each in self.comparison.items())])
         if found := self.calibration:
             yield (
-                f"The best threshold gives right answers {found.right_source:.3f} and declined "
-                f"{found.declined:.3f}.\nOn questions that it was not chosen on, their mean is "
-                f"{found.held_out:.3f}. To use it, add to the settings:\n\n"
+                f"The best threshold gives right answers {found.right_source:.3f}, trust "
+                f"{found.trust:.3f} and declined {found.declined:.3f}.\nOn questions that it was "
+                f"not chosen on, trust is {found.held_out_trust:.3f}, and the mean of the other "
+                f"two {found.held_out:.3f}. To use it, add to the settings:\n\n"
                 f"[answer.thresholds]\n{json.dumps(found.reranker)} = {found.threshold}"
             )
 

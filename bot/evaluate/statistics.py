@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean, mode
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bot.evaluate.measures import Outcome
 from knowledge.errors import UsageError
@@ -14,6 +15,7 @@ _RESAMPLES = 5000
 _SPLITS = 25
 _WEIGHINGS = 301
 _FEWEST_OF_A_KIND = 4
+_TINY = 1e-9
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Calibration:
     declined: float
     held_out: float
     """The mean of the two, with each half of the questions scored at the other's threshold."""
+    trust: float
+    held_out_trust: float
 
 
 def calibrate(outcomes: Sequence[Outcome]) -> Calibration:
@@ -76,37 +80,48 @@ def calibrate(outcomes: Sequence[Outcome]) -> Calibration:
         for kind in kinds:
             chance.shuffle(kind)
         one, other = ([*kinds[0][half::2], *kinds[1][half::2]] for half in (0, 1))
-        held_out += [*_rates(one, _best(other)), *_rates(other, _best(one))]
+        held_out += [_rates(one, _best(other)), _rates(other, _best(one))]
     threshold = _best(judged)
-    return Calibration(reranker, threshold, *_rates(judged, threshold), fmean(held_out))
+    right, trust, declined = _rates(judged, threshold)
+    new_right, new_trust, new_declined = map(fmean, zip(*held_out, strict=True))
+    mean = (new_right + new_declined) / 2
+    return Calibration(reranker, threshold, right, declined, mean, trust, new_trust)
 
 
 def _is_right(outcome: Outcome) -> float:
     return outcome.scores.get("right", outcome.scores["right_source"])
 
 
-def _rates(outcomes: Sequence[Outcome], threshold: float) -> tuple[float, float]:
-    answerable = [each for each in outcomes if each.expected]
-    others = [each for each in outcomes if not each.expected]
-    return (
-        fmean(_is_right(each) * (each.confidence >= threshold) for each in answerable),
-        fmean(each.scores["declined"] or each.confidence < threshold for each in others),
-    )
+def _rates(outcomes: Sequence[Outcome], threshold: float) -> tuple[float, float, float]:
+    """Right, trust and declined."""
+    ordered = sorted(outcomes, key=lambda each: -each.confidence)
+    sure = sum(each.confidence >= threshold for each in ordered)
+    right, trust, declined = _by_cut(ordered, np.ones((1, len(ordered))))[:, 0, sure]
+    return float(right), float(trust), float(declined)
+
+
+def _by_cut(ordered: Sequence[Outcome], weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The three rates, for each row of weights, if the first 0, 1, 2… outcomes are sure."""
+
+    def running(values: Sequence[float]) -> NDArray[np.float64]:
+        return np.pad((weights * values).cumsum(axis=1), ((0, 0), (1, 0)))
+
+    answerable = running([bool(each.expected) for each in ordered])[:, -1:]
+    others = weights.sum(axis=1, keepdims=True) - answerable
+    right = running([_is_right(each) if each.expected else 0 for each in ordered])
+    answered = running([each.status == "answered" for each in ordered])
+    wrongly = running([0 if each.expected else 1 - each.scores["declined"] for each in ordered])
+    return np.array([right / answerable, right / np.maximum(answered, _TINY), 1 - wrongly / others])
 
 
 def _best(outcomes: Sequence[Outcome]) -> float:
-    """The median of the best cuts under random weights. The best single cut follows chance."""
-    ordered = sorted(outcomes, key=lambda each: each.confidence)
-    answerable = sum(bool(each.expected) for each in ordered)
-    # What raising the threshold past each question gains, or loses.
-    gains = [
-        -_is_right(each) / answerable
-        if each.expected
-        else (1 - each.scores["declined"]) / (len(ordered) - answerable)
-        for each in ordered
-    ]
+    """Where the harmonic mean of the rates is best, so that none is given up for the others.
+
+    It is the median of the best cuts under random weights. The best single cut follows chance.
+    """
+    ordered = sorted(outcomes, key=lambda each: -each.confidence)
     weights = np.random.default_rng(0).exponential(size=(_WEIGHINGS, len(ordered)))
-    totals = np.pad((weights * gains).cumsum(axis=1), ((0, 0), (1, 0)))
-    cut = int(np.median(totals.argmax(axis=1)))
-    edges = [0.0, *(each.confidence for each in ordered), 1.0]
+    costs = (1 / np.maximum(_by_cut(ordered, weights), _TINY)).sum(axis=0)
+    cut = int(np.median(costs.argmin(axis=1)))
+    edges = [1.0, *(each.confidence for each in ordered), 0.0]
     return round((edges[cut] + edges[cut + 1]) / 2, 5)

@@ -10,7 +10,9 @@ from knowledge.catalog import corrections
 from knowledge.catalog.tables import documents, passages
 from knowledge.document import Hit, PageKey, Passage
 
-_COLUMNS = passages.c["id", "source", "document", "title", "headings", "anchor", "text", "labels"]
+_COLUMNS = passages.c[
+    "id", "source", "document", "title", "headings", "anchor", "text", "labels", "language"
+]
 _WITH_DOCUMENTS = (
     select(*_COLUMNS, *documents.c["rule_id", "url", "updated_at", "is_deprecated"])
     .join(
@@ -18,6 +20,16 @@ _WITH_DOCUMENTS = (
         (documents.c.source == passages.c.source) & (documents.c.id == passages.c.document),
     )
     .where(passages.c.id.in_(bindparam("ids", expanding=True)))
+)
+_NEIGHBOURS = passages.alias()
+_IN_ITS_SECTION = (
+    select(passages.c.id, _NEIGHBOURS.c.id)
+    .where(
+        passages.c.id.in_(bindparam("ids", expanding=True)),
+        *(_NEIGHBOURS.c[name] == passages.c[name] for name in ("source", "document", "anchor")),
+        func.abs(_NEIGHBOURS.c.position - passages.c.position) <= bindparam("reach"),
+    )
+    .order_by(_NEIGHBOURS.c.position)
 )
 
 
@@ -60,6 +72,14 @@ def around(db: Connection, key: str, reach: int) -> list[str]:
     return list(db.scalars(near.order_by(passages.c.position)))
 
 
+def sections(db: Connection, keys: Sequence[str], reach: int) -> dict[str, list[str]]:
+    """As `around` for each of these passages, but only as far as its section goes."""
+    found: dict[str, list[str]] = {}
+    for key, neighbour in db.execute(_IN_ITS_SECTION, {"ids": keys, "reach": reach}):
+        found.setdefault(key, []).append(neighbour)
+    return found
+
+
 def openings(db: Connection, pages: Collection[PageKey]) -> list[str]:
     """The id of each page's first passage."""
     first = select(passages.c.id).order_by(passages.c.position).limit(1)
@@ -99,6 +119,7 @@ def replace(db: Connection, source: str, ids: Sequence[str], cut: Sequence[Passa
             "anchor": passage.anchor,
             "text": passage.text,
             "labels": passage.labels,
+            "language": passage.language,
         }
         for position, passage in enumerate(cut)
     ]
@@ -108,8 +129,10 @@ def replace(db: Connection, source: str, ids: Sequence[str], cut: Sequence[Passa
 
 
 def _passage(row: Sequence[Any]) -> Passage:
-    key, source, document, title, headings, anchor, text, labels = row
-    return Passage(key, source, document, title, tuple(headings), anchor, text, tuple(labels or ()))
+    key, source, document, title, headings, anchor, text, labels, language = row
+    return Passage(
+        key, source, document, title, tuple(headings), anchor, text, tuple(labels or ()), language
+    )
 
 
 def _section_url(url: str, anchor: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, delete, func, select, update
 
-from knowledge.catalog import events, grants, passages, state, upsert, withheld
+from knowledge.catalog import events, grants, leases, passages, state, upsert, withheld
 from knowledge.catalog.tables import documents, failures, sources
 
 FAILURES_BEFORE_ALERT = 3
@@ -42,6 +42,8 @@ class Status:
     is_paused: bool
     unconfirmed: list[str]
     """The paths of pages that may have left a restriction, and wait for an admin to confirm."""
+    time_left: str | None
+    """Of a long sync that is under way, in words."""
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,28 @@ def status(db: Connection, name: str) -> Status:
         sweep_error=row.sweep_error,
         is_paused=row.is_paused,
         unconfirmed=withheld.paths(db, name),
+        time_left=time_left(db, name),
         is_withheld=name in state.get(db).withheld,
         failures={each.document: Failure(each.reason, each.version, each.path) for each in failed},
         held=db.scalar(select(func.count()).where(documents.c.source == name, documents.c.held))
         or 0,
     )
+
+
+def note_time_left(db: Connection, name: str, words: str) -> None:
+    state.put(db, f"time left {name}", words)
+
+
+def time_left(db: Connection, name: str) -> str | None:
+    """A sync that was killed leaves its note behind, but not its lease."""
+    words: str | None = state.value(db, f"time left {name}")
+    return words if words and leases.any_held(db, f"sync {name}") else None
+
+
+def first_sync_time_left(db: Connection, wanted: Collection[str]) -> str | None:
+    """Of one of these sources that is being read for the first time, if any is."""
+    new = select(sources.c.name).where(sources.c.name.in_(wanted), sources.c.synced_at.is_(None))
+    return next(filter(None, (time_left(db, name) for name in db.scalars(new).all())), None)
 
 
 def record_sync(
@@ -86,6 +105,7 @@ def record_sync(
     failed: Mapping[str, Failure],
     error: str | None,
 ) -> None:
+    note_time_left(db, name, "")
     this = update(sources).where(sources.c.name == name)
     db.execute(this.values(started_at=started_at, counts=counts, error=error))
     in_a_row = 0 if error is None else sources.c.failures_in_a_row + 1

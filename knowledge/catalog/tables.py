@@ -123,6 +123,7 @@ passages = Table(
     Column("anchor", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("labels", JSON),
+    Column("language", Text, nullable=False, server_default="en"),
     Index("ix_passages_document", "source", "document"),
 )
 

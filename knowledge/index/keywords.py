@@ -28,7 +28,8 @@ _IDENTIFIER_WEIGHT = 3.0
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"(?:(?![{UNSPACED}])[^\W_]|[\u0900-\u0963\u0966-\u0dff])"  # With Indic vowel signs.
-_TOKEN = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{_LETTER}+(?:[-_./]{_LETTER}+)*")
+_SIGNED = r"[a-z](?:\+\+|#(?![a-z]))"  # C, C++ and C# are three words.
+_TOKEN = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{_SIGNED}|{_LETTER}+(?:[-_./]{_LETTER}+)*")
 _JOINER = re.compile(r"[-_./]")
 _CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|re|ve|ll)\b")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -53,6 +54,7 @@ def stem(word: str) -> str:
 
 def words(text: str) -> Iterator[str]:
     """The words that carry meaning, folded but not stemmed."""
+    stop_words = english.stop_words(text)
     for token in _TOKEN.finditer(fold(text)):
         word = token[0]
         if token["unspaced"]:
@@ -64,7 +66,7 @@ def words(text: str) -> Iterator[str]:
             yield "".join(parts)
         elif code := _LETTERS_THEN_DIGITS.fullmatch(word):
             yield from code.groups()
-        yield from (part for part in parts if part not in english.FUNCTION_WORDS)
+        yield from (part for part in parts if part not in stop_words)
 
 
 @lru_cache(64)  # The steps of one answer look at the same few texts again and again.
@@ -81,11 +83,14 @@ def identifiers(text: str) -> set[str]:
     }
 
 
-def coverage(question: str, text: str) -> float:
-    """The share of the question's words that the text holds, in some form."""
+def coverage(question: str, text: str, *, foreign: bool = False) -> float:
+    """The share of the question's words that the text holds, in some form.
+
+    In a `foreign` text, runs of letters stand in for stems.
+    """
     asked, found = set(words(question)), set(words(text))
     stems = set(map(stem, found))
-    runs = {run for word in found for run in _runs(word)} if english.is_foreign(text) else set()
+    runs = {run for word in found for run in _runs(word)} if foreign else set()
 
     def held(word: str) -> float:
         own = _runs(word)
@@ -105,10 +110,10 @@ def _hashed(weights: Mapping[str, float]) -> SparseVector:
     return {zlib.crc32(term.encode(errors="replace")): weight for term, weight in weights.items()}
 
 
-def for_passage(text: str) -> SparseVector:
+def for_passage(text: str, *, foreign: bool = False) -> SparseVector:
     found = list(words(text))
     counts = Counter(map(stem, found))
-    if english.is_foreign(text):
+    if foreign:
         counts.update(run for word in found for run in _runs(word))
     damping = _K1 * (1 - _B + _B * len(found) / _AVERAGE_WORDS)
     return _hashed({term: n * (_K1 + 1) / (n + damping) for term, n in counts.items()})
@@ -125,7 +130,7 @@ def for_query(*weighted: tuple[str, float], foreign: bool = False) -> SparseVect
         found = set(words(text))
         weights = dict.fromkeys(map(stem, found), 1.0)
         scale = weight / max(len(weights), 1) ** 0.5
-        for runs in () if english.is_english(text) else map(_runs, sorted(found)):
+        for runs in map(_runs, sorted(found)):
             weights.update(
                 {run: len(runs) ** -0.5 if foreign else _FAINT / len(runs) for run in runs}
             )

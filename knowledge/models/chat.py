@@ -6,8 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from knowledge.document import Passage
-
 
 @dataclass(frozen=True)
 class Tool:
@@ -78,17 +76,29 @@ def _as_object(arguments: str) -> str:
 
 
 @dataclass(frozen=True)
+class Reference:
+    """A section of a page, for the model to answer from and cite."""
+
+    id: str
+    place: str
+    """Its page's folders and title, and its headings."""
+    standing: str
+    """When the page was updated and whether it is deprecated, as far as that is known."""
+    text: str
+
+
+@dataclass(frozen=True)
 class Text:
     text: str
 
 
 @dataclass(frozen=True)
 class Cited:
-    """The characters from `start` to `end` of the reply rest on these passages (by position)."""
+    """The characters from `start` to `end` of the reply rest on these references, by position."""
 
     start: int
     end: int
-    passages: tuple[int, ...]
+    references: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -124,7 +134,7 @@ class Chat(Protocol):
     def stream(
         self,
         messages: Sequence[Message],
-        passages: Sequence[Passage] = (),
+        references: Sequence[Reference] = (),
         *,
         tools: Sequence[Tool] = (),
         max_tokens: int,

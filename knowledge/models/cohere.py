@@ -12,11 +12,10 @@ import httpx
 import stamina
 from cohere.core.api_error import ApiError
 
-from knowledge.document import Passage
 from knowledge.errors import ModelError
 from knowledge.explanation import explanation
 from knowledge.models import RemoteEmbedder, Vector, unit_vectors
-from knowledge.models.chat import ChatEvent, Cited, Message, Text, Tool, ToolCall, Usage
+from knowledge.models.chat import ChatEvent, Cited, Message, Reference, Text, Tool, ToolCall, Usage
 from knowledge.models.http import certificates, events
 
 _TEXTS_PER_CALL = 96  # The API's limit. The SDK does not split a longer list.
@@ -157,24 +156,24 @@ class CohereChat(_CohereModel):
     async def stream(
         self,
         messages: Sequence[Message],
-        passages: Sequence[Passage] = (),
+        references: Sequence[Reference] = (),
         *,
         tools: Sequence[Tool] = (),
         max_tokens: int,
     ) -> AsyncIterator[ChatEvent]:
-        positions = {passage.id: position for position, passage in enumerate(passages)}
+        positions = {each.id: position for position, each in enumerate(references)}
         request: dict[str, Any] = {
             "model": self._model,
             "messages": [each.to_json() for each in messages],
             "max_tokens": max_tokens,
             "temperature": 0,
         }
-        if passages:
-            request["documents"] = [_as_document(passage) for passage in passages]
+        if references:
+            request["documents"] = [_as_document(each) for each in references]
         if tools:
             request["tools"] = [tool.to_json() for tool in tools]
         with self._explained([request["messages"], request.get("documents")]):
-            if passages and self._cites_as_it_writes:
+            if references and self._cites_as_it_writes:
                 try:
                     fast = {**request, "citation_options": {"mode": "FAST"}}
                     async for event in self._events(fast, positions):
@@ -226,6 +225,6 @@ class CohereChat(_CohereModel):
             raise ModelError(f"{self.name} did not finish its reply ({finish}).{why}")
 
 
-def _as_document(passage: Passage) -> dict[str, Any]:
-    data = {"title": passage.title, "section": " > ".join(passage.headings), "text": passage.text}
-    return {"id": passage.id, "data": {key: value for key, value in data.items() if value}}
+def _as_document(reference: Reference) -> dict[str, Any]:
+    data = {"title": reference.place, "status": reference.standing, "text": reference.text}
+    return {"id": reference.id, "data": {key: value for key, value in data.items() if value}}

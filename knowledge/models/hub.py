@@ -90,7 +90,7 @@ def _fetch_again(model: str) -> str:
 
 
 def _build(model: str, target: Path, *, quantize: bool) -> None:
-    from knowledge.models import bert
+    from knowledge.models import architectures
 
     find = _finder(model)
 
@@ -103,14 +103,15 @@ def _build(model: str, target: Path, *, quantize: bool) -> None:
         raise ModelError(f"The model {model} lacks config.json or tokenizer.json.")
     target.mkdir()
     shutil.copyfile(tokenizer, target / "tokenizer.json")
-    if bert.can_build(config) and (weights := find("model.safetensors")):
-        (target / "model.onnx").write_bytes(bert.build(weights, config, quantize=quantize))
+    if architectures.can_build(config) and (weights := find("model.safetensors")):
+        graph = architectures.build(weights, config, quantize=quantize)
+        (target / "model.onnx").write_bytes(graph)
     elif weights := find("onnx/model.onnx") or find("model.onnx"):
         shutil.copyfile(weights, target / "model.onnx")
     else:
         raise ModelError(
-            f"The model {model} has neither onnx/model.onnx nor a BERT or MPNet encoder's "
-            "model.safetensors. Choose another in [models]."
+            f"The model {model} has neither onnx/model.onnx nor a BERT, MPNet or DeBERTa v3 "
+            "encoder's model.safetensors. Choose another in [models]."
         )
     prompts = read("config_sentence_transformers.json").get("prompts") or {}
     if not prompts and "e5-" in Path(model).name:  # The E5 family needs these, and lists none.

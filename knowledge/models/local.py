@@ -1,4 +1,4 @@
-"""An embedder and a reranker that run in this process, on ONNX Runtime.
+"""An embedder, a reranker and an entailment model that run in this process, on ONNX Runtime.
 
 Each text runs alone on one core, and the cores work side by side: nothing is padded, and a
 text's result does not depend on its neighbours.
@@ -61,7 +61,8 @@ class _Encoder:
         self.tokenizer.no_truncation()
         self._inputs = [each.name for each in self._session.get_inputs()]
 
-    def run(self, text: str, query: str | None = None) -> Vector:
+    def run(self, text: str, query: str | None = None, first_share: float = 0.25) -> Vector:
+        """Of a pair, `query` stands first, and may take `first_share` of the room."""
         encoding = self.tokenizer.encode(text, add_special_tokens=False)
         room = self.card.max_tokens - self.tokenizer.num_special_tokens_to_add(query is not None)
         if query is None:
@@ -69,7 +70,7 @@ class _Encoder:
             encoding = self.tokenizer.post_process(encoding)
         else:
             first = self.tokenizer.encode(query, add_special_tokens=False)
-            first.truncate(room // 4, direction="left")
+            first.truncate(int(room * first_share), direction="left")
             encoding.truncate(room - len(first))
             encoding = self.tokenizer.post_process(first, encoding)
         given = {
@@ -161,3 +162,17 @@ class LocalReranker(_LocalModel):
             return float(1 / (1 + np.exp(-logits.item())))
 
         return await _each(score, texts)
+
+
+class LocalEntailment(_LocalModel):
+    """A model of natural language inference whose first class is "contradiction"."""
+
+    async def load(self) -> None:
+        await self._encoder()
+
+    async def contradiction(self, premise: str, claim: str) -> float:
+        """The chance that the premise contradicts the claim."""
+        encoder = await self._encoder()
+        [logits] = await _each(lambda text: encoder.run(text, premise, first_share=0.75), [claim])
+        odds = np.exp(logits.ravel())
+        return float(odds[0] / odds.sum())

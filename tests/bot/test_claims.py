@@ -4,9 +4,11 @@ import pytest
 
 from bot.answer import verify
 from bot.answer.conflicts import with_rival
-from bot.answer.types import Citation
-from bot.answer.write import Written
+from bot.answer.judge import ENTAILMENT_MODEL, Check, EntailmentJudge, LocalJudge
+from bot.answer.types import Citation, Written
 from knowledge.document import Hit, Passage
+from knowledge.models.choice import DEFAULTS
+from knowledge.models.local import LocalEntailment, LocalReranker
 from knowledge.versions import says_it_is_deprecated, without_repeats
 from tests.company import ask, changes, found
 
@@ -15,6 +17,7 @@ TEXT = """Priya approves travel over €1,000. Claims close on 2026-03-31 and us
 Staff get ten days a year. Parking takes 7 minutes. Contractors cannot book flights themselves.
 Costs over $2k need a receipt by Sept 1, or 15/01/2026. Desks open 10:00-16:00.
 Personal devices are prohibited on the network. Only managers can approve overtime.
+Reviews are held in March, and you may ask HR to move yours. UK Staff get twenty credits.
 Rest lasts 16 weeks in the United States, the United Kingdom and Germany.
 
 | City | Country | Region | Hotel limit |
@@ -38,6 +41,9 @@ def is_dropped(said, passages=PASSAGES):
         "Personal devices are not allowed on the network.",
         "Managers can approve overtime.",
         "Rest in Germany lasts 16 weeks.",
+        "Rest lasts sixteen weeks in the U.S. and the UK.",
+        "You may ask HR to move your review.",
+        "UK staff get 20 credits.",
         "After 40 days of work, staff get ten days.",
         "You get 10 days.",
         "The hotel limit in Oslo is €190.",
@@ -62,6 +68,11 @@ def test_true_sentence_passes_in_other_words_and_languages(said):
         "Use form TR-4417.",
         "Yes, staff get 40 days a year.",
         "Rest lasts 16 months.",
+        "Reviews are held in May.",
+        "You may ask IT to move yours.",
+        "UK staff get seventy credits.",
+        "UK staff get twenty-five credits.",
+        "UK staff get two hundred credits.",
         "Rest lasts two weeks.",
         "Managers cannot approve overtime.",
         "Contractors can book flights themselves.",
@@ -70,6 +81,23 @@ def test_true_sentence_passes_in_other_words_and_languages(said):
 )
 def test_wrong_number_name_date_identifier_or_negation_is_dropped(said):
     assert is_dropped(said)
+
+
+def test_acronym_is_not_borne_out_by_capitals_that_happen_to_spell_it():
+    passages = [Passage("p", "wiki", "a.md", "Leave", (), "", "UK Staff get twenty days.")]
+    assert is_dropped("US staff get twenty days.", passages)
+
+
+async def test_entailment_judge_drops_a_sentence_that_is_turned_round_in_other_words():
+    local = LocalJudge(LocalReranker(DEFAULTS["reranker"]["local"]))
+    judge = EntailmentJudge(local, LocalEntailment(ENTAILMENT_MODEL))
+    await judge.load()
+    turned = "Personal devices are permitted on the network."
+    assert await Check(local, "devices?", 60).passes(turned, PASSAGES)
+    check = Check(judge, "devices?", 60)
+    assert not await check.passes(turned, PASSAGES)
+    assert await check.passes("Personal devices are not allowed on the network.", PASSAGES)
+    assert not check.has_failed
 
 
 async def test_local_judge_drops_a_sentence_from_elsewhere_and_quotes_if_none_is_left(cohere, app):

@@ -56,6 +56,8 @@ def test_calibration_finds_the_gap_between_the_two_kinds():
     others = [scored("", "a", "text", confidence=0.3 - n / 100) for n in range(10)]
     found = statistics.calibrate(answerable + others)
     assert (found.threshold, found.held_out) == (0.5, 1)
+    wrong = [scored("a", "b", "text", confidence=0.45 + n / 100) for n in range(20)]
+    assert statistics.calibrate(answerable + wrong + others).trust == 1
     with pytest.raises(UsageError, match="without one"):
         statistics.calibrate(answerable)
 

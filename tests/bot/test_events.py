@@ -40,6 +40,7 @@ def test_slacks_markup_becomes_what_was_typed():
         "got it 👍",
         "Danke schön",
         "many thanks",
+        "thanks, just what I needed",
     ],
 )
 def test_thanks_get_no_reply(text):
@@ -54,6 +55,8 @@ def test_thanks_get_no_reply(text):
         "ok what about sick leave",
         "Thanksgiving holiday",
         "IT",
+        "Thanks, need help",
+        "thanks, no answer",
         "is this ok",
         "谢谢，年假有多少天",
         "thank you gifts for customers budget",

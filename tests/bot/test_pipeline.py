@@ -134,6 +134,40 @@ async def test_budget_drops_the_lowest_passages_whole(company, cohere):
     assert min(hit.score for hit in answer.given) >= max(hit.score for hit in answer.dropped)
 
 
+async def test_writer_gets_a_whole_section_with_its_place_and_date(company, self_hosted):
+    filler = [f"Note {n} is about the plants in the hall. " * 12 for n in range(3)]
+    text = "\n\n".join(
+        ["Sabbaticals last 6 weeks.", *filler, "Form Z9 must be signed by a director."]
+    )
+    others = {f"{n}.md": f"# Sabbatical story {n}\n\nA sabbatical is restful." for n in range(8)}
+    page = f"---\ndate: 2026-03-01\n---\n# Time off\n\n## Breaks\n\n{text}\n\n## Rooms\n\nBook one."
+    company.write({"Spain/time-off.md": page, **others})
+    self_hosted.script.append("Form Z9 must be signed by a director [1].")
+    async with company.open() as app:
+        await app.sync("handbook")
+        await app.warm_up()
+        answer = await ask(app, "How many weeks do sabbaticals last?")
+    prompt = self_hosted.sent_to("completions")[0]["messages"][-1]["content"]
+    first = prompt.partition("\n\n[2] ")[0]
+    assert first.split() == f"[1] Spain > Time off > Breaks (updated 2026-03-01) {text}".split()
+    [citation] = answer.citations
+    assert "Form Z9" in citation.quote and "6 weeks" not in citation.hit.passage.text
+
+
+@pytest.mark.parametrize(
+    ("missing", "note"),
+    [
+        ("MISSING: who runs payroll", "`who runs payroll`"),
+        ("**MISSING:** payroll. Ask Eve at 555-0100.", "the rest of the question."),
+    ],
+)
+async def test_writer_may_answer_in_part_and_name_the_rest(self_hosted, app, missing, note):
+    self_hosted.script.append(f"Employees get 25 days of leave [1].\n\n{missing}")
+    answer = await ask(app, "How much annual leave do employees get, and who runs payroll?")
+    assert answer.text == f"Employees get 25 days of leave [1].\n\nI found no sure answer to {note}"
+    assert (answer.status, answer.degraded) == ("answered", [])
+
+
 async def test_vector_store_that_restarts_answers_the_next_question(company):
     with FakeQdrant() as qdrant:
         company.environment["QDRANT_URL"] = qdrant.url

@@ -55,10 +55,25 @@ def test_steps_under_headings_of_their_own_are_one_procedure():
     assert text.index("Ask Bo") < text.index("Book it") and "None" not in text
 
 
-@pytest.mark.parametrize("asked", ["**{}**\n\n", "**{}**\n", "Q: {}\n", "**Q: {}**\n\n"])
+@pytest.mark.parametrize(
+    "asked", ["**{}**\n\n", "**{}**\n", "Q: {}\n", "**Q: {}**\n\n", "- **{}**\n\n"]
+)
 def test_question_of_an_faq_is_never_quoted_without_its_answer(asked):
     page = f"{asked.format('Is there a gym?')}Yes, upstairs.\n\n{asked.format('Is it free?')}No."
     assert quoted("gym", page, "gym") == "**Page › Is there a gym?**\nYes, upstairs. [1]"
+
+
+def test_passage_before_the_best_stands_before_it():
+    first, second = hits_of("You get 5 weeks.\n\nAll parents qualify.", tokens=6)
+    hits = [second.scored(2, 1, ""), first.scored(1, 0.2, "")]
+    text = render(quote("parents", hits, [first, second], scale_of("local")))
+    assert text.index("5 weeks") < text.index("qualify")
+
+
+def test_line_that_introduces_a_list_is_never_shown_without_it():
+    items = "".join(f"- {FILLER * 9}\n" for _ in range(2))
+    page = f"Zebras graze here. {FILLER * 12}\n\nYou will need:\n\n{items}"
+    assert "You will need" not in quoted("zebras", page, tokens=9999)
 
 
 def test_bold_warning_is_no_heading():

@@ -1,8 +1,13 @@
 """Sure, unsure and no replies, and conversations, on the local models."""
 
+import asyncio
+
 import pytest
 
+from bot.admin import status
 from bot.conversation import corrections
+from ingest import pace, sync
+from ingest.writer import Writer
 from knowledge.catalog import controls
 from tests.company import ask, changes
 from tests.fakes.chat import MemoryChat
@@ -18,6 +23,8 @@ PAGES = {
     "staff/Ola Berg.md": "## Contact\n\nDesk: 4.17",
     "staff/Ines Ruiz.md": "## Contact\n\nDesk: 2.09",
     "helpdesk.md": "---\naliases: [Beacon]\n---\n# Help desk\n\nCall 555 0177 at any hour.",
+    "c.md": "# C style guide\n\nIn C code, indent by 8 spaces.",
+    "cpp.md": "# C++ style guide\n\nIn C++ code, indent by 2 spaces.",
     "archive/parking.md": "# Parking\n\nParking costs 2 euros a day.",
     "parking.md": "# Parking\n\nParking costs 4 euros a day.",
 }
@@ -34,6 +41,10 @@ def company(company):
 async def test_pages_are_told_apart_by_their_folders_file_names_and_aliases(app):
     spain = await ask(app, "What is the notice period in Spain?")
     assert spain.text.startswith("**Spain › Notice period**\nThe notice period is 15 days.")
+    assert "90" not in spain.text
+    for language, spaces in (("C++", 2), ("C", 8)):
+        answer = await ask(app, f"How many spaces do I indent by in {language} code?")
+        assert answer.text.endswith(f"indent by {spaces} spaces. [1]")
     assert (
         "Ines Ruiz › Contact**\nDesk: 2.09" in (await ask(app, "Where is Ines Ruiz's desk?")).text
     )
@@ -46,6 +57,8 @@ async def test_thread_counts_only_where_the_question_needs_it(app):
         answer = await ask(app, question, history=PARENTAL)
         assert "platform team" in answer.text and "26 weeks" not in answer.text
     assert "26 weeks" not in (await ask(app, "any zeppelins?", history=PARENTAL)).text
+    vague = await ask(app, VAGUE, history=PARENTAL)
+    assert vague.is_unsure and "in economy" in vague.text
     applying = await ask(app, "how do I apply for it?", history=PARENTAL)
     assert applying.citations[0].hit.passage.section == "Applying"
 
@@ -96,3 +109,29 @@ async def test_unsure_reply_on_a_sensitive_subject_waits_for_an_expert(app):
     await chat.command("ana", "sensitive travel ana@example.com flights")
     assert await app.catalog.read(controls.subjects)
     assert "economy" not in str([each.reply.text for each in await chat.say("bo", "bo", VAGUE)])
+
+
+async def test_first_sync_answers_from_what_it_has_and_tells_the_time_left(company, monkeypatch):
+    monkeypatch.setattr(sync, "BATCH", 2)
+    monkeypatch.setattr(pace, "_TOO_SOON", 0)
+    write, has_begun, may_go_on = Writer.replace, asyncio.Event(), asyncio.Event()
+
+    async def stalling(self, revisions, cut):
+        if self.collection and company.sql("SELECT id FROM documents"):
+            has_begun.set()
+            await may_go_on.wait()
+        await write(self, revisions, cut)
+
+    monkeypatch.setattr(Writer, "replace", stalling)
+    async with company.open() as app:
+        told = []
+        syncing = asyncio.create_task(app.sync("handbook", lambda doing, *_: told.append(doing)))
+        await has_begun.wait()
+        await app.warm_up()
+        assert told[-1].endswith(" left") and "syncing now, " in await status.describe(app, None)
+        assert (await ask(app, "What is the notice period in Norway?")).status == "answered"
+        assert "still reading the pages" in (await ask(app, "who owns the VPN?")).text
+        may_go_on.set()
+        await syncing
+        assert "syncing now" not in await status.describe(app, None)
+        assert "still reading" not in (await ask(app, "any zeppelins?")).text

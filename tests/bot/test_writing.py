@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from bot.answer import links
 from bot.answer.draft import Draft
 from bot.answer.judge import Check
+from bot.answer.pack import pack
 from bot.slack import render
 from knowledge.document import Hit, Passage
 from knowledge.markup import fenced_runs
@@ -21,10 +22,11 @@ def hit(text, section="Rules"):
 
 
 HITS = [hit("Leave is 25 days. See https://hr.example/leave."), hit("Contractors get 10 days.")]
+EXTRACTS, _ = pack(HITS, {}, 1000)
 
 
 async def drafted(text, step=1000):
-    draft = Draft(HITS, Check(None, "leave?", 1), model_cites=False)
+    draft = Draft(EXTRACTS, Check(None, "leave?", 1), model_cites=False)
     pieces = [await draft.add(text[at : at + step]) for at in range(0, len(text), step)]
     assert "".join([*pieces, await draft.finish()]) == draft.text
     return draft
@@ -43,7 +45,7 @@ async def test_text_is_the_same_however_the_stream_is_cut(step):
 
 
 async def test_citations_that_trail_the_whole_text_land_on_their_sentences():
-    draft = Draft(HITS, Check(None, "leave?", 1), model_cites=True)
+    draft = Draft(EXTRACTS, Check(None, "leave?", 1), model_cites=True)
     assert await draft.add("It is 25 days. For contractors it is 10.") == ""
     await draft.add(Cited(6, 13, (0,)))
     assert await draft.add(Cited(37, 39, (1,))) == "It is 25 days [1]."

@@ -92,3 +92,14 @@ def test_any_text_gives_passages_that_fit(markdown, title):
     passages = cut(markdown, title=title)
     assert all(estimate_tokens(each.search_text) <= 60 for each in passages)
     assert len({each.id for each in passages}) == len(passages)
+
+
+def test_short_passage_has_its_pages_language_and_a_clear_one_its_own():
+    markdown = (
+        "## Urlaub\n\n"
+        + "Alle Beschäftigten haben Anspruch auf dreißig Tage Urlaub im Jahr. " * 9
+        + "\n\n## Kontakt\n\nTeam People\n\n## In English\n\n"
+        "All of those who work here are entitled to thirty days of leave in the course of a year."
+    )
+    cut = chunk(Document("wiki", "a.md", "", markdown), lambda text: len(text.split()), 200)
+    assert [each.language for each in cut] == ["de", "de", "en"]

@@ -105,6 +105,16 @@ async def test_catalog_0002_opens_whole_and_knows_what_its_replies_rest_on(
         assert "25 days" in (await ask(app, "How much annual leave do employees get?")).text
 
 
+def test_older_passages_get_their_language_and_are_indexed_again(where, company, tmp_path):
+    released("0002", where, tmp_path)
+    german = "Alle Beschäftigten haben Anspruch auf dreißig Tage Urlaub im Jahr."
+    company.sql(f"UPDATE passages SET text = '{german}' WHERE document = 'laptops.md'")
+    Catalog(where).close()
+    foreign = company.sql("SELECT document, language FROM passages WHERE language <> 'en'")
+    assert foreign == [("laptops.md", "de")]
+    assert company.sql("SELECT count(*) FROM dirty") == [(3,)]
+
+
 def test_two_replicas_may_migrate_at_once(first, company):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     for process in [company.start("audit", **pipes) for _ in range(3)]:

@@ -9,9 +9,8 @@ import pytest
 
 from bot.environment import Environment
 from bot.providers import Providers
-from knowledge.document import Passage
 from knowledge.errors import ModelError
-from knowledge.models.chat import Cited, Message, Text, Tool, Usage
+from knowledge.models.chat import Cited, Message, Reference, Text, Tool, Usage
 from knowledge.models.choice import ModelSettings
 from knowledge.models.local import LocalEmbedder, LocalReranker
 from tests.fakes.models import FakeCohere, FakeOpenAI
@@ -19,7 +18,7 @@ from tests.fakes.models import FakeCohere, FakeOpenAI
 LIVE = pytest.param("live", marks=pytest.mark.live)
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 LEAVE, LAPTOPS = "Annual leave lasts 25 days.", "Laptops are replaced every three years."
-PASSAGE = Passage("p1", "wiki", "leave.md", "Leave", (), "", LEAVE)
+REFERENCE = Reference("p1", "Leave", "", LEAVE)
 QUESTION = [Message("user", "How long is annual leave?")]
 
 
@@ -51,7 +50,7 @@ def embedder_of(providers):
 
 
 async def events(chat):
-    return [event async for event in chat.stream(QUESTION, [PASSAGE], max_tokens=200)]
+    return [event async for event in chat.stream(QUESTION, [REFERENCE], max_tokens=200)]
 
 
 @with_each("local", "local:Xenova/all-MiniLM-L6-v2", "cohere", "openai:any", LIVE)

@@ -92,6 +92,22 @@ async def test_english_table_of_codes_is_not_taken_for_another_language(company,
     assert (await ask(app, "Are laptops replaced?")).judge.startswith("local:")
 
 
+async def test_english_question_is_reranked_whatever_its_words_mean_elsewhere(company, app):
+    pages = {
+        "MIT license policy": "# Open source\n\nCode under the MIT license may be used freely.",
+        "Is Dan on call?": "# On call\n\nDan is on call this week.",
+        "Who is in IT?": "# IT\n\nThe IT team is Omar and Lena.",
+        "café menu": "# Café\n\nThe menu changes on Mondays.",
+    }
+    company.write({f"{n}.md": text for n, text in enumerate(pages.values())})
+    company.write({"de.md": "# Plan\n\nWir fahren mit dem Zug, und dann geht es in das Café."})
+    await app.sync("handbook")
+    for n, question in enumerate(pages):
+        answer = await ask(app, question)
+        assert (found(answer)[0], answer.status) == (f"{n}.md", "answered"), question
+        assert answer.judge.startswith("local:")
+
+
 async def test_multilingual_embedder_answers_from_a_page_that_shares_no_word(company, openai):
     openai.synonyms = {"Wann werden die Rechner ersetzt?": "Laptops are replaced every 3 years."}
     company.add_settings('[models]\nembedder = "openai:multilingual"')

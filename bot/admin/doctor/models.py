@@ -4,13 +4,14 @@ The text is made up, so that no page leaves the machine for a check.
 """
 
 import asyncio
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from bot.admin.doctor.findings import Outcome
 from bot.answer import research, rewrite
 from bot.answer.judge import Check
-from bot.answer.pack import MAX_PASSAGES
+from bot.answer.pack import MAX_PASSAGES, pack
 from bot.answer.write import write
 from bot.app import App
 from knowledge.document import Hit, Passage
@@ -78,12 +79,13 @@ async def _writes(app: App, model: Chat, *, room: int) -> list[Outcome]:
     pipeline = app.pipeline
     timeouts, tokens = pipeline.search.timeouts, pipeline.settings.context_tokens
     hits = _hits(MAX_PASSAGES * room, tokens // MAX_PASSAGES)
+    extracts, _ = pack(hits, {}, budget=sys.maxsize)
     check = Check(pipeline.judge, _QUESTION, timeouts.chat)
     seconds = timeouts.writing + (pipeline.deep.seconds if room > 1 else 0)
     problem = f"{model.name} found no answer where there was one."
     try:
         async with _within(seconds, "chat", "Writing an answer"):
-            if (await write(model, check, hits, lambda _: None)).citations:
+            if (await write(model, check, extracts, lambda _: None)).citations:
                 return []
     except UnusableError as error:
         problem = str(error)

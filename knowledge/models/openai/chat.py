@@ -9,9 +9,8 @@ from typing import Any
 
 import httpx
 
-from knowledge.document import Passage, breadcrumb
 from knowledge.errors import ModelError
-from knowledge.models.chat import ChatEvent, Message, Tool, ToolCall, Usage, complete
+from knowledge.models.chat import ChatEvent, Message, Reference, Tool, ToolCall, Usage, complete
 from knowledge.models.choice import ChatOptions
 from knowledge.models.http import DONE, events
 from knowledge.models.openai.reasoning import ReasoningFilter
@@ -59,14 +58,14 @@ class OpenAIChat(ServedModel):
     async def stream(
         self,
         messages: Sequence[Message],
-        passages: Sequence[Passage] = (),
+        references: Sequence[Reference] = (),
         *,
         tools: Sequence[Tool] = (),
         max_tokens: int,
     ) -> AsyncIterator[ChatEvent]:
         turns = [each.to_json() for each in messages]
-        if passages:
-            turns[-1]["content"] = f"{_numbered(passages)}\n\nQuestion: {turns[-1]['content']}"
+        if references:
+            turns[-1]["content"] = f"{_numbered(references)}\n\nQuestion: {turns[-1]['content']}"
         request = {**self._always, "messages": turns, "stream": True}
         if tools:
             request["tools"] = [tool.to_json() for tool in tools]
@@ -145,8 +144,9 @@ class OpenAIChat(ServedModel):
             yield call
 
 
-def _numbered(passages: Sequence[Passage]) -> str:
-    return "\n\n".join(
-        f"[{n}] {breadcrumb(passage.title, passage.headings)}\n{passage.text}"
-        for n, passage in enumerate(passages, 1)
-    )
+def _numbered(references: Sequence[Reference]) -> str:
+    parts = []
+    for n, each in enumerate(references, 1):
+        standing = f" ({each.standing})" if each.standing else ""
+        parts.append(f"[{n}] {each.place}{standing}\n{each.text}")
+    return "\n\n".join(parts)

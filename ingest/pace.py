@@ -1,0 +1,26 @@
+"""Say how long a sync has left, from its pace so far."""
+
+import math
+import time
+from dataclasses import dataclass, field
+
+_TOO_SOON = 5  # In seconds. A sync that is over by then needs no forecast.
+
+
+@dataclass
+class Pace:
+    total: int
+    """The documents that have to be read."""
+    started: float = field(default_factory=time.monotonic)
+
+    def time_left(self, done: int) -> str | None:
+        """As in "about 3 minutes left". None while it is too soon to say, and at the end."""
+        elapsed = time.monotonic() - self.started
+        if elapsed < _TOO_SOON or not 0 < done < self.total:
+            return None
+        minutes = math.ceil(elapsed / done * (self.total - done) / 60)
+        if minutes == 1:
+            return "under a minute left"
+        if minutes < 100:
+            return f"about {minutes} minutes left"
+        return f"about {round(minutes / 60)} hours left"
