@@ -38,12 +38,10 @@ from knowledge.models import Reranker
 from knowledge.models.chat import Reference, Text
 from knowledge.models.hub import cache_folder
 
-OWN = ("logit", "match", "length"), ("logit", "cosine")
-FOR_ANY = ("logit", "relative_match", "length"), ("logit",)
+OWN = ("logit", "match", "length"), ("logit", "cosine", "lead")
+FOR_ANY = ("logit", "relative_match", "length"), ("logit", "lead")
 """The signals for ranking, and those for the confidence."""
 TARGETS = {"right": 0.72, "trust": 0.84, "declined": 0.70}
-_LOST_BY_NEAR = 0.002  # The share of helpful replies that may fall under `near`.
-_UNRELATED = {"logit": -10.0, "cosine": 0.2}  # A little more than nonsense gets.
 _SHOWN = ("ndcg@10", "helped", "right", "trust", "declined", "steady")
 
 
@@ -107,7 +105,7 @@ class Handbook:
 
     async def collect(self) -> None:
         for case in (each for each in self.cases if not each.request.history):
-            fit = Recording({}, {}, 0)
+            fit = Recording({}, {})
             plain = self.app.pipeline.search.settings.model_copy(update={"prefer_newer": False})
             search = replace(
                 self.app.pipeline.search,
@@ -146,8 +144,10 @@ def fit_on(examples: Sequence[Example], names: tuple[Sequence[str], Sequence[str
 
     groups = [(matrix(e.candidates, names[0]), np.array(e.holds)) for e in examples if any(e.holds)]
     ranking = regression.choice(groups)
-    orders = [np.argsort(-matrix(each.candidates, names[0]) @ ranking) for each in examples]
-    best = matrix([e.candidates[o[0]] for e, o in zip(examples, orders, strict=True)], names[1])
+    merits = [matrix(each.candidates, names[0]) @ ranking for each in examples]
+    orders = [np.argsort(-each) for each in merits]
+    pairs = zip(examples, merits, strict=True)
+    best = matrix([fitted.best_of(each.candidates, own) for each, own in pairs], names[1])
     # A reply quotes the best passage, and often the next.
     helps = np.array(
         [sum(e.holds[n] for n in o[:2]) >= 1 for e, o in zip(examples, orders, strict=True)]
@@ -155,12 +155,9 @@ def fit_on(examples: Sequence[Example], names: tuple[Sequence[str], Sequence[str
     weights, constant = regression.logistic(best, helps)
     odds = best @ weights + constant
     cut = _balanced_cut(odds, helps, np.array([each.is_answerable for each in examples]))
-    unrelated = matrix([_UNRELATED], names[1])[0] @ weights + constant
-    near = 1 / (1 + np.exp(cut - max(np.quantile(odds[helps], _LOST_BY_NEAR), unrelated)))
     return Fit(
         _named(names[0], ranking),
         _named([*names[1], "constant"], [*weights, constant - cut]),
-        round(float(near), 3),
     )
 
 
@@ -224,7 +221,11 @@ async def main(sets: list[Path], embedders: list[str], *, write: bool) -> None:
 
 
 def _show(name: str, row: dict[str, float]) -> None:
-    print(f"  {name:12}", "  ".join(f"{key} {value:.3g}" for key, value in row.items()), flush=True)
+    print(
+        f"  {name:12}",
+        "  ".join(f"{key} {value:.{0 if value > 1 else 3}f}" for key, value in row.items()),
+        flush=True,
+    )
 
 
 if __name__ == "__main__":

@@ -19,20 +19,33 @@ ANY = "any"
 SURE = 0.5
 """Each fit is shifted, so that a sure answer starts at this confidence."""
 
+_UNRELATED = {"logit": -10.0, "cosine": 0.2}  # A little more than nonsense gets.
+_CLEAR_LEAD = 0.7  # More proves nothing, since in a small wiki the best has no rival.
+
 
 @dataclass(frozen=True)
 class Fit:
     ranking: Mapping[str, float]
     confidence: Mapping[str, float]
-    near: float
-    """Under this confidence, the best passage is not worth showing even as a guess."""
 
     def merits(self, candidates: Sequence[Signals]) -> list[float]:
         """The log odds that each holds the answer, up to a constant that they share."""
         return [_weighed(self.ranking, each) for each in candidates]
 
     def confidence_in(self, best: Signals) -> float:
+        """`best` comes from `best_of`."""
         return chance(self.confidence, best)
+
+    def near(self, best: Signals) -> float:
+        """The confidence that it would have if it were unrelated. Under that, it is no guess."""
+        return chance(self.confidence, {**best, **_UNRELATED})
+
+
+def best_of(candidates: Sequence[Signals], merits: Sequence[float]) -> Signals:
+    """The best candidate's signals, and its lead: the share of the odds that the first two have."""
+    odds = sorted((math.exp(each - max(merits)) for each in merits), reverse=True)
+    lead = min(sum(odds[:2]) / sum(odds), _CLEAR_LEAD)
+    return {**candidates[list(merits).index(max(merits))], "lead": lead}
 
 
 def chance(weights: Mapping[str, float], signals: Signals) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from knowledge import ranking, signals
 from knowledge.document import Hit
 from knowledge.errors import ModelError
-from knowledge.fitted import Fit
+from knowledge.fitted import Fit, best_of
 from knowledge.models import Reranker
 from knowledge.models.breakers import Breakers
 from knowledge.query import Query, Retrieval, degrade
@@ -61,8 +61,9 @@ class Reranking:
         known = signals.of(judged, scores, await self.matches_of(judged))
         merits = fit.merits(known)
         found.hits = ranking.exact_first(ranking.by_merits(found.hits, merits), query.text)
-        found.confidence = fit.confidence_in(known[merits.index(max(merits))])
-        found.judge, found.near = reranker.name, fit.near
+        best = best_of(known, merits)
+        found.confidence, found.near = fit.confidence_in(best), fit.near(best)
+        found.judge = reranker.name
 
     async def _scores(
         self, reranker: Reranker, query: Query, hits: Sequence[Hit], *, foreign: bool

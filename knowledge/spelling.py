@@ -39,6 +39,6 @@ def _meant(word: str, known: Counter[str]) -> str | None:
         (distance, -known[each], each)
         for each, distance, _ in near
         # Few people miss the first letter, and a short word is one letter away from too many.
-        if each[0] == word[0] and (len(word) > 4 or sorted(each) == sorted(word))
+        if each[0] == word[0] and (max(len(word), len(each)) > 4 or sorted(each) == sorted(word))
     ]
     return min(ranked)[2] if ranked else None

@@ -26,10 +26,11 @@ class Scale:
 # By provider. Those for keywords were tuned on the german and chinese sets, and the local shares
 # on the handbooks. Cohere's are unmeasured.
 _SCALES = {
-    "local": Scale(fitted.SURE, near=0.2, close=0.2, rival=0.25, filler=0.02),
+    "local": Scale(fitted.SURE, near=0.2, close=0.2, rival=0.45, filler=0.02),
     "cohere": Scale(0.2, near=0.08, close=0.08, rival=0.9, filler=0.9),
     KEYWORDS: Scale(0.3, near=0.25, close=0.25, rival=1.0, filler=1.0),
 }
+_FOR_A_WRITER = 0.75  # Of `near`. Nonsense stays under that.
 
 
 def scale_of(judge: str) -> Scale:
@@ -41,10 +42,11 @@ def threshold(settings: AnswerSettings, judge: str) -> float:
     return settings.thresholds.get(judge, scale_of(judge).sure)
 
 
-def is_near(settings: AnswerSettings, found: Retrieval) -> bool:
+def is_near(settings: AnswerSettings, found: Retrieval, leniency: float = 1.0) -> bool:
+    """True if the best hit is worth showing as a guess."""
     near = scale_of(found.judge).near if found.near is None else found.near
+    least = min(near * leniency, threshold(settings, found.judge))
     has_words = any(map(str.isalnum, found.query.standalone))
-    least = min(near, threshold(settings, found.judge))
     return bool(found.hits) and has_words and found.confidence >= least
 
 
@@ -57,4 +59,5 @@ def is_sure(settings: AnswerSettings, found: Retrieval) -> bool:
 
 def is_worth_writing(settings: AnswerSettings, found: Retrieval) -> bool:
     """A chat model judges for itself, so only the hopeless is kept from it, unless you set more."""
-    return is_near(settings, found) and found.confidence >= settings.thresholds.get(found.judge, 0)
+    is_hopeless = not is_near(settings, found, _FOR_A_WRITER)
+    return not is_hopeless and found.confidence >= settings.thresholds.get(found.judge, 0)

@@ -8,7 +8,7 @@ from knowledge.document import Hit
 from knowledge.models import estimate_tokens
 from knowledge.models.chat import Reference
 
-MAX_PASSAGES = 8
+MAX_PASSAGES = 10
 _CUT = "…"
 
 

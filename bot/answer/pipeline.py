@@ -126,7 +126,8 @@ class _Run:
                 first = await self._search(query, deep=True)
             found = await self._research(first) if answer.steps else first
         self._record(found)
-        if not (deciding.is_near(pipeline.settings, found) and only_if(found.hits)):
+        may_write = pipeline.chat and deciding.is_worth_writing(pipeline.settings, found)
+        if not ((may_write or deciding.is_near(pipeline.settings, found)) and only_if(found.hits)):
             return self._decline([])
         with self.timed("write"):
             # What a model found may fit only its own queries, so quotes never come from that.

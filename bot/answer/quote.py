@@ -18,7 +18,7 @@ _CONTENDERS = 6
 _HOPS_AMONG = 6
 _COMPARED = 10
 # These were chosen on the four labelled handbooks, for a median reply of at most 850 characters.
-_SHORT = 780  # Up to this length, more context costs a reader little.
+_SHORT = 760  # Up to this length, more context costs a reader little.
 _LEAST_WORTH_SHOWING = 200
 _MOST_PASSAGES = 3
 _NEIGHBOUR_ODDS = (
