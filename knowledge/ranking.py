@@ -5,16 +5,16 @@ reranker are fitted, and stand in `fitted`.
 """
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from knowledge.document import Hit
+from knowledge.document import Hit, PageKey
 from knowledge.index import keywords
 
 _MERIT_AS_SCORE = 0.07
 """Puts log odds on about the scale of the hybrid search, which the other steps expect."""
-_FURTHER_PASSAGES = 0.15
+_POOLING = 0.1
+"""A passage that is this far behind its page's best counts 1/e as much for the page."""
 _NEWS_WEIGHT = 0.8
 _UNRELATED_SCORE = 0.25  # Not tuned on a set: about what unrelated texts get from MiniLM models.
 
@@ -87,18 +87,17 @@ def _share_held(codes: set[str], hit: Hit) -> float:
 
 def by_document(hits: Sequence[Hit], *, pool: bool) -> list[Hit]:
     """Each document's best hit. With `pool`, its further passages add a little to its score."""
-    floor = min((hit.score for hit in hits), default=0.0)
-    best: dict[tuple[str, str], Hit] = {}
-    seen: Counter[tuple[str, str]] = Counter()
+    pages: dict[PageKey, list[Hit]] = {}
     for hit in hits:
-        key = hit.page
-        if key not in best:
-            best[key] = hit
-        elif pool:
-            more = (hit.score - floor) * _FURTHER_PASSAGES ** seen[key]
-            best[key] = replace(best[key], score=best[key].score + more)
-        seen[key] += 1
-    return sorted(best.values(), key=lambda hit: -hit.score)
+        pages.setdefault(hit.page, []).append(hit)
+    best = [_pooled(own) if pool and len(own) > 1 else own[0] for own in pages.values()]
+    return sorted(best, key=lambda hit: -hit.score)
+
+
+def _pooled(hits: Sequence[Hit]) -> Hit:
+    top = max(hit.score for hit in hits)
+    total = sum(math.exp((hit.score - top) / _POOLING) for hit in hits)
+    return replace(hits[0], score=top + _POOLING * math.log(total))
 
 
 def judged_plainly(hit: Hit, question: str, *, by_meaning: bool) -> Hit:

@@ -23,8 +23,7 @@ from knowledge.search import Search
 WEIGHTS = Path(__file__).with_name("follow_up.json")
 
 # Chances that a question follows up on its thread. They were chosen on the sets of the fit.
-_POSSIBLE, _LIKELY, _BEYOND_DOUBT = 0.2, 0.7, 0.9
-_UNRELATED = 0.15  # A cosine. Under it, a question with a sure answer is not searched for again.
+_POSSIBLE, _LIKELY, _BEYOND_DOUBT = 0.1, 0.5, 0.8
 _FEW_TERMS = 3
 
 
@@ -53,7 +52,7 @@ class ThreadSearch:
         is_sure = deciding.is_sure(self.settings, alone)
         if chance > (_BEYOND_DOUBT if is_sure and not _leans_on_its_thread(query) else _LIKELY):
             return joined
-        if chance < _POSSIBLE or joined is alone:
+        if chance < _POSSIBLE:
             return alone
         # An earlier question finds its own answer again, so only the new one says how sure to be.
         if is_sure:
@@ -63,16 +62,14 @@ class ThreadSearch:
 
     async def both_ways(self, query: Query) -> BothWays:
         bare = replace(query, context="", antecedent="")
-        joined = alone = await self.engine.run(bare, self.audience, self.sources)
+        alone = await self.engine.run(bare, self.audience, self.sources)
         is_sure = deciding.is_sure(self.settings, alone)
-        likeness = await self.engine.likeness(query.text, query.context)
-        if not is_sure or _leans_on_its_thread(query):
-            joined = await self.engine.run(query, self.audience, self.sources)
-        elif likeness > _UNRELATED:  # The thread may still say which of several pages is meant.
-            steered = replace(query, antecedent="")
-            joined = await self.engine.run(steered, self.audience, self.sources)
+        # For a question that stands alone, the thread may still say which page is meant.
+        stands_alone = is_sure and not _leans_on_its_thread(query)
+        steered = replace(query, antecedent="") if stands_alone else query
+        joined = await self.engine.run(steered, self.audience, self.sources)
         signals = {
-            "likeness": likeness,
+            "likeness": await self.engine.likeness(query.text, query.context),
             "is_sure_alone": float(is_sure),
             "points_back": float(rewrite.points_back(query.text)),
             "length": math.log(len(set(keywords.terms(query.text))) + 1),
