@@ -8,14 +8,14 @@ PIP := $(BIN)/python -m pip install --quiet --no-compile --prefer-binary $(PINS)
 # The tests start hundreds of processes, and each would compile the same modules again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint servers lock
+.PHONY: demo test lint models servers lock
 
 demo: .venv/.installed
 	@$(BIN)/footnote chat --docs examples/handbook < examples/demo.txt
 
 # Many tests wait on servers, so more run at once than a small machine has cores.
 test:
-	@$(MAKE) --no-print-directory -j 2 servers lint
+	@$(MAKE) --no-print-directory -j 3 servers lint models
 	$(BIN)/pytest -q -n 4 --dist loadfile
 
 lint: .venv/.developing
@@ -23,6 +23,9 @@ lint: .venv/.developing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+models: .venv/.developing
+	@$(BIN)/python -m tests.shortcuts
 
 servers:
 	@sh tests/install-servers.sh

@@ -20,7 +20,7 @@ SURE = 0.5
 """Each fit is shifted, so that a sure answer starts at this confidence."""
 
 _UNRELATED = {"logit": -10.0, "cosine": 0.2}  # A little more than nonsense gets.
-_CLEAR_LEAD = 0.7  # More proves nothing, since in a small wiki the best has no rival.
+CLEAR_LEAD = 0.7  # More proves nothing, since in a small wiki the best has no rival.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Fit:
 def best_of(candidates: Sequence[Signals], merits: Sequence[float]) -> Signals:
     """The best candidate's signals, and its lead: the share of the odds that the first two have."""
     odds = sorted((math.exp(each - max(merits)) for each in merits), reverse=True)
-    lead = min(sum(odds[:2]) / sum(odds), _CLEAR_LEAD)
+    lead = min(sum(odds[:2]) / sum(odds), CLEAR_LEAD)
     return {**candidates[list(merits).index(max(merits))], "lead": lead}
 
 

@@ -26,7 +26,11 @@ def of(text: str, unless_clear: str = ENGLISH) -> str:
     """Its ISO 639-1 code. A few words seldom tell, and then it is `unless_clear`."""
     # Without accents, since one "café" or "Zoë" would outweigh the rest of a sentence.
     sample = keywords.fold(text[:_SAMPLE]).encode(errors="replace")
-    scores = dict(load().rank(sample))
+    model = load()
+    counts = model.instance2fv(sample)
+    seen = counts.nonzero()  # The library's own `rank` multiplies all the zeros too.
+    odds = counts[seen] @ model.nb_ptc[seen] + model.nb_pc
+    scores = dict(zip(model.nb_classes, odds.tolist(), strict=True))
     best: str = max(scores, key=scores.__getitem__)
     lead = scores[best] - scores[unless_clear]
     return best if lead > max(_CLEAR_LEAD, _CLEAR_LEAD_PER_BYTE * len(sample)) else unless_clear

@@ -81,6 +81,11 @@ def exact_first(hits: Sequence[Hit], question: str) -> list[Hit]:
     return sorted(lifted, key=lambda hit: -hit.score)
 
 
+def holds_the_codes(question: str, hit: Hit) -> bool:
+    codes = keywords.identifiers(question)
+    return bool(codes) and _share_held(codes, hit) == 1
+
+
 def _share_held(codes: set[str], hit: Hit) -> float:
     return len(codes.intersection(keywords.words(hit.passage.search_text))) / len(codes)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from knowledge import ranking, signals
 from knowledge.document import Hit
 from knowledge.errors import ModelError
-from knowledge.fitted import Fit, best_of
+from knowledge.fitted import CLEAR_LEAD, Fit, best_of
 from knowledge.models import Reranker
 from knowledge.models.breakers import Breakers
 from knowledge.query import Query, Retrieval, degrade
@@ -62,6 +62,8 @@ class Reranking:
         merits = fit.merits(known)
         found.hits = ranking.exact_first(ranking.by_merits(found.hits, merits), query.text)
         best = best_of(known, merits)
+        if ranking.holds_the_codes(query.text, found.hits[0]):  # The others are then no rivals.
+            best = {**best, "lead": CLEAR_LEAD}
         found.confidence, found.near = fit.confidence_in(best), fit.near(best)
         found.judge = reranker.name
 

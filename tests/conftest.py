@@ -1,9 +1,7 @@
-import functools
-
 import pytest
 from hypothesis import HealthCheck, settings
 
-from knowledge.models import local
+from tests import shortcuts
 from tests.company import Company
 from tests.fakes.models import FakeCohere, FakeOpenAI
 from tests.fakes.slack import FakeSlack
@@ -18,13 +16,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 Company.forks = True
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _load_each_model_once():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(local, "_Encoder", functools.cache(local._Encoder))
-        yield
+shortcuts.take()
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """What `forking` imports once, for all the commands that it runs."""
 
 import gc
+import tempfile
+from pathlib import Path
 
 import alembic.command  # noqa: F401
 import cohere
@@ -11,8 +13,16 @@ import bot.serve  # noqa: F401
 import knowledge.models.cohere  # noqa: F401
 import tests.forking  # noqa: F401
 from knowledge import language
+from knowledge.catalog import Catalog
+from knowledge.models.http import certificates
+from tests import shortcuts
 
+shortcuts.take()
+shortcuts.load_prepared_models()
 language.load()
+certificates()
+with tempfile.TemporaryDirectory() as folder:
+    Catalog(Path(folder, "catalog.sqlite")).close()
 for name in ("AsyncClientV2", "ClientV2"):  # Its SDK loads on first use.
     getattr(cohere, name)
 gc.freeze()

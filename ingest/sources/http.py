@@ -20,7 +20,7 @@ from ingest.sources import Surroundings
 from ingest.sources.settings import SourceSettings
 from knowledge.errors import DocumentError, GoneError, HttpError, SourceError
 from knowledge.explanation import explanation
-from knowledge.models.http import retry_after
+from knowledge.models.http import certificates, retry_after
 from knowledge.section import Duration, LocalPath
 
 T = TypeVar("T")
@@ -250,10 +250,11 @@ class Client:
         return self._clients[proxy]
 
     def _trust(self) -> ssl.SSLContext:
+        if not self._settings.ca_file:
+            return certificates()
         trust = httpx.create_ssl_context()
         try:
-            if self._settings.ca_file:
-                trust.load_verify_locations(self._settings.ca_file)
+            trust.load_verify_locations(self._settings.ca_file)
         except OSError as error:
             raise SourceError(
                 f"`ca_file` {self._settings.ca_file} holds no PEM certificate."

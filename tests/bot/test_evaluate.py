@@ -105,12 +105,11 @@ def test_example_handbook_stays_above_its_quality_floor(company):
         ROOT / "examples", company.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*")
     )
     company.run("sync")
-    run = company.json("eval", "questions.csv", "--calibrate", "--save", "run.json")
+    run = company.json("eval", "questions.csv", "--save", "run.json")
     floors = {"ndcg@10": 0.93, "right_source": 0.75, "has_answer": 0.7, "declined": 0.75}
     assert {
         name: value for name, value in run["measures"].items() if value < floors.get(name, 0)
     } == {}
-    assert run["calibration"]["reranker"] == run["models"]["reranker"]
 
     shown = company.run(
         "eval", "questions.csv", "--compare", "run.json", "--stage", "keywords", status=1
@@ -154,3 +153,11 @@ def test_expected_page_may_be_a_title_or_an_address_and_a_slip_is_caught(company
     assert company.json("eval", "q.csv", "--judge", "none")["measures"]["recall@1"] == 1
     (company.folder / "q.csv").write_text("question,expected\nLaptops?,laptop.md")
     assert 'Did you mean "laptops.md"' in company.run("eval", "q.csv", status=2).stderr
+
+
+def test_calibration_names_the_reranker_and_prints_the_setting(company, cohere):
+    company.run("sync")
+    rows = [f"{LEAVE} {n},leave.md\nAny zeppelins {n}?," for n in range(4)]
+    (company.folder / "q.csv").write_text("\n".join(["question,expected", *rows]))
+    shown = company.run("eval", "q.csv", "--calibrate", "--judge", "none").stdout
+    assert "trust 1.000" in shown and '[answer.thresholds]\n"cohere:' in shown

@@ -74,7 +74,7 @@ async def test_chat_streams_text_and_usage_and_cites_if_it_says_so(provider):
     chat = provider("chat").chat()
     streamed = await events(chat)
     assert "25" in "".join(each.text for each in streamed if isinstance(each, Text))
-    assert {each.passages for each in streamed if isinstance(each, Cited)} == (
+    assert {each.references for each in streamed if isinstance(each, Cited)} == (
         {(0,)} if chat.cites else set()
     )
     assert isinstance(streamed[-1], Usage)

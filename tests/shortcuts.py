@@ -1,0 +1,60 @@
+"""Work that hundreds of tests would repeat is done once in each process.
+
+Usage: python -m tests.shortcuts. It downloads and prepares the models ahead of the tests.
+"""
+
+from contextlib import suppress
+
+from sqlalchemy import inspect
+
+from knowledge.catalog import REVISION, migrations
+from knowledge.errors import ModelError
+from knowledge.models import hub, local
+from knowledge.models.choice import full_name
+
+MODELS = [
+    full_name(role, choice).removeprefix("local:")
+    for role, choice in (("embedder", "local"), ("embedder", "local:fast"), ("reranker", "local"))
+]
+
+_load, _upgrade = local._Encoder, migrations.upgrade
+_encoders = {}
+_empty_catalog = []
+
+
+def take():
+    local._Encoder, migrations.upgrade = _encoder, _upgrade_or_copy
+
+
+def _encoder(model, *, quantize):
+    folder = hub.folder_of(model, quantize=quantize)
+    if folder not in _encoders:
+        _encoders[folder] = _load(model, quantize=quantize)
+    return _encoders[folder]
+
+
+def _upgrade_or_copy(db, revision):
+    """The first empty SQLite catalog goes through the migrations, and the others copy it."""
+    if revision != REVISION or db.dialect.name != "sqlite" or inspect(db).get_table_names():
+        return _upgrade(db, revision)
+    if not _empty_catalog:
+        _upgrade(db, revision)
+        statements = list(db.connection.driver_connection.iterdump())
+        return _empty_catalog.extend(statements[1:-1])  # Without BEGIN and COMMIT.
+    for statement in _empty_catalog:
+        db.exec_driver_sql(statement)
+
+
+def load_prepared_models():
+    for model in MODELS:
+        if hub.folder_of(model, quantize=True).exists():
+            _encoder(model, quantize=True)
+
+
+if __name__ == "__main__":
+    import tests.conftest
+    import tests.preloaded  # noqa: F401
+
+    for name in MODELS:
+        with suppress(ModelError):  # The tests that need it will say why.
+            hub.prepare(name, quantize=True)
