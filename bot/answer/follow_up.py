@@ -23,7 +23,7 @@ from knowledge.search import Search
 WEIGHTS = Path(__file__).with_name("follow_up.json")
 
 # Chances that a question follows up on its thread. They were chosen on the sets of the fit.
-_POSSIBLE, _LIKELY, _BEYOND_DOUBT = 0.1, 0.5, 0.8
+_POSSIBLE, _WORTH_A_GUESS, _LIKELY, _BEYOND_DOUBT = 0.1, 0.3, 0.5, 0.8
 _FEW_TERMS = 3
 
 
@@ -51,14 +51,14 @@ class ThreadSearch:
         chance = fitted.chance(_weights(), both.signals)
         is_sure = deciding.is_sure(self.settings, alone)
         if chance > (_BEYOND_DOUBT if is_sure and not _leans_on_its_thread(query) else _LIKELY):
-            return joined
+            return _moved_on(joined, alone.hits[0]) if is_sure else joined
         if chance < _POSSIBLE:
             return alone
-        # An earlier question finds its own answer again, so only the new one says how sure to be.
-        if is_sure:
-            unquoted = [replace(hit, relevance=0.0) for hit in joined.hits]
-            return replace(alone, hits=_in_turns(alone.hits, unquoted))
-        return replace(alone, hits=_in_turns(joined.hits, alone.hits))
+        # An earlier question finds its own answer again, so the new one leads and says how sure.
+        others = joined.hits
+        if is_sure or chance < _WORTH_A_GUESS:
+            others = [replace(hit, relevance=0.0) for hit in others]
+        return replace(alone, hits=_in_turns(alone.hits, others))
 
     async def both_ways(self, query: Query) -> BothWays:
         bare = replace(query, context="", antecedent="")
@@ -82,6 +82,19 @@ def _leans_on_its_thread(query: Query) -> bool:
     """As "is it paid?" does. In a longer question, "it" proves little."""
     is_brief = len(set(keywords.terms(query.text))) <= _FEW_TERMS
     return bool(query.antecedent) and is_brief and rewrite.points_back(query.text)
+
+
+def _moved_on(joined: Retrieval, best_alone: Hit) -> Retrieval:
+    """The thread says which page is meant, but pulls towards the passage that was just quoted.
+
+    So if the question has a sure answer of its own on that page, that passage leads.
+    """
+    if not joined.hits or joined.hits[0].page != best_alone.page:
+        return joined
+    first, *rest = joined.hits
+    behind = [replace(first, relevance=0.0), *rest]  # It has given way, and is not quoted again.
+    others = [hit for hit in behind if hit.passage.id != best_alone.passage.id]
+    return replace(joined, hits=[replace(best_alone, score=first.score), *others])
 
 
 def _in_turns(first: Sequence[Hit], second: Sequence[Hit]) -> list[Hit]:

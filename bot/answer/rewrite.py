@@ -23,7 +23,9 @@ _GREETING = re.compile(
     re.I,
 )
 _POINTS_BACK = re.compile(
-    r"\b(it|its|that|this|those|these|they|them|their|there|one|ones|he|she|same|else)\b", re.I
+    r"\b(it|its|that|this|those|these|they|them|their|one|ones|he|she|same|else"
+    r"|(?<!\bis )(?<!\bare )there(?! is\b| are\b|['’]s))\b",
+    re.I,
 )
 _GOES_ON = re.compile(r"(and|but|so|what about|how about|what if)\b(?!.{60})", re.I | re.S)
 _INSTRUCTIONS = (

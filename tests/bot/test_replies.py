@@ -58,9 +58,12 @@ async def test_thread_counts_only_where_the_question_needs_it(app):
         assert "platform team" in answer.text and "26 weeks" not in answer.text
     assert "26 weeks" not in (await ask(app, "any zeppelins?", history=PARENTAL)).text
     vague = await ask(app, VAGUE, history=PARENTAL)
-    assert vague.is_unsure and "in economy" in vague.text
-    applying = await ask(app, "how do I apply for it?", history=PARENTAL)
-    assert applying.citations[0].hit.passage.section == "Applying"
+    assert vague.is_unsure and "in economy" in vague.text and "26 weeks" not in vague.text
+    for more in ("", " That applies to everyone."):
+        applying = await ask(
+            app, "how do I apply for it?", history=[PARENTAL[0], PARENTAL[1] + more]
+        )
+        assert applying.citations[0].hit.passage.section == "Applying"
 
     chat = MemoryChat(app)
     chat.add_channel("C1", "ana", "bo")
