@@ -84,7 +84,7 @@ def main(folder: Path, environment: Path) -> None:
         [
             *(
                 (f"{name}, {a:,.0f} {unit} against {b:,.0f} {unit} (ratio)", a / b, limit)
-                for (name, unit, a, b), limit in zip(rows, (0.25, 0.667, 0.4), strict=True)
+                for (name, unit, a, b), limit in zip(rows, (0.1, 0.5, 0.3), strict=True)
             ),
             ("A repeated question, median (ms)", median(times[len(lines) :]), 20),
             ("footnote ask from a cold process, median of 5 (s)", cold, 3),

@@ -10,12 +10,14 @@ from dataclasses import replace
 
 from knowledge.document import Hit, PageKey
 from knowledge.index import keywords
+from knowledge.query import Query
 
 _MERIT_AS_SCORE = 0.07
 """Puts log odds on about the scale of the hybrid search, which the other steps expect."""
 _POOLING = 0.1
 """A passage that is this far behind its page's best counts 1/e as much for the page."""
 _NEWS_WEIGHT = 0.8
+_TWINS_AMONG = 12
 _UNRELATED_SCORE = 0.25  # Not tuned on a set: about what unrelated texts get from MiniLM models.
 
 
@@ -65,6 +67,25 @@ def favour(hits: Sequence[Hit], news: str) -> list[Hit]:
         hit.scored(place.score, place.relevance if hit.score <= place.score else 0.0, hit.via)
         for hit, place in traded
     ]
+
+
+def swapped_subject_first(hits: Sequence[Hit], query: Query) -> list[Hit]:
+    """After Germany's sick pay, "and in Ireland?" wants the twin page that is named after that."""
+    if not hits or not (news := set(keywords.terms(query.news))):
+        return list(hits)
+    least = share_of(query.antecedent, hits[0]) / 2
+    # A best hit that has the new words anywhere stays the best.
+    for hit in hits[: 1 if share_of(query.news, hits[0]) else _TWINS_AMONG]:
+        is_named = news <= set(keywords.terms(hit.passage.place))
+        if is_named and share_of(query.antecedent, hit) >= least:
+            others = [
+                each if share_of(query.news, each) else replace(each, relevance=0.0)
+                for each in hits[:_TWINS_AMONG]
+                if each is not hit
+            ]
+            leader = hit.scored(hits[0].score + 0.01, 1.0, hit.via)
+            return [leader, *others, *hits[_TWINS_AMONG:]]
+    return list(hits)
 
 
 def _news_bonus(news: str, hit: Hit) -> float:

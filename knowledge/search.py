@@ -107,10 +107,8 @@ class Search:
         # From the final hits, so that the cache holds no text and changes no answer.
         if not any(hit.passage.is_foreign for hit in found.hits[:1]):
             found.query = self._mended(query, found.hits[:DOCUMENTS], embedder)
-        if embedder and found.near is not None:
-            found.is_unknown_subject = signals.names_an_unknown_subject(
-                found.query.standalone, found.hits, embedder.stumbles_on
-            )
+        if found.near is not None:
+            found.is_unknown_subject = signals.names_an_unknown_subject(found.query, found.hits)
         return found
 
     async def _recall(self, remembered: bytes, scope: Scope, found: Retrieval) -> None:
@@ -160,7 +158,7 @@ class Search:
             partial(prober.matches, probe),
         )
         await reranking.apply(query, found, foreign=prober.foreign, by_meaning=by_meaning)
-        found.hits = ranking.favour(found.hits, query.news)
+        found.hits = ranking.swapped_subject_first(ranking.favour(found.hits, query.news), query)
         found.rerank_seconds = time.perf_counter() - started
         if self.settings.graph:
             found.hits = self._tidied(

@@ -3,18 +3,21 @@
 import math
 import re
 import statistics
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from knowledge.document import Hit
 from knowledge.fitted import Signals
 from knowledge.index import keywords
 from knowledge.markup import plain
+from knowledge.query import Query
 
 # Fitted on handbooks alone, keywords would count for nothing. Manuals and follow-ups need them.
 _KEYWORD_SHARE = 0.3
 _LEAST_SPREAD = 0.02
+_BRIEF = 7  # In terms.
+_BEFORE_NO_KIND = frozenset(("i", "we", "you", "they", "to", "how"))  # A verb or "much" follows.
+_NAMED_CASE = re.compile(r"\b(?:about|at|for|in|of) (?:the )?([A-Z]\w+)")
 
 
 @dataclass(frozen=True)
@@ -47,21 +50,26 @@ def logit(score: float) -> float:
     return math.log(score / (1 - score))
 
 
-def names_an_unknown_subject(
-    question: str, hits: Sequence[Hit], is_rare: Callable[[str], bool]
-) -> bool:
-    """True if the question names a kind of the best hit's subject, and no page names that kind.
+def names_an_unknown_subject(query: Query, hits: Sequence[Hit]) -> bool:
+    """True if the question turns on a word that no page has, such as a kind of leave or a country.
 
     A search brings up any passage with a rare word, so the hits stand for all the reader's pages.
     """
     subject = set(keywords.terms(hits[0].passage.place)) if hits else set()
-    words = re.findall(r"[^\W_]+", keywords.fold(question))
-    kinds = {
-        keywords.stem(word)
-        for word, following in pairwise(words)
-        if keywords.stem(following) in subject and is_rare(word)
-    }
+    words = ["", *re.findall(r"[^\W_]+", keywords.fold(query.text))]
+    wanted = [
+        word
+        for before, word, after in zip(words, words[1:], words[2:], strict=False)
+        if keywords.stem(after) in subject and before not in _BEFORE_NO_KIND
+    ]
+    # In a longer message, a name is more often a part of the asker's story.
+    if len(keywords.terms(query.text)) <= _BRIEF:
+        wanted += _NAMED_CASE.findall(query.text)
+    if len(query.news.split()) == 1:
+        wanted.append(query.news)
+    unknown = [terms for each in wanted if (terms := set(keywords.terms(each)))]
     for hit in hits:
-        if kinds:
-            kinds.difference_update(keywords.terms(hit.passage.search_text))
-    return bool(kinds)
+        if unknown:
+            held = set(keywords.terms(hit.passage.search_text))
+            unknown = [terms for terms in unknown if terms.isdisjoint(held)]
+    return bool(unknown)

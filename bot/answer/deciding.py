@@ -26,7 +26,7 @@ class Scale:
 # By provider. Those for keywords were tuned on the german and chinese sets, and the local shares
 # on the handbooks. Cohere's are unmeasured.
 _SCALES = {
-    "local": Scale(fitted.SURE, near=0.2, close=0.2, rival=0.45, filler=0.02),
+    "local": Scale(fitted.SURE, near=0.2, close=0.2, rival=0.45, filler=0.04),
     "cohere": Scale(0.2, near=0.08, close=0.08, rival=0.9, filler=0.9),
     KEYWORDS: Scale(0.3, near=0.25, close=0.25, rival=1.0, filler=1.0),
 }

@@ -25,7 +25,7 @@ _WORTH_A_CITATION = 2  # So many words that no other cited passage has.
 _CODE_OR_MARK = re.compile(
     rf"{INLINE_CODE.pattern}|[ \t]?\[(?P<numbers>\d{{1,3}}(?:, ?\d{{1,3}})*)\](?!\()"
 )
-_MISSING = re.compile(rf"\W*{MISSING}\W")
+_MISSING = re.compile(rf"[\s*_]*{MISSING}[*_]*:[*_ ]*", re.I)
 _FIGURE = re.compile(r"\d")
 _CLOSING = re.compile(r"(?:[.!?:;。！？]|\|)?\s*$")
 
@@ -41,7 +41,8 @@ class Draft:
         self._hits = [hit for each in extracts for hit in each.hits]
         self._positions = [list(map(self._hits.index, each.hits)) for each in extracts]
         """For each extract, where its passages are among the hits."""
-        self._missing_from: int | None = None
+        self._missing_line = range(0)
+        """Where in `raw` the model names what it could not answer."""
         self._check = check
         self._model_cites = model_cites
         self._spans: list[Cited] = []
@@ -58,11 +59,10 @@ class Draft:
         ]
 
     @property
-    def missing(self) -> str | None:
-        """What the model says that it could not answer, unchecked. None if it answered all."""
-        if self._missing_from is None:
-            return None
-        return _MISSING.sub("", f"{self.raw[self._missing_from :]} ", count=1).strip("*_: \n")
+    def missing(self) -> str:
+        """What the model says that it could not answer, unchecked."""
+        line = self.raw[self._missing_line.start : self._missing_line.stop]
+        return _MISSING.sub("", line).strip("*_ \n")
 
     async def add(self, event: str | Cited) -> str:
         """Take more of the stream, and return whatever can now be shown."""
@@ -85,10 +85,17 @@ class Draft:
             start, end = self._done, self._done + len(unit)
             if settled is not None and end > settled:
                 break
-            if not is_code and _MISSING.match(f"{unit} "):
-                self._missing_from = start
-                break
             self._done = end
+            if not is_code and _MISSING.match(unit):
+                self._missing_line = range(start, end)
+                continue
+            if (
+                self._missing_line
+                and self._missing_line.stop == start
+                and self.raw[start - 1] != "\n"
+            ):
+                self._missing_line = range(self._missing_line.start, end)
+                continue
             if len(self.text) + len(self._held) + len(unit) > MAX_CHARACTERS:
                 raise UnusableError("The chat model's answer is too long for a chat message.")
             spans = [span for span in self._spans if span.start < end and span.end > start]

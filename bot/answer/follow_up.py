@@ -25,6 +25,7 @@ WEIGHTS = Path(__file__).with_name("follow_up.json")
 # Chances that a question follows up on its thread. They were chosen on the sets of the fit.
 _POSSIBLE, _WORTH_A_GUESS, _LIKELY, _BEYOND_DOUBT = 0.1, 0.3, 0.5, 0.8
 _FEW_TERMS = 3
+_SOME_WORDS = 0.25  # With no more of the question's words, the thread found only its old answer.
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,18 @@ class ThreadSearch:
         alone, joined = both.alone, both.joined
         chance = fitted.chance(_weights(), both.signals)
         is_sure = deciding.is_sure(self.settings, alone)
-        if chance > (_BEYOND_DOUBT if is_sure and not _leans_on_its_thread(query) else _LIKELY):
+        if _leans_on_its_thread(query):
+            follows_up = chance > _LIKELY
+        else:
+            is_addressed = both.signals["words_found"] > _SOME_WORDS
+            follows_up = is_addressed and chance > (_BEYOND_DOUBT if is_sure else _LIKELY)
+        if follows_up:
             return _moved_on(joined, alone.hits[0]) if is_sure else joined
         if chance < _POSSIBLE:
             return alone
         # An earlier question finds its own answer again, so the new one leads and says how sure.
         others = joined.hits
-        if is_sure or chance < _WORTH_A_GUESS:
+        if is_sure or chance < _WORTH_A_GUESS or not both.signals["words_found"]:
             others = [replace(hit, relevance=0.0) for hit in others]
         return replace(alone, hits=_in_turns(alone.hits, others))
 

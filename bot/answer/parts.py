@@ -1,17 +1,22 @@
-"""Tell when one message asks two questions."""
+"""Tell when one message asks several questions."""
 
 import re
 
 from knowledge.index import keywords
 
-_ASKING = r"(?:(?:at|by|for|in|to) )?(?:how|what|when|where|who|which|why)|is|are|do|does|can|will"
-_OPENS = re.compile(rf"(?:{_ASKING})\b", re.I)
+MOST = 3
+
+_ASKING_WORD = r"(?:(?:at|by|for|in|to) )?(?:how|what|when|where|who|which|why)"
+_ASKING = rf"{_ASKING_WORD}|is|are|do|does|can|will"
+_OPENS = re.compile(rf"(?:(?:please )?tell me )?(?:{_ASKING})\b", re.I)
 _BETWEEN = re.compile(rf"(?:[,;]? and|[?;])(?: and)?(?: also,?)? (?=(?:{_ASKING})\b)", re.I)
+_AFTER_A_COMMA = re.compile(rf", (?=(?:{_ASKING})\b)", re.I)
 
 
-def two_questions(text: str) -> tuple[str, str] | None:
-    """As in "When is payday, and who do I tell about a new account?"."""
-    parts = _BETWEEN.split(" ".join(text.split()))
-    if len(parts) != 2 or not _OPENS.match(parts[0]) or not all(map(keywords.terms, parts)):
-        return None
-    return f"{parts[0]}?", parts[1]
+def questions(text: str) -> list[str]:
+    """Both of "When is payday, and who do I tell about a new account?". Empty if it asks one."""
+    *firsts, last = _BETWEEN.split(" ".join(text.split()))
+    firsts = [part for each in firsts for part in _AFTER_A_COMMA.split(each)]
+    parts = [*(f"{each}?" for each in firsts), last]
+    is_several = 1 < len(parts) <= MOST and _OPENS.match(parts[0])
+    return parts if is_several and all(map(keywords.terms, parts)) else []

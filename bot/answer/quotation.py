@@ -88,28 +88,31 @@ class Quotation:
     def body(self, *, follows: bool, is_followed: bool) -> str:
         """Each cut is marked. It `follows` if the passage that it continues stands before it."""
         shown = sorted(self.shown - self.repeated if follows else self.shown) or sorted(self.shown)
-        text, previous = "", None
-        for n in shown:
-            each = self.excerpts[n]
-            if previous is None:
-                is_cut = not self.repeated.issuperset(range(n))
-            else:
-                is_cut = n > previous + 1
-            # The opening line is repeated in each part of a list, so the cut lies after that.
-            is_resumed = self.goes_on_from and not follows and self.repeated.issuperset(range(n))
-            if is_resumed and n not in self.repeated and each.kind in ("list", "table", "code"):
-                is_cut = True
-            before = None if previous is None else self.excerpts[previous]
-            if before is None:
-                gap = f"{_CUT}{' ' if each.kind == 'paragraph' else chr(10)}" if is_cut else ""
-            else:
-                is_one_block = each.block == before.block
-                space = "\n" if is_one_block or each.lead == previous else "\n\n"
-                space = " " if is_one_block and each.kind == "paragraph" else space
-                gap = f"{_gap_after(before)}{_CUT}{space}" if is_cut else space
-            text, previous = text + gap + each.text, n
+        text = ""
+        for previous, n in zip([None, *shown], shown, strict=False):
+            is_cut = self._is_cut_before(n, previous, follows=follows)
+            text += self._joint(previous, n, is_cut=is_cut) + self.excerpts[n].text
         is_cut_short = shown[-1] + 1 < len(self.excerpts) or (self.goes_on and not is_followed)
         return text + (f"{_gap_after(self.excerpts[shown[-1]])}{_CUT}" if is_cut_short else "")
+
+    def _is_cut_before(self, n: int, previous: int | None, *, follows: bool) -> bool:
+        only_repeats_before = self.repeated.issuperset(range(n))
+        # The opening line is repeated in each part of a list, so the cut lies after that.
+        is_resumed = bool(self.goes_on_from) and not follows and only_repeats_before
+        if is_resumed and n not in self.repeated and self.excerpts[n].kind != "paragraph":
+            return True
+        return not only_repeats_before if previous is None else n > previous + 1
+
+    def _joint(self, previous: int | None, n: int, *, is_cut: bool) -> str:
+        """What stands between two excerpts, or before the first."""
+        each = self.excerpts[n]
+        space = " " if each.kind == "paragraph" else "\n"
+        if previous is None:
+            return f"{_CUT}{space}" if is_cut else ""
+        before = self.excerpts[previous]
+        if each.block != before.block:
+            space = "\n" if each.lead == previous else "\n\n"
+        return f"{_gap_after(before)}{_CUT}{space}" if is_cut else space
 
 
 def _gap_after(excerpt: Excerpt) -> str:

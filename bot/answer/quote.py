@@ -139,7 +139,10 @@ def _rivals(
     others = [
         hit
         for hit in hits[1:_CONTENDERS]
-        if hit.relevance and odds(hit) >= least and not _is_another_case(question, hits[0], hit)
+        if hit.relevance
+        and odds(hit) >= least
+        and hit.is_deprecated <= hits[0].is_deprecated
+        and not _is_another_case(question, hits[0], hit)
     ]
     return sorted(others, key=lambda hit: -odds(hit))[: _MOST_PASSAGES - 1]
 
@@ -151,9 +154,14 @@ def _is_another_case(question: str, best: Hit, other: Hit) -> bool:
         for hit in (best, other)
     )
     is_twin = own == theirs or (len(own - theirs) == len(theirs - own) == 1 and len(own) > 2)
-    named = set(keywords.terms(question)).intersection(keywords.terms(best.passage.place))
-    lacks_it = not named.issubset(keywords.terms(other.passage.search_text))
-    return best.page != other.page and is_twin and lacks_it
+    asked = set(keywords.terms(question))
+
+    def is_named(hit: Hit, rather_than: Hit) -> bool:
+        named = asked.intersection(keywords.terms(hit.passage.place))
+        return not named.issubset(keywords.terms(rather_than.passage.search_text))
+
+    is_unwanted = is_named(best, other) and not is_named(other, best)
+    return best.page != other.page and is_twin and is_unwanted
 
 
 def _rest_of_the_section(best: Hit, neighbours: Sequence[Hit]) -> list[Hit]:

@@ -11,7 +11,8 @@ from bot.answer.types import Citation, Written
 from knowledge.models.chat import Message
 from knowledge.query import Query, Retrieval
 
-_FOUND_BY_THE_WHOLE = 4
+_FOUND_BY_THE_WHOLE = 6
+_MORE_THAN_ITS_SHARE = 1.2  # Of the room. What an earlier part leaves goes to the later ones.
 _UNSURE = "I'm not sure that this answers it, but it is the nearest I found:"
 
 
@@ -24,9 +25,9 @@ class Quoter:
     async def reply(self, found: Retrieval) -> Written | None:
         """None if nothing is near."""
         is_plain = not (found.degraded or found.query.antecedent)
-        two = parts.two_questions(found.query.text) if is_plain else None
-        if two and (both := await self._to_both(*two, found)):
-            return both
+        several = parts.questions(found.query.text) if is_plain else []
+        if several and (written := await self._to_each(several, found)):
+            return written
         if deciding.is_sure(self.search.settings, found):
             chosen = await self._quotes(found, MAX_CHARACTERS)
             return Written(render(chosen), _citations(chosen)) if chosen else None
@@ -36,17 +37,20 @@ class Quoter:
         text = f"{_UNSURE}\n\n{render(chosen, with_marks=False)}"
         return Written(text, _citations(chosen), is_sure=False) if chosen else None
 
-    async def _to_both(self, first: str, second: str, whole: Retrieval) -> Written | None:
-        """None if neither part has a sure answer."""
+    async def _to_each(self, questions: Sequence[str], whole: Retrieval) -> Written | None:
+        """None if no part has a sure answer."""
         chosen: list[Quotation] = []
         unanswered = []
-        for query, found in zip(
-            (first, second), await self._parts(first, second, whole), strict=True
-        ):
+        for n, question in enumerate(questions):
+            if n:
+                found = await self._later_part(question, questions[0], whole)
+            else:
+                found = await self.search.run(Query(question))
             if not deciding.is_sure(self.search.settings, found):
-                unanswered.append(query)
+                unanswered.append(question)
                 continue
-            room = MAX_CHARACTERS - length(chosen) if chosen else MAX_CHARACTERS * 3 // 5
+            left = MAX_CHARACTERS - length(chosen)
+            room = min(left, int(left * _MORE_THAN_ITS_SHARE / (len(questions) - n)))
             shown = {each.hit.passage.id for each in chosen}
             chosen += [q for q in await self._quotes(found, room) if q.hit.passage.id not in shown]
         if not chosen:
@@ -54,15 +58,15 @@ class Quoter:
         notes = map(wording.unanswered, unanswered)
         return Written("\n\n".join([render(chosen), *notes]), _citations(chosen))
 
-    async def _parts(self, first: str, second: str, whole: Retrieval) -> list[Retrieval]:
-        """The second part is on the first's subject, unless the whole question found its page."""
-        following = rewrite.without_model(second, [Message("user", first)])
-        found = await self.search.run(following)
+    async def _later_part(self, question: str, first: str, whole: Retrieval) -> Retrieval:
+        """It is on the first part's subject, unless the whole message found its page too."""
+        query = rewrite.without_model(question, [Message("user", first)])
+        found = await self.search.run(query)
         pages = {hit.page for hit in whole.hits[:_FOUND_BY_THE_WHOLE]}
-        if deciding.is_sure(self.search.settings, found) and found.hits[0].page not in pages:
-            joined = replace(following, antecedent=first)
-            found = await self.search.engine.run(joined, self.search.audience, self.search.sources)
-        return [await self.search.run(Query(first)), found]
+        if not deciding.is_sure(self.search.settings, found) or found.hits[0].page in pages:
+            return found
+        joined = replace(query, antecedent=first)
+        return await self.search.engine.run(joined, self.search.audience, self.search.sources)
 
     async def _quotes(self, found: Retrieval, room: int) -> list[Quotation]:
         around = await self.search.engine.around(found.hits[0], self.search.audience)

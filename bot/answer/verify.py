@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from bot.answer import literals
 from bot.answer.excerpts import excerpts
-from bot.answer.literals import MONTHS, PERIODS, TOKEN, quantities
+from bot.answer.literals import CURRENCIES, MONTHS, PERIODS, TOKEN, quantities
 from knowledge import english, language
 from knowledge.document import ENGLISH, Passage
 from knowledge.index import keywords
@@ -48,6 +48,7 @@ def lacking(said: str, passages: Sequence[Passage], question: str) -> set[str]:
     if not is_english(said, passages):
         # It may be a translation, and German gives every noun a capital.
         return missing | figures(said) - figures(whole) - {*literals.terms(whole), "0"}
+    said = _with_its_acronyms(said, evidence)
     terms, own = literals.terms(evidence), set(literals.terms(said))
     places = defaultdict(list)
     for at, term in enumerate(terms):
@@ -69,11 +70,38 @@ def lacking(said: str, passages: Sequence[Passage], question: str) -> set[str]:
         return term in free or is_listed or any(is_alone or others & {*each} for each in near)
 
     missing |= {term for term, reach in _literals(said, evidence) if not is_borne_out(term, reach)}
+    missing |= _displacing_names(said, statements, " ".join(each.place for each in passages))
     return missing | _displacing(said, evidence, question)
 
 
+def _displacing_names(said: str, statements: Sequence[str], place: str) -> set[str]:
+    """Names that stand where the page has another, as the asker's May does for its March."""
+    if english.NEGATION.search(said):
+        return set()
+    own, known = set(literals.terms(said)), set(literals.terms(" ".join([place, *statements])))
+    guessed = _names(said, " ".join(statements)) - known
+    rest = own - guessed - {"yes"}
+    for sentence in (each for text in statements for each in sentences(text)) if guessed else ():
+        is_restated = rest and len(rest.intersection(literals.terms(sentence))) >= _TWIN * len(rest)
+        if is_restated and _names(sentence, "") - own:
+            return guessed
+    return set()
+
+
+def _names(text: str, evidence: str) -> set[str]:
+    return {term for term, reach in _literals(text, evidence) if reach == _NAME_REACH}
+
+
+def _with_its_acronyms(said: str, evidence: str) -> str:
+    """With "UK" for "United Kingdom", if the evidence has only the former."""
+    for acronym in {word for word in TOKEN.findall(evidence) if word.isupper() and len(word) > 1}:
+        if (match := _spelt_out(acronym, said)) and match[0] not in evidence:
+            said = said.replace(match[0], acronym)
+    return said
+
+
 def _displacing(said: str, evidence: str, question: str) -> set[str]:
-    """Figures that stand where the page has another: the asker's guess, or the wrong period."""
+    """Figures that stand where the page has another: the asker's guess, a period or a sum."""
     ours, theirs, asked = quantities(said), quantities(evidence), quantities(question)
     has_theirs = any(numbers & theirs.get(unit, set()) for unit, numbers in ours.items())
     if has_theirs or english.NEGATION.search(said):
@@ -84,6 +112,7 @@ def _displacing(said: str, evidence: str, question: str) -> set[str]:
         for unit, numbers in ours.items()
         for number in numbers
         if (unit in theirs and number in asked.get(unit, ()))
+        or (unit in CURRENCIES and not CURRENCIES.isdisjoint(theirs))
         or (unit in PERIODS and number != "1" and (unit in theirs or number in periods))
     }
 
@@ -159,7 +188,7 @@ def _literals(said: str, evidence: str) -> Iterator[tuple[str, int]]:
         if word.islower() or len(word) < 2 or word in ("AM", "PM") or word.lower() in stop_words:
             continue
         if word.isupper():
-            is_name = not _is_spelt_out(word, evidence)
+            is_name = not _spelt_out(word, evidence)
         else:
             opens = _OPENS_A_CLAUSE.search(f".{said[: match.start()]}"[-12:])
             is_date = literals.term(word) in MONTHS
@@ -168,10 +197,10 @@ def _literals(said: str, evidence: str) -> Iterator[tuple[str, int]]:
             yield literals.term(word), _NAME_REACH
 
 
-def _is_spelt_out(acronym: str, evidence: str) -> bool:
+def _spelt_out(acronym: str, text: str) -> re.Match[str] | None:
     """As "DMV" is in "Department of Motor Vehicles"."""
     words = (rf"{re.escape(letter)}[a-z]+" for letter in acronym)
-    return bool(re.search(r"[ -](?:(?:of|and|for|the|&) ){0,2}".join(words), evidence))
+    return re.search(r"[ -](?:(?:of|and|for|the|&) ){0,2}".join(words), text)
 
 
 def _stands_for_a_name(word: str, rest: str, evidence: str) -> bool:

@@ -15,6 +15,7 @@ from knowledge.models.chat import Chat, Message, Retraction, Text, ToolCall, Usa
 NO_ANSWER = "NO_ANSWER"
 
 _MAX_TOKENS = 4000
+_NOTHING = re.compile(r"\W*(none|nothing|n/?a)?\W*", re.I)
 _INSTRUCTIONS = (
     "You answer an employee's question from sections of the company's wiki, and from nothing "
     "else. Lead with the answer and be brief. Keep every condition that limits a figure. Where "
@@ -48,14 +49,16 @@ async def write(
             and is_showing
         ):
             show(ready)
-    if not draft.text and re.match(rf"\W*({NO_ANSWER}|{MISSING})", draft.raw):
+    if not draft.text and re.match(rf"\W*{NO_ANSWER}", draft.raw):
         return Written("", [])
     if (ready := await draft.finish()) and is_showing:
         show(ready)
+    if not draft.text and draft.missing and not draft.rejected:
+        return Written("", [])
     if not draft.text:
         raise UnusableError(f"{chat.name} wrote nothing that its passages support.")
     text = draft.text
-    if draft.missing is not None:
+    if draft.missing and not _NOTHING.fullmatch(draft.missing):
         text += f"\n\n{_about_the_rest(draft.missing, check.question)}"
     return Written(text, draft.citations, draft.rejected > 0 or check.has_failed)
 

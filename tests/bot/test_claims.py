@@ -18,7 +18,7 @@ Staff get ten days a year. Parking takes 7 minutes. Contractors cannot book flig
 Costs over $2k need a receipt by Sept 1, or 15/01/2026. Desks open 10:00-16:00.
 Personal devices are prohibited on the network. Only managers can approve overtime.
 Reviews are held in March, and you may ask HR to move yours. UK Staff get twenty credits.
-Rest lasts 16 weeks in the United States, the United Kingdom and Germany.
+The gym closes at 17:30. Rest lasts 16 weeks in the United States, the United Kingdom and Germany.
 
 | City | Country | Region | Hotel limit |
 |---|---|---|---|
@@ -44,6 +44,8 @@ def is_dropped(said, passages=PASSAGES):
         "Rest lasts sixteen weeks in the U.S. and the UK.",
         "You may ask HR to move your review.",
         "UK staff get 20 credits.",
+        "You may ask Human Resources to move yours.",
+        "The gym closes at 5:30 pm.",
         "After 40 days of work, staff get ten days.",
         "You get 10 days.",
         "The hotel limit in Oslo is €190.",
@@ -69,6 +71,7 @@ def test_true_sentence_passes_in_other_words_and_languages(said):
         "Yes, staff get 40 days a year.",
         "Rest lasts 16 months.",
         "Reviews are held in May.",
+        "Priya approves travel over £1,000.",
         "You may ask IT to move yours.",
         "UK staff get seventy credits.",
         "UK staff get twenty-five credits.",
@@ -81,6 +84,19 @@ def test_true_sentence_passes_in_other_words_and_languages(said):
 )
 def test_wrong_number_name_date_identifier_or_negation_is_dropped(said):
     assert is_dropped(said)
+
+
+@pytest.mark.parametrize(
+    ("said", "is_false"),
+    [
+        ("Yes, reviews are held in May.", True),
+        ("You may ask IT to move your review.", True),
+        ("No, reviews are not held in May.", False),
+        ("In Lisbon too, parking takes 7 minutes.", False),
+    ],
+)
+def test_askers_own_name_may_be_repeated_but_not_in_place_of_the_pages(said, is_false):
+    assert bool(verify.lacking(said, PASSAGES, "Is it in May, or by IT in Lisbon?")) is is_false
 
 
 def test_acronym_is_not_borne_out_by_capitals_that_happen_to_spell_it():

@@ -168,6 +168,12 @@ async def test_writer_may_answer_in_part_and_name_the_rest(self_hosted, app, mis
     assert (answer.status, answer.degraded) == ("answered", [])
 
 
+@pytest.mark.parametrize("written", ["{}\nMISSING: none", "{}\nMissing:", "MISSING: n/a\n{}"])
+async def test_nothing_is_said_of_a_missing_part_that_is_none(self_hosted, app, written):
+    self_hosted.script.append(written.format(answer := "Employees get 25 days of leave [1]."))
+    assert (await ask(app, LEAVE)).text == answer
+
+
 async def test_vector_store_that_restarts_answers_the_next_question(company):
     with FakeQdrant() as qdrant:
         company.environment["QDRANT_URL"] = qdrant.url

@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from bot.answer.deciding import scale_of
-from bot.answer.parts import two_questions
+from bot.answer.parts import questions
 from bot.answer.quotation import length, render
 from bot.answer.quote import MAX_CHARACTERS, guess, quote
 from ingest.chunk import chunk
@@ -140,10 +140,15 @@ def test_reply_never_passes_its_limit(markdown, tokens, random):
     [
         ("When is payday, and who runs payroll?", ("When is payday?", "who runs payroll?")),
         ("Is parking free? Where is the garage?", ("Is parking free?", "Where is the garage?")),
+        ("tell me who pays and when we open", ("tell me who pays?", "when we open")),
+        (
+            "Who pays, is it taxed, and when is it due?",
+            ("Who pays?", "is it taxed?", "when is it due?"),
+        ),
         ("How and when do I get paid?", None),
         ("What are the terms and conditions?", None),
         ("I lost my badge and can't get in", None),
     ],
 )
 def test_two_questions_are_told_from_one(text, parts):
-    assert two_questions(text) == parts
+    assert questions(text) == list(parts or ())

@@ -80,8 +80,23 @@ async def test_two_part_question_gets_both_parts_or_names_the_one_it_lacks(app):
     assert one.text.endswith("I found no sure answer to `when is the summer party?`")
 
 
-async def test_kind_of_leave_that_no_page_names_gets_no_sure_answer(app):
-    assert (await ask(app, "How many days of bereavement leave do I get?")).status == "declined"
+async def test_subject_that_no_page_names_gets_no_sure_answer(app):
+    for question in (
+        "How many days of bereavement leave do I get?",
+        "how long is adoption leave?",
+        "What is the notice period in France?",
+    ):
+        assert (await ask(app, question)).status == "declined", question
+    for question in ("is there a bonus?", "Is it true that we get a company car?", "and for pets?"):
+        assert (await ask(app, question, history=PARENTAL)).status == "declined", question
+
+
+async def test_follow_up_may_swap_the_subject_and_a_question_may_name_two(app):
+    thread = ["What is the notice period in Spain?", "The notice period is 15 days. [1]"]
+    swapped = await ask(app, "what about Norway?", history=thread)
+    assert swapped.text == "**Norway › Notice period**\nThe notice period is 90 days. [1]"
+    both = await ask(app, "What is the notice period in Spain and Norway?")
+    assert "15 days" in both.text and "90 days" in both.text
 
 
 async def test_unsure_reply_quotes_the_nearest_page_and_follows_it(company, app):
