@@ -77,7 +77,8 @@ def swapped_subject_first(hits: Sequence[Hit], query: Query) -> list[Hit]:
     # A best hit that has the new words anywhere stays the best.
     for hit in hits[: 1 if share_of(query.news, hits[0]) else _TWINS_AMONG]:
         is_named = news <= set(keywords.terms(hit.passage.place))
-        if is_named and share_of(query.antecedent, hit) >= least:
+        is_twin = hit.passage.headings == hits[0].passage.headings
+        if is_named and is_twin and share_of(query.antecedent, hit) >= least:
             others = [
                 each if share_of(query.news, each) else replace(each, relevance=0.0)
                 for each in hits[:_TWINS_AMONG]

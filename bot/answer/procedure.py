@@ -9,6 +9,10 @@ from bot.answer.quotation import Quotation
 from knowledge.document import Hit
 
 _NUMBERED_HEADING = re.compile(r"\W*(?:(?:step|stage|phase) (\d{1,2})\b|(\d{1,2})[.)] )", re.I)
+_ASKS_HOW = re.compile(
+    r"\bhow (?!many|much|long|often)|\bwhat (do|should|must) (i|we)\b|\b(steps?|proce\w+)\b",
+    re.I,
+)
 
 
 def linked(hits: Sequence[Hit]) -> list[Quotation]:
@@ -37,6 +41,10 @@ def run_around(quotations: Sequence[Quotation], at: int) -> range:
     while quotations[last].goes_on:
         last += 1
     return range(first, last + 1)
+
+
+def is_asked_for(question: str) -> bool:
+    return bool(_ASKS_HOW.search(question))
 
 
 def has_steps(run: Sequence[Quotation]) -> bool:

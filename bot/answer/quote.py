@@ -96,7 +96,10 @@ def _with_its_procedure(
     if len(chosen[0].shown) < len(page[at].shown):
         return chosen
     run = procedure.run_around(page, at)
-    if not procedure.has_steps(page[run.start : run.stop]):
+    # The best passage may only open a page of steps, and answer something else, as who owns it.
+    is_part_of_it = procedure.has_steps([page[at]]) or page[at].excerpts[-1].introduces
+    is_wanted = is_part_of_it or procedure.is_asked_for(question)
+    if not (is_wanted and procedure.has_steps(page[run.start : run.stop])):
         return chosen
     for earlier in reversed(page[run.start : at]):
         if length([earlier, *chosen]) > room:

@@ -143,8 +143,8 @@ def reverses(said: str, passages: Sequence[Passage]) -> bool:
 
 
 def is_english(said: str, passages: Sequence[Passage]) -> bool:
-    """True if both the claim and its evidence are."""
-    return not any(each.is_foreign for each in passages) and language.of(said) == ENGLISH
+    """True if the claim is, and at least some of its evidence."""
+    return not all(each.is_foreign for each in passages) and language.of(said) == ENGLISH
 
 
 def is_slight(said: str) -> bool:

@@ -63,6 +63,12 @@ def test_question_of_an_faq_is_never_quoted_without_its_answer(asked):
     assert quoted("gym", page, "gym") == "**Page › Is there a gym?**\nYes, upstairs. [1]"
 
 
+def test_opening_of_a_page_brings_its_steps_only_if_they_are_asked_for():
+    page = f"Bo owns the VPN.\n\n## Setting up\n\n{steps(30)}"
+    assert "task1 " not in quoted("who owns the VPN?", page, "Bo owns")
+    assert "task1 " in quoted("how do I get the VPN?", page, "Bo owns")
+
+
 def test_passage_before_the_best_stands_before_it():
     first, second = hits_of("You get 5 weeks.\n\nAll parents qualify.", tokens=6)
     hits = [second.scored(2, 1, ""), first.scored(1, 0.2, "")]
