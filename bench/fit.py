@@ -94,6 +94,8 @@ class Example:
     candidates: Sequence[Signals]
     holds: list[float]
     """For each candidate, how much of the answer it holds."""
+    may_be_sure: bool
+    """Not if it names a subject that no page does."""
 
 
 @dataclass
@@ -118,7 +120,9 @@ class Handbook:
             if fit.seen:
                 judged = sorted(found.hits, key=lambda hit: -hit.relevance)[: len(fit.seen[0])]
                 holds = [measures.share_held(case, hit) for hit in judged]
-                self.examples.append(Example(bool(case.expected), fit.seen[0], holds))
+                self.examples.append(
+                    Example(bool(case.expected), fit.seen[0], holds, not found.is_unknown_subject)
+                )
 
     async def score(self, fit: Fit) -> dict[str, float]:
         self.app.pipeline.search.fit_for = lambda *_: fit
@@ -154,6 +158,7 @@ def fit_on(examples: Sequence[Example], names: tuple[Sequence[str], Sequence[str
     )
     weights, constant = regression.logistic(best, helps)
     odds = best @ weights + constant
+    odds = np.where([each.may_be_sure for each in examples], odds, odds.min() - 1)
     cut = _balanced_cut(odds, helps, np.array([each.is_answerable for each in examples]))
     return Fit(
         _named(names[0], ranking),
