@@ -20,6 +20,7 @@ SURE = 0.5
 """Each fit is shifted, so that a sure answer starts at this confidence."""
 
 _UNRELATED = {"logit": -10.0, "cosine": 0.2}  # A little more than nonsense gets.
+_ALWAYS_READ, _REACH = 3, 3.0  # The latter in log odds. No labelled handbook loses by them.
 CLEAR_LEAD = 0.7  # More proves nothing, since in a small wiki the best has no rival.
 
 
@@ -31,6 +32,14 @@ class Fit:
     def merits(self, candidates: Sequence[Signals]) -> list[float]:
         """The log odds that each holds the answer, up to a constant that they share."""
         return [_weighed(self.ranking, each) for each in candidates]
+
+    def within_reach(self, candidates: Sequence[Signals]) -> list[int]:
+        """The positions of those that the reranker could still bring to the front.
+
+        It takes most of an answer's time, so the others are not read.
+        """
+        odds = [_weighed(self.ranking, each) for each in candidates]
+        return [n for n, each in enumerate(odds) if n < _ALWAYS_READ or each >= max(odds) - _REACH]
 
     def confidence_in(self, best: Signals) -> float:
         """`best` comes from `best_of`."""

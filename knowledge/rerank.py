@@ -36,29 +36,39 @@ class Reranking:
                     continue
                 found.hits = [hit for hit in found.hits if not self._is_inside(hit)]
             try:
-                scores = await self._scores(reranker, query, found.hits, foreign=foreign)
+                async with self.breakers.calling(reranker.name, self.timeout):
+                    await reranker.load()
+                    if foreign and reranker.english_only:
+                        continue
+                    order = self._weigh if reranker.is_small else self._obey
+                    return await order(query, found, reranker)
             except (ModelError, TimeoutError) as error:
                 degrade(found.degraded, "rerank", error)
-                continue
-            if scores and reranker.is_small:
-                return await self._weigh(query, found, reranker, scores)
-            if scores:
-                ordered = ranking.by_scores(found.hits, scores)
-                found.hits, found.judge = ranking.exact_first(ordered, query.text), reranker.name
-                found.confidence = max(scores)
-                return
         found.hits[:_CONTENDERS] = judged = [
             ranking.judged_plainly(hit, query.standalone, by_meaning=by_meaning)
             for hit in found.hits[:_CONTENDERS]
         ]
         found.confidence = max(hit.relevance for hit in judged)
 
-    async def _weigh(
-        self, query: Query, found: Retrieval, reranker: Reranker, scores: Sequence[float]
-    ) -> None:
+    async def _obey(self, query: Query, found: Retrieval, reranker: Reranker) -> None:
+        """A large model's scores decide."""
+        judged = found.hits[: self.candidates or reranker.candidates]
+        scores = await reranker.rerank(query.standalone, [h.passage.search_text for h in judged])
+        found.hits = ranking.exact_first(ranking.by_scores(found.hits, scores), query.text)
+        found.confidence, found.judge = max(scores), reranker.name
+
+    async def _weigh(self, query: Query, found: Retrieval, reranker: Reranker) -> None:
         """A small model's score is only one of the signals."""
-        fit, judged = self.fit_for(reranker.name), found.hits[: len(scores)]
-        known = signals.of(judged, scores, await self.matches_of(judged))
+        fit = self.fit_for(reranker.name)
+        judged = found.hits[: self.candidates or reranker.candidates]
+        matches = await self.matches_of(judged)
+        unread = signals.of(judged, [0.5] * len(judged), matches)
+        # A number of candidates that someone has asked for is read in full.
+        read = range(len(judged)) if self.candidates else fit.within_reach(unread)
+        texts = [judged[n].passage.search_text for n in read]
+        scores = dict(zip(read, await reranker.rerank(query.standalone, texts), strict=True))
+        lowest = min(scores.values())
+        known = signals.of(judged, [scores.get(n, lowest) for n in range(len(judged))], matches)
         merits = fit.merits(known)
         found.hits = ranking.exact_first(ranking.by_merits(found.hits, merits), query.text)
         best = best_of(known, merits)
@@ -66,19 +76,6 @@ class Reranking:
             best = {**best, "lead": CLEAR_LEAD}
         found.confidence, found.near = fit.confidence_in(best), fit.near(best)
         found.judge = reranker.name
-
-    async def _scores(
-        self, reranker: Reranker, query: Query, hits: Sequence[Hit], *, foreign: bool
-    ) -> list[float]:
-        """Empty if the reranker does not know the language."""
-        async with self.breakers.calling(reranker.name, self.timeout):
-            await reranker.load()
-            if foreign and reranker.english_only:
-                return []
-            best = hits[: self.candidates or reranker.candidates]
-            return await reranker.rerank(
-                query.standalone, [hit.passage.search_text for hit in best]
-            )
 
     def _is_inside(self, hit: Hit) -> bool:
         return hit.passage.source in self.inside_only

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from knowledge.markup import LIST_MARK, Block, Kind, blocks, plain, sentences, table_rows
 
@@ -40,7 +41,8 @@ class Excerpt:
         return self.text.rstrip("*_ ").endswith((":", "："))
 
 
-def excerpts(markdown: str, last_step: int = -1) -> list[Excerpt]:
+@lru_cache(512)  # An answer's steps read the same passages, and so do the next answers.
+def excerpts(markdown: str, last_step: int = -1) -> tuple[Excerpt, ...]:
     """`last_step` is the number that a list had reached, if this text goes on with that list."""
     found: list[Excerpt] = []
     for number, block in enumerate(blocks(markdown)):
@@ -57,7 +59,7 @@ def excerpts(markdown: str, last_step: int = -1) -> list[Excerpt]:
             found.append(Excerpt(block.text.strip(), block.text, number, "code", lead))
         else:
             found += _prose(block, number, lead, len(found))
-    return found
+    return tuple(found)
 
 
 def _prose(block: Block, number: int, lead: int | None, first: int) -> Iterator[Excerpt]:

@@ -32,7 +32,7 @@ class Quotation:
 
     @classmethod
     def of(cls, hit: Hit, last_step: int = -1) -> "Quotation":
-        found = tuple(excerpts(hit.passage.text, last_step))
+        found = excerpts(hit.passage.text, last_step)
         return cls(hit, found, frozenset(range(len(found))))
 
     @property

@@ -37,7 +37,8 @@ def quote(
     best = hits[0]
     neighbours = [best if hit.passage.id == best.passage.id else hit for hit in around]
     linked = procedure.linked(neighbours if best in neighbours else [best])
-    page = [_labelled(each, question, hits) for each in linked]
+    labels = _labelled(Quotation.of(best), question, hits).labels
+    page = [replace(each, labels=labels) for each in linked]
     places = {each.hit.passage.id: n for n, each in enumerate(page)}
     if (at := places.get(best.passage.id)) is None:  # It holds nothing that can be quoted.
         return []
@@ -205,6 +206,8 @@ def _fitted(quotation: Quotation, question: str, room: int) -> Quotation:
 def _labelled(quotation: Quotation, question: str, hits: Sequence[Hit]) -> Quotation:
     """A label is shown if it was asked by, or tells the page from another of the same title."""
     own, asked = quotation.hit, set(keywords.terms(question))
+    if not own.passage.labels:
+        return quotation
     twins = [
         h for h in hits[:_COMPARED] if h.passage.title == own.passage.title and h.page != own.page
     ]

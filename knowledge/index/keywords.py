@@ -69,7 +69,7 @@ def words(text: str) -> Iterator[str]:
         yield from (part for part in parts if part not in stop_words)
 
 
-@lru_cache(64)  # The steps of one answer look at the same few texts again and again.
+@lru_cache(256)  # The steps of one answer look at the same few texts again and again.
 def terms(text: str) -> tuple[str, ...]:
     return tuple(map(stem, words(text)))
 
