@@ -63,8 +63,8 @@ class Reranking:
         judged = found.hits[: self.candidates or reranker.candidates]
         matches = await self.matches_of(judged)
         unread = signals.of(judged, [0.5] * len(judged), matches)
-        # A number of candidates that someone has asked for is read in full.
-        read = range(len(judged)) if self.candidates else fit.within_reach(unread)
+        # A number that someone has asked for is read in full. So are a thread's hits.
+        read = range(len(judged)) if self.candidates or query.context else fit.within_reach(unread)
         texts = [judged[n].passage.search_text for n in read]
         scores = dict(zip(read, await reranker.rerank(query.standalone, texts), strict=True))
         lowest = min(scores.values())

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean, mode
 
 import numpy as np
@@ -69,6 +69,7 @@ def calibrate(outcomes: Sequence[Outcome]) -> Calibration:
     judged = [
         each for each in outcomes if each.confidence_by == reranker and "avoided" not in each.scores
     ]
+    judged = _with_usable_labels(judged)
     kinds = [[each for each in judged if bool(each.expected) is kind] for kind in (True, False)]
     if min(map(len, kinds)) < _FEWEST_OF_A_KIND:
         raise UsageError(
@@ -86,6 +87,18 @@ def calibrate(outcomes: Sequence[Outcome]) -> Calibration:
     new_right, new_trust, new_declined = map(fmean, zip(*held_out, strict=True))
     mean = (new_right + new_declined) / 2
     return Calibration(reranker, threshold, right, declined, mean, trust, new_trust)
+
+
+def _with_usable_labels(outcomes: list[Outcome]) -> list[Outcome]:
+    """Answers that are not in their pages' own words are found in no reply, so the page counts."""
+    labelled = [each.scores for each in outcomes if "right" in each.scores]
+    right, sourced = (sum(each[name] for each in labelled) for name in ("right", "right_source"))
+    if right >= sourced / 3:
+        return outcomes
+    return [
+        replace(each, scores={name: n for name, n in each.scores.items() if name != "right"})
+        for each in outcomes
+    ]
 
 
 def _is_right(outcome: Outcome) -> float:

@@ -58,6 +58,8 @@ def test_calibration_finds_the_gap_between_the_two_kinds():
     assert (found.threshold, found.held_out) == (0.5, 1)
     wrong = [scored("a", "b", "text", confidence=0.45 + n / 100) for n in range(20)]
     assert statistics.calibrate(answerable + wrong + others).trust == 1
+    reworded = [scored("a", "a", "text", ("other words",), 0.7 + n / 100) for n in range(10)]
+    assert statistics.calibrate(reworded + others).threshold == 0.5
     with pytest.raises(UsageError, match="without one"):
         statistics.calibrate(answerable)
 
