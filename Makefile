@@ -3,6 +3,9 @@ BIN := .venv/bin
 # Some pinned versions have no wheel for older Macs, so a Mac takes the newest that have one.
 PINS := $(if $(filter Darwin,$(shell uname)),,--constraint constraints.txt)
 PIP := $(BIN)/python -m pip install --quiet --no-compile --prefer-binary $(PINS)
+# uv saves minutes. It does not read pip's settings, so behind a mirror pip takes over.
+install = $(PIP) uv && $(BIN)/uv pip install --quiet --python $(BIN)/python $(PINS) --editable $(1) \
+	|| $(PIP) --editable $(1)
 
 # Modules are compiled on first use, since most of those installed are never imported.
 # The tests start hundreds of processes, and each would compile the same modules again.
@@ -39,13 +42,10 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing into .venv. This takes a minute or two, once."
-	$(PIP) --editable .
+	@echo "Installing into .venv, once."
+	@$(call install,.)
 	@touch $@
 
-# uv saves two minutes. It does not read pip's settings, so behind a mirror pip takes over.
 .venv/.developing: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python $(PINS) --editable '.[dev]' \
-		|| $(PIP) --editable '.[dev]'
+	$(call install,'.[dev]')
 	@touch $@ .venv/.installed

@@ -145,15 +145,11 @@ class _Run:
 
     async def own_up_to_a_first_sync(self) -> None:
         """The answer may be on a page that has not been read yet."""
-        if self.answer.status == "declined":
-            wanted, catalog = (
-                self.pipeline.sources_of(self.question),
-                self.pipeline.search.base.catalog,
-            )
-            if left := await catalog.read(first_sync_time_left, wanted):
-                self.answer.text += (
-                    f"\n\nI am still reading the pages ({left}), so try again later."
-                )
+        if self.answer.status != "declined":
+            return
+        catalog = self.pipeline.search.base.catalog
+        if left := await catalog.read(first_sync_time_left, self._thread_search.sources):
+            self.answer.text += f"\n\nI am still reading the pages ({left}), so try again later."
 
     @contextmanager
     def timed(self, step: str) -> Iterator[None]:
