@@ -60,8 +60,8 @@ def pack(
         chosen.pop()
     room = budget - sum(map(_tokens, chosen))
     kept = {hit.passage.id for hit in chosen}
-    for hit in chosen:
-        section = sections.get(hit.passage.id) or [hit]
+    placed = [(hit, sections.get(hit.passage.id) or [hit]) for hit in chosen]
+    for hit, section in placed:
         at = section.index(hit)
         for side in (section[at + 1 :], section[:at][::-1]):
             for neighbour in (each for each in side if each.passage.id not in kept):
@@ -70,9 +70,8 @@ def pack(
                 kept.add(neighbour.passage.id)
                 room -= _tokens(neighbour)
     extracts = []
-    for hit in chosen:
+    for hit, section in placed:
         if hit.passage.id in kept:  # Otherwise it is in the extract of a better hit.
-            section = sections.get(hit.passage.id) or [hit]
             own = kept.intersection(each.passage.id for each in section)
             extracts.append(Extract(tuple(section), frozenset(own)))
             kept -= own

@@ -4,10 +4,9 @@ import re
 
 from knowledge.index import keywords
 
-MOST = 3
+_MOST = 3
 
-_ASKING_WORD = r"(?:(?:at|by|for|in|to) )?(?:how|what|when|where|who|which|why)"
-_ASKING = rf"{_ASKING_WORD}|is|are|do|does|can|will"
+_ASKING = r"(?:(?:at|by|for|in|to) )?(?:how|what|when|where|who|which|why)|is|are|do|does|can|will"
 _OPENS = re.compile(rf"(?:(?:please )?tell me )?(?:{_ASKING})\b", re.I)
 _BETWEEN = re.compile(rf"(?:[,;]? and|[?;])(?: and)?(?: also,?)? (?=(?:{_ASKING})\b)", re.I)
 _AFTER_A_COMMA = re.compile(rf", (?=(?:{_ASKING})\b)", re.I)
@@ -18,5 +17,5 @@ def questions(text: str) -> list[str]:
     *firsts, last = _BETWEEN.split(" ".join(text.split()))
     firsts = [part for each in firsts for part in _AFTER_A_COMMA.split(each)]
     parts = [*(f"{each}?" for each in firsts), last]
-    is_several = 1 < len(parts) <= MOST and _OPENS.match(parts[0])
+    is_several = 1 < len(parts) <= _MOST and _OPENS.match(parts[0])
     return parts if is_several and all(map(keywords.terms, parts)) else []

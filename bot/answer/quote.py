@@ -21,9 +21,8 @@ _COMPARED = 10
 _SHORT = 760  # Up to this length, more context costs a reader little.
 _LEAST_WORTH_SHOWING = 200
 _MOST_PASSAGES = 3
-_NEIGHBOUR_ODDS = (
-    4  # At equal relevance, the best passage's neighbour completes it so much oftener.
-)
+# At equal relevance, the best passage's neighbour completes it this many times as often.
+_NEIGHBOUR_ODDS = 4
 
 
 def quote(

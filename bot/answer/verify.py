@@ -70,18 +70,20 @@ def lacking(said: str, passages: Sequence[Passage], question: str) -> set[str]:
         return term in free or is_listed or any(is_alone or others & {*each} for each in near)
 
     missing |= {term for term, reach in _literals(said, evidence) if not is_borne_out(term, reach)}
-    missing |= _displacing_names(said, statements, " ".join(each.place for each in passages))
+    missing |= _displacing_names(said, passages, " ".join(statements))
     return missing | _displacing(said, evidence, question)
 
 
-def _displacing_names(said: str, statements: Sequence[str], place: str) -> set[str]:
+def _displacing_names(said: str, passages: Sequence[Passage], evidence: str) -> set[str]:
     """Names that stand where the page has another, as the asker's May does for its March."""
     if english.NEGATION.search(said):
         return set()
-    own, known = set(literals.terms(said)), set(literals.terms(" ".join([place, *statements])))
-    guessed = _names(said, " ".join(statements)) - known
+    known = literals.terms(" ".join([*(each.place for each in passages), evidence]))
+    if not (guessed := _names(said, evidence).difference(known)):
+        return set()
+    own = set(literals.terms(said))
     rest = own - guessed - {"yes"}
-    for sentence in (each for text in statements for each in sentences(text)) if guessed else ():
+    for sentence in _sentences(passages):
         is_restated = rest and len(rest.intersection(literals.terms(sentence))) >= _TWIN * len(rest)
         if is_restated and _names(sentence, "") - own:
             return guessed
@@ -161,10 +163,14 @@ def share_of_words(said: str, passages: Sequence[Passage]) -> float:
 def nearest_sentences(said: str, passages: Sequence[Passage], count: int) -> list[str]:
     """Those that have most of its words, in the order in which they stand."""
     own = set(keywords.terms(said))
-    statements = (text for each in passages for text in _statements(each))
-    found = list(dict.fromkeys(each for text in statements for each in sentences(text)))
+    found = _sentences(passages)
     nearest = sorted(found, key=lambda each: -len(own.intersection(keywords.terms(each))))[:count]
     return [each for each in found if each in nearest]
+
+
+def _sentences(passages: Sequence[Passage]) -> list[str]:
+    statements = (text for each in passages for text in _statements(each))
+    return list(dict.fromkeys(each for text in statements for each in sentences(text)))
 
 
 @lru_cache(256)
