@@ -76,7 +76,10 @@ class Quotation:
         words = plain(self.excerpts[n].text)
         kept = max(len(words) - excess - len("…  …"), len(words) // 4)
         starts = range(0, len(words) - kept + _WINDOW_STEP, _WINDOW_STEP)
-        fit = {at: keywords.coverage(question, words[at : at + kept]) for at in starts}
+        foreign = self.hit.passage.is_foreign
+        fit = {
+            at: keywords.coverage(question, words[at : at + kept], foreign=foreign) for at in starts
+        }
         best = [at for at in starts if fit[at] == max(fit.values())]
         part = words[best[0] and best[len(best) // 2] :][:kept]
         head = part if words.startswith(part) else f"{_CUT} {part.split(' ', 1)[-1]}"

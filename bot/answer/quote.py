@@ -7,7 +7,7 @@ from dataclasses import replace
 from bot.answer import procedure
 from bot.answer.deciding import Scale
 from bot.answer.quotation import Quotation, length
-from knowledge import hop
+from knowledge import hop, ranking
 from knowledge.document import Hit, breadcrumb
 from knowledge.index import keywords
 from knowledge.markup import plain
@@ -124,8 +124,7 @@ def _hops(question: str, hits: Sequence[Hit]) -> Iterator[Hit]:
     best = hits[0]
     for hit in hits[1:_HOPS_AMONG]:
         if hit.passage.id == best.via or (
-            hit.via == best.passage.id
-            and keywords.coverage(hop.residue_of(question, best), hit.passage.search_text)
+            hit.via == best.passage.id and ranking.share_of(hop.residue_of(question, best), hit)
         ):
             yield hit
 

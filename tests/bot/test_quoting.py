@@ -112,6 +112,12 @@ def test_overlong_sentence_is_cut_around_what_was_asked():
     assert "zebra crossing" in text and len(text) <= MAX_CHARACTERS
 
 
+def test_overlong_foreign_sentence_is_cut_around_a_compound_of_what_was_asked():
+    filler = "und wir fahren dann mit dem Zug nach Hause " * 70
+    text = quoted("Reisekosten", f"{filler}Reisekostenabrechnung {filler}", tokens=9999)
+    assert "Reisekostenabrechnung" in text
+
+
 def test_links_survive_and_a_long_heading_is_cut_between_words():
     link = f"[the form](https://example.com/{'x' * 900})"
     text = quoted("form", f"## {'Reimbursement ' * 12}\n\nUse {link}.")
