@@ -18,7 +18,7 @@ from bot.app import App
 from knowledge import access
 from knowledge.catalog import grants
 from knowledge.catalog.grants import Account, Grant
-from knowledge.query import Query
+from knowledge.search.query import Query
 from tests.company import Company
 from tests.fakes.confluence import FakeConfluence
 

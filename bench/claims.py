@@ -17,15 +17,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench.processes import report
-from bot.answer import verify
-from bot.answer.judge import ENTAILMENT_MODEL, Check, EntailmentJudge, Judge, LocalJudge
+from bot.answer.claims import verify
+from bot.answer.claims.judge import ENTAILMENT_MODEL, ClaimCheck, EntailmentJudge, Judge, LocalJudge
 from bot.evaluate import cases
 from ingest.chunk import PASSAGE_TOKENS, chunk
 from knowledge.document import Document, Passage
-from knowledge.english import FUNCTION_WORDS
-from knowledge.markup import sentences
 from knowledge.models.choice import DEFAULTS
 from knowledge.models.local import LocalEmbedder, LocalEntailment, LocalReranker
+from knowledge.text.english import FUNCTION_WORDS
+from knowledge.text.markup import sentences
 
 _NUMBER = re.compile(r"\b\d+\b")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{2,}")
@@ -90,7 +90,7 @@ async def main(folder: Path, *, entailment: bool) -> list[tuple[str, float, floa
     await judge.load()
     dropped, times = defaultdict(list), []
     for answer in answers[1::2]:
-        check, seconds = Check(judge, answer[0], timeout=60), 0.0
+        check, seconds = ClaimCheck(judge, answer[0], timeout=60), 0.0
         for kind, sentence in variants(answer, answers, chance):
             started = time.perf_counter()
             dropped[kind].append(not await check.passes(sentence, answer[1]))

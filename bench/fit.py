@@ -21,22 +21,23 @@ from statistics import fmean
 import numpy as np
 
 from bench import regression
-from bot import logs, settings
+from bot import settings
 from bot.answer import rewrite
-from bot.answer.write import NO_ANSWER
+from bot.answer.write.writer import NO_ANSWER
 from bot.app import App, open_app
+from bot.cli import logs
 from bot.evaluate import cases, corpus, measures
 from bot.evaluate import run as runs
 from bot.evaluate.cases import Case
-from ingest.sync import quietly
-from knowledge import fitted
+from ingest.sync.run import quietly
 from knowledge.access import COLLEAGUE
-from knowledge.cache import MemoryCache
 from knowledge.document import digest
-from knowledge.fitted import Fit, Signals
 from knowledge.models import Reranker
 from knowledge.models.chat import Reference, Text
 from knowledge.models.hub import cache_folder
+from knowledge.search import fitted
+from knowledge.search.cache import MemoryCache
+from knowledge.search.fitted import Fit, Signals
 
 OWN = ("logit", "match", "length"), ("logit", "cosine", "lead")
 FOR_ANY = ("logit", "relative_match", "length"), ("logit", "lead")

@@ -23,11 +23,11 @@ from bot.answer import follow_up, rewrite
 from bot.answer.follow_up import BothWays, ThreadSearch
 from bot.evaluate import measures
 from bot.evaluate.cases import Case
-from knowledge import fitted, ranking
 from knowledge.access import COLLEAGUE
 from knowledge.models.chat import Message
 from knowledge.models.hub import cache_folder
-from knowledge.query import Retrieval
+from knowledge.search import fitted, ranking
+from knowledge.search.query import Retrieval
 
 Example = tuple[fitted.Signals, bool]
 """With whether it is a follow-up."""

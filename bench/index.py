@@ -17,8 +17,9 @@ import numpy as np
 
 from bench import processes, synthetic
 from bench.processes import report
-from knowledge.index import Probe, keywords
+from knowledge.index import Probe
 from knowledge.index.embedded import EmbeddedIndex
+from knowledge.text import keywords
 from tests.company import Company
 from tests.fakes.models import FakeCohere
 

@@ -12,15 +12,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench.processes import footnote, report
-from bot.admin import commands, grouping
-from bot.admin.call import Call
+from bot.admin.commands import dispatch
+from bot.admin.commands.context import CommandContext
+from bot.admin.reports import grouping
 from bot.answer.types import Question
 from bot.app import App
-from bot.conversation.record import Asked, record
+from bot.chat.record import Asked, record
+from bot.store import answers, feedback
 from knowledge.access import COLLEAGUE
-from knowledge.catalog import answers, feedback
-from knowledge.english import FUNCTION_WORDS
-from knowledge.index import keywords
+from knowledge.text import keywords
+from knowledge.text.english import FUNCTION_WORDS
 from tests.company import ROOT, Company
 
 QUESTIONS, PEOPLE, SUBJECTS = 100_000, 10_000, 6000
@@ -64,7 +65,7 @@ async def main(company: Company) -> list[tuple[str, float, float]]:
         await fill(app)
         for name in ("stats", "gaps"):
             started = time.perf_counter()
-            told = await commands.run(name, Call(app, "", "bench", COLLEAGUE))
+            told = await dispatch.run(name, CommandContext(app, "", "bench", COLLEAGUE))
             rows.append((f"`{name}` in chat (s)", time.perf_counter() - started, 3))
             assert "100,000 questions" in told or "10. " in told, told
     for name in ("stats", "gaps"):

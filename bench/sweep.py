@@ -10,15 +10,16 @@ from pathlib import Path
 
 from bench.processes import report
 from bot.app import App
-from ingest import permissions
-from ingest.listing import Listing
+from bot.store import inbox
+from bot.store.inbox import Incoming
 from ingest.sources import Entry
-from ingest.sync import sweep
+from ingest.sync import permissions
+from ingest.sync.listing import Listing
+from ingest.sync.run import sweep
 from knowledge import access
-from knowledge.catalog import batches, documents, inbox, leases
+from knowledge.catalog import batches, documents, leases
 from knowledge.catalog.documents import Revision
 from knowledge.catalog.grants import Grant
-from knowledge.catalog.inbox import Incoming
 from knowledge.document import Document
 from tests.company import Company
 from tests.fakes.confluence import STAFF, TOKEN, FakeConfluence

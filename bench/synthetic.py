@@ -9,7 +9,8 @@ from bot.app import App
 from knowledge.catalog import documents, state
 from knowledge.catalog.documents import Revision
 from knowledge.document import Document, Passage, digest
-from knowledge.index import Point, keywords
+from knowledge.index import Point
+from knowledge.text import keywords
 
 PASSAGES_EACH, DIMENSIONS = 10, 384
 _TOPICS = np.random.default_rng(0).normal(size=(500, DIMENSIONS))

@@ -14,9 +14,10 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
-from bot.people import Directory
+from bot.directory import Directory
 from bot.settings import Settings, validate
-from knowledge.catalog import audit, corrections, documents, policies, state
+from bot.store import audit, corrections
+from knowledge.catalog import documents, policies, state
 from knowledge.catalog.policies import Configured
 from knowledge.document import digest
 

@@ -10,32 +10,33 @@ from pathlib import Path
 import structlog
 from sqlalchemy import Connection
 
-from bot import access_settings, replicas
+from bot import access_settings
 from bot.access_settings import AccessVersion
-from bot.answer.judge import ENTAILMENT_MODEL, ChatJudge, EntailmentJudge, Judge, LocalJudge
+from bot.answer.claims.judge import ENTAILMENT_MODEL, ChatJudge, EntailmentJudge, Judge, LocalJudge
 from bot.answer.pipeline import NOBODY, Pipeline, Watcher
 from bot.answer.request import Request
 from bot.answer.types import Answer, Question
+from bot.directory import Directory
 from bot.environment import Environment
-from bot.people import Directory
 from bot.providers import Providers
 from bot.settings import Settings
-from ingest.sources import Surroundings
-from ingest.sync import Mode, Progress, Report, quietly, repair_all, sync
-from knowledge import language
+from bot.store import replicas, tallies
+from ingest.sources import SourceContext
+from ingest.sync.run import Mode, Progress, SyncReport, quietly, repair_all, sync
 from knowledge.access import Reader
 from knowledge.base import KnowledgeBase
-from knowledge.cache import Cache, MemoryCache, RedisCache
-from knowledge.catalog import Catalog, policies, state, tallies
+from knowledge.catalog import Catalog, policies, state
 from knowledge.document import Hit
 from knowledge.errors import ModelError, SettingsError, StoreError
 from knowledge.index import Index
 from knowledge.index.shared import SharedIndex
 from knowledge.models import Embedder
-from knowledge.models.chat import Chat, Usage
+from knowledge.models.chat import Chat, TokenUsage
 from knowledge.models.local import LocalEntailment
-from knowledge.scope import Scopes
-from knowledge.search import Search
+from knowledge.search.cache import Cache, MemoryCache, RedisCache
+from knowledge.search.engine import Search
+from knowledge.search.scope import Scopes
+from knowledge.text import language
 
 log = structlog.get_logger()
 
@@ -56,7 +57,7 @@ class App:
     providers: Providers
     count_answer: Callable[[Answer], None] = lambda _: None
     """For the metrics: a reply to a question."""
-    count_tokens: Callable[[Usage], None] = lambda _: None
+    count_tokens: Callable[[TokenUsage], None] = lambda _: None
     """For the metrics: what any call to the chat model used."""
     set_aside: AccessVersion | None = None
     """This process's own version, while it follows another."""
@@ -139,10 +140,12 @@ class App:
                 self._noted_problems = set(problems)
 
     @property
-    def surroundings(self) -> Surroundings:
-        return Surroundings(self.environment, self.settings.data_dir / "sources")
+    def surroundings(self) -> SourceContext:
+        return SourceContext(self.environment, self.settings.data_dir / "sources")
 
-    async def sync(self, name: str, progress: Progress = quietly, mode: Mode = "normal") -> Report:
+    async def sync(
+        self, name: str, progress: Progress = quietly, mode: Mode = "normal"
+    ) -> SyncReport:
         source = self.settings.sources[name]
         report = await sync(self.base, name, source, self.surroundings, progress, mode)
         if mode != "dry_run" and not report.error and await self.base.tidy():

@@ -11,16 +11,17 @@ from typing import Any, Literal
 import structlog
 from fastapi import APIRouter
 
-from bot import replicas
-from bot.admin import chores, commands, sign_in
+from bot.admin.background import tasks
+from bot.admin.background.reloader import Reloader
+from bot.admin.commands import dashboard, dispatch
+from bot.admin.health import Health, until_the_catalog_is_gone
 from bot.app import App
-from bot.conversation.platform import Platform
-from bot.conversation.worker import Worker
-from bot.health import Health, until_the_catalog_is_gone
-from bot.reloading import Reloader
-from bot.slack import events, listeners
-from bot.slack.platform import Slack
-from bot.teams.registration import Registration
+from bot.chat.platform import Platform
+from bot.chat.worker import Worker
+from bot.platforms.slack import events, listeners
+from bot.platforms.slack.platform import Slack
+from bot.platforms.teams.registration import Registration
+from bot.store import replicas
 from bot.web.api import api_routes
 from bot.web.metrics import Metrics
 from bot.web.pages import page_routes
@@ -46,7 +47,7 @@ async def serve(app: App, role: Role = "all") -> None:
     health = Health(app, answers_questions=role != "ingest")
     metrics = Metrics(app, health)
     app.count_answer, app.count_tokens = metrics.count_answer, metrics.count_tokens
-    worker = Worker(app, commands.from_chat)
+    worker = Worker(app, dispatch.from_chat)
     platforms: dict[str, Platform] = {}
 
     async def answer() -> None:
@@ -56,7 +57,7 @@ async def serve(app: App, role: Role = "all") -> None:
         gc.freeze()  # A full collection over all that was imported would stall the event loop.
         gc.set_threshold(20_000)
         health.is_warm = True
-        await asyncio.gather(worker.run(platforms), chores.run(app, platforms))
+        await asyncio.gather(worker.run(platforms), tasks.run(app, platforms))
 
     async with (
         replicas.presence(app.catalog, app.settings.data_dir, app.environment) as has_company,
@@ -76,7 +77,7 @@ async def serve(app: App, role: Role = "all") -> None:
 
         jobs: list[Coroutine[Any, Any, None]] = [reloader.run()]
         if role != "ingest":
-            await app.catalog.write(state.put, sign_in.ADDRESS, pages)
+            await app.catalog.write(state.put, dashboard.ADDRESS, pages)
             jobs.append(answer())
         if role != "bot":
             jobs.append(
@@ -85,11 +86,11 @@ async def serve(app: App, role: Role = "all") -> None:
         async with asyncio.TaskGroup() as group:
             lost = group.create_task(until_the_catalog_is_gone(app.catalog))
             lost.add_done_callback(lambda _: stop.set())
-            tasks = [lost, *map(group.create_task, jobs)]
+            running = [lost, *map(group.create_task, jobs)]
             await stop.wait()
             health.is_stopping = True
             log.info("stopping")
-            for task in tasks:
+            for task in running:
                 task.cancel()
         await asyncio.gather(intake.aclose(), worker.drain(_DRAIN_SECONDS))
     if not lost.cancelled():
@@ -112,7 +113,7 @@ async def _connect(
         await intake.enter_async_context(listening)
         log.info("connected to Slack", workspace=me.team, transport=transport)
     if registration := Registration.of(app.environment):
-        from bot.teams import activities, listener
+        from bot.platforms.teams import activities, listener
 
         teams = listener.listen(registration, app.catalog, worker.receive, routes)
         platforms[activities.PLATFORM] = await clients.enter_async_context(teams)

@@ -20,8 +20,8 @@ from knowledge.errors import DocumentError, SettingsError, UsageError
 from knowledge.index import QdrantSettings
 from knowledge.models.choice import ModelSettings, Timeouts
 from knowledge.models.hub import cache_folder
-from knowledge.query import SearchSettings
-from knowledge.section import Duration, LocalPath, Section, nearest
+from knowledge.search.query import SearchSettings
+from knowledge.settings import Duration, LocalPath, SettingsTable, nearest
 
 FILE_NAME = "footnote.toml"
 
@@ -51,19 +51,19 @@ SourceName = Annotated[str, AfterValidator(_name)]
 ChannelId = Annotated[str, AfterValidator(_channel)]
 
 
-class AccessSettings(Section):
+class AccessSettings(SettingsTable):
     directory: LocalPath | None = None
     trusted_guests: frozenset[Someone] = frozenset()
     private_channels: frozenset[ChannelId] = frozenset()
     """Private channels that may use whatever every one of their members may read."""
 
 
-class PilotSettings(Section):
+class PilotSettings(SettingsTable):
     people: frozenset[Someone] | None = None
     channels: frozenset[ChannelId] | None = None
 
 
-class HttpSettings(Section):
+class HttpSettings(SettingsTable):
     host: str = "127.0.0.1"
     port: int = Field(8080, ge=0, le=65535)
     private_port: int | None = Field(None, ge=0, le=65535)
@@ -73,12 +73,12 @@ class HttpSettings(Section):
     """Where people reach the pages, if that is not where they listen."""
 
 
-class KeySettings(Section):
+class KeySettings(SettingsTable):
     key_env: str
     allow_as: bool = False
 
 
-class ApiSettings(Section):
+class ApiSettings(SettingsTable):
     allow_as: bool = False
     """For the key in FOOTNOTE_API_KEY."""
     keys: dict[str, KeySettings] = Field(default_factory=dict)
@@ -88,7 +88,7 @@ class ApiSettings(Section):
         return {"": KeySettings(key_env="FOOTNOTE_API_KEY", allow_as=self.allow_as), **self.keys}
 
 
-class LimitSettings(Section):
+class LimitSettings(SettingsTable):
     questions_per_minute: int = Field(20, ge=1)
     daily_tokens: int | None = Field(None, ge=0)
     retention: Duration = 90 * 86400
@@ -98,7 +98,7 @@ class LimitSettings(Section):
     """On each replica."""
 
 
-class CorrectionSettings(Section):
+class CorrectionSettings(SettingsTable):
     notify: bool = False
     """Say in the thread that a reply was corrected."""
     per_minute: int = Field(40, ge=1)  # Slack takes about 50 edits a minute.
@@ -106,14 +106,14 @@ class CorrectionSettings(Section):
     """How many questions are asked again. Withdrawals do not count."""
 
 
-class PriceSettings(Section):
+class PriceSettings(SettingsTable):
     currency: str = "USD"
     million_input_tokens: float = Field(0, ge=0)
     million_output_tokens: float = Field(0, ge=0)
     thousand_searches: float = Field(0, ge=0)
 
 
-class Settings(Section):
+class Settings(SettingsTable):
     data_dir: LocalPath = Field(Path(".footnote"), validate_default=True)
     admins: frozenset[Someone] = frozenset()
     http: HttpSettings = HttpSettings()

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 
-from knowledge import language
 from knowledge.document import Document, Passage, breadcrumb, digest
-from knowledge.markup import LIST_MARK, Block, blocks, plain, sentences, table_rows
+from knowledge.text import language
+from knowledge.text.markup import LIST_MARK, Block, blocks, plain, sentences, table_rows
 
 PASSAGE_TOKENS = 200
 """With the title and headings. Longer passages cost the local reranker more than they give."""

@@ -12,9 +12,9 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.interval import IntervalTrigger
 
 from ingest import cron
-from ingest.sources import Surroundings
+from ingest.sources import SourceContext
 from ingest.sources.settings import SourceSettings
-from ingest.sync import Mode, sweep, sync
+from ingest.sync.run import Mode, sweep, sync
 from knowledge.base import KnowledgeBase
 from knowledge.catalog import leases, sources
 from knowledge.errors import FootnoteError, StoreError
@@ -30,7 +30,7 @@ _CLOCK_JUMP = 1
 async def run(
     base: KnowledgeBase,
     configured: Callable[[], Mapping[str, SourceSettings]],
-    surroundings: Callable[[], Surroundings],
+    context: Callable[[], SourceContext],
 ) -> None:
     """Each source's schedule runs on one replica. The others stand by.
 
@@ -46,7 +46,7 @@ async def run(
                     await asyncio.wait([task])
                     del running[name]
             for name in wanted.keys() - running.keys():
-                schedule = _Schedule(base, name, wanted[name], surroundings)
+                schedule = _Schedule(base, name, wanted[name], context)
                 task = group.create_task(
                     leases.lead(base.catalog, f"schedule {name}", schedule.run)
                 )
@@ -60,7 +60,7 @@ class _Schedule:
     base: KnowledgeBase
     name: str
     settings: SourceSettings
-    surroundings: Callable[[], Surroundings]
+    context: Callable[[], SourceContext]
     due: asyncio.Event = field(default_factory=asyncio.Event)
     _doing: str = ""
 
@@ -96,7 +96,7 @@ class _Schedule:
         while self.settings.sweeps:
             await asyncio.sleep(self.settings.sweeps[0])
             try:
-                await sweep(self.base, self.name, self.settings, self.surroundings())
+                await sweep(self.base, self.name, self.settings, self.context())
             except FootnoteError as error:
                 log.error("a sweep of permissions failed", source=self.name, cause=str(error))
             except Exception:
@@ -127,9 +127,7 @@ class _Schedule:
             if await catalog.read(sources.is_paused, name) and not request:
                 return
             mode: Mode = "confirm_removals" if request and request.confirmed_at else "normal"
-            report = await sync(
-                self.base, name, self.settings, self.surroundings(), self._tell, mode
-            )
+            report = await sync(self.base, name, self.settings, self.context(), self._tell, mode)
         except StoreError as error:
             log.error("a sync could not run", source=name, cause=str(error))
             self.due.set()

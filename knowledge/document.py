@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import unquote
 
-from knowledge.markup import plain
+from knowledge.text.markup import plain
 
 ENGLISH = "en"
 

@@ -12,9 +12,9 @@ import bot.cli
 import bot.serve  # noqa: F401
 import knowledge.models.cohere  # noqa: F401
 import tests.forking  # noqa: F401
-from knowledge import language
 from knowledge.catalog import Catalog
 from knowledge.models.http import certificates
+from knowledge.text import language
 from tests import shortcuts
 
 shortcuts.take()

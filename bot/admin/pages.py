@@ -13,7 +13,7 @@ def spellings(name: str) -> tuple[str, ...]:
     return name, name.casefold(), unquote(name.partition("#")[0])
 
 
-class Names:
+class PageNames:
     def __init__(self, pages: Iterable[tuple[str, str, str, str]]) -> None:
         self.keys: dict[str, list[PageKey]] = {}
         for source, key, title, url in pages:
@@ -21,7 +21,7 @@ class Names:
                 self.keys.setdefault(name, []).append((source, key))
 
     @classmethod
-    async def of(cls, app: App) -> "Names":
+    async def of(cls, app: App) -> "PageNames":
         return cls(await app.catalog.read(documents.names, list(app.settings.sources)))
 
     def one(self, name: str) -> PageKey:

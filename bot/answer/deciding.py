@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from bot.answer.settings import AnswerSettings
-from knowledge import fitted
-from knowledge.index import keywords
-from knowledge.query import KEYWORDS, Retrieval
+from knowledge.search import fitted
+from knowledge.search.query import KEYWORDS, Retrieval
+from knowledge.text import keywords
 
 
 @dataclass(frozen=True)
 class Scale:
-    """What the numbers of one kind of judge mean."""
+    """What the numbers of one kind of reranker mean."""
 
     sure: float
     near: float
@@ -33,19 +33,19 @@ _SCALES = {
 _FOR_A_WRITER = 0.75  # Of `near`. Nonsense stays under that.
 
 
-def scale_of(judge: str) -> Scale:
-    return _SCALES[judge.partition(":")[0]]
+def scale_of(reranker: str) -> Scale:
+    return _SCALES[reranker.partition(":")[0]]
 
 
-def threshold(settings: AnswerSettings, judge: str) -> float:
+def threshold(settings: AnswerSettings, reranker: str) -> float:
     """The confidence from which a reply is sure."""
-    return settings.thresholds.get(judge, scale_of(judge).sure)
+    return settings.thresholds.get(reranker, scale_of(reranker).sure)
 
 
 def is_near(settings: AnswerSettings, found: Retrieval, leniency: float = 1.0) -> bool:
     """True if the best hit is worth showing as a guess."""
-    near = scale_of(found.judge).near if found.near is None else found.near
-    least = min(near * leniency, threshold(settings, found.judge))
+    near = scale_of(found.reranker).near if found.near is None else found.near
+    least = min(near * leniency, threshold(settings, found.reranker))
     has_words = any(map(str.isalnum, found.query.standalone))
     return bool(found.hits) and has_words and found.confidence >= least
 
@@ -53,11 +53,11 @@ def is_near(settings: AnswerSettings, found: Retrieval, leniency: float = 1.0) -
 def is_sure(settings: AnswerSettings, found: Retrieval) -> bool:
     """Never of a question that names no subject, or one that no page names."""
     has_subject = bool(keywords.terms(found.query.standalone)) and not found.is_unknown_subject
-    is_confident = found.confidence >= threshold(settings, found.judge)
+    is_confident = found.confidence >= threshold(settings, found.reranker)
     return is_near(settings, found) and is_confident and has_subject
 
 
 def is_worth_writing(settings: AnswerSettings, found: Retrieval) -> bool:
     """A chat model judges for itself, so only the hopeless is kept from it, unless you set more."""
     is_hopeless = not is_near(settings, found, _FOR_A_WRITER)
-    return not is_hopeless and found.confidence >= settings.thresholds.get(found.judge, 0)
+    return not is_hopeless and found.confidence >= settings.thresholds.get(found.reranker, 0)

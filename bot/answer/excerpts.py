@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from knowledge.markup import LIST_MARK, Block, Kind, blocks, plain, sentences, table_rows
+from knowledge.text.markup import LIST_MARK, Block, Kind, blocks, plain, sentences, table_rows
 
 # A sentence that starts like this limits the one before it, so the two are quoted together.
 _LIMITS = re.compile(

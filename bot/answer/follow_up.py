@@ -13,12 +13,12 @@ from pathlib import Path
 
 from bot.answer import deciding, rewrite
 from bot.answer.settings import AnswerSettings
-from knowledge import fitted, ranking
 from knowledge.access import Audience
 from knowledge.document import Hit
-from knowledge.index import keywords
-from knowledge.query import Query, Retrieval
-from knowledge.search import Search
+from knowledge.search import fitted, ranking
+from knowledge.search.engine import Search
+from knowledge.search.query import Query, Retrieval
+from knowledge.text import keywords
 
 WEIGHTS = Path(__file__).with_name("follow_up.json")
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection
 from itertools import groupby
 
-from knowledge.markup import LINK
+from knowledge.text.markup import LINK
 
 _REMOVED = "(link removed)"
 _ADDRESS = re.compile(

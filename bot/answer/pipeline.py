@@ -11,24 +11,25 @@ from dataclasses import dataclass, field, replace
 
 import structlog
 
-from bot.answer import conflicts, deciding, rewrite
+from bot.answer import deciding, rewrite
+from bot.answer.claims import conflicts
+from bot.answer.claims.judge import ClaimCheck, Judge
 from bot.answer.follow_up import ThreadSearch
-from bot.answer.judge import Check, Judge
-from bot.answer.pack import MAX_PASSAGES, pack
-from bot.answer.quoting import Quoter
-from bot.answer.research import Research
+from bot.answer.quote.quoter import Quoter
 from bot.answer.settings import AnswerSettings, DeepSettings
 from bot.answer.types import Answer, Question, Written
-from bot.answer.write import write
-from knowledge import ranking
+from bot.answer.write.pack import MAX_PASSAGES, pack
+from bot.answer.write.research import Research
+from bot.answer.write.writer import write
 from knowledge.catalog.sources import first_sync_time_left
 from knowledge.document import Hit
 from knowledge.errors import FootnoteError, ModelError
-from knowledge.index import keywords
 from knowledge.models import Reranker
 from knowledge.models.chat import Chat
-from knowledge.query import Query, Retrieval, degrade
-from knowledge.search import Search
+from knowledge.search import ranking
+from knowledge.search.engine import Search
+from knowledge.search.query import Query, Retrieval, log_fallback
+from knowledge.text import keywords
 
 log = structlog.get_logger()
 
@@ -78,7 +79,7 @@ class Pipeline:
         """True if it cleared the threshold with room to spare, and nothing fell back."""
         if answer.status != "answered" or {"search", "rerank"} & {*answer.degraded}:
             return False
-        least = deciding.threshold(self.settings, answer.judge)
+        least = deciding.threshold(self.settings, answer.reranker)
         return answer.confidence >= least + (1 - least) * _ROOM_TO_SPARE
 
     async def answer(
@@ -172,7 +173,7 @@ class _Run:
                     query, usage = await rewrite.with_guess(chat, query)
                 answer.usage += usage
         except (ModelError, TimeoutError) as error:
-            degrade(answer.degraded, "rewrite", error)
+            self._fall_back("rewrite", error)
         return query
 
     async def _search(self, query: Query, *, deep: bool) -> Retrieval:
@@ -200,11 +201,15 @@ class _Run:
             async with pipeline.search.breakers.calling(pipeline.chat.name, None):
                 await research.run(found.query.standalone, hits)
         except (ModelError, TimeoutError) as error:
-            degrade(answer.degraded, "deep", error)
+            self._fall_back("deep", error)
         answer.usage += research.usage
         answer.read = research.hits
         confidence = max(found.confidence, research.confidence)
         return replace(found, hits=ranking.led_by(research.hits, found.hits), confidence=confidence)
+
+    def _fall_back(self, step: str, error: Exception) -> None:
+        log_fallback(step, error)
+        self.answer.degraded.append(step)
 
     def _report(self, step: str) -> None:
         self.answer.steps.append(step)
@@ -214,7 +219,7 @@ class _Run:
         answer, reranker = self.answer, self._reranker(found)
         answer.retrieved = ranking.by_document(found.hits, pool=not reranker or reranker.is_small)
         answer.query, answer.cached = found.query.standalone, found.cached
-        answer.confidence, answer.judge = found.confidence, found.judge
+        answer.confidence, answer.reranker = found.confidence, found.reranker
         answer.generation = found.generation
         answer.degraded += found.degraded
         answer.timings_ms["rerank"] = round(found.rerank_seconds * 1000)
@@ -234,7 +239,7 @@ class _Run:
         extracts, answer.dropped = pack(best, sections, settings.context_tokens * room)
         answer.given = [hit for each in extracts for hit in each.hits]
         timeouts = pipeline.search.timeouts
-        check = Check(pipeline.judge, found.query.standalone, timeouts.chat)
+        check = ClaimCheck(pipeline.judge, found.query.standalone, timeouts.chat)
         left = self._ends - asyncio.get_running_loop().time() - timeouts.quoting
         if not answer.steps:  # Deep mode has more to read, and a deadline of its own.
             left = min(left, timeouts.writing)
@@ -242,7 +247,7 @@ class _Run:
             async with pipeline.search.breakers.calling(pipeline.chat.name, left):
                 written = await write(pipeline.chat, check, extracts, self.watcher.text)
         except (ModelError, TimeoutError) as error:
-            degrade(answer.degraded, "write", error)
+            self._fall_back("write", error)
             return None
         finally:
             answer.usage += check.usage
@@ -263,7 +268,7 @@ class _Run:
 
     def _decline(self, near: Sequence[Hit]) -> None:
         """`near` are hits that seemed good, and in which the writer found no answer."""
-        answer, scale = self.answer, deciding.scale_of(self.answer.judge)
+        answer, scale = self.answer, deciding.scale_of(self.answer.reranker)
         opening = _DECLINE_IN_CHANNEL if self.question.in_channel else _DECLINE
         answer.status, answer.text = "declined", f"{opening} {self._whom_to_ask}".strip()
         answer.closest = [
@@ -301,4 +306,4 @@ class _Run:
 
     def _reranker(self, found: Retrieval) -> Reranker | None:
         rerankers = self.pipeline.search.rerankers
-        return next((each for each in rerankers if each.name == found.judge), None)
+        return next((each for each in rerankers if each.name == found.reranker), None)

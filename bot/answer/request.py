@@ -9,8 +9,8 @@ from pydantic import AliasChoices, BaseModel, Field, ValidationError
 from bot.answer.types import Question
 from knowledge.access import Reader
 from knowledge.errors import QuestionError
-from knowledge.markup import storable
 from knowledge.models.chat import Message
+from knowledge.text.markup import storable
 
 MAX_RESULTS = 50
 _ADDRESS = re.compile(r"[^\0\ud800-\udfff]{1,200}@[^\0\ud800-\udfff]{1,200}")

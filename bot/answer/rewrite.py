@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from knowledge import english
 from knowledge.errors import UnusableError
-from knowledge.index import keywords
-from knowledge.markup import plain, storable
-from knowledge.models.chat import Chat, Message, Usage, complete
-from knowledge.query import Query
+from knowledge.models.chat import Chat, Message, TokenUsage, complete
+from knowledge.search.query import Query
+from knowledge.text import english, keywords
+from knowledge.text.markup import plain, storable
 
 _TURNS = 4  # Tuned on the threads, policies and handbook sets.
 _MODEL_TURNS = 12
@@ -70,7 +69,9 @@ def _antecedent(turns: Sequence[Message]) -> str:
     )
 
 
-async def with_model(chat: Chat, question: str, history: Sequence[Message]) -> tuple[Query, Usage]:
+async def with_model(
+    chat: Chat, question: str, history: Sequence[Message]
+) -> tuple[Query, TokenUsage]:
     thread = "".join(
         f"{turn.role}: {turn.text[:_MODEL_TURN_CHARACTERS]}\n" for turn in history[-_MODEL_TURNS:]
     )
@@ -85,7 +86,7 @@ async def with_model(chat: Chat, question: str, history: Sequence[Message]) -> t
     return Query(query), reply.usage
 
 
-async def with_guess(chat: Chat, query: Query) -> tuple[Query, Usage]:
+async def with_guess(chat: Chat, query: Query) -> tuple[Query, TokenUsage]:
     """HyDE: a passage that the model makes up lies nearer the real one than the question does."""
     messages = [Message("system", _IMAGINE), Message("user", query.standalone)]
     reply = await complete(chat, messages, max_tokens=1000)

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from knowledge.section import Duration, Section
+from knowledge.settings import Duration, SettingsTable
 
 
-class AnswerSettings(Section):
+class AnswerSettings(SettingsTable):
     help_contact: str = Field("", max_length=300)
     """Whom to ask when the pages hold no answer."""
     deadline: Duration = 30
@@ -21,7 +21,7 @@ class AnswerSettings(Section):
     show_conflicts: bool = True
 
 
-class DeepSettings(Section):
+class DeepSettings(SettingsTable):
     when_weak: bool = False
     """Dig deeper by itself whenever the first pass finds no good passage."""
     steps: int = Field(6, ge=1, le=30)

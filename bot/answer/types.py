@@ -7,8 +7,8 @@ from typing import Any, Literal
 from knowledge.access import COLLEAGUE, Audience
 from knowledge.document import Hit
 from knowledge.errors import QuestionError
-from knowledge.markup import storable
-from knowledge.models.chat import Message, Usage
+from knowledge.models.chat import Message, TokenUsage
+from knowledge.text.markup import storable
 
 MAX_QUESTION = 8000
 
@@ -80,7 +80,7 @@ class Answer:
     is_withheld: bool = False
     """It is a decline only because its subject is sensitive."""
     confidence: float = 0.0
-    judge: str = ""
+    reranker: str = ""
     """The reranker whose scale `confidence` is on."""
     cached: bool = False
     generation: str = ""
@@ -93,7 +93,7 @@ class Answer:
     """What deep mode did, if it ran."""
     read: list[Hit] = field(default_factory=list)
     """What the model saw meanwhile, and so what its steps may tell of."""
-    usage: Usage = field(default_factory=Usage)
+    usage: TokenUsage = field(default_factory=TokenUsage)
     given: list[Hit] = field(default_factory=list)
     """The passages that the text was written or quoted from."""
     dropped: list[Hit] = field(default_factory=list)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from bot.answer.types import Answer
 from knowledge.document import Hit
-from knowledge.markup import INLINE_CODE, fenced_runs
+from knowledge.text.markup import INLINE_CODE, fenced_runs
 
 FALLBACKS = {
     "rewrite": "The chat model could not rewrite the question, so I used the thread as it is.",

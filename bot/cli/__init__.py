@@ -6,9 +6,9 @@ import sys
 
 import typer
 
-from bot.admin.usage import USAGES
-from bot.cli import administering, asking, backing_up, evaluating, operating, setup
-from bot.cli.running import ConfigOption
+from bot.admin.commands.table import USAGES
+from bot.cli import admin, ask, backup, evaluate, operate, setup
+from bot.cli.runner import ConfigOption
 from knowledge.errors import FootnoteError, UsageError
 
 cli = typer.Typer(
@@ -18,26 +18,26 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    asking.ask,
-    asking.chat,
-    asking.mcp,
+    ask.ask,
+    ask.chat,
+    ask.mcp,
     setup.init,
     setup.doctor,
-    operating.sync,
-    operating.serve,
-    operating.status,
-    operating.access,
-    operating.reindex,
-    backing_up.backup,
-    backing_up.restore,
+    operate.sync,
+    operate.serve,
+    operate.status,
+    operate.access,
+    operate.reindex,
+    backup.backup,
+    backup.restore,
 ):
     cli.command()(command)
-cli.command("eval")(evaluating.evaluate)
+cli.command("eval")(evaluate.evaluate)
 for name, usage in USAGES.items():
-    if not hasattr(operating, name):  # Those do more in the shell than they can in chat.
-        own = getattr(administering, name, None)
-        cli.command(name, help=usage.summary)(own or administering.as_in_chat(name))
-cli.add_typer(administering.feedback, name="feedback")
+    if not hasattr(operate, name):  # Those do more in the shell than they can in chat.
+        own = getattr(admin, name, None)
+        cli.command(name, help=usage.summary)(own or admin.as_in_chat(name))
+cli.add_typer(admin.feedback, name="feedback")
 
 
 @cli.callback()

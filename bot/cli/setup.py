@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.running import ConfigOption, run
-from bot.slack.manifest import creation_link
+from bot.cli.runner import ConfigOption, run
+from bot.platforms.slack.manifest import creation_link
 from knowledge.errors import UsageError
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def init(
 
 def _teams_package(folder: Path, app_id: str | None, website: str, channel_history: bool) -> str:
     from bot.environment import Environment
-    from bot.teams import package
+    from bot.platforms.teams import package
 
     given = app_id or Environment.load(Path.cwd(), folder).get("TEAMS_APP_ID")
     try:
@@ -100,8 +100,8 @@ def doctor(config: ConfigOption = None) -> None:
 
     async def work(app: "App") -> bool:
         from bot.admin.doctor import examine
-        from bot.slack import doctor as slack
-        from bot.teams import doctor as teams
+        from bot.platforms.slack import doctor as slack
+        from bot.platforms.teams import doctor as teams
 
         healthy = True
         async for finding in examine(app, {"Slack": slack.check, "Teams": teams.check}):

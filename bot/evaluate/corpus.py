@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bot.evaluate.cases import json_lines
 from ingest.formats import markdown
-from ingest.sources import Entry, Surroundings
+from ingest.sources import Entry, SourceContext
 from ingest.sources.folder import FolderSettings
 from ingest.sources.settings import SourceSettings
 from knowledge.access import EVERYONE
@@ -30,7 +30,7 @@ class CorpusSettings(SourceSettings):
     def location(self) -> str:
         return str(self.file)
 
-    def open(self, name: str, surroundings: Surroundings) -> "Corpus":
+    def open(self, name: str, context: SourceContext) -> "Corpus":
         return Corpus(name, self.file)
 
 

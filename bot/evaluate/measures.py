@@ -11,7 +11,7 @@ import numpy as np
 from bot.answer.types import Answer
 from bot.evaluate.cases import Case
 from knowledge.document import Hit
-from knowledge.markup import LINK
+from knowledge.text.markup import LINK
 
 _OPENING, _WHOLE_REPLY = 700, 1500  # In characters.
 _RECALL_AT = (1, 5, 10)
@@ -60,7 +60,7 @@ def outcome(case: Case, answer: Answer) -> Outcome:
         status=answer.status,
         text=answer.text,
         confidence=answer.confidence,
-        confidence_by=answer.judge,
+        confidence_by=answer.reranker,
         degraded=answer.degraded,
         milliseconds=answer.timings_ms["total"],
         input_tokens=answer.usage.input_tokens,

@@ -17,7 +17,7 @@ _ABLATION_COLUMNS = ("ndcg@10", "recall@5", "right_source", "declined", "latency
 
 
 @dataclass
-class Report:
+class EvalReport:
     set: str
     models: dict[str, str]
     outcomes: list[Outcome]

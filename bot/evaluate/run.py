@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from bot.admin.pages import Names
+from bot.admin.pages import PageNames
 from bot.answer.pipeline import Pipeline
 from bot.app import App
 from bot.evaluate import judge, measures
 from bot.evaluate.cases import Case
 from bot.evaluate.measures import Outcome
-from ingest.sync import Progress
-from knowledge.cache import MemoryCache
+from ingest.sync.run import Progress
 from knowledge.errors import NothingIndexedError, UsageError
 from knowledge.models.chat import Chat, Message
-from knowledge.query import KEYWORDS
-from knowledge.section import nearest
+from knowledge.search.cache import MemoryCache
+from knowledge.search.query import KEYWORDS
+from knowledge.settings import nearest
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ STAGES = {
 
 async def resolve(app: App, cases: Sequence[Case], *, strict: bool) -> list[Case]:
     """Turn each expected page, named by id, address or title, into its "source:id"."""
-    names = await Names.of(app)
+    names = await PageNames.of(app)
     if not names.keys:
         raise NothingIndexedError
 

@@ -14,11 +14,12 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import Field
 
 from bot.answer import request as requests
+from bot.answer import schemas
 from bot.answer.pipeline import Watcher
 from bot.answer.types import Answer, Question
 from bot.app import App
-from bot.conversation import direct
-from bot.web import body, schemas
+from bot.chat import direct
+from bot.web import body
 from bot.web.rendering import page
 from knowledge.errors import FootnoteError, QuestionError, TooFastError
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bot.admin.stats import Figures, Stats
+from bot.admin.reports.stats import Figures, Stats
 
 
 @dataclass(frozen=True)

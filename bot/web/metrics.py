@@ -15,13 +15,14 @@ from prometheus_client import (
 )
 from sqlalchemy import Connection
 
+from bot.admin.health import Health
 from bot.answer.types import Answer
 from bot.answer.wording import FALLBACKS
 from bot.app import App
-from bot.health import Health
-from knowledge.catalog import controls, queue, sources
+from bot.store import controls, queue
+from knowledge.catalog import sources
 from knowledge.errors import StoreError
-from knowledge.models.chat import Usage
+from knowledge.models.chat import TokenUsage
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 75)
 
@@ -72,7 +73,7 @@ class Metrics:
         for step in answer.degraded:
             self._fallbacks.labels(step).inc()
 
-    def count_tokens(self, usage: Usage) -> None:
+    def count_tokens(self, usage: TokenUsage) -> None:
         self._tokens.labels("input").inc(usage.input_tokens)
         self._tokens.labels("output").inc(usage.output_tokens)
 

@@ -7,16 +7,18 @@ from urllib.parse import parse_qs
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from bot.admin import gaps, sign_in, stats, status, traces
+from bot.admin.commands import dashboard
+from bot.admin.reports import gaps, stats, status, traces
 from bot.answer.types import MAX_QUESTION, Question
 from bot.app import App
-from bot.conversation import direct, trace
-from bot.conversation.platform import Platform
-from bot.conversation.record import Asked, record
+from bot.chat import direct
+from bot.chat.actions import why
+from bot.chat.platform import Platform
+from bot.chat.record import Asked, record
+from bot.store import sessions
 from bot.web import body, charts
 from bot.web.rendering import HEADERS, asset, page
 from knowledge.access import Reader
-from knowledge.catalog import sessions
 from knowledge.errors import FootnoteError, QuestionError
 
 _COOKIE = "footnote_session"
@@ -35,7 +37,7 @@ def page_routes(app: App, platforms: Mapping[str, Platform]) -> APIRouter:
             if request.method == "POST" and site != "same-origin":
                 return page("problem.html", 403, problem="That form is on another site.")
             try:
-                reader = await sign_in.reader_of(app, platforms, request.cookies.get(_COOKIE, ""))
+                reader = await dashboard.reader_of(app, platforms, request.cookies.get(_COOKIE, ""))
                 if reader is None:
                     return page("sign_in.html", 401, is_spent=False)
                 return await view(app, reader, request)
@@ -90,7 +92,7 @@ async def _try(app: App, reader: Reader, request: Request) -> Response:
     if answer.status == "error":
         return shown(503, problem=answer.text)
     return shown(
-        answer=answer, trace=await trace.of(app, record(Asked(question, ""), answer), (reader,))
+        answer=answer, trace=await why.of(app, record(Asked(question, ""), answer), (reader,))
     )
 
 

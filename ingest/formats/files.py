@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from ingest.chunk import heading_words
 from ingest.formats import Page
 from knowledge.errors import FormatError
-from knowledge.markup import blocks
+from knowledge.text.markup import blocks
 
 MAX_BYTES = 50 * 2**20
 MAX_UNPACKED_BYTES = 250 * 2**20

@@ -10,7 +10,7 @@ import yaml
 from ingest.formats import Page, timestamp
 from ingest.formats.templates import without_tags
 from ingest.formats.text import decode
-from knowledge.markup import INLINE_CODE, LINK, fenced_runs
+from knowledge.text.markup import INLINE_CODE, LINK, fenced_runs
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.S)
 _DATE_KEYS = ("updated", "last_updated", "last_modified_at", "lastmod", "modified", "date")

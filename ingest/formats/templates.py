@@ -2,7 +2,7 @@
 
 import re
 
-from knowledge.markup import INLINE_CODE, fenced_runs
+from knowledge.text.markup import INLINE_CODE, fenced_runs
 
 _TAG = r"(?:\{%.{0,600}?%\}|(?<!\$)\{\{.{0,600}?\}\}|\{:[^{}#\n]{0,200}\})"
 _RAW = re.compile(r"\{%-?\s*(?:end)?raw\s*-?%\}")

@@ -12,7 +12,7 @@ from knowledge.access import Paths
 from knowledge.catalog.grants import Account, Grant
 from knowledge.document import Document
 from knowledge.errors import SourceError
-from knowledge.markup import LINK, storable
+from knowledge.text.markup import LINK, storable
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +33,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Gap:
+class Unlisted:
     """A part of the source that could not be listed. What was known of it is kept."""
 
     name: str
@@ -50,7 +50,7 @@ class Gone:
 
 
 class Source(Protocol):
-    def list(self) -> AsyncIterator[Entry | Gap | Gone | Account]:
+    def list(self) -> AsyncIterator[Entry | Unlisted | Gone | Account]:
         """Every document, cheaply, and whom their grants name. Raise rather than end early."""
 
     async def fetch(self, entry: Entry) -> Document:
@@ -60,7 +60,7 @@ class Source(Protocol):
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class SourceContext:
     environment: Mapping[str, str]
     folder: Path
     """Where sources may keep files between syncs. Losing those costs only time."""

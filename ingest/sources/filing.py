@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ingest.formats import Page
-from knowledge.index import keywords
+from knowledge.text import keywords
 
 _FOLDERS = 2  # The nearest ones. Those above are shared by too many pages to tell any apart.
 _SAYS_NOTHING = re.compile(r"index|readme|docs?|pages?|content|src|wiki|[\W\d]*", re.I)

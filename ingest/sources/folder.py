@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import ClassVar
 
 from ingest.formats import files, isolated
-from ingest.sources import Entry, Gap, Gone, Surroundings, document_of
+from ingest.sources import Entry, Gone, SourceContext, Unlisted, document_of
 from ingest.sources.aliases import Aliases
 from ingest.sources.filing import filed_at
 from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
 from knowledge.access import EVERYONE, Principal
 from knowledge.document import Document
 from knowledge.errors import DocumentError, SourceError
-from knowledge.section import LocalPath
+from knowledge.settings import LocalPath
 
 
 class FolderSettings(SourceSettings):
@@ -38,7 +38,7 @@ class FolderSettings(SourceSettings):
     def has_links(self) -> bool:
         return self.url is not None
 
-    def open(self, name: str, surroundings: Surroundings) -> "Folder":
+    def open(self, name: str, context: SourceContext) -> "Folder":
         return Folder(name, self)
 
 
@@ -50,7 +50,7 @@ class Folder:
         self._links: dict[str, str] = {}
         """By path, where each symbolic link leads, if that is inside the folder."""
 
-    async def list(self) -> AsyncIterator[Entry | Gap | Gone]:
+    async def list(self) -> AsyncIterator[Entry | Unlisted | Gone]:
         try:
             found = await asyncio.to_thread(self._all)
         except OSError as error:
@@ -70,7 +70,7 @@ class Folder:
     async def aclose(self) -> None:
         """Nothing to close."""
 
-    def _all(self) -> Sequence[Entry | Gap | Gone]:
+    def _all(self) -> Sequence[Entry | Unlisted | Gone]:
         found = tuple(self._walk(self._root, ""))
         if not self._links:
             return found
@@ -82,7 +82,7 @@ class Folder:
 
         return [with_aliases(each) if isinstance(each, Entry) else each for each in found]
 
-    def _walk(self, folder: Path, prefix: str) -> Iterator[Entry | Gap | Gone]:
+    def _walk(self, folder: Path, prefix: str) -> Iterator[Entry | Unlisted | Gone]:
         for file in sorted(folder.iterdir()):
             name = prefix + os.fsencode(file.name).decode(errors="replace")
             if file.name.startswith((".", "~$")):
@@ -98,7 +98,7 @@ class Folder:
                 if file.is_dir():
                     name += "/"
                 if file.is_symlink() and not file.resolve().is_relative_to(self._root):
-                    yield Gap(name, "it is a link that leads out of the folder")
+                    yield Unlisted(name, "it is a link that leads out of the folder")
                 elif file.is_dir():
                     yield from self._walk(file, name)
                 elif name.endswith(file.name):
@@ -107,9 +107,9 @@ class Folder:
                     version = f"{facts.st_size}:{facts.st_mtime_ns}:{facts.st_ctime_ns}"
                     yield Entry(name, version, name)
                 else:
-                    yield Gap(name, "its name is not valid UTF-8")
+                    yield Unlisted(name, "its name is not valid UTF-8")
             except (OSError, RuntimeError) as error:  # The latter is a loop of links.
-                yield Gap(name, f"it cannot be read ({getattr(error, 'strerror', error)})")
+                yield Unlisted(name, f"it cannot be read ({getattr(error, 'strerror', error)})")
 
     def _note_link(self, name: str, link: Path) -> None:
         target = Path(os.path.realpath(link))

@@ -17,14 +17,14 @@ from urllib.parse import quote
 from pydantic import ValidationInfo, field_validator
 
 from ingest.formats import files, isolated
-from ingest.sources import Entry, Surroundings, document_of
+from ingest.sources import Entry, SourceContext, document_of
 from ingest.sources.aliases import Aliases
 from ingest.sources.filing import filed_at
 from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
 from knowledge.document import Document
 from knowledge.errors import SourceError
-from knowledge.markup import INLINE_CODE, fenced_runs
-from knowledge.section import Duration, LocalPath, beside_the_file
+from knowledge.settings import Duration, LocalPath, beside_the_file
+from knowledge.text.markup import INLINE_CODE, fenced_runs
 
 _REMOTE = re.compile(
     r"(?:(?P<scheme>\w+)://(?:[^/@]+@)?|[\w.-]+@)(?P<host>[^/:]*)(?P<port>:\d+(?=/))?[:/](?P<path>.+?)(?:\.git)?/?$"
@@ -119,27 +119,27 @@ class GitSettings(SourceSettings):
             else f"{project}/wiki/{quote(page.name)}"
         )
 
-    def open(self, name: str, surroundings: Surroundings) -> "Git":
-        return Git(name, self, surroundings)
+    def open(self, name: str, context: SourceContext) -> "Git":
+        return Git(name, self, context)
 
 
 class Git:
-    def __init__(self, name: str, settings: GitSettings, surroundings: Surroundings) -> None:
+    def __init__(self, name: str, settings: GitSettings, context: SourceContext) -> None:
         self._name = name
         self._settings = settings
-        self._folder = surroundings.folder / name / settings.origin
+        self._folder = context.folder / name / settings.origin
         self._branch = settings.branch or ""
         self._blobs: dict[str, tuple[str, int]] = {}
         self._edits: dict[str, tuple[float, str]] = {}
         self._reading_log = asyncio.Lock()
         options = {"gc.autoDetach": "false", "core.quotePath": "false"}
         if settings.token_env:  # Through the environment: not on a command line, and not on disk.
-            pair = f"{settings.user}:{surroundings.secret(settings.token_env)}".encode()
+            pair = f"{settings.user}:{context.secret(settings.token_env)}".encode()
             options["http.extraHeader"] = f"Authorization: Basic {base64.b64encode(pair).decode()}"
         self._environment = {
             "GIT_SSH_COMMAND": "ssh -o BatchMode=yes",
             **os.environ,
-            **surroundings.environment,
+            **context.environment,
             "GIT_DIR": str(self._folder),
             "GIT_TERMINAL_PROMPT": "0",
             "LANGUAGE": "en",  # Some of its messages are recognised.

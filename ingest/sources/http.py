@@ -16,12 +16,12 @@ import stamina
 from pydantic import AfterValidator
 
 from ingest.formats import files
-from ingest.sources import Surroundings
+from ingest.sources import SourceContext
 from ingest.sources.settings import SourceSettings
 from knowledge.errors import DocumentError, GoneError, HttpError, SourceError
 from knowledge.explanation import explanation
 from knowledge.models.http import certificates, retry_after
-from knowledge.section import Duration, LocalPath
+from knowledge.settings import Duration, LocalPath
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -78,14 +78,14 @@ class Client:
     def __init__(
         self,
         settings: RemoteSettings,
-        surroundings: Surroundings,
+        context: SourceContext,
         headers: Mapping[str, str] | None = None,
         secrets: Iterable[str | None] = (),
     ) -> None:
         """`secrets` are kept out of error messages, as the Authorization header is."""
         self._secrets = tuple(secrets)
         self._settings = settings
-        self._environment = surroundings.environment
+        self._environment = context.environment
         self._headers = {"User-Agent": USER_AGENT, **(headers or {})}
         self._clients: dict[str | None, httpx.AsyncClient] = {}
         self._slots = asyncio.Semaphore(settings.concurrency)

@@ -11,7 +11,7 @@ from ingest.sources.mediawiki import MediaWikiSettings
 from ingest.sources.notion import NotionSettings
 from ingest.sources.settings import SourceSettings
 from ingest.sources.website import WebsiteSettings
-from knowledge.section import nearest
+from knowledge.settings import nearest
 
 KINDS: dict[str, type[SourceSettings]] = {
     "folder": FolderSettings,

@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from ingest.formats import Page, timestamp
-from ingest.sources import Entry, Surroundings, document_of
+from ingest.sources import Entry, SourceContext, document_of
 from ingest.sources.http import Client, RemoteSettings, for_one_document
 from knowledge.document import Document
 from knowledge.errors import HttpError, SourceError
@@ -34,16 +34,16 @@ class MediaWikiSettings(RemoteSettings):
             raise ValueError("give both `user` and `password_env`, or neither")
         return self
 
-    def open(self, name: str, surroundings: Surroundings) -> "MediaWiki":
-        return MediaWiki(name, self, surroundings)
+    def open(self, name: str, context: SourceContext) -> "MediaWiki":
+        return MediaWiki(name, self, context)
 
 
 class MediaWiki:
-    def __init__(self, name: str, settings: MediaWikiSettings, surroundings: Surroundings) -> None:
+    def __init__(self, name: str, settings: MediaWikiSettings, context: SourceContext) -> None:
         self._name = name
         self._settings = settings
-        self._password = settings.password_env and surroundings.secret(settings.password_env)
-        self._http = Client(settings, surroundings, secrets=[self._password])
+        self._password = settings.password_env and context.secret(settings.password_env)
+        self._http = Client(settings, context, secrets=[self._password])
         self._always = {"format": "json", "formatversion": 2, "maxlag": settings.max_lag}
         self._listed: dict[str, tuple[str, str, float | None]] = {}
 

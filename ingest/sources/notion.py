@@ -1,7 +1,7 @@
 """Notion's pages and database rows, under named roots.
 
 Its search lags and leaves pages out, so this walks down from the roots. A page whose time stamp
-has not moved is not read again, and the shelf remembers its children.
+has not moved is not read again, and the page cache remembers its children.
 """
 
 import re
@@ -13,9 +13,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from ingest.formats import Page, notion_blocks, timestamp
-from ingest.sources import Entry, Gap, Gone, Surroundings
+from ingest.sources import Entry, Gone, SourceContext, Unlisted
 from ingest.sources.http import Client, RemoteSettings, WebAddress
-from ingest.sources.shelf import Shelf, Shelved
+from ingest.sources.page_cache import CachedPage, PageCache
 from knowledge.document import Document
 from knowledge.errors import HttpError, SourceError
 
@@ -52,8 +52,8 @@ class NotionSettings(RemoteSettings):
         inner = {root for roots in theirs for root in roots} - {*self.roots}
         return tuple(sorted({*self.exclude_pages, *inner}))
 
-    def open(self, name: str, surroundings: Surroundings) -> "Notion":
-        return Notion(name, self, surroundings)
+    def open(self, name: str, context: SourceContext) -> "Notion":
+        return Notion(name, self, context)
 
 
 @dataclass(frozen=True)
@@ -67,25 +67,25 @@ class _Node:
     facts: Any = field(default=None, compare=False)
 
 
-_Visit = tuple[Entry | Gap | None, Sequence[_Node]]
+_Visit = tuple[Entry | Unlisted | None, Sequence[_Node]]
 
 
 class Notion:
-    def __init__(self, name: str, settings: NotionSettings, surroundings: Surroundings) -> None:
+    def __init__(self, name: str, settings: NotionSettings, context: SourceContext) -> None:
         self._name = name
         self._settings = settings
         headers = {
-            "Authorization": f"Bearer {surroundings.secret(settings.token_env)}",
+            "Authorization": f"Bearer {context.secret(settings.token_env)}",
             "Notion-Version": _VERSION,
         }
-        self._http = Client(settings, surroundings, headers)
+        self._http = Client(settings, context, headers)
         self._api = f"{settings.url.rstrip('/').removesuffix('/v1')}/v1"
-        self._shelf = Shelf(surroundings.folder / name / "pages", surroundings.purged)
+        self._cache = PageCache(context.folder / name / "pages", context.purged)
         self._seen = set(settings.leaves_out)
         self._lost: set[str] = set()
         self._names: dict[str, str] = {}
 
-    async def list(self) -> AsyncIterator[Entry | Gap | Gone]:
+    async def list(self) -> AsyncIterator[Entry | Unlisted | Gone]:
         level: Sequence[_Node] = await self._http.each(self._root, self._settings.roots)
         is_whole = True
         while level:
@@ -94,17 +94,17 @@ class Notion:
             for found in filter(None, (found for found, _ in visits)):
                 is_whole &= isinstance(found, Entry)
                 yield found
-        # The shelf knows what lay under these, even if other parts could not be walked.
+        # The page cache knows what lay under these, even if other parts could not be walked.
         gone = [*self._settings.leaves_out, *self._lost]
         for key in gone:
             yield Gone(key)
-            shelved = await self._shelf.get(key)
-            gone += sorted(shelved.notes.keys() - {"stamp", *gone}) if shelved else ()
+            cached = await self._cache.get(key)
+            gone += sorted(cached.notes.keys() - {"stamp", *gone}) if cached else ()
         if is_whole:
-            await self._shelf.keep_only(self._seen - set(self._settings.leaves_out))
+            await self._cache.keep_only(self._seen - set(self._settings.leaves_out))
 
     async def fetch(self, entry: Entry) -> Document:
-        return await self._shelf.document(self._name, entry.id)
+        return await self._cache.document(self._name, entry.id)
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -129,7 +129,7 @@ class Notion:
             if error.status == 401:
                 raise
             # Nobody knows what lies under it now, so nothing may be deleted.
-            return Gap(node.id, f"Notion answered {error.outcome}", prefix=""), ()
+            return Unlisted(node.id, f"Notion answered {error.outcome}", prefix=""), ()
 
     async def _stands_where_it_was_found(self, node: _Node, facts: Any) -> bool:
         """A page may have moved. And a wiki's query returns its nested pages too, at any depth.
@@ -148,8 +148,8 @@ class Notion:
     async def _page(self, node: _Node, facts: Any) -> _Visit:
         title, stamp = notion_blocks.title_of(facts), facts["last_edited_time"]
         heading = notion_blocks.properties(facts)
-        shelved = await self._shelf.get(node.id)
-        if not shelved or shelved.notes.get("stamp") != f"{stamp} {heading}":
+        cached = await self._cache.get(node.id)
+        if not cached or cached.notes.get("stamp") != f"{stamp} {heading}":
             settled = time.time() > (timestamp(stamp) or 0) + _SETTLES_AFTER
             children: dict[str, str] = {}
             blocks = await self._blocks(node.id, (node.id,), children)
@@ -157,16 +157,16 @@ class Notion:
             page = Page(
                 markdown, title, await self._name_of(facts["created_by"]["id"]), timestamp(stamp)
             )
-            shelved = Shelved(
+            cached = CachedPage(
                 page, facts["url"], {"stamp": f"{stamp} {heading}" * settled, **children}
             )
-            await self._shelf.put(node.id, shelved)
+            await self._cache.put(node.id, cached)
         path = f"{node.above}{title}"
-        found = ((key, *note.split()) for key, note in shelved.notes.items() if key != "stamp")
+        found = ((key, *note.split()) for key, note in cached.notes.items() if key != "stamp")
         nodes = [
             _Node(route, key, f"{path}/", frozenset(parents)) for key, route, *parents in found
         ]
-        return shelved.entry(node.id, path), nodes
+        return cached.entry(node.id, path), nodes
 
     async def _blocks(
         self, key: str, within: tuple[str, ...], children: dict[str, str]
@@ -206,7 +206,7 @@ class Notion:
                     nodes.append(_Node("pages", _id(row["id"]), above, own, row))
                 else:  # A database inside a wiki.
                     nodes.append(_Node("databases", _id(row["parent"]["database_id"]), above, own))
-        await self._shelf.put(node.id, Shelved(Page(""), "", {each.id: "" for each in nodes}))
+        await self._cache.put(node.id, CachedPage(Page(""), "", {each.id: "" for each in nodes}))
         return None, nodes
 
     async def _rows(self, table: str) -> AsyncIterator[Any]:

@@ -9,11 +9,11 @@ from urllib.parse import quote
 from pydantic import AfterValidator, Field, model_validator
 
 from ingest import cron
-from ingest.sources import Source, Surroundings
+from ingest.sources import Source, SourceContext
 from knowledge.access import Inner, Policy, Principal, Someone, is_under, path_matches
 from knowledge.catalog.policies import Configured
 from knowledge.document import digest
-from knowledge.section import Duration, Section
+from knowledge.settings import Duration, SettingsTable
 
 _NO_BEARING_ON_PAGES = {"every", "cron", "timezone", "experts", "concurrency", "webhook_secret_env"}
 
@@ -42,12 +42,12 @@ def _can_be_matched(pattern: str) -> str:
 Pattern = Annotated[str, Field(min_length=1), AfterValidator(_can_be_matched)]
 
 
-class Restriction(Section):
+class Restriction(SettingsTable):
     path: Pattern
     readers: tuple[Principal, ...]
 
 
-class SourceSettings(Section):
+class SourceSettings(SettingsTable):
     shapes_documents: ClassVar[set[str]] = set()
     """The settings, beside its location, whose change means that every document is read again."""
 
@@ -193,4 +193,4 @@ class SourceSettings(Section):
         """The folder or address that it reads."""
 
     @abstractmethod
-    def open(self, name: str, surroundings: Surroundings) -> Source: ...
+    def open(self, name: str, context: SourceContext) -> Source: ...

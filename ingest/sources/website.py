@@ -16,9 +16,9 @@ from protego import Protego
 from pydantic import Field
 
 from ingest.formats import files, isolated
-from ingest.sources import Entry, Gap, Gone, Surroundings
+from ingest.sources import Entry, Gone, SourceContext, Unlisted
 from ingest.sources.http import USER_AGENT, Client, RemoteSettings, Response, WebAddress
-from ingest.sources.shelf import Shelf, Shelved
+from ingest.sources.page_cache import CachedPage, PageCache
 from knowledge.document import Document
 from knowledge.errors import DocumentError, HttpError, SourceError
 
@@ -49,56 +49,58 @@ class WebsiteSettings(RemoteSettings):
         """A path starts below `url`, but a pattern may start at the host."""
         return pattern, f"/{pattern.lstrip('/')}".removeprefix(self.root)
 
-    def open(self, name: str, surroundings: Surroundings) -> "Website":
-        return Website(name, self, surroundings)
+    def open(self, name: str, context: SourceContext) -> "Website":
+        return Website(name, self, context)
 
 
 class Website:
-    def __init__(self, name: str, settings: WebsiteSettings, surroundings: Surroundings) -> None:
+    def __init__(self, name: str, settings: WebsiteSettings, context: SourceContext) -> None:
         self._name = name
         self._settings = settings
-        token = settings.token_env and surroundings.secret(settings.token_env)
+        token = settings.token_env and context.secret(settings.token_env)
         self._http = Client(
-            settings, surroundings, {"Authorization": f"Bearer {token}"} if token else None
+            settings, context, {"Authorization": f"Bearer {token}"} if token else None
         )
-        self._shelf = Shelf(surroundings.folder / name / settings.origin, surroundings.purged)
+        self._cache = PageCache(context.folder / name / settings.origin, context.purged)
         self._start = httpx.URL(settings.url).copy_with(fragment=None)
         self._root = settings.root
         self._robots = Protego.parse("")
         self._pace = asyncio.Lock()
         self._seen: set[str] = set()
 
-    async def list(self) -> AsyncIterator[Entry | Gap | Gone]:
+    async def list(self) -> AsyncIterator[Entry | Unlisted | Gone]:
         await self._read_robots()
         waiting = [*await self._from_sitemaps()] if self._settings.sitemap else [str(self._start)]
         has_pages, visits, is_whole = False, 0, True
         while waiting := [url for url in dict.fromkeys(waiting) if url not in self._seen]:
             if (room := self._settings.max_pages - visits) <= 0:
-                yield Gap("the rest", f"the site has more than `max_pages`, {visits:,}", prefix="")
+                yield Unlisted(
+                    "the rest", f"the site has more than `max_pages`, {visits:,}", prefix=""
+                )
                 return
             level, waiting = waiting[:room], waiting[room:]
             self._seen.update(level)
             visits += len(level)
             for found, links in await self._http.each(self._visit, level):
                 has_pages |= not isinstance(found, Gone)
-                is_whole &= not isinstance(found, Gap) or found.prefix != ""
+                is_whole &= not isinstance(found, Unlisted) or found.prefix != ""
                 yield found
                 waiting += () if self._settings.sitemap else links
         if not has_pages:
             raise SourceError("The site gave no page. Check `url`, robots.txt and any login.")
         if is_whole:
-            await self._shelf.keep_only(self._seen)
+            await self._cache.keep_only(self._seen)
 
     async def fetch(self, entry: Entry) -> Document:
-        return await self._shelf.document(self._name, entry.id)
+        return await self._cache.document(self._name, entry.id)
 
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def _visit(self, url: str) -> tuple[Entry | Gap | Gone, tuple[str, ...]]:
+    async def _visit(self, url: str) -> tuple[Entry | Unlisted | Gone, tuple[str, ...]]:
         """What is at the address, and the addresses that it leads to."""
         for _ in range(_REDIRECTS):
-            old = await self._shelf.get(url)
+            old = await self._cache.get(url)
             asked = {_VALIDATORS[name]: value for name, value in old.notes.items()} if old else {}
             try:
                 reply = await self._get(url, headers=asked)
@@ -115,17 +117,17 @@ class Website:
                 if error.status in (404, 410) or is_closed:
                     return Gone(url), ()
                 # Pages that only it links to may still exist. Without its links, any page may.
-                gap = Gap(url, f"the site answered {error.status}", None if old else "")
+                gap = Unlisted(url, f"the site answered {error.status}", None if old else "")
                 return gap, self._links(old)
             except DocumentError as error:
-                return Gap(url, str(error)), self._links(old)
+                return Unlisted(url, str(error)), self._links(old)
             target = self._inside(reply.headers["Location"], url)
             if not target or target in self._seen:
                 break
             self._seen.add(url := target)
         return Gone(url), ()
 
-    async def _read(self, url: str, reply: Response) -> Shelved | None:
+    async def _read(self, url: str, reply: Response) -> CachedPage | None:
         kind, _, charset = reply.headers.get("Content-Type", "").lower().partition(";")
         name = self._path(url).rstrip("/") or "index"
         if "html" in kind or not files.is_supported(name):
@@ -141,11 +143,11 @@ class Website:
             modified = parsedate_to_datetime(reply.headers["Last-Modified"]).timestamp()
             page = replace(page, updated_at=page.updated_at or modified)
         given = {key: reply.headers.get(key, "") for key in _VALIDATORS}
-        shelved = Shelved(
+        cached = CachedPage(
             page, url, {key: tag for key, tag in given.items() if tag and tag.isascii()}
         )
-        await self._shelf.put(url, shelved)
-        return shelved
+        await self._cache.put(url, cached)
+        return cached
 
     async def _get(self, url: str, **options: Any) -> Response:
         if delay := self._robots.crawl_delay(USER_AGENT):
@@ -190,9 +192,9 @@ class Website:
                 pages += [url for each in found if (url := self._inside(each, sitemap))]
         return pages
 
-    def _links(self, shelved: Shelved | None) -> tuple[str, ...]:
+    def _links(self, cached: CachedPage | None) -> tuple[str, ...]:
         inside = (
-            (self._inside(link, shelved.url) for link in set(shelved.page.links)) if shelved else ()
+            (self._inside(link, cached.url) for link in set(cached.page.links)) if cached else ()
         )
         return tuple(sorted(filter(None, inside)))
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection, MetaData, delete, func, insert, select
 
+from bot.store.inbox import OPEN
 from knowledge.catalog import Catalog, copy_sqlite, migrations, revision_of
-from knowledge.catalog.inbox import OPEN
 from knowledge.catalog.tables import answers, documents, inbox, metadata
 from knowledge.errors import StoreError, UsageError
 

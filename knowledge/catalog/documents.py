@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass, fields
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
 
+from bot.store import corrections
 from knowledge import access
 from knowledge.access import Audience, Paths
-from knowledge.catalog import batches, corrections, graph, passages, rules, state, upsert
+from knowledge.catalog import batches, graph, passages, rules, state, upsert
 from knowledge.catalog.tables import documents, purges
 from knowledge.catalog.tables import rules as rules_table
 from knowledge.document import Document, PageKey, Passage, digest, names_of
@@ -164,7 +165,7 @@ def purged(db: Connection, source: str) -> frozenset[str]:
 
 
 @dataclass(frozen=True)
-class Card:
+class PageSummary:
     """What a report says of a page."""
 
     source: str
@@ -175,17 +176,17 @@ class Card:
     updated_at: float | None
 
 
-def cards(
+def summaries(
     db: Connection, keys: Collection[PageKey], audience: Audience | None, sources: Collection[str]
-) -> dict[PageKey, Card]:
+) -> dict[PageKey, PageSummary]:
     """Those of the pages that exist and that the audience may read. None is for the shell."""
-    columns = documents.c[tuple(each.name for each in fields(Card))]
+    columns = documents.c[tuple(each.name for each in fields(PageSummary))]
     with_rule = select(*columns, rules_table.c.layers).join(
         rules_table, rules_table.c.id == documents.c.rule_id
     )
     trusted = set(sources) - state.get(db).withheld
     return {
-        (source, row.id): Card(*row[:-1])
+        (source, row.id): PageSummary(*row[:-1])
         for source in trusted & {source for source, _ in keys}
         for batch in batches([key for own, key in keys if own == source])
         for row in db.execute(with_rule.where(*_these(source, batch)))

@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from knowledge import graph
 from knowledge.catalog import batches, state
 from knowledge.catalog.tables import documents, edges, names
 from knowledge.document import PageKey
-from knowledge.graph import Kind
+from knowledge.text import graph
+from knowledge.text.graph import Kind
 
 UNNAMED, NAMED, LINKED = range(3)
 """How far a document has come. Every new version starts again."""

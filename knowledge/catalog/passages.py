@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
-from knowledge.catalog import corrections
+from bot.store import corrections
 from knowledge.catalog.tables import documents, passages
 from knowledge.document import Hit, PageKey, Passage
 
@@ -22,15 +22,16 @@ _WITH_DOCUMENTS = (
     .where(passages.c.id.in_(bindparam("ids", expanding=True)))
 )
 _NEIGHBOURS = passages.alias()
-_IN_ITS_SECTION = (
+_ON_ITS_PAGE = (
     select(passages.c.id, _NEIGHBOURS.c.id)
     .where(
         passages.c.id.in_(bindparam("ids", expanding=True)),
-        *(_NEIGHBOURS.c[name] == passages.c[name] for name in ("source", "document", "anchor")),
+        *(_NEIGHBOURS.c[name] == passages.c[name] for name in ("source", "document")),
         func.abs(_NEIGHBOURS.c.position - passages.c.position) <= bindparam("reach"),
     )
     .order_by(_NEIGHBOURS.c.position)
 )
+_IN_ITS_SECTION = _ON_ITS_PAGE.where(_NEIGHBOURS.c.anchor == passages.c.anchor)
 
 
 def readable(
@@ -57,25 +58,16 @@ def of_documents(db: Connection, source: str, ids: Sequence[str]) -> list[Passag
     ]
 
 
-def around(db: Connection, key: str, reach: int) -> list[str]:
-    """The ids of a passage and of so many on each side of it in its document, in order."""
-    own = db.execute(
-        select(*passages.c["source", "document", "position"]).where(passages.c.id == key)
-    ).first()
-    if not own:
-        return []
-    near = select(passages.c.id).where(
-        passages.c.source == own.source,
-        passages.c.document == own.document,
-        passages.c.position.between(own.position - reach, own.position + reach),
-    )
-    return list(db.scalars(near.order_by(passages.c.position)))
+def neighbours(
+    db: Connection, keys: Sequence[str], reach: int, *, in_section: bool
+) -> dict[str, list[str]]:
+    """For each passage, its own id and those of up to `reach` passages on each side, in order.
 
-
-def sections(db: Connection, keys: Sequence[str], reach: int) -> dict[str, list[str]]:
-    """As `around` for each of these passages, but only as far as its section goes."""
+    With `in_section`, they go no further than the passage's section does.
+    """
     found: dict[str, list[str]] = {}
-    for key, neighbour in db.execute(_IN_ITS_SECTION, {"ids": keys, "reach": reach}):
+    query = _IN_ITS_SECTION if in_section else _ON_ITS_PAGE
+    for key, neighbour in db.execute(query, {"ids": keys, "reach": reach}).all():
         found.setdefault(key, []).append(neighbour)
     return found
 

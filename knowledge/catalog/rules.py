@@ -8,9 +8,10 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, delete, select, update
 
+from bot.store import corrections
 from knowledge import access
 from knowledge.access import Paths, Policy, Rule
-from knowledge.catalog import batches, corrections, dirty, state, upsert, withheld
+from knowledge.catalog import batches, dirty, state, upsert, withheld
 from knowledge.catalog.tables import documents, grants, rules, sources
 
 POLICY_JSON = TypeAdapter(Policy)

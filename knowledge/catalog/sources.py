@@ -22,7 +22,7 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Status:
+class SourceStatus:
     documents: int
     passages: int
     synced_at: float | None
@@ -47,7 +47,7 @@ class Status:
 
 
 @dataclass(frozen=True)
-class Request:
+class SyncRequest:
     """Someone's wish for a sync. Its time only tells it from the next, so clocks may jump."""
 
     made_at: float
@@ -59,10 +59,10 @@ def names(db: Connection) -> list[str]:
     return list(db.scalars(select(sources.c.name).order_by(sources.c.name)))
 
 
-def status(db: Connection, name: str) -> Status:
+def status(db: Connection, name: str) -> SourceStatus:
     row = db.execute(select(sources).where(sources.c.name == name)).one()
     failed = db.execute(select(failures).where(failures.c.source == name).order_by("document"))
-    return Status(
+    return SourceStatus(
         documents=db.scalar(select(func.count()).where(documents.c.source == name)) or 0,
         passages=passages.count(db, name),
         synced_at=row.synced_at,
@@ -144,14 +144,14 @@ def request_sync(db: Connection, wanted: Collection[str], *, confirm: bool = Fal
     db.execute(these.values(requested_at=now, **{"confirmed_at": now} if confirm else {}))
 
 
-def request(db: Connection, name: str) -> Request | None:
+def request(db: Connection, name: str) -> SyncRequest | None:
     """The latest request, if no sync has met it yet."""
     this = select(*sources.c["requested_at", "confirmed_at"]).where(sources.c.name == name)
     row = db.execute(this.where(sources.c.requested_at.is_not(None))).first()
-    return Request(*row) if row else None
+    return SyncRequest(*row) if row else None
 
 
-def meet(db: Connection, name: str, met: Request) -> None:
+def meet(db: Connection, name: str, met: SyncRequest) -> None:
     """Clear a request, unless another has come since."""
     for column, made_at in (("requested_at", met.made_at), ("confirmed_at", met.confirmed_at)):
         same = sources.c.name == name, sources.c[column] == made_at

@@ -6,7 +6,7 @@ from typing import Literal, Protocol, TypeVar
 
 from pydantic import Field
 
-from knowledge.section import Section
+from knowledge.settings import SettingsTable
 
 T = TypeVar("T")
 
@@ -15,7 +15,7 @@ KEYWORDS = "keywords"
 FILTERED_FIELDS = ("rule", "source", "document")
 
 
-class QdrantSettings(Section):
+class QdrantSettings(SettingsTable):
     """For a server's collection. They take effect when one is made, as by `reindex`."""
 
     shards: int | None = Field(None, ge=1)

@@ -102,7 +102,7 @@ class Cited:
 
 
 @dataclass(frozen=True)
-class Usage:
+class TokenUsage:
     input_tokens: int = 0
     output_tokens: int = 0
 
@@ -110,8 +110,8 @@ class Usage:
     def total(self) -> int:
         return self.input_tokens + self.output_tokens
 
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
+    def __add__(self, other: "TokenUsage") -> "TokenUsage":
+        return TokenUsage(
             self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens
         )
 
@@ -121,7 +121,7 @@ class Retraction:
     """The text so far turns out to be the model's reasoning. Its reply starts now."""
 
 
-ChatEvent = Text | Cited | ToolCall | Usage | Retraction
+ChatEvent = Text | Cited | ToolCall | TokenUsage | Retraction
 
 
 class Chat(Protocol):
@@ -151,7 +151,7 @@ class Chat(Protocol):
 class Completion:
     text: str
     calls: tuple[ToolCall, ...]
-    usage: Usage
+    usage: TokenUsage
 
 
 async def complete(
@@ -162,5 +162,5 @@ async def complete(
     return Completion(
         "".join(each.text for each in events[start:] if isinstance(each, Text)),
         tuple(each for each in events if isinstance(each, ToolCall)),
-        sum((each for each in events if isinstance(each, Usage)), Usage()),
+        sum((each for each in events if isinstance(each, TokenUsage)), TokenUsage()),
     )

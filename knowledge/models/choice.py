@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, JsonValue, ValidationInfo
 
-from knowledge.section import Duration, Section, beside_the_file
+from knowledge.settings import Duration, SettingsTable, beside_the_file
 
 DEFAULTS: dict[str, dict[str, str | None]] = {
     "embedder": {
@@ -54,7 +54,7 @@ def _leaves_the_call_alone(extra: dict[str, JsonValue]) -> dict[str, JsonValue]:
     return extra
 
 
-class RoleOptions(Section):
+class RoleOptions(SettingsTable):
     timeout: Duration | None = None
     """For one call during a question, its wait for a free place included."""
 
@@ -89,7 +89,7 @@ class Timeouts:
     """What is kept back of the deadline, so that the pages can be quoted if writing fails."""
 
 
-class ModelSettings(Section):
+class ModelSettings(SettingsTable):
     embedder: Choice | None = None
     reranker: Choice | None = None
     chat: Choice | None = None

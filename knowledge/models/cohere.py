@@ -15,7 +15,16 @@ from cohere.core.api_error import ApiError
 from knowledge.errors import ModelError
 from knowledge.explanation import explanation
 from knowledge.models import RemoteEmbedder, Vector, unit_vectors
-from knowledge.models.chat import ChatEvent, Cited, Message, Reference, Text, Tool, ToolCall, Usage
+from knowledge.models.chat import (
+    ChatEvent,
+    Cited,
+    Message,
+    Reference,
+    Text,
+    TokenUsage,
+    Tool,
+    ToolCall,
+)
 from knowledge.models.http import certificates, events
 
 _TEXTS_PER_CALL = 96  # The API's limit. The SDK does not split a longer list.
@@ -216,7 +225,7 @@ class CohereChat(_CohereModel):
                 elif kind == "message-end":
                     ending = delta
                     billed = (delta.get("usage") or {}).get("billed_units") or {}
-                    yield Usage(
+                    yield TokenUsage(
                         int(billed.get("input_tokens") or 0), int(billed.get("output_tokens") or 0)
                     )
         finish = ending.get("finish_reason") or "cut off"

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from bot.admin.usage import USAGES
+from bot.admin.commands.table import USAGES
 from tests.company import ask
 from tests.fakes.loopback import until
 from tests.fakes.slack import BOT, buttons, shown

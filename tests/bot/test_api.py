@@ -7,7 +7,7 @@ import httpx
 import pytest
 from mcp import Client, StdioServerParameters
 
-from bot.web import schemas
+from bot.answer import schemas
 from tests.company import ROOT
 
 LEAVE = "How much annual leave do employees get?"

@@ -2,14 +2,15 @@
 
 import pytest
 
-from bot.answer import verify
-from bot.answer.conflicts import with_rival
-from bot.answer.judge import ENTAILMENT_MODEL, Check, EntailmentJudge, LocalJudge
+from bot.answer.claims import verify
+from bot.answer.claims.conflicts import with_rival
+from bot.answer.claims.judge import ENTAILMENT_MODEL, ClaimCheck, EntailmentJudge, LocalJudge
 from bot.answer.types import Citation, Written
 from knowledge.document import Hit, Passage
 from knowledge.models.choice import DEFAULTS
 from knowledge.models.local import LocalEntailment, LocalReranker
-from knowledge.versions import says_it_is_deprecated, without_repeats
+from knowledge.search.versions import without_repeats
+from knowledge.versions import says_it_is_deprecated
 from tests.company import ask, changes, found
 
 LEAVE = "How much annual leave do employees get?"
@@ -109,8 +110,8 @@ async def test_entailment_judge_drops_a_sentence_that_is_turned_round_in_other_w
     judge = EntailmentJudge(local, LocalEntailment(ENTAILMENT_MODEL))
     await judge.load()
     turned = "Personal devices are permitted on the network."
-    assert await Check(local, "devices?", 60).passes(turned, PASSAGES)
-    check = Check(judge, "devices?", 60)
+    assert await ClaimCheck(local, "devices?", 60).passes(turned, PASSAGES)
+    check = ClaimCheck(judge, "devices?", 60)
     assert not await check.passes(turned, PASSAGES)
     assert await check.passes("Personal devices are not allowed on the network.", PASSAGES)
     assert not check.has_failed

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from bot import settings
-from bot.slack.manifest import OPTIONAL_SCOPES, REQUIRED_SCOPES, manifest
+from bot.platforms.slack.manifest import OPTIONAL_SCOPES, REQUIRED_SCOPES, manifest
 from knowledge.errors import SettingsError
 from knowledge.models.hub import cache_folder
 from tests.company import ROOT, SHARED

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.conversation import corrections
+from bot.chat import corrections
 from tests.company import changes
 from tests.fakes.chat import MemoryChat
 from tests.fakes.loopback import until

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.people import Directory
+from bot.directory import Directory
 from knowledge.errors import SettingsError
 from tests.company import changes
 from tests.fakes.confluence import TOKEN, FakeConfluence

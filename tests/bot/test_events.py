@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from bot.conversation import intent
-from bot.slack import events
-from knowledge.catalog.inbox import Incoming
+from bot.chat import intent
+from bot.platforms.slack import events
+from bot.store.inbox import Incoming
 from tests.company import SHARED
 
 

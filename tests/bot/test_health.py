@@ -14,7 +14,7 @@ import httpx
 import pytest
 import time_machine
 
-from bot.admin import alerts
+from bot.admin.background import alerts
 from bot.environment import Environment
 from ingest import schedule
 from knowledge.catalog import events

@@ -4,7 +4,7 @@ import pytest
 
 from bot.environment import Environment
 from bot.providers import Providers
-from ingest.reindex import reindex
+from ingest.sync.reindex import reindex
 from knowledge.models.choice import ModelSettings
 from tests.company import ask, changes
 

@@ -8,7 +8,8 @@ import time
 import pytest
 from aiohttp import web
 
-from bot.admin import doctor, status
+from bot.admin import doctor
+from bot.admin.reports import status
 from bot.answer.pipeline import Watcher
 from bot.answer.types import Question
 from knowledge.models import cohere as cohere_client

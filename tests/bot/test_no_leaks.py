@@ -25,15 +25,17 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from bot import reloading, replicas
 from bot import settings as settings_file
-from bot.admin import export, traces
+from bot.admin.background import reloader
+from bot.admin.reports import export, traces
 from bot.answer.types import Answer, Question
 from bot.app import open_app
-from bot.conversation import audience, corrections
-from ingest.sync import sweep
-from knowledge import scope
+from bot.chat import audience, corrections
+from bot.store import replicas
+from ingest.sync.run import sweep
+from knowledge.catalog import rules
 from knowledge.errors import FootnoteError
+from knowledge.search import scope
 from tests.company import Company, changes
 from tests.fakes.chat import MemoryChat
 from tests.fakes.confluence import STAFF, TOKEN, FakeConfluence
@@ -85,7 +87,7 @@ class Workplace(RuleBasedStateMachine):
         self.app = app = await self.stack.enter_async_context(self.company.open())
         presence = replicas.presence(app.catalog, app.settings.data_dir, app.environment)
         await self.stack.enter_async_context(presence)
-        self.reloader, self.chat = reloading.Reloader(app), MemoryChat(app, guests=[GUEST])
+        self.reloader, self.chat = reloader.Reloader(app), MemoryChat(app, guests=[GUEST])
         await self.reloader.start(has_company=False)
 
     def teardown(self):
@@ -341,12 +343,12 @@ def test_no_marker_reaches_a_wrong_reader_and_no_rightful_reader_is_refused():
 
 
 def test_it_fails_without_the_filter_and_the_catalogs_check(monkeypatch):
-    honest = scope.Scopes.of
+    honest = scope.Scopes.read
 
-    async def every_rule(self, readers, sources):
-        return replace(await honest(self, readers, sources), rule_ids=self._rules.keys)
+    def every_rule(self, db, readers, sources):
+        return replace(honest(self, db, readers, sources), rule_ids=frozenset(rules.by_id(db)))
 
-    monkeypatch.setattr(scope.Scopes, "of", every_rule)  # Both take their rules from the scope.
+    monkeypatch.setattr(scope.Scopes, "read", every_rule)  # Both take their rules from the scope.
     with pytest.raises(AssertionError, match="a leak"):
         explore(15)
 

@@ -7,9 +7,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from bot.answer.deciding import scale_of
-from bot.answer.parts import questions
-from bot.answer.quotation import length, render
-from bot.answer.quote import MAX_CHARACTERS, guess, quote
+from bot.answer.quote.parts import questions
+from bot.answer.quote.quotation import length, render
+from bot.answer.quote.selection import MAX_CHARACTERS, guess, quote
 from ingest.chunk import chunk
 from knowledge.document import Document, Hit
 

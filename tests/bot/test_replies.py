@@ -4,11 +4,11 @@ import asyncio
 
 import pytest
 
-from bot.admin import status
-from bot.conversation import corrections
-from ingest import pace, sync
-from ingest.writer import Writer
-from knowledge.catalog import controls
+from bot.admin.reports import status
+from bot.chat import corrections
+from bot.store import controls
+from ingest.sync import progress, run
+from ingest.sync.writer import Writer
 from tests.company import ask, changes
 from tests.fakes.chat import MemoryChat
 
@@ -130,8 +130,8 @@ async def test_unsure_reply_on_a_sensitive_subject_waits_for_an_expert(app):
 
 
 async def test_first_sync_answers_from_what_it_has_and_tells_the_time_left(company, monkeypatch):
-    monkeypatch.setattr(sync, "BATCH", 2)
-    monkeypatch.setattr(pace, "_TOO_SOON", 0)
+    monkeypatch.setattr(run, "BATCH", 2)
+    monkeypatch.setattr(progress, "_TOO_SOON", 0)
     write, has_begun, may_go_on = Writer.replace, asyncio.Event(), asyncio.Event()
 
     async def stalling(self, revisions, cut):

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from bot.answer import links
-from bot.answer.draft import Draft
-from bot.answer.judge import Check
-from bot.answer.pack import pack
-from bot.slack import render
+from bot.answer.claims.judge import ClaimCheck
+from bot.answer.write.draft import Draft
+from bot.answer.write.pack import pack
+from bot.platforms.slack import render
 from knowledge.document import Hit, Passage
-from knowledge.markup import fenced_runs
 from knowledge.models.chat import Cited
+from knowledge.text.markup import fenced_runs
 
 
 def hit(text, section="Rules"):
@@ -26,7 +26,7 @@ EXTRACTS, _ = pack(HITS, {}, 1000)
 
 
 async def drafted(text, step=1000):
-    draft = Draft(EXTRACTS, Check(None, "leave?", 1), model_cites=False)
+    draft = Draft(EXTRACTS, ClaimCheck(None, "leave?", 1), model_cites=False)
     pieces = [await draft.add(text[at : at + step]) for at in range(0, len(text), step)]
     assert "".join([*pieces, await draft.finish()]) == draft.text
     return draft
@@ -45,7 +45,7 @@ async def test_text_is_the_same_however_the_stream_is_cut(step):
 
 
 async def test_citations_that_trail_the_whole_text_land_on_their_sentences():
-    draft = Draft(EXTRACTS, Check(None, "leave?", 1), model_cites=True)
+    draft = Draft(EXTRACTS, ClaimCheck(None, "leave?", 1), model_cites=True)
     assert await draft.add("It is 25 days. For contractors it is 10.") == ""
     await draft.add(Cited(6, 13, (0,)))
     assert await draft.add(Cited(37, 39, (1,))) == "It is 25 days [1]."

@@ -3,12 +3,12 @@
 import itertools
 from dataclasses import dataclass, replace
 
-from bot.admin import commands
-from bot.conversation.errand import Errand
-from bot.conversation.platform import Person, Place, Reply, Room, Said
-from bot.conversation.responder import Responder
-from knowledge.catalog import inbox, queue
-from knowledge.catalog.inbox import Incoming
+from bot.admin.commands import dispatch
+from bot.chat.context import ReplyContext
+from bot.chat.platform import Person, Place, Reply, Room, Said
+from bot.chat.responder import Responder
+from bot.store import inbox, queue
+from bot.store.inbox import Incoming
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class MemoryChat:
         before, catalog = len(self.posted), self.app.catalog
         await catalog.write(inbox.receive, message, 1000)
         while jobs := await catalog.write(queue.claim, [self.name], "the test", 1, 1):
-            await Responder(Errand(self.app, self, jobs[0]), commands.from_chat).respond()
+            await Responder(ReplyContext(self.app, self, jobs[0]), dispatch.from_chat).respond()
         return list(self.posted.values())[before:]
 
     def _person(self, name):

@@ -8,7 +8,7 @@ from collections import defaultdict, deque
 
 from aiohttp import web
 
-from bot.slack.manifest import manifest
+from bot.platforms.slack.manifest import manifest
 from tests.fakes.loopback import Loopback
 
 BOT, TEAM = "UBOT", "T1"

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from ingest.chunk import chunk
 from knowledge.document import Document
-from knowledge.markup import fenced_runs
 from knowledge.models import estimate_tokens
+from knowledge.text.markup import fenced_runs
 
 
 def cut(markdown, limit=60, title="Leave"):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from bot.admin import alerts, status
+from bot.admin.background import alerts
+from bot.admin.reports import status
 from tests.company import ask, changes, found
 from tests.fakes.chat import MemoryChat
 from tests.fakes.confluence import TOKEN, FakeConfluence

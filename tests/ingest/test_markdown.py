@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ingest.formats.files import parse
-from knowledge import markup
 from knowledge.errors import DocumentError
+from knowledge.text import markup
 
 PAGE = "---\ntitle: Café – hours\n---\n\nIt costs €5, “at most”.\n"
 

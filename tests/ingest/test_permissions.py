@@ -5,9 +5,9 @@ import re
 import pytest
 from sqlalchemy import Engine, event, update
 
-from bot.admin import status
-from bot.admin.explain import explain
-from ingest.sync import sweep
+from bot.admin.commands.explain import explain
+from bot.admin.reports import status
+from ingest.sync.run import sweep
 from knowledge.catalog import events, tables
 from knowledge.errors import SourceError
 from tests.company import ask, changes, found, stored

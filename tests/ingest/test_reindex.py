@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from ingest.reindex import reindex
+from ingest.sync.reindex import reindex
 from knowledge.catalog import passages, state
 from knowledge.errors import ModelError
 from tests.company import ask

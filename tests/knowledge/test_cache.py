@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from knowledge.cache import MemoryCache, RedisCache
+from knowledge.search.cache import MemoryCache, RedisCache
 from tests.company import ask
 
 

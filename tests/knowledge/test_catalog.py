@@ -9,20 +9,18 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import MetaData, update
 
+from bot.store import answers, inbox, queue
+from bot.store.inbox import Incoming
 from knowledge.catalog import (
     REVISION,
     Catalog,
-    answers,
     copying,
-    inbox,
     leases,
     migrations,
-    queue,
     revision_of,
     state,
     tables,
 )
-from knowledge.catalog.inbox import Incoming
 from knowledge.errors import LeaseLostError, StoreError
 from tests.company import ROOT, ask, changes
 

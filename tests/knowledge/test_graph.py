@@ -4,8 +4,8 @@ import pytest
 from sqlalchemy import func, select
 
 from bot.answer.request import Request
-from knowledge import graph
 from knowledge.catalog import tables
+from knowledge.text import graph
 from tests.company import changes, found
 
 QUESTION = "Who approves spending for the team that owns invoicing?"

@@ -10,7 +10,7 @@ import pytest
 from bot.environment import Environment
 from bot.providers import Providers
 from knowledge.errors import ModelError
-from knowledge.models.chat import Cited, Message, Reference, Text, Tool, Usage
+from knowledge.models.chat import Cited, Message, Reference, Text, TokenUsage, Tool
 from knowledge.models.choice import ModelSettings
 from knowledge.models.local import LocalEmbedder, LocalReranker
 from tests.fakes.models import FakeCohere, FakeOpenAI
@@ -77,7 +77,7 @@ async def test_chat_streams_text_and_usage_and_cites_if_it_says_so(provider):
     assert {each.references for each in streamed if isinstance(each, Cited)} == (
         {(0,)} if chat.cites else set()
     )
-    assert isinstance(streamed[-1], Usage)
+    assert isinstance(streamed[-1], TokenUsage)
     assert streamed[-1].output_tokens > 0
 
 

@@ -89,7 +89,7 @@ async def test_english_table_of_codes_is_not_taken_for_another_language(company,
     codes = " ".join(f"zone-{n} xlarge standard replaced laptops" for n in range(9))
     company.write({"zones.md": f"# Zones\n\n{codes} de se"})
     await app.sync("handbook")
-    assert (await ask(app, "Are laptops replaced?")).judge.startswith("local:")
+    assert (await ask(app, "Are laptops replaced?")).reranker.startswith("local:")
 
 
 async def test_english_question_is_reranked_whatever_its_words_mean_elsewhere(company, app):
@@ -105,7 +105,7 @@ async def test_english_question_is_reranked_whatever_its_words_mean_elsewhere(co
     for n, question in enumerate(pages):
         answer = await ask(app, question)
         assert (found(answer)[0], answer.status) == (f"{n}.md", "answered"), question
-        assert answer.judge.startswith("local:")
+        assert answer.reranker.startswith("local:")
 
 
 async def test_multilingual_embedder_answers_from_a_page_that_shares_no_word(company, openai):
@@ -123,7 +123,7 @@ async def test_foreign_page_does_not_take_over_a_terse_english_question(company,
     company.write({"de.md": f"# Notizen\n\n{german}"})
     await app.sync("handbook")
     answer = await ask(app, "contractors laptops replaced")
-    assert (found(answer)[0], answer.judge.partition(":")[0]) == ("laptops.md", "local")
+    assert (found(answer)[0], answer.reranker.partition(":")[0]) == ("laptops.md", "local")
     assert found(await ask(app, "Laptopflotten"))[0] == "de.md"
 
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from functools import partial
 
 from bot.admin.doctor import models, sources, stores
-from bot.admin.doctor.findings import Check, Finding
+from bot.admin.doctor.findings import Examination, Finding
 from bot.app import App
 from knowledge.errors import FootnoteError
 
@@ -16,12 +16,12 @@ _NO_ADMINS = (
 )
 
 
-async def examine(app: App, more: dict[str, Check]) -> AsyncIterator[Finding]:
+async def examine(app: App, more: dict[str, Examination]) -> AsyncIterator[Finding]:
     """`more` holds the chat platforms' checks."""
     if app.set_aside:  # So that a file can be tried before a reload. No page is shown or stored.
         app.take_up(app.set_aside, app.environment)
         yield Finding("settings", "warning", "The running bot has others. This tries the file's.")
-    checks: dict[str, Check] = {
+    checks: dict[str, Examination] = {
         **{f"source {name}": partial(sources.check, name) for name in app.settings.sources},
         "embedder": models.embedder,
         "reranker": models.reranker,

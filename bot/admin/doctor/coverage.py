@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from bot.admin.doctor.findings import Outcome
+from bot.admin.doctor.findings import Verdict
 from bot.answer.wording import counted
 from bot.app import App
-from ingest.listing import Listing
+from ingest.sync.listing import Listing
 from knowledge import access
 from knowledge.access import COLLEAGUE, Policy
 from knowledge.catalog.grants import Account
@@ -18,7 +18,7 @@ from knowledge.catalog.grants import Account
 _SHOWN = 5
 
 
-def of_pages(name: str, listed: Listing, policy: Policy) -> Iterator[Outcome]:
+def of_pages(name: str, listed: Listing, policy: Policy) -> Iterator[Verdict]:
     entries = [(each.path, each.grant) for each in listed.entries.values() if each.grant]
     rules = [policy.rule_for(path, grant.rule) for path, grant in entries]
     open_to_all = sum(access.allows(rule, (COLLEAGUE,)) for rule in rules)
@@ -38,7 +38,7 @@ def of_pages(name: str, listed: Listing, policy: Policy) -> Iterator[Outcome]:
         yield "warning", f"{counted(count, 'document')} hidden from some or all readers: {doubt}."
 
 
-async def of_accounts(name: str, listed: Listing, app: App) -> list[Outcome]:
+async def of_accounts(name: str, listed: Listing, app: App) -> list[Verdict]:
     """Those whose address the wiki hides go into a file, for an admin to fill in."""
     mapped = set().union(*app.directory.accounts.values())
     unmatched = [

@@ -7,8 +7,8 @@ from typing import Literal
 from bot.app import App
 
 Level = Literal["ok", "warning", "failed"]
-Outcome = tuple[Level, str]
-Check = Callable[[App], Awaitable[Outcome | list[Outcome]]]
+Verdict = tuple[Level, str]
+Examination = Callable[[App], Awaitable[Verdict | list[Verdict]]]
 
 
 @dataclass(frozen=True)

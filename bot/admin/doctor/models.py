@@ -8,11 +8,12 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from bot.admin.doctor.findings import Outcome
-from bot.answer import research, rewrite
-from bot.answer.judge import Check
-from bot.answer.pack import MAX_PASSAGES, pack
-from bot.answer.write import write
+from bot.admin.doctor.findings import Verdict
+from bot.answer import rewrite
+from bot.answer.claims.judge import ClaimCheck
+from bot.answer.write import research
+from bot.answer.write.pack import MAX_PASSAGES, pack
+from bot.answer.write.writer import write
 from bot.app import App
 from knowledge.document import Hit, Passage
 from knowledge.errors import ModelError, UnusableError
@@ -25,7 +26,7 @@ _FILLER = "Shelf {n} holds the maps and reports that the survey team brought bac
 _PASSAGE_TOKENS = 256
 
 
-async def embedder(app: App) -> Outcome:
+async def embedder(app: App) -> Verdict:
     model = app.base.embedder
     await model.identity()
     await model.warm_up()
@@ -37,7 +38,7 @@ async def embedder(app: App) -> Outcome:
     return "ok", f"{model.name}, {len(vector)} dimensions"
 
 
-async def reranker(app: App) -> Outcome:
+async def reranker(app: App) -> Verdict:
     search = app.pipeline.search
     if not search.rerankers:
         return "ok", "none"
@@ -49,7 +50,7 @@ async def reranker(app: App) -> Outcome:
     return "ok", model.name
 
 
-async def chat(app: App) -> list[Outcome]:
+async def chat(app: App) -> list[Verdict]:
     if not (model := app.pipeline.chat):
         return [("ok", "none, so answers are quotes")]
     await asyncio.gather(model.warm_up(), app.warm_up())
@@ -64,7 +65,7 @@ async def chat(app: App) -> list[Outcome]:
     return outcomes or [("ok", model.name)]
 
 
-async def _rewrites(app: App, model: Chat) -> list[Outcome]:
+async def _rewrites(app: App, model: Chat) -> list[Verdict]:
     thread = [Message("user", _QUESTION), Message("assistant", _FACT)]
     try:
         async with _within(app.pipeline.search.timeouts.chat, "chat", "Rewriting a follow-up"):
@@ -74,13 +75,13 @@ async def _rewrites(app: App, model: Chat) -> list[Outcome]:
     return []
 
 
-async def _writes(app: App, model: Chat, *, room: int) -> list[Outcome]:
+async def _writes(app: App, model: Chat, *, room: int) -> list[Verdict]:
     """Deep mode has twice the `room`. The answer stands first, where a server cuts a prompt."""
     pipeline = app.pipeline
     timeouts, tokens = pipeline.search.timeouts, pipeline.settings.context_tokens
     hits = _hits(MAX_PASSAGES * room, tokens // MAX_PASSAGES)
     extracts, _ = pack(hits, {}, budget=sys.maxsize)
-    check = Check(pipeline.judge, _QUESTION, timeouts.chat)
+    check = ClaimCheck(pipeline.judge, _QUESTION, timeouts.chat)
     seconds = timeouts.writing + (pipeline.deep.seconds if room > 1 else 0)
     problem = f"{model.name} found no answer where there was one."
     try:
@@ -96,7 +97,7 @@ async def _writes(app: App, model: Chat, *, room: int) -> list[Outcome]:
     return [("warning", f"{problem} {advice}")]
 
 
-async def _calls_tools(app: App, model: Chat) -> list[Outcome]:
+async def _calls_tools(app: App, model: Chat) -> list[Verdict]:
     """Two turns, since a server may take the tools and then refuse its own model's call."""
     messages = [Message("user", f"Search the wiki for this: {_QUESTION}")]
     tools, limit = research.TOOLS, research.REPLY_TOKENS

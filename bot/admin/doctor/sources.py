@@ -3,10 +3,10 @@
 from contextlib import aclosing
 
 from bot.admin.doctor import coverage
-from bot.admin.doctor.findings import Outcome
+from bot.admin.doctor.findings import Verdict
 from bot.answer.wording import counted
 from bot.app import App
-from ingest import listing
+from ingest.sync import listing
 
 _NO_LINKS = (
     "Its citations have no links, so people cannot open the page. Say where the pages are "
@@ -14,11 +14,11 @@ _NO_LINKS = (
 )
 
 
-async def check(name: str, app: App) -> list[Outcome]:
+async def check(name: str, app: App) -> list[Verdict]:
     settings = app.settings.sources[name]
     async with aclosing(settings.open(name, app.surroundings)) as source:
         listed = await listing.read(name, source, settings)
-    outcomes: list[Outcome] = [
+    outcomes: list[Verdict] = [
         ("ok" if listed.entries else "warning", counted(len(listed.entries), "document"))
     ]
     outcomes += [("warning", f"{gap.name} is left out: {gap.reason}.") for gap in listed.gaps[:5]]

@@ -3,22 +3,22 @@
 import asyncio
 from dataclasses import replace
 
-from bot import health
-from bot.admin.doctor.findings import Outcome
+from bot.admin import health
+from bot.admin.doctor.findings import Verdict
 from bot.answer.wording import counted
 from bot.app import App
 from knowledge.access import COLLEAGUE
-from knowledge.cache import REDIS_WAIT, MemoryCache, RedisCache
 from knowledge.catalog import passages, state
-from knowledge.query import Query
+from knowledge.search.cache import REDIS_WAIT, MemoryCache, RedisCache
+from knowledge.search.query import Query
 
 
-async def catalog(app: App) -> Outcome:
+async def catalog(app: App) -> Verdict:
     await health.try_writing(app.catalog)
     return "ok", str(app.catalog.file or "PostgreSQL")
 
 
-async def index(app: App) -> Outcome:
+async def index(app: App) -> Verdict:
     collection = (await app.catalog.read(state.get)).collection
     total = 0
     for name in app.settings.sources:
@@ -37,7 +37,7 @@ async def index(app: App) -> Outcome:
     return "ok", counted(total, "passage")
 
 
-async def cache(app: App) -> Outcome:
+async def cache(app: App) -> Verdict:
     cache = app.pipeline.search.cache
     if not isinstance(cache, RedisCache):
         return "ok", "in this process"

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 import structlog
 
 from ingest.formats import timestamp
-from ingest.sources import Surroundings
+from ingest.sources import SourceContext
 from ingest.sources.confluence.settings import ConfluenceSettings
 from ingest.sources.http import Client
 from knowledge.errors import HttpError, SourceError
@@ -51,7 +51,7 @@ class Ancestor:
 
 
 @dataclass(frozen=True)
-class Subject:
+class Grantee:
     """Someone whom a permission names. A "class" is all users of some sort."""
 
     kind: Literal["user", "group", "class", "unknown"]
@@ -67,12 +67,12 @@ class User:
     is_active: bool = True
 
 
-class Api(ABC):
-    def __init__(self, settings: ConfluenceSettings, surroundings: Surroundings) -> None:
-        token = surroundings.secret(settings.token_env)
+class ConfluenceApi(ABC):
+    def __init__(self, settings: ConfluenceSettings, context: SourceContext) -> None:
+        token = context.secret(settings.token_env)
         basic = base64.b64encode(f"{settings.user}:{token}".encode()).decode()
         authorization = f"Basic {basic}" if settings.user else f"Bearer {token}"
-        self.http = Client(settings, surroundings, {"Authorization": authorization}, [token])
+        self.http = Client(settings, context, {"Authorization": authorization}, [token])
         self.settings = settings
         self.base = settings.site
 
@@ -92,13 +92,13 @@ class Api(ABC):
         """One that no listing held, such as a folder or a draft."""
 
     @abstractmethod
-    async def space_readers(self, space: str) -> Sequence[Subject]: ...
+    async def space_readers(self, space: str) -> Sequence[Grantee]: ...
 
     @abstractmethod
-    async def group_name(self, group: Subject) -> str: ...
+    async def group_name(self, group: Grantee) -> str: ...
 
     @abstractmethod
-    def members(self, group: Subject) -> AsyncIterator[Any]: ...
+    def members(self, group: Grantee) -> AsyncIterator[Any]: ...
 
     @abstractmethod
     async def user(self, account: str) -> Any: ...
@@ -107,11 +107,11 @@ class Api(ABC):
         """As `user`, at the cost of more requests where those may find the address."""
         return await self.user(account)
 
-    async def may_read(self, key: str, subject: Subject) -> bool:
+    async def may_read(self, key: str, subject: Grantee) -> bool:
         """The wiki's own verdict. Only Cloud has ancestors that call for it."""
         return False
 
-    async def groups(self) -> Sequence[Subject]:
+    async def groups(self) -> Sequence[Grantee]:
         """All of the site's."""
         rows = self.rows("/rest/api/group", by_offset=True, limit=200)
         return [_group(row) async for row in rows]
@@ -139,9 +139,9 @@ class Api(ABC):
             if holder and row.get("status", "current") == "current":
                 yield item_of(row, holder.space, (holder.kind, holder.id))
 
-    async def restrictions(self, space: str) -> dict[str, Sequence[Subject]]:
+    async def restrictions(self, space: str) -> dict[str, Sequence[Grantee]]:
         """By id, as `restriction` gives them, for as many pages as a search tells in full."""
-        found: dict[str, Sequence[Subject]] = {}
+        found: dict[str, Sequence[Grantee]] = {}
         try:
             async for row in self.rows(SEARCH, cql=pages_in(space), expand=_OWN_RESTRICTIONS):
                 with suppress(AttributeError, LookupError, TypeError):
@@ -152,9 +152,9 @@ class Api(ABC):
             log.warning("restrictions are read page by page", space=space, cause=str(error))
         return found
 
-    async def restriction(self, key: str) -> Sequence[Subject]:
+    async def restriction(self, key: str) -> Sequence[Grantee]:
         """Whom this content's own read restriction names. Empty if it has none."""
-        subjects: dict[Subject, None] = {}
+        subjects: dict[Grantee, None] = {}
         start = 0
         while True:
             route = f"/rest/api/content/{key}/restriction/byOperation/read"
@@ -207,12 +207,12 @@ class Api(ABC):
                 query["start"] = max(received, int(onward.get("start", 0)))
 
 
-def _group(row: Mapping[str, Any]) -> Subject:
-    return Subject("group", row.get("id") or row["name"], row.get("name", ""))
+def _group(row: Mapping[str, Any]) -> Grantee:
+    return Grantee("group", row.get("id") or row["name"], row.get("name", ""))
 
 
-def _subjects(lists: Mapping[str, Any]) -> list[Subject]:
-    users = [Subject("user", account_of(each)) for each in lists["user"]["results"]]
+def _subjects(lists: Mapping[str, Any]) -> list[Grantee]:
+    users = [Grantee("user", account_of(each)) for each in lists["user"]["results"]]
     return [*users, *map(_group, lists["group"]["results"])]
 
 

@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
 
 from ingest.formats import timestamp
-from ingest.sources.confluence.api import Ancestor, Api, Item, Subject
+from ingest.sources.confluence.api import Ancestor, ConfluenceApi, Grantee, Item
 from knowledge.errors import HttpError, SourceError
 
 _GATEWAY = "https://api.atlassian.com"
 
 
-class Cloud(Api):
+class Cloud(ConfluenceApi):
     async def sign_in(self) -> None:
         """A scoped token works only through Atlassian's gateway."""
         settings = self.settings
@@ -51,7 +51,7 @@ class Cloud(Api):
         row = await self.get(f"/api/v2/{kind}s/{key}")
         return Ancestor(row["title"], _parent(row))
 
-    async def space_readers(self, space: str) -> Sequence[Subject]:
+    async def space_readers(self, space: str) -> Sequence[Grantee]:
         rows = self.rows(f"/api/v2/spaces/{self._spaces[space.lower()]['id']}/permissions")
         readers = []
         async for row in rows:
@@ -59,23 +59,23 @@ class Cloud(Api):
                 named = row.get("principal") or {}
                 match str(named.get("type")).lower().replace("_", "-"):
                     case "user" | "group" as kind:
-                        readers.append(Subject("user" if kind == "user" else "group", named["id"]))
+                        readers.append(Grantee("user" if kind == "user" else "group", named["id"]))
                     case "access-class":
-                        readers.append(Subject("class", named["id"], named["id"]))
+                        readers.append(Grantee("class", named["id"], named["id"]))
                     case other:
-                        readers.append(Subject("unknown", other))
+                        readers.append(Grantee("unknown", other))
         return readers
 
-    async def group_name(self, group: Subject) -> str:
+    async def group_name(self, group: Grantee) -> str:
         return str((await self.get("/rest/api/group/by-id", id=group.id))["name"])
 
-    def members(self, group: Subject) -> AsyncIterator[Any]:
+    def members(self, group: Grantee) -> AsyncIterator[Any]:
         return self.rows(f"/rest/api/group/{group.id}/membersByGroupId", by_offset=True, limit=200)
 
     async def user(self, account: str) -> Any:
         return await self.get("/rest/api/user", accountId=account)
 
-    async def may_read(self, key: str, subject: Subject) -> bool:
+    async def may_read(self, key: str, subject: Grantee) -> bool:
         asked = {"subject": {"type": subject.kind, "identifier": subject.id}, "operation": "read"}
         try:
             reply = await self.http.json(

@@ -8,9 +8,9 @@ from urllib.parse import quote
 from ingest.sources.confluence.api import (
     SEARCH,
     Ancestor,
-    Api,
+    ConfluenceApi,
+    Grantee,
     Item,
-    Subject,
     account_of,
     item_of,
     pages_in,
@@ -18,7 +18,7 @@ from ingest.sources.confluence.api import (
 from knowledge.errors import HttpError, SourceError
 
 
-class DataCenter(Api):
+class DataCenter(ConfluenceApi):
     async def items(self, space: str) -> AsyncIterator[Item]:
         try:  # A search in a space that the token cannot see would just be empty.
             await self.get(f"/rest/api/space/{quote(space)}")
@@ -42,7 +42,7 @@ class DataCenter(Api):
         row = await self.get(f"/rest/api/content/{key}", expand="ancestors")
         return Ancestor(row["title"], _parent(row))
 
-    async def space_readers(self, space: str) -> Sequence[Subject]:
+    async def space_readers(self, space: str) -> Sequence[Grantee]:
         try:
             rows = await self.get(f"/rest/api/space/{quote(space)}/permissions")
         except HttpError as error:
@@ -56,7 +56,7 @@ class DataCenter(Api):
             == ("read", "space")
         ]
 
-    async def _space_readers_before_9_1(self, space: str) -> Sequence[Subject]:
+    async def _space_readers_before_9_1(self, space: str) -> Sequence[Grantee]:
         call = {"jsonrpc": "2.0", "id": 1, "method": "getSpacePermissionSets", "params": [space]}
         try:
             reply = await self.http.json(
@@ -70,7 +70,7 @@ class DataCenter(Api):
             for row in each["spacePermissions"] if each["type"] == "VIEWSPACE" else ():
                 if row.get("userName"):
                     user = await self.get("/rest/api/user", username=row["userName"])
-                    readers.append(Subject("user", account_of(user)))
+                    readers.append(Grantee("user", account_of(user)))
                 else:
                     group = row.get("groupName")
                     readers.append(
@@ -78,10 +78,10 @@ class DataCenter(Api):
                     )
         return readers
 
-    async def group_name(self, group: Subject) -> str:
+    async def group_name(self, group: Grantee) -> str:
         return group.id
 
-    def members(self, group: Subject) -> AsyncIterator[Any]:
+    def members(self, group: Grantee) -> AsyncIterator[Any]:
         return self.rows(
             f"/rest/api/group/{quote(group.name, safe='')}/member", by_offset=True, limit=200
         )
@@ -99,15 +99,15 @@ class DataCenter(Api):
         return user
 
 
-def _subject(named: Mapping[str, Any]) -> Subject:
+def _subject(named: Mapping[str, Any]) -> Grantee:
     match named.get("type"):
         case "user":
-            return Subject("user", account_of(named))
+            return Grantee("user", account_of(named))
         case "group":
-            return Subject("group", named["name"], named["name"])
+            return Grantee("group", named["name"], named["name"])
         case "anonymous":  # Whether the site itself lets anonymous readers in cannot be seen.
-            return Subject("class", "anonymous", "anonymous")
-    return Subject("unknown", str(named.get("type")))
+            return Grantee("class", "anonymous", "anonymous")
+    return Grantee("unknown", str(named.get("type")))
 
 
 def _parent(row: Mapping[str, Any]) -> tuple[str, str] | None:

@@ -5,24 +5,24 @@ from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from ingest.sources.confluence.api import Api, Subject, User, user_of
+from ingest.sources.confluence.api import ConfluenceApi, Grantee, User, user_of
 from ingest.sources.confluence.doubt import DoubtError, or_doubt
 from ingest.sources.confluence.settings import account_principal, group_principal
 from knowledge.catalog.grants import Account
 
 
-class People:
+class ConfluencePeople:
     """For one listing, in which each group is asked about once."""
 
-    def __init__(self, source: str, api: Api) -> None:
+    def __init__(self, source: str, api: ConfluenceApi) -> None:
         self._source = source
         self._api = api
-        self._groups: dict[str, Subject] = {}
+        self._groups: dict[str, Grantee] = {}
         self._doubts: dict[str, str] = {}
         self._groups_of: defaultdict[str, set[str]] = defaultdict(set)
         self._users: dict[str, User] = {}
 
-    async def learn(self, subjects: Iterable[Subject]) -> None:
+    async def learn(self, subjects: Iterable[Grantee]) -> None:
         """Find the names and members of the groups among them."""
         new = {
             each.id: each
@@ -31,26 +31,26 @@ class People:
         }
         await self._api.http.each(self._learn_group, new.values())
 
-    def principals(self, subject: Subject) -> set[str]:
+    def principals(self, subject: Grantee) -> set[str]:
         if subject.kind == "user":
             return {account_principal(self._source, subject.id)} if subject.id else set()
         if subject.kind == "unknown":
             return set()
         return {group_principal(self._source, self.name_of(subject))}
 
-    def name_of(self, group: Subject) -> str:
+    def name_of(self, group: Grantee) -> str:
         return self._groups.get(group.id, group).name or group.id
 
-    def doubt_about(self, subject: Subject) -> str:
+    def doubt_about(self, subject: Grantee) -> str:
         """Why some of those whom it stands for are left out. Empty if none is."""
         if subject.kind == "unknown":
             return f'a permission is of the unknown kind "{subject.id}"'
         return self._doubts.get(subject.id, "") if subject.kind == "group" else ""
 
-    def is_in_any(self, user: Subject, groups: Iterable[Subject]) -> bool:
+    def is_in_any(self, user: Grantee, groups: Iterable[Grantee]) -> bool:
         return any(group.id in self._groups_of.get(user.id, ()) for group in groups)
 
-    async def accounts(self, subjects: Collection[Subject]) -> AsyncIterator[Account]:
+    async def accounts(self, subjects: Collection[Grantee]) -> AsyncIterator[Account]:
         """The users among these, and the members of every group that was learnt."""
         named = {each.id for each in subjects if each.kind == "user" and each.id}
         named |= self._groups_of.keys()
@@ -70,7 +70,7 @@ class People:
                     key, user.name, user.email, (account_principal(self._source, key), *held)
                 )
 
-    async def _learn_group(self, group: Subject) -> None:
+    async def _learn_group(self, group: Grantee) -> None:
         async def members() -> list[User]:
             return [user_of(row) async for row in self._api.members(group)]
 

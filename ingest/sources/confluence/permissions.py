@@ -3,15 +3,15 @@
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ingest.sources.confluence.api import Ancestor, Api, Item, Subject
+from ingest.sources.confluence.api import Ancestor, ConfluenceApi, Grantee, Item
 from ingest.sources.confluence.doubt import DoubtError, or_doubt
 from ingest.sources.confluence.folders import FolderCheck
-from ingest.sources.confluence.people import People
+from ingest.sources.confluence.people import ConfluencePeople
 from knowledge import access
 from knowledge.catalog.grants import Account, Grant
 
 _MAX_DEPTH = 200
-_Layer = frozenset[Subject]
+_Layer = frozenset[Grantee]
 _UNRESTRICTED: _Layer = frozenset()  # One for all: an empty set takes 200 bytes.
 
 
@@ -28,20 +28,20 @@ class _Standing:
     """Why some readers may be left out."""
 
     @property
-    def named(self) -> frozenset[Subject]:
+    def named(self) -> frozenset[Grantee]:
         return frozenset().union(*self.layers)
 
 
 class Permissions:
-    def __init__(self, source: str, api: Api, items: Mapping[str, Item]) -> None:
+    def __init__(self, source: str, api: ConfluenceApi, items: Mapping[str, Item]) -> None:
         self._api = api
-        self._people = People(source, api)
+        self._people = ConfluencePeople(source, api)
         self._folder_check = FolderCheck(api, self._people, api.settings.policy(source))
         self._tree: dict[str, Item | Ancestor] = dict(items)
         self._own: dict[str, _Layer | str] = {}
         self._standings: dict[str, _Standing] = {}
         self._confirmations: dict[_Standing, _Standing] = {}
-        self._named: set[Subject] = set()
+        self._named: set[Grantee] = set()
 
     async def grants(self, wanted: Iterable[Item]) -> dict[str, Grant]:
         wanted = list(wanted)

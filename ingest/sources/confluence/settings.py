@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 
-from ingest.sources import Source, Surroundings
+from ingest.sources import Source, SourceContext
 from ingest.sources.http import RemoteSettings, WebAddress
 from knowledge.access import EVERYONE, Policy, Principal
-from knowledge.section import Duration
+from knowledge.settings import Duration
 
 LICENSED_USERS = "ALL_LICENSED_USERS"
 
@@ -72,10 +72,10 @@ class ConfluenceSettings(RemoteSettings):
         company = tuple(group_principal(name, group) for group in groups or ())
         return replace(super().policy(name), mirrors=True, company=company)
 
-    def open(self, name: str, surroundings: Surroundings) -> Source:
+    def open(self, name: str, context: SourceContext) -> Source:
         from ingest.sources.confluence.source import Confluence
 
-        return Confluence(name, self, surroundings)
+        return Confluence(name, self, context)
 
 
 def group_principal(source: str, name: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 
 from ingest.formats import Page, files, isolated, storage
-from ingest.sources import Entry, Surroundings, document_of
+from ingest.sources import Entry, SourceContext, document_of
 from ingest.sources.confluence.api import Item, user_of
 from ingest.sources.confluence.cloud import Cloud
 from ingest.sources.confluence.datacenter import DataCenter
@@ -19,10 +19,10 @@ from knowledge.errors import GoneError, HttpError
 
 
 class Confluence:
-    def __init__(self, name: str, settings: ConfluenceSettings, surroundings: Surroundings) -> None:
+    def __init__(self, name: str, settings: ConfluenceSettings, context: SourceContext) -> None:
         self._name = name
         self._settings = settings
-        self._api = (Cloud if settings.is_cloud else DataCenter)(settings, surroundings)
+        self._api = (Cloud if settings.is_cloud else DataCenter)(settings, context)
         self._items: dict[str, Item] = {}
         self._rules: dict[tuple[str, str], Rule] = {}
         self._names = {"": ""}

@@ -10,7 +10,15 @@ from typing import Any
 import httpx
 
 from knowledge.errors import ModelError
-from knowledge.models.chat import ChatEvent, Message, Reference, Tool, ToolCall, Usage, complete
+from knowledge.models.chat import (
+    ChatEvent,
+    Message,
+    Reference,
+    TokenUsage,
+    Tool,
+    ToolCall,
+    complete,
+)
 from knowledge.models.choice import ChatOptions
 from knowledge.models.http import DONE, events
 from knowledge.models.openai.reasoning import ReasoningFilter
@@ -113,7 +121,7 @@ class OpenAIChat(ServedModel):
     async def _events(
         self, reply: httpx.Response, sent: dict[str, Any]
     ) -> AsyncIterator[ChatEvent]:
-        finish, usage, reasoning = None, Usage(), ReasoningFilter(self._reasons_unmarked)
+        finish, usage, reasoning = None, TokenUsage(), ReasoningFilter(self._reasons_unmarked)
         calls: dict[int, ToolCall] = {}
         async for chunk in events(reply):
             if chunk is DONE:
@@ -132,7 +140,7 @@ class OpenAIChat(ServedModel):
                 for event in reasoning.add(delta.get("content") or ""):
                     yield event
             if used := chunk.get("usage"):  # Some servers send a running total.
-                usage = Usage(used["prompt_tokens"], used["completion_tokens"])
+                usage = TokenUsage(used["prompt_tokens"], used["completion_tokens"])
         is_complete = finish not in (None, "length", "content_filter")
         for text in reasoning.finish() if is_complete else ():
             yield text

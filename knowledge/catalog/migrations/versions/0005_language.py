@@ -3,8 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
-from knowledge import language
-from knowledge.markup import plain
+from knowledge.text import language
+from knowledge.text.markup import plain
 
 revision = "0005"
 down_revision = "0004"

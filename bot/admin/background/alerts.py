@@ -1,0 +1,60 @@
+"""Tell the admins what ingest has reported."""
+
+import time
+from collections.abc import Mapping
+
+import structlog
+
+from bot.answer import wording
+from bot.app import App
+from bot.chat import audience
+from bot.chat.platform import Platform, Reply
+from knowledge.catalog import events
+from knowledge.catalog.events import Event
+from knowledge.errors import ChatError
+
+log = structlog.get_logger()
+
+_ATTEMPTS = 35  # About a day.
+_TEXTS = {
+    "sync_failing": "The source {source} has failed to sync {times} times in a row: {error}",
+    "sweep_failing": (
+        "The permissions of {source} could not be read: {error} The last known ones hold until "
+        "`withhold_after` has passed, and then all of its pages are withheld."
+    ),
+    "removals_held": (
+        "{held:,} of the {of:,} documents of {source} are missing from it. I no longer cite them, "
+        "but have kept them in case that is a fault. If they are meant to be gone, run "
+        "`/footnote sync {source} --confirm-removals`."
+    ),
+}
+
+
+async def tell_admins(app: App, platforms: Mapping[str, Platform]) -> None:
+    """Each platform hears of each event once. One that refuses holds up no other."""
+    for event in await app.catalog.read(events.waiting):
+        if time.time() < event.details.get("retry_at", 0):
+            continue
+        text, told = _text(event), list(event.details.get("told", ()))
+        if "told" not in event.details:
+            log.warning(text)
+        for name in platforms.keys() - {*told}:
+            try:
+                admins = await audience.named(app, platforms[name], app.settings.admins)
+                await audience.tell_each(platforms[name], admins, Reply(text))
+                told.append(name)
+            except ChatError as error:
+                log.error("the admins could not be told", platform=name, cause=str(error))
+        attempts = event.details.get("attempts", 0) + 1
+        if platforms.keys() <= {*told} or attempts == _ATTEMPTS:
+            await app.catalog.write(events.done, event)
+        else:
+            retry_at = time.time() + min(2**attempts, 3600)
+            progress = {"told": told, "attempts": attempts, "retry_at": retry_at}
+            await app.catalog.write(events.amend, event, progress)
+
+
+def _text(event: Event) -> str:
+    if event.kind == "pages_withheld":
+        return wording.withheld(event.source, event.details["count"])
+    return _TEXTS[event.kind].format(source=event.source, **event.details)

@@ -1,0 +1,77 @@
+"""One use of a command, from chat or from the shell."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from bot.answer.wording import literal
+from bot.app import App
+from bot.chat import audience
+from bot.chat.platform import Platform
+from bot.store import audit
+from bot.store.inbox import Incoming
+from knowledge import access
+from knowledge.access import Audience, Reader, Rule
+from knowledge.errors import UsageError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class CommandContext:
+    app: App
+    argument: str
+    actor: str
+    """Who it is, for the audit log."""
+    reader: Reader | None = None
+    """None in the shell, where everything can be read anyway."""
+    platform: Platform | None = None
+    message: Incoming | None = None
+
+    @property
+    def audience(self) -> Audience | None:
+        return None if self.reader is None else (self.reader,)
+
+    async def change(
+        self, action: str, subject: str, query: Callable[[Connection], T], rule: Rule | None = None
+    ) -> T:
+        """Make a change and log it, in one transaction."""
+
+        def logged(db: Connection) -> T:
+            audit.add(db, self.actor, action, subject, rule)
+            return query(db)
+
+        return await self.app.catalog.write(logged)
+
+    async def someone(self, word: str) -> str:
+        """A mention, an address or a group, as the settings would hold it."""
+        if word.startswith("@") and self.platform:
+            person = await self.platform.person(word[1:], self.message)
+            if person.is_known or person.email:  # An address holds on every platform.
+                return f"user:{person.email.lower()}" if person.email else person.id
+        try:
+            return access.someone(word.removeprefix("@"))
+        except ValueError:
+            raise UsageError(f"{literal(word)} is not a mention, an address or a group.") from None
+
+    async def unknown(self, names: list[str]) -> str:
+        """A warning, if some of them are nobody that this platform knows."""
+        platform = self.platform
+        if not platform:
+            return ""
+        lost = [each for each in names if not await audience.named(self.app, platform, [each])]
+        return f"\n\nI can't find {people(lost)} here, and so can't write to them." if lost else ""
+
+    def number(self, default: int, most: int) -> int:
+        digits = self.argument.removesuffix("d") or str(default)
+        if not (
+            digits.isascii() and digits.isdecimal() and len(digits) < 9 and 0 < int(digits) <= most
+        ):
+            raise UsageError(f"{literal(self.argument)} is not a number from 1 to {most:,}.")
+        return int(digits)
+
+
+def people(names: list[str] | tuple[str, ...]) -> str:
+    return ", ".join(literal(each.removeprefix("user:")) for each in names) or "none"

@@ -1,0 +1,1 @@
+"""What admins can read about the bot: status, gaps, statistics and traces."""

@@ -1,0 +1,115 @@
+"""The report of use, quality and cost."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import Connection
+
+from bot.admin.commands.context import CommandContext
+from bot.answer.wording import ago, counted, date, linked
+from bot.app import App
+from bot.settings import PriceSettings
+from bot.store import tallies, usage
+from bot.store.usage import DayTotals
+from knowledge.access import Audience
+from knowledge.catalog import documents
+from knowledge.catalog.documents import PageSummary
+
+_PAGES = 5
+
+
+@dataclass(frozen=True)
+class Figures:
+    questions: int
+    answered: int
+    cached: int
+    latency_p50_ms: int
+    latency_p95_ms: int
+    input_tokens: int
+    output_tokens: int
+    cost: float
+
+    @classmethod
+    def of(cls, days: list[DayTotals], prices: PriceSettings) -> "Figures":
+        times = [each for day in days for each in day.milliseconds]
+        answered, cached, read, written = (
+            sum(getattr(day, name) for day in days)
+            for name in ("answered", "cached", "input_tokens", "output_tokens")
+        )
+        cost = (read * prices.million_input_tokens + written * prices.million_output_tokens) / 1e6
+        cost += (len(times) - cached) * prices.thousand_searches / 1e3
+        median, high = np.percentile(times or [0], [50, 95])
+        return cls(len(times), answered, cached, round(median), round(high), read, written, cost)
+
+    def share(self, count: int) -> float:
+        return count / (self.questions or 1)
+
+
+@dataclass(frozen=True)
+class CitedPage:
+    page: PageSummary
+    answers: int
+
+
+@dataclass(frozen=True)
+class Stats:
+    total: Figures
+    days: dict[str, Figures]
+    votes: dict[str, int]
+    currency: str
+    most_cited: list[CitedPage]
+    stalest: list[CitedPage]
+
+
+async def report(app: App, audience: Audience | None, days: int) -> Stats:
+    prices, first = app.settings.prices, tallies.day() - days + 1
+    since = first * tallies.DAY
+
+    def read(db: Connection) -> Stats:
+        by_day, counts = usage.by_day(db, since), usage.citations(db, since)
+        cards = documents.summaries(db, counts, audience, list(app.settings.sources))
+        cited = [
+            CitedPage(cards[key], count) for key, count in counts.most_common() if key in cards
+        ]
+        return Stats(
+            Figures.of(list(by_day.values()), prices),
+            {
+                date(day * tallies.DAY): Figures.of([by_day.get(day, DayTotals())], prices)
+                for day in range(first, first + days)
+            },
+            usage.votes(db, since),
+            prices.currency,
+            cited[:_PAGES],
+            sorted(cited, key=lambda each: each.page.updated_at or time.time())[:_PAGES],
+        )
+
+    return await app.catalog.read(read)
+
+
+def days_of(call: CommandContext) -> int:
+    return call.number(30, 3650)
+
+
+async def command(call: CommandContext) -> str:
+    return describe(await report(call.app, call.audience, days_of(call)))
+
+
+def describe(found: Stats) -> str:
+    total = found.total
+    lines = [
+        f"**The last {counted(len(found.days), 'day')}**",
+        f"- {counted(total.questions, 'question')}, {total.share(total.answered):.0%} answered",
+        "- Votes: {helpful:,} helpful, {unhelpful:,} not".format(**found.votes),
+        f"- Latency: {total.latency_p50_ms:,} ms median, {total.latency_p95_ms:,} ms at p95",
+        f"- Cache hits: {total.share(total.cached):.0%}",
+        f"- Tokens: {total.input_tokens:,} read, {total.output_tokens:,} written",
+        f"- Cost: {total.cost:,.2f} {found.currency}, at the configured prices",
+    ]
+    for heading, pages in (("Most cited", found.most_cited), ("Stalest cited", found.stalest)):
+        lines += ["", f"**{heading}**"] * bool(pages)
+        for each in pages:
+            age = f", updated {ago(each.page.updated_at)}" if each.page.updated_at else ""
+            name = linked(each.page.title, each.page.url)
+            lines.append(f"- {name}: {counted(each.answers, 'answer')}{age}")
+    return "\n".join(lines)

@@ -1,0 +1,135 @@
+"""Each source's size, last sync and errors."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from bot.answer import wording
+from bot.answer.wording import ago, counted
+from bot.app import FAILING_MODELS, App
+from bot.store import controls
+from ingest.sources.settings import SourceSettings
+from knowledge import access
+from knowledge.access import Reader
+from knowledge.catalog import Catalog, documents, rules, sources, state
+
+_FAILURES_IN_CHAT = 10
+
+
+@dataclass(frozen=True)
+class StatusReport:
+    sources: dict[str, sources.SourceStatus]
+    models: dict[str, str]
+    notices: list[str]
+
+
+async def notices(app: App) -> list[str]:
+    """The app's own, and those that take a pass over the documents."""
+    found = await app.notices()
+    if await app.catalog.read(controls.is_stopped):
+        found.append("The bot is stopped. `start` lets it answer again.")
+    for problem in await app.catalog.read(state.value, FAILING_MODELS) or ():
+        found.append(f"A model failed when it was last called, so answers fall back. {problem}")
+    return [*found, *await idle_restrictions(app.catalog, app.settings.sources)]
+
+
+async def idle_restrictions(
+    catalog: Catalog, configured: Mapping[str, SourceSettings]
+) -> list[str]:
+    found = []
+    for name, source in configured.items():
+        stored = await catalog.read(documents.paths, name) if source.restrict else {}
+        paths = [path for each in stored.values() for path in each]
+        warnings = await asyncio.to_thread(source.idle_restrictions, paths)
+        found += [f"{name}: {text}" for text in warnings]
+    return found
+
+
+async def report(app: App) -> StatusReport:
+    return StatusReport(
+        sources={
+            name: await app.catalog.read(sources.status, name) for name in app.settings.sources
+        },
+        models=app.models,
+        notices=await notices(app),
+    )
+
+
+@dataclass(frozen=True)
+class SourceHealth:
+    name: str
+    summary: str
+    problems: list[str]
+
+
+async def health(app: App, viewer: Reader | None) -> list[SourceHealth]:
+    """A `viewer` sees the names only of files that they may read. None is for the shell."""
+    found = []
+    for name in app.settings.sources:
+        status = await app.catalog.read(sources.status, name)
+        size = f"{counted(status.documents, 'document')}, {counted(status.passages, 'passage')}"
+        when = f"synced {ago(status.synced_at)}" if status.synced_at else "never synced"
+        if status.time_left:
+            when = f"syncing now, {status.time_left}"
+        problems = [
+            *_problems(name, status, in_shell=viewer is None),
+            *await _failed_files(app, name, status, viewer),
+        ]
+        found.append(SourceHealth(name, f"{size}, {when}", problems))
+    return found
+
+
+async def describe(app: App, viewer: Reader | None) -> str:
+    lines = []
+    for each in await health(app, viewer):
+        lines += [f"- {each.name}: {each.summary}", *(f"  - {text}" for text in each.problems)]
+    models = ", ".join(f"{role} {name}" for role, name in app.models.items())
+    return "\n\n".join(
+        ["\n".join(lines) or "No sources.", f"Models: {models}", *await notices(app)]
+    )
+
+
+def _problems(name: str, status: sources.SourceStatus, *, in_shell: bool) -> Iterator[str]:
+    if status.is_paused:
+        yield "Its schedule is paused."
+    if status.error:
+        yield f"The last sync failed: {status.error}"
+    if status.sweep_error and status.sweep_error != status.error:
+        yield f"The last sweep of permissions failed: {status.sweep_error}"
+    if status.is_withheld:
+        yield "All of its pages are withheld, until its permissions have been read again."
+    if status.held:
+        advice = f"`sync {name} --confirm-removals` deletes them"
+        yield f"{counted(status.held, 'missing document')} kept but not cited. {advice}."
+    if status.unconfirmed:
+        yield wording.withheld(name, len(status.unconfirmed))
+        if in_shell:
+            yield from (f"`{path}` is withheld." for path in status.unconfirmed)
+    for doubt, count in status.doubts.items():
+        yield f"{counted(count, 'document')} hidden from some or all readers: {doubt}."
+
+
+async def _failed_files(
+    app: App, name: str, status: sources.SourceStatus, viewer: Reader | None
+) -> list[str]:
+    paths = {key: failure.path or key for key, failure in status.failures.items()}
+    shown = list(paths)
+    if viewer is not None:
+        ruled = await app.catalog.read(
+            rules.for_paths, name, {key: (path,) for key, path in paths.items()}
+        )
+        shown = [
+            key
+            for key in shown
+            if access.allows(ruled[key], (viewer,))
+            and status.failures[key].path
+            and not status.is_withheld
+        ][:_FAILURES_IN_CHAT]
+    lines = [f"`{paths[key]}` failed: {status.failures[key].reason}" for key in shown]
+    if hidden := len(paths) - len(shown):
+        lines.append(f"{counted(hidden, 'other file')} failed. `footnote status` lists all.")
+    return lines
+
+
+def describe_counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{number:,} {what}" for what, number in counts.items())

@@ -1,0 +1,115 @@
+"""Say so when another good passage gives a different figure, or a cited page is deprecated."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from bot.answer import links, wording
+from bot.answer.claims import literals, verify
+from bot.answer.excerpts import Excerpt, excerpts
+from bot.answer.types import Citation, Written
+from knowledge.document import Hit
+from knowledge.text import keywords
+from knowledge.text.markup import plain
+
+_RIVALS = 5
+_GOOD = 0.6  # Of the best hit's score.
+_SAME_FRAME = 0.8  # The share of the shorter statement's words, figures aside, that both have.
+_LONGEST = 300
+_CONTRASTS = frozenset(("non", "not", "no", "part", "other", "extra", "addit"))
+
+
+def with_rival(written: Written, question: str, hits: Sequence[Hit]) -> Written:
+    """The text only grows, since what has been streamed cannot be taken back."""
+    for ours, hit, theirs in _conflicts(written, question, hits):
+        citations = list(written.citations)
+        if not (rival := next((each for each in citations if each.hit == hit), None)):
+            citations.append(rival := Citation(len(citations) + 1, hit, theirs.written))
+        lines = [_dated(ours[0], ours[1]), _dated(rival, theirs)]
+        text = "\n".join([f"{written.text}\n\n**The pages give different figures:**", *lines])
+        return replace(written, text=text, citations=citations)
+    return written
+
+
+def with_warning(written: Written) -> Written:
+    marks = "".join(f"[{each.n}]" for each in written.citations if each.hit.is_deprecated)
+    note = f"\n\nNote: {marks} is from a page that is marked as deprecated."
+    return replace(written, text=written.text + note) if marks else written
+
+
+def _dated(citation: Citation, excerpt: Excerpt) -> str:
+    hit = citation.hit
+    when = f"updated {wording.date(hit.updated_at)}" if hit.updated_at else "undated"
+    line = f"{wording.place(hit).replace('*', '')} ({when}): {verify.claim(excerpt.text)}"
+    known = links.addresses(f"{wording.place(hit)} {hit.passage.text}")
+    return f"- {links.only_known(line, known)} [{citation.n}]"
+
+
+def _conflicts(
+    written: Written, question: str, hits: Sequence[Hit]
+) -> Iterator[tuple[tuple[Citation, Excerpt], Hit, Excerpt]]:
+    asked = set(keywords.terms(question))
+    shown = set(literals.terms(re.sub(r"\[\d+\]", "", written.text)))
+    rivals = [hit for hit in hits[:_RIVALS] if hit.score >= _GOOD * hits[0].score]
+    for citation in written.citations:
+        others = [hit for hit in rivals if hit.page != citation.hit.page]
+        others = [hit for hit in others if not _are_siblings(citation.hit, hit)]
+        for ours in _statements(citation.hit) if others else ():
+            numbers = {each for found in _quantities(ours).values() for each in found}
+            if not numbers & shown or asked.isdisjoint(_frame(ours)):
+                continue
+            # A statement that lacks the question's "domestic" is about other trips.
+            about = asked & _subject(citation.hit, ours)
+            for hit in others:
+                for theirs in _statements(hit):
+                    if about <= _subject(hit, theirs) and _disagree(ours, theirs):
+                        yield (citation, ours), hit, theirs
+
+
+def _statements(hit: Hit) -> list[Excerpt]:
+    return [
+        each
+        for each in excerpts(hit.passage.text)
+        if each.kind != "code" and len(plain(each.text)) <= _LONGEST and _quantities(each)
+    ]
+
+
+def _quantities(excerpt: Excerpt) -> dict[str, set[str]]:
+    return literals.quantities(verify.claim(excerpt.text))
+
+
+def _frame(excerpt: Excerpt) -> list[str]:
+    words = keywords.terms(literals.respelt(verify.claim(excerpt.text)))
+    return [each for each in words if not each[0].isdecimal()]
+
+
+def _subject(hit: Hit, excerpt: Excerpt) -> set[str]:
+    return {*_frame(excerpt), *keywords.terms(hit.passage.place)}
+
+
+def _are_siblings(one: Hit, other: Hit) -> bool:
+    """As "Oslo office" and "Rome office" are, which may differ in any figure."""
+    for names in (
+        (one.passage.title, other.passage.title),
+        (one.passage.section, other.passage.section),
+    ):
+        first, second = ([w for w in keywords.terms(each) if not w.isdecimal()] for each in names)
+        if min(len(first), len(second)) > 1 and first[0] != second[0] and first[1:] == second[1:]:
+            return True
+    return False
+
+
+def _disagree(one: Excerpt, other: Excerpt) -> bool:
+    """One may say more than the other. If it has a word in place of the other's, it is no match."""
+    first, second = _frame(one), _frame(other)
+    common = len({*first} & {*second})
+    is_contained = common >= max(2, _SAME_FRAME * min(len({*first}), len({*second})))
+    edits = {each[0] for each in SequenceMatcher(None, first, second).get_opcodes()}
+    if not is_contained or "replace" in edits or _CONTRASTS & ({*first} ^ {*second}):
+        return False
+    ours, theirs = _quantities(one), _quantities(other)
+    return any(
+        ours[unit] - theirs[unit] and theirs[unit] - ours[unit]
+        for unit in ours.keys() & theirs.keys()
+    )

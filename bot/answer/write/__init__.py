@@ -1,0 +1,1 @@
+"""Having a chat model write the answer. Start reading at `writer.py`."""

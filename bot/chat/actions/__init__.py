@@ -1,0 +1,1 @@
+"""What the buttons under a reply do. Start reading at `dispatch.py`."""

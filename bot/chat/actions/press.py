@@ -1,0 +1,48 @@
+"""The press of a button that belongs to a stored answer."""
+
+from dataclasses import dataclass
+
+from bot.app import App
+from bot.chat.audience import Viewer
+from bot.chat.platform import Platform, Reply
+from bot.store.answers import StoredAnswer
+from bot.store.inbox import Incoming, Sent
+
+NOT_YOURS = Reply("That button is not meant for you.")
+MAX_TYPED = 3000
+"""What a box in Slack holds."""
+
+
+@dataclass(frozen=True)
+class Press:
+    app: App
+    platform: Platform
+    message: Incoming
+    presser: Viewer
+    stored: StoredAnswer
+    sent: Sent
+    argument: str
+    """What follows the answer's id in the button's value."""
+
+    @property
+    def giver(self) -> str:
+        return self.presser.email or self.message.sender
+
+    @property
+    def typed(self) -> str:
+        return self.message.text.strip()[:MAX_TYPED]
+
+    @property
+    def is_by_asker(self) -> bool:
+        return self.message.sender == self.stored.asker
+
+    async def is_by_a_reader(self) -> bool:
+        """The asker, or someone who can see the channel where the reply stands."""
+        if self.is_by_asker or not (self.sent.in_channel and self.presser.person.is_known):
+            return self.is_by_asker
+        if self.message.channel == self.sent.channel:
+            return True
+        room = await self.platform.room(
+            self.sent.message
+        )  # A form may have gone to their own chat.
+        return self.message.asker in {each.id for each in room.people}

@@ -1,0 +1,155 @@
+"""Put exactly one reply in one place, streamed if that is possible.
+
+Chat platforms have no idempotency key. So the inbox records a reply before it is sent, and an
+attempt that finds such a record looks for that reply and overwrites it.
+"""
+
+import asyncio
+from contextlib import suppress
+
+from sqlalchemy import Connection
+
+from bot.answer import wording
+from bot.chat.platform import Place, Platform, Reply, Stream
+from bot.store import controls, inbox
+from bot.store.inbox import Job
+from knowledge.catalog import Catalog
+from knowledge.errors import ChatError, StoppedError, UnconfirmedError
+
+_BETWEEN_APPENDS = 1  # Teams takes one a second, and Slack about 100 a minute from all streams.
+
+
+class Delivery:
+    def __init__(self, catalog: Catalog, platform: Platform, job: Job, place: Place) -> None:
+        self._catalog = catalog
+        self._platform = platform
+        self._job = job
+        self._place = place
+        self._is_retry = job.reply_channel == place.channel
+        # Commands are still answered, or nobody could start the bot again.
+        self._obeys_stop = job.message.kind not in ("command", "press")
+        self._written = ""
+        self._sent = ""
+        self._steps: list[str] = []
+        self._progress = ""
+        """The id of the message that shows the steps."""
+        self._stream: Stream | None = None
+        self._streaming: asyncio.Task[None] | None = None
+        self._more = asyncio.Event()
+        self._complete = asyncio.Event()
+
+    @property
+    def has_begun(self) -> bool:
+        """Something may stand in this place already."""
+        return self._is_retry or self._streaming is not None
+
+    def show(self, text: str) -> None:
+        """Take more of the answer. This returns at once: a slow platform never stalls a model."""
+        self._written += text
+        self._more.set()
+        if not self.has_begun and self._platform.can_stream(self._place):
+            self._streaming = asyncio.create_task(self._stream_what_is_written())
+
+    def step(self, text: str) -> None:
+        """Show a step of the work in the message that will hold the answer. It is not streamed."""
+        self._steps.append(text)
+        self._more.set()
+        if not self.has_begun and not self._place.is_aside:
+            self._streaming = asyncio.create_task(self._show_steps())
+
+    async def send(self, reply: Reply) -> str:
+        """Return the reply's id. Once the bot is stopped, this raises instead."""
+        self._obeys_stop |= reply.answer is not None
+        self._complete.set()
+        self._more.set()
+        if self._streaming:
+            await self._streaming
+        begun = self._stream.id if self._stream else self._progress
+        if (begun or self._is_retry) and await self._catalog.read(self._is_silenced):
+            if begun:
+                await self._platform.replace(self._place, begun, Reply(str(StoppedError())))
+            raise StoppedError
+        if self._stream:
+            await self._finish_stream(self._stream, reply)
+            return self._stream.id
+        if earlier := self._progress or await self._earlier_reply():
+            await self._platform.replace(self._place, earlier, reply)
+            return earlier
+        await self._record(None)
+        return await self._platform.post(self._place, reply)
+
+    def __enter__(self) -> "Delivery":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._streaming:
+            self._streaming.cancel()
+
+    async def _show_steps(self) -> None:
+        while not self._complete.is_set():
+            self._more.clear()
+            lines = [f"- {wording.literal(step)}" for step in self._steps]
+            reply = Reply("\n".join(["Digging deeper…", *lines]))
+            if not self._progress:
+                await self._record(None)
+                self._progress = await self._platform.post(self._place, reply)
+                await self._record(self._progress)
+            elif not await self._catalog.read(self._is_silenced):
+                with suppress(ChatError):
+                    await self._platform.replace(self._place, self._progress, reply)
+            while len(self._steps) == len(lines) and not self._complete.is_set():
+                await self._more.wait()
+                self._more.clear()
+
+    async def _stream_what_is_written(self) -> None:
+        await self._record(None)
+        text = self._written
+        try:
+            self._stream = await self._platform.start_stream(self._place, text)
+        except UnconfirmedError:
+            raise
+        except ChatError:
+            return
+        self._sent = text
+        await self._record(self._stream.id)
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._complete.wait(), _BETWEEN_APPENDS)
+            await self._more.wait()
+            if self._complete.is_set() or await self._catalog.read(self._is_silenced):
+                return
+            self._more.clear()
+            text = self._written
+            try:
+                if text != self._sent:
+                    await self._stream.append(text.removeprefix(self._sent))
+                self._sent = text
+            except ChatError:
+                self._sent = ""  # Nobody knows now what the message holds.
+                return
+
+    async def _finish_stream(self, stream: Stream, reply: Reply) -> None:
+        if self._sent and reply.text.startswith(self._sent):
+            with suppress(ChatError):
+                return await stream.finish(reply.text.removeprefix(self._sent), reply)
+        await self._platform.replace(self._place, stream.id, reply)
+
+    async def _earlier_reply(self) -> str | None:
+        if not self._is_retry:
+            return None
+        place = self._place
+        others = await self._catalog.read(
+            inbox.reply_ids, place.message.platform, place.channel, place.thread
+        )
+        return self._job.reply_id or await self._platform.find_reply(place, others)
+
+    async def _record(self, reply_id: str | None) -> None:
+        def record(db: Connection) -> None:
+            if reply_id is None and self._is_silenced(db):
+                raise StoppedError
+            inbox.sending(db, self._job, self._place.channel, self._place.thread, reply_id)
+
+        await self._catalog.write(record)
+
+    def _is_silenced(self, db: Connection) -> bool:
+        return self._obeys_stop and controls.is_stopped(db)

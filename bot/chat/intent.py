@@ -1,0 +1,90 @@
+"""Tell a question for the bot from thanks, greetings and people's talk with each other."""
+
+import re
+from collections.abc import Sequence
+
+from bot.answer.types import MAX_QUESTION
+from bot.chat.platform import Said
+from bot.store.inbox import Incoming
+from knowledge.text import keywords
+
+_EMOJI = re.compile(r":[\w+'-]+:")
+_WORD = re.compile(r"[^\W_]+")
+_THANKS = re.compile(
+    r"\b(thanks?|thankyou|thx|ty|tysm|cheers|appreciate\w*|danke|merci|gracias|obrigad[oa]|grazie)\b"
+    r"|谢谢|ありがとう",
+    re.I,
+)
+_PLEASANT = frozenset(
+    """
+    ok okay k cool great nice perfect awesome amazing brilliant excellent good got it understood
+    noted makes sense sounds i see that s this was is very really so much a lot you u all bot
+    helps helped helpful lol haha ah oh wow will do
+    """.split()  # noqa: SIM905
+)
+# Whole phrases, since the same words in another order can ask for something.
+_WITH_THANKS = re.compile(
+    r"\b(for (the|your|that) (quick )?(help|info|answer|reply|link)s?|many|again|anyways?|and|yes"
+    r"|no|footnote|mate|(exactly |just )?what i need(ed)?|answer(s|ed) my question|clear|work(s|ed)"
+    r"|sorted|schön|sehr|vielen|beaucoup|muchas|mille|ございます|你)\b",
+    re.I,
+)
+_GREETING = re.compile(
+    r"\W*((hi|hey|hello|hiya|yo|there|good (morning|afternoon|evening)|thanks|please"
+    r"|what can you do|(i )?(need (some )?)?help)\W*)+",
+    re.I,
+)
+_ASKS = re.compile(
+    r"[?？؟]|(^|[.,!]\s*)((and|but|so|ok|okay|also|then|thanks)\W+)*"
+    r"(what|what.?s|how|where|when|which|who|why|please|tell me|show me|give me|explain|list"
+    r"|(can|could|does|did|is|are|am|should|would|must) \w+|(do|will) (i|we|you|they|it|the|\w+s)"
+    r"|and (for|if|in|after|about)|same for|i meant?|i (also )?need)\b",
+    re.I,
+)
+_POINTS_AT_FILE = re.compile(r"\b(this|these|that|here|attached|screenshot|image|picture)\b", re.I)
+_HANDING_OVER = frozenset(
+    keywords.terms(
+        "answer reply respond help know idea thought look check see take handle find question "
+        "message ask one below above anyone someone fyi fwd please pls hi hey hello thanks"
+    )
+)
+
+
+def is_pleasantry(text: str) -> bool:
+    """Only where no word is left that could be a subject. A needless reply beats silence."""
+    if not text.strip() or _ASKS.search(text):
+        return False
+    rest, thanks = _THANKS.subn(" ", _EMOJI.sub("", text))
+    words = set(_WORD.findall((_WITH_THANKS.sub(" ", rest) if thanks else rest).lower()))
+    return words <= _PLEASANT and words != {"it"}
+
+
+def is_greeting(text: str) -> bool:
+    return len(text) < 40 and bool(_GREETING.fullmatch(text))
+
+
+def is_about_its_file(message: Incoming) -> bool:
+    """ "What is this error?" means nothing without the screenshot."""
+    subject = set(keywords.terms(message.text))
+    return message.has_files and len(subject) < (4 if _POINTS_AT_FILE.search(message.text) else 1)
+
+
+def with_forwarded(own: str, forwarded: str) -> str:
+    """The question, where someone has forwarded a message and perhaps added words to it."""
+    if not forwarded:
+        return own
+    adds_a_subject = set(keywords.terms(own)) - _HANDING_OVER
+    room = max(MAX_QUESTION - len(own) - 1, 0)
+    return f"{forwarded[:room]}\n{own}" if adds_a_subject else forwarded[:MAX_QUESTION]
+
+
+def may_be_answered(message: Incoming) -> bool:
+    """For a message that was only overheard. A form needs no question mark."""
+    is_asked = "workflow" in message.details or bool(_ASKS.search(message.text))
+    return is_asked and not is_about_its_file(message) and 0 < len(message.text) <= MAX_QUESTION
+
+
+def follows_up(message: Incoming, thread: Sequence[Said]) -> bool:
+    """True for a question that comes after the bot's reply, with nobody else speaking between."""
+    others = [said for said in thread if said.author != message.asker and not said.by_another_app]
+    return bool(_ASKS.search(message.text)) and (not others or others[-1].by_bot)

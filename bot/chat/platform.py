@@ -1,0 +1,156 @@
+"""What a conversation needs from a chat platform. Failures are ChatErrors."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+from bot.answer import wording
+from bot.answer.types import Answer
+from bot.store.inbox import Incoming, Sent
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    email: str | None = None
+    is_member: bool = False
+    """A full member of the company: no guest, no outsider, and nobody unidentified."""
+    is_known: bool = False
+    """The platform says that this is a person, whose account is active."""
+    groups: frozenset[str] = frozenset()
+    """The platform's own groups, as principals."""
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Room:
+    """A channel, as far as the platform can say who sees it."""
+
+    people: tuple[Person, ...] = ()
+    has_unknown_readers: bool = True
+    is_private: bool = False
+    is_public: bool = False
+    """Any colleague may read it. Where the platform does not say, it is neither."""
+    is_unchecked: bool = False
+    """Its readers are unknown only because the platform did not answer."""
+
+
+@dataclass(frozen=True)
+class Said:
+    id: str
+    """Sorts in the order of speaking."""
+    author: str
+    text: str
+    by_bot: bool
+    by_another_app: bool = False
+    """Such as an alert. It is part of the thread, but nobody's turn in the talk."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where the reply to a message goes."""
+
+    message: Incoming
+    channel: str
+    thread: str
+
+    @property
+    def is_elsewhere(self) -> bool:
+        return self.channel != self.message.channel
+
+    @property
+    def is_aside(self) -> bool:
+        """What is said here in reply to a command or a button is for its sender alone."""
+        return self.message.kind in ("command", "press") and not self.is_elsewhere
+
+    @classmethod
+    def at(cls, platform: str, channel: str) -> "Place":
+        """A place for a message that answers nothing."""
+        return cls(Incoming(platform, channel, "", "", "", "direct", ""), channel, "")
+
+    @classmethod
+    def of(cls, sent: Sent) -> "Place":
+        return cls(sent.message, sent.channel, sent.thread)
+
+
+@dataclass(frozen=True)
+class Button:
+    """A press comes back as a message whose details hold this `action` and `value`."""
+
+    label: str
+    action: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Field:
+    """A box to write in. What it holds comes back as the text of a press."""
+
+    label: str
+    initial: str = ""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    """Markdown, whose links have been checked."""
+    answer: Answer | None = None
+    note: str = ""
+    """Small print, in plain text."""
+    people: tuple[Person, ...] = ()
+    """Mentioned at its start. Nothing else in a reply can notify anyone."""
+    field: Field | None = None
+    buttons: tuple[Button, ...] = ()
+    closes: bool = False
+    """It takes the place of the message whose button was pressed."""
+
+    @property
+    def notes(self) -> list[str]:
+        fallbacks = wording.fallbacks(self.answer.degraded) if self.answer else ""
+        return [each for each in (fallbacks, self.note) if each]
+
+
+class Stream(Protocol):
+    id: str
+
+    async def append(self, text: str) -> None: ...
+
+    async def finish(self, rest: str, reply: Reply) -> None: ...
+
+
+class Platform(Protocol):
+    async def person(self, user_id: str, near: Incoming | None = None) -> Person:
+        """Never raises: whoever cannot be identified is no member. `near` says where to look."""
+
+    async def room(self, message: Incoming) -> Room:
+        """Never raises."""
+
+    async def said_before(self, message: Incoming) -> list[Said]:
+        """As much of the message's thread as can be read, oldest first. Never raises."""
+
+    async def show_work(self, message: Incoming, *, working: bool) -> None:
+        """Never raises."""
+
+    async def private_place(self, message: Incoming) -> Place: ...
+
+    async def find(self, name: str) -> list[str]:
+        """The ids of the people whom an id, a `user:` or one of the platform's groups names."""
+
+    async def tell(self, user_id: str, reply: Reply) -> tuple[str, str]:
+        """Send a direct message that answers nothing. Return its channel and its id."""
+
+    async def post(self, place: Place, reply: Reply) -> str:
+        """Return the reply's id."""
+
+    def can_stream(self, place: Place) -> bool: ...
+
+    async def start_stream(self, place: Place, text: str) -> Stream: ...
+
+    async def replace(self, place: Place, reply_id: str, reply: Reply) -> None:
+        """Overwrite a reply, ending its stream if it has one."""
+
+    async def delete(self, place: Place, reply_id: str) -> None:
+        """Take a reply away. One that is gone already is no failure."""
+
+    async def find_reply(self, place: Place, others: Collection[str]) -> str | None:
+        """The id of a reply that was sent but never confirmed, if it can be read back."""

@@ -1,0 +1,131 @@
+"""Keep the index in step, and run the bot."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from bot.cli.admin import call_of
+from bot.cli.runner import ConfigOption, JsonOption, progress_bar, run, sync_with_progress, warn
+from knowledge.errors import UsageError
+
+if TYPE_CHECKING:
+    from bot.app import App
+    from ingest.sync.run import Mode, SyncReport
+
+
+def sync(
+    source: Annotated[str | None, typer.Argument(metavar="[SOURCE]")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only show what would happen.")
+    ] = False,
+    confirm_removals: Annotated[
+        bool,
+        typer.Option("--confirm-removals", help="Delete however many are gone."),
+    ] = False,
+    as_json: JsonOption = False,
+    config: ConfigOption = None,
+) -> None:
+    """Bring the index in step with every source, or with one."""
+    mode: Mode = "dry_run" if dry_run else "confirm_removals" if confirm_removals else "normal"
+
+    async def work(app: "App") -> bool:
+        from bot.admin.reports.status import notices
+
+        reports, names = {}, app.settings.source_names(source)
+        if mode == "confirm_removals":
+            await call_of(app).change("sync --confirm-removals", ", ".join(names), lambda _: None)
+        for name in names:
+            reports[name] = await sync_with_progress(app, name, mode)
+            if not as_json:
+                print(_describe(name, reports[name]))
+        if as_json:
+            printed: dict[str, object] = {
+                "sources": {name: each.counts for name, each in reports.items()}
+            }
+            if dry_run:
+                printed["dry_run"] = {
+                    name: {"plan": each.plan, **each.embedding} for name, each in reports.items()
+                }
+            print(json.dumps(printed))
+        for notice in await notices(app):
+            warn(notice)
+        return not any(
+            each.error or each.failures or each.held or each.withheld for each in reports.values()
+        )
+
+    run(work, config, is_long_lived=True)
+
+
+def _describe(name: str, report: "SyncReport") -> str:
+    from bot.admin.reports.status import describe_counts
+    from bot.answer.wording import counted
+
+    lines = [f"{name}: {describe_counts(report.counts)}"]
+    lines += [f"  would {action} {document}" for action, document in report.plan]
+    if cost := report.embedding:
+        passages, calls = counted(cost["passages"], "passage"), counted(cost["calls"], "call")
+        lines.append(f"  would embed {passages} in {calls}")
+    return "\n".join(lines)
+
+
+def serve(
+    role: Annotated[
+        Literal["all", "bot", "ingest"], typer.Option(help="Only answer, or only sync.")
+    ] = "all",
+    config: ConfigOption = None,
+) -> None:
+    """Run the bot, the scheduled syncs and HTTP."""
+
+    async def work(app: "App") -> None:
+        from bot.serve import serve
+
+        await serve(app, role)
+
+    run(work, config, for_server=True)
+
+
+def status(as_json: JsonOption = False, config: ConfigOption = None) -> None:
+    """Show each source's size, last sync and errors."""
+
+    async def work(app: "App") -> None:
+        from bot.admin.reports.status import describe, report
+
+        print(json.dumps(asdict(await report(app))) if as_json else await describe(app, None))
+
+    run(work, config)
+
+
+def access(
+    email: Annotated[str, typer.Argument(metavar="EMAIL")],
+    page: Annotated[str, typer.Argument(metavar="PAGE", help="Its id, address or title.")],
+    guest: Annotated[bool, typer.Option("--guest", help="They are not a full member.")] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Say why someone can or cannot see a page."""
+    if "@" not in email:
+        raise UsageError(f'"{email}" is not an e-mail address.')
+
+    async def work(app: "App") -> None:
+        from bot.admin.commands.explain import explain
+
+        print(await explain(app, await app.reader(email, member=not guest), page))
+
+    run(work, config)
+
+
+def reindex(
+    fresh: Annotated[bool, typer.Option("--fresh", help="Use no stored vectors.")] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Build a new index from the catalog, and switch to it."""
+
+    async def work(app: "App") -> None:
+        from ingest.sync.reindex import reindex
+
+        with progress_bar("reindex") as progress:
+            count = await reindex(app.base, set(app.settings.sources), progress, fresh=fresh)
+        print(f"The index now holds {count:,} passages, embedded with {app.base.embedder.name}.")
+
+    run(work, config, is_long_lived=True)

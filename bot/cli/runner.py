@@ -1,0 +1,117 @@
+"""What the commands share: opening the app, and showing progress."""
+
+import re
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from bot.app import App
+    from ingest.sources.settings import SourceSettings
+    from ingest.sync.run import Mode, Progress, SyncReport
+
+ConfigOption = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="The settings file.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+_THREADS = 32
+
+
+def run(
+    work: Callable[["App"], Awaitable[bool | None]],
+    config: Path | None,
+    own_source: "Path | SourceSettings | None" = None,
+    *,
+    for_server: bool = False,
+    for_reload: bool = False,
+    is_long_lived: bool = False,
+) -> None:
+    """Open the app for `work`. If that returns False, the exit status is 1."""
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    from bot import settings
+    from bot.cli import logs
+
+    loaded = settings.for_source(own_source, config) if own_source else settings.load(config)
+    as_json = loaded[1].get("FOOTNOTE_LOG_FORMAT", "").lower() == "json"
+    logs.configure(for_server=for_server, as_json=for_server and as_json)
+
+    async def main() -> bool | None:
+        from bot.app import open_app
+
+        # These threads mostly wait, and the default for two cores is only six.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+        async with open_app(
+            *loaded, for_server=for_server, for_reload=for_reload, is_long_lived=is_long_lived
+        ) as app:
+            return await work(app)
+
+    if for_server:
+        import uvloop
+
+    with asyncio.Runner(loop_factory=uvloop.new_event_loop if for_server else None) as runner:
+        if runner.run(main()) is False:
+            raise typer.Exit(1)
+
+
+def printable(text: str) -> str:
+    """Text from a page, a model or an asker must not drive the terminal."""
+    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+
+
+def warn(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(subject: str) -> Iterator["Progress"]:
+    """A bar on a terminal. In a log, one line when there is work to tell of."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = (
+        TextColumn("{task.description}"),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+    )
+    bar = Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
+    task = bar.add_task(subject, total=None)
+
+    def show(doing: str, done: int, total: int | None) -> None:
+        if done != total and (total or bar.console.is_terminal):
+            bar.start()
+        bar.update(task, description=f"{escape(subject)}: {doing}", completed=done, total=total)
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+async def sync_with_progress(app: "App", name: str, mode: "Mode" = "normal") -> "SyncReport":
+    with progress_bar(name) as progress:
+        report = await app.sync(name, progress, mode)
+    for document, failure in report.failures.items():
+        warn(f"{name}: {failure.path or document} failed: {failure.reason}")
+    if report.held:
+        warn(
+            f"{name}: the source has lost {report.held:,} of its documents, which may be a "
+            f"fault. They are kept but not cited. To delete them:\n"
+            f"  footnote sync {name} --confirm-removals"
+        )
+    if report.withheld:
+        from bot.answer.wording import withheld
+
+        warn(withheld(name, report.withheld))
+    if report.error:
+        warn(f"{name}: {report.error}")
+    return report

@@ -1,0 +1,183 @@
+"""Read Slack's payloads as messages for the inbox."""
+
+import html
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from bot.admin.commands.table import USAGES
+from bot.chat import intent
+from bot.store import deletions
+from bot.store.inbox import Incoming, Kind
+from knowledge.text.markup import storable
+
+PLATFORM = "slack"
+HOME = "home"
+"""Stands for a channel's id."""
+
+_SPOKEN = (None, "thread_broadcast", "file_share")
+_TOKEN = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+_PERSON = re.compile(r"<@(\w+)[^<>]*>")
+_GROUP = re.compile(r"<!subteam\^(\w+)[^<>]*>")
+_CHANNEL = re.compile(r"<#(\w+)[^<>]*>")
+_HOLDS_TEXT = (
+    *("pretext", "title", "text", "value"),
+    *("blocks", "attachments", "fields", "elements", "message_blocks", "message"),
+)
+_OF_AN_APP = 200  # Characters. An alert names its subject first, and then lists labels and links.
+_ADDRESSES_SOMEONE = re.compile(r"<[@!]")
+
+
+def from_event(
+    body: dict[str, Any], bot_user_id: str, handles: Mapping[str, str] | None = None
+) -> Incoming | None:
+    """None for whatever cannot be meant for the bot. `handles` names user groups, by id."""
+    event = body["event"]
+    if deleted := _deleted(event):
+        return deletions.of(PLATFORM, event["channel"], deleted)
+    asker, text = event.get("user"), event.get("text") or ""
+    thread, more = event.get("thread_ts", ""), {}
+    kind: Kind
+    if event.get("bot_id"):
+        # A workflow posts its forms as a bot that has the workflow's name.
+        name = event.get("username") or (event.get("bot_profile") or {}).get("name")
+        is_posted = event.get("subtype") in (None, "bot_message") and event["type"] == "message"
+        if not name or not is_posted or thread or asker == bot_user_id:
+            return None
+        kind, thread, asker, more = "overheard", event["ts"], event["bot_id"], {"workflow": name}
+    elif event.get("subtype") not in _SPOKEN or asker in (None, "USLACKBOT"):
+        return None
+    elif event.get("channel_type") == "im":
+        kind = "direct"
+    elif event["type"] == "app_mention" or re.search(f"<@{bot_user_id}[>|]", text):
+        kind, thread = "mention", thread or event["ts"]
+    elif not _ADDRESSES_SOMEONE.search(text):
+        kind, thread = "follow_up" if thread else "overheard", thread or event["ts"]
+    else:
+        return None
+    return Incoming(
+        platform=PLATFORM,
+        channel=event["channel"],
+        message_id=event["ts"],
+        thread=thread,
+        asker=asker,
+        kind=kind,
+        text=intent.with_forwarded(words(text, handles), forwarded(event)),
+        has_files=bool(event.get("files")),
+        details={
+            "team": event.get("user_team") or event.get("team") or body.get("team_id"),
+            "is_shared": bool(body.get("is_ext_shared_channel")),
+            **more,
+        },
+    )
+
+
+def _deleted(event: dict[str, Any]) -> str | None:
+    """A deleted message that has replies is not removed, but changed into a tombstone."""
+    changed = event.get("message") or {}
+    if event.get("subtype") == "message_changed" and changed.get("subtype") == "tombstone":
+        return str(changed["ts"])
+    return event.get("deleted_ts") if event.get("subtype") == "message_deleted" else None
+
+
+def from_command(command: dict[str, Any], handles: Mapping[str, str] | None = None) -> Incoming:
+    text = command.get("text") or ""
+    if text.strip().partition(" ")[0].lower() in USAGES:  # In a question, these are only words.
+        text = _GROUP.sub(r"group:slack/\1", _PERSON.sub(r"@\1", text))
+    if text.lower().startswith("channel"):  # A name can pass to another channel.
+        text = _CHANNEL.sub(r"#\1", text)
+    return Incoming(
+        platform=PLATFORM,
+        channel=command["channel_id"],
+        message_id=command["trigger_id"],
+        thread=command["trigger_id"],  # A thread of its own: it waits for no other message.
+        asker=command["user_id"],
+        kind="command",
+        text=words(text, handles),
+        details={"response_url": command["response_url"]},
+    )
+
+
+def from_press(body: dict[str, Any]) -> Incoming | None:
+    action, container = body["actions"][0], body.get("container") or {}
+    if action.get("type", "button") != "button" or not body.get("response_url"):
+        return None
+    boxes = ((body.get("state") or {}).get("values") or {}).values()
+    typed = "".join(box.get("value") or "" for block in boxes for box in block.values())
+    value = storable(action.get("value") or "")
+    return Incoming(
+        platform=PLATFORM,
+        channel=container.get("channel_id") or (body.get("channel") or {}).get("id", ""),
+        message_id=body["trigger_id"],
+        thread=value.partition(" ")[0],  # Presses on one answer take turns.
+        asker=body["user"]["id"],
+        kind="press",
+        text=storable(typed),
+        details={
+            "action": action["action_id"].partition(" ")[0],
+            "value": value,
+            "response_url": body["response_url"],
+            "thread": container.get("thread_ts") or (body.get("message") or {}).get("thread_ts"),
+        },
+    )
+
+
+def from_home(body: dict[str, Any]) -> Incoming:
+    """The Home tab is the reply to a command."""
+    key, user = body["event_id"], body["event"]["user"]
+    return Incoming(PLATFORM, HOME, key, user, user, "command", "home")
+
+
+def has_nameless_group(text: str) -> bool:
+    return bool(re.search(r"<!subteam\^\w+>", text))
+
+
+def forwarded(message: dict[str, Any]) -> str:
+    """The words of the messages that it shares. Previews of web pages do not count."""
+    attachments = message.get("attachments") or ()
+    shared = (each for each in attachments if each.get("is_share") or each.get("is_msg_unfurl"))
+    return "\n".join(
+        filter(None, (words(each.get("text") or "") or _shown(each) for each in shared))
+    )
+
+
+def said_in(message: dict[str, Any]) -> str:
+    """A message's words, as context for a question in its thread."""
+    if not message.get("bot_id"):
+        return "\n".join(filter(None, (forwarded(message), words(message.get("text") or ""))))
+    return _shown(message)[:_OF_AN_APP]
+
+
+def _shown(message: dict[str, Any]) -> str:
+    """An app's words may be anywhere in its blocks and attachments, and often stand twice."""
+
+    def texts(part: Any) -> Iterator[str]:
+        if isinstance(part, str):
+            yield words(part)
+        elif isinstance(part, list):
+            yield from (text for each in part for text in texts(each))
+        elif isinstance(part, dict) and part.get("type") not in ("actions", "button"):
+            found = list(texts([part.get(key) for key in _HOLDS_TEXT]))
+            yield from found if any(found) else texts(part.get("fallback"))
+
+    return " ".join(filter(None, dict.fromkeys(texts(message))))
+
+
+def words(text: str, handles: Mapping[str, str] | None = None) -> str:
+    """What the sender typed, without Slack's markup or the mentions of people."""
+
+    def shown(token: re.Match[str]) -> str:
+        target, label = token.groups()
+        if target.startswith("#"):
+            return f"#{label}" if label else ""
+        if target.startswith("!subteam^"):
+            name = label or (handles or {}).get(target.partition("^")[2], "")
+            return f"@{name.lstrip('@')}" if name else ""
+        return "" if target.startswith(("@", "!")) else label or target
+
+    typed = storable(_TOKEN.sub(shown, text))
+    return (
+        re.sub("&(amp|lt|gt);", lambda entity: html.unescape(entity[0]), typed)
+        .lstrip(" :,")
+        .strip()
+    )

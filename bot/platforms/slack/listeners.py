@@ -1,0 +1,154 @@
+"""Receive Slack's events, over Socket Mode or HTTP. A listener stores, then acknowledges."""
+
+import asyncio
+import logging
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import structlog
+from fastapi import APIRouter, Request, Response
+from slack_bolt import BoltResponse
+from slack_bolt.adapter.fastapi.async_handler import AsyncSlackRequestHandler
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+
+from bot.environment import Environment
+from bot.platforms.slack import events
+from bot.platforms.slack.api import Identity, SlackApi, new_session
+from bot.platforms.slack.platform import Slack
+from bot.store.inbox import Incoming
+from knowledge.errors import FootnoteError, SettingsError
+
+log = structlog.get_logger()
+
+Receive = Callable[[Incoming], Awaitable[None]]
+
+
+def transport(environment: Environment) -> str | None:
+    """ "socket", "http", or None if Slack is not set up at all."""
+    chosen = None
+    if "SLACK_APP_TOKEN" in environment:
+        chosen = "socket"
+    elif "SLACK_SIGNING_SECRET" in environment:
+        chosen = "http"
+    if bool(chosen) != ("SLACK_BOT_TOKEN" in environment):
+        raise SettingsError(
+            "Slack needs SLACK_BOT_TOKEN, and with it either SLACK_APP_TOKEN (Socket Mode) or "
+            "SLACK_SIGNING_SECRET (HTTP)."
+        )
+    return chosen
+
+
+@asynccontextmanager
+async def connect(environment: Environment) -> AsyncIterator[tuple[SlackApi, Identity]]:
+    """Check the tokens first: with a wrong one, the SDK would try again for ever."""
+    async with new_session() as session:
+        api = SlackApi(environment, session)
+        me = await api.identify()
+        if transport(environment) == "socket":
+            await api.check_app_token(environment["SLACK_APP_TOKEN"])
+        yield api, me
+
+
+@asynccontextmanager
+async def listen(
+    environment: Environment,
+    api: SlackApi,
+    me: Identity,
+    slack: Slack,
+    receive: Receive,
+    routes: APIRouter,
+) -> AsyncIterator[None]:
+    """In HTTP mode, this adds the endpoint to `routes`."""
+    over_http = transport(environment) == "http"
+    bolt = _bolt(
+        api, me, slack, receive, environment["SLACK_SIGNING_SECRET"] if over_http else None
+    )
+    if over_http:
+        handler = AsyncSlackRequestHandler(bolt)
+
+        @routes.post("/slack/events", include_in_schema=False)
+        async def slack_events(request: Request) -> Response:
+            return await handler.handle(request)
+
+        yield
+        return
+    socket = AsyncSocketModeHandler(bolt, environment["SLACK_APP_TOKEN"])
+    try:
+        await socket.connect_async()  # type: ignore[no-untyped-call]
+        yield
+    finally:
+        await socket.close_async()  # type: ignore[no-untyped-call]
+
+
+def _bolt(
+    api: SlackApi, me: Identity, slack: Slack, receive: Receive, secret: str | None
+) -> AsyncApp:
+    async def authorize() -> AuthorizeResult:
+        """Bolt's own would call Slack before the first acknowledgement."""
+        return AuthorizeResult(
+            enterprise_id=me.enterprise_id,
+            team_id=me.team_id,
+            bot_user_id=me.user_id,
+            bot_token=api.client.token,
+        )
+
+    logger = logging.getLogger("slack_bolt")
+    logger.setLevel(logging.ERROR)  # Its warnings quote whole payloads.
+    bolt = AsyncApp(
+        client=api.client,
+        authorize=authorize,
+        logger=logger,
+        signing_secret=secret,
+        request_verification_enabled=secret is not None,
+        process_before_response=True,
+    )
+
+    async def handles_in(text: str) -> dict[str, str]:
+        """Slack may send a group's id without its name. An acknowledgement cannot wait long."""
+        if events.has_nameless_group(text) and (
+            me.scopes is None or "usergroups:read" in me.scopes
+        ):
+            with suppress(TimeoutError):
+                return await asyncio.wait_for(asyncio.shield(slack.people.handles()), 1)
+        return {}
+
+    @bolt.error
+    async def on_error(error: Exception) -> BoltResponse:
+        """It is not acknowledged, so Slack sends it again."""
+        trace = None if isinstance(error, FootnoteError) else error
+        log.error("an event could not be stored", cause=str(error), exc_info=trace)
+        return BoltResponse(status=503, body="")
+
+    # Slack sends an event again until it is acknowledged, and Bolt acknowledges only those that
+    # have a listener. So this one takes them all.
+    @bolt.event(re.compile(".*"))
+    async def on_event(body: dict[str, Any], event: dict[str, Any]) -> None:
+        if event["type"] == "user_change":
+            slack.people.profiles.forget(event["user"]["id"])
+        elif event["type"].startswith("subteam_"):
+            slack.people.forget_groups()
+        elif event["type"] == "app_home_opened" and event.get("tab") == "home":
+            await receive(events.from_home(body))
+        elif event["type"] in ("message", "app_mention"):
+            if event.get("channel_type") == "group":
+                slack.people.channels.note_private(event["channel"])
+            names = await handles_in(event.get("text") or "")
+            if message := events.from_event(body, me.user_id, names):
+                await receive(message)
+
+    @bolt.command(re.compile(".*"))
+    async def on_command(command: dict[str, Any], ack: AsyncAck) -> None:
+        await receive(events.from_command(command, await handles_in(command.get("text") or "")))
+        await ack()
+
+    @bolt.action(re.compile(".*"))
+    async def on_press(body: dict[str, Any], ack: AsyncAck) -> None:
+        if message := events.from_press(body):
+            await receive(message)
+        await ack()
+
+    return bolt

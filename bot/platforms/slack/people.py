@@ -1,0 +1,141 @@
+"""Who someone is, and who is in a channel. Whatever Slack does not confirm counts as outside."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import structlog
+
+from bot.chat.platform import Person, Room
+from bot.platforms.slack.api import Identity, SlackApi, SlackRefusedError
+from bot.platforms.slack.channels import Channels
+from bot.platforms.slack.profiles import BYSTANDER_SECONDS, Profiles
+from knowledge.errors import ChatError
+
+log = structlog.get_logger()
+
+_ASKER_SECONDS = 60  # Only if Slack does not answer: an asker is looked up for every question.
+_GROUP_SECONDS = 60
+_PATIENCE = 60  # A rate limit is sat out where nothing is known that could stand in.
+
+
+class SlackPeople:
+    def __init__(
+        self, api: SlackApi, me: Identity, settings_name_groups: Callable[[], bool]
+    ) -> None:
+        self.profiles = Profiles(api)
+        self.channels = Channels(api)
+        self._api = api
+        self._me = me
+        self._settings_name_groups = settings_name_groups
+        self._command_named_groups = False
+        self._groups: dict[str, frozenset[str]] = {}
+        self._handles: dict[str, str] = {}
+        self._groups_due = 0.0
+        self._reading_groups = asyncio.Lock()
+
+    @asynccontextmanager
+    async def kept_fresh(self) -> AsyncIterator[None]:
+        task = asyncio.create_task(self.profiles.keep_fresh())
+        try:
+            yield
+        finally:
+            task.cancel()
+
+    async def person(self, user_id: str) -> Person:
+        patience = 0 if self.profiles.get(user_id, _ASKER_SECONDS) else _PATIENCE
+        try:
+            await self.profiles.look_up(user_id, patience)
+            max_age = _ASKER_SECONDS + _PATIENCE  # Its age counts from before the wait.
+        except ChatError as error:
+            log.warning("an asker could not be identified", cause=str(error))
+            if isinstance(error, SlackRefusedError) and not error.retry_after:
+                self.profiles.forget(user_id)
+            max_age = _ASKER_SECONDS
+        if self._command_named_groups or self._settings_name_groups():
+            await self._read_groups()
+        return self._person(user_id, max_age)
+
+    async def find(self, name: str) -> list[str]:
+        if name.startswith("group:slack/"):
+            self._command_named_groups = True
+            await self._read_groups()
+        if name.startswith("group:"):
+            return sorted(self._groups.get(name, ()))
+        if not name.startswith("user:"):
+            return [name] if name.isalnum() else []
+        try:
+            found = await self._api.call(
+                "users.lookupByEmail", patience=_PATIENCE, email=name.removeprefix("user:")
+            )
+        except SlackRefusedError as error:
+            log.warning("someone could not be found in Slack", cause=str(error))
+            return []
+        return [found["user"]["id"]]
+
+    async def handles(self) -> dict[str, str]:
+        """The user groups' names, by id."""
+        await self._read_groups()
+        return self._handles
+
+    def forget_groups(self) -> None:
+        self._groups_due = 0.0
+
+    async def room(self, channel: str, *, is_shared: bool) -> Room:
+        """Members are read for every question, so that a new guest counts at once."""
+        try:
+            if is_shared:
+                return Room()
+            facts, ids = await asyncio.gather(self.channels.facts(channel), self._members(channel))
+            if facts.is_shared:
+                return Room()
+            await self.profiles.learn(ids)
+        except ChatError as error:
+            log.warning("a channel's members could not be read", cause=str(error))
+            return Room(is_unchecked=True)
+        max_age = BYSTANDER_SECONDS * 2  # They were recent a moment ago.
+        profiles = {each: self.profiles.get(each, max_age) for each in ids}
+        people = tuple(
+            self._person(each, max_age)
+            for each, profile in profiles.items()
+            if not profile or profile.is_reader
+        )
+        return Room(people, not people, facts.is_private, facts.is_public)
+
+    async def _members(self, channel: str) -> list[str]:
+        members = self._api.each(
+            "conversations.members", "members", patience=_PATIENCE, channel=channel, limit=1000
+        )
+        return [user_id async for user_id in members if user_id != self._me.user_id]
+
+    async def _read_groups(self) -> None:
+        """Groups that cannot be read have no members."""
+        async with self._reading_groups:
+            if time.monotonic() < self._groups_due:
+                return
+            self._groups_due = time.monotonic() + _GROUP_SECONDS  # An event meanwhile undoes this.
+            listed = None
+            try:
+                listed = (await self._api.call("usergroups.list", include_users=True))["usergroups"]
+            except ChatError as error:
+                log.warning("Slack's user groups could not be read", cause=str(error))
+            finally:
+                if listed is None:
+                    self.forget_groups()
+            live = [each for each in listed or () if not each.get("date_delete")]
+            self._groups = {f"group:slack/{g['id']}": frozenset(g.get("users") or ()) for g in live}
+            self._handles |= {each["id"]: each.get("handle") or "" for each in live}
+
+    def _person(self, user_id: str, max_age: float) -> Person:
+        profile = self.profiles.get(user_id, max_age)
+        if not profile or not profile.is_reader:
+            return Person(user_id, profile.email if profile else None)
+        me = self._me
+        # `is_stranger` misses outsiders who share a channel with us, so compare ids.
+        inside = profile.team_id == me.team_id or (
+            me.enterprise_id is not None and profile.enterprise_id == me.enterprise_id
+        )
+        groups = frozenset(name for name, members in self._groups.items() if user_id in members)
+        is_member = inside and not profile.is_guest
+        return Person(user_id, profile.email, is_member, True, groups, profile.name)

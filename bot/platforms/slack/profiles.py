@@ -1,0 +1,117 @@
+"""What Slack has said of each account, and when. A large workspace is listed in the background."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import structlog
+
+from bot.platforms.slack.api import SlackApi, SlackRefusedError
+from knowledge.errors import ChatError
+
+log = structlog.get_logger()
+
+BYSTANDER_SECONDS = 300  # A `user_change` event ends it sooner.
+_ONE_BY_ONE = 20  # users.info allows 100 calls a minute. users.list gives up to 1,000 people.
+_WAIT_FOR_THE_LIST = 4
+_LIST_EVERY = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    email: str | None
+    name: str
+    team_id: str | None
+    enterprise_id: str | None
+    is_guest: bool
+    is_reader: bool
+    """False for an app or a deactivated account. Both stay on a channel's list of members."""
+
+    @classmethod
+    def of(cls, user: dict[str, Any]) -> "Profile":
+        enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
+        return cls(
+            email=(user.get("profile") or {}).get("email") or None,
+            name=user.get("real_name") or "",
+            team_id=user.get("team_id"),
+            enterprise_id=enterprise or user.get("enterprise_id"),
+            is_guest=any(map(user.get, ("is_restricted", "is_ultra_restricted", "is_stranger"))),
+            is_reader=not (
+                user.get("is_bot") or user.get("deleted") or user.get("id") == "USLACKBOT"
+            ),
+        )
+
+
+class Profiles:
+    def __init__(self, api: SlackApi) -> None:
+        self._api = api
+        self._known: dict[str, tuple[float, Profile | None]] = {}
+        self._listing: asyncio.Task[None] | None = None
+        self._is_large = asyncio.Event()
+
+    def get(self, user_id: str, max_age: float) -> Profile | None:
+        seen, profile = self._known.get(user_id, (0.0, None))
+        return profile if time.monotonic() - seen < max_age else None
+
+    def forget(self, user_id: str) -> None:
+        self._known[user_id] = time.monotonic(), None
+
+    async def look_up(self, user_id: str, patience: float) -> None:
+        asked_at = time.monotonic()
+        reply = await self._api.call("users.info", patience=patience, user=user_id)
+        self._keep(user_id, asked_at, reply["user"])
+
+    async def learn(self, ids: Sequence[str]) -> None:
+        """Have a recent profile of each, or raise. What was learnt by then is kept."""
+
+        def unknown() -> list[str]:
+            return [each for each in ids if not self.get(each, BYSTANDER_SECONDS)]
+
+        if len(unknown()) > _ONE_BY_ONE:
+            listing = self._start_listing()
+            if not (await asyncio.wait([listing], timeout=_WAIT_FOR_THE_LIST))[0]:
+                self._is_large.set()
+                if len(unknown()) > _ONE_BY_ONE:
+                    raise ChatError("The workspace's people are still being listed.")
+        for user_id in unknown():
+            await self.look_up(user_id, patience=2)
+
+    async def keep_fresh(self) -> None:
+        """For ever, once the workspace has proved too large to list while a question waits."""
+        try:
+            await self._is_large.wait()
+            while True:
+                await asyncio.gather(self._start_listing(), asyncio.sleep(_LIST_EVERY))
+        finally:
+            if self._listing:
+                self._listing.cancel()
+
+    def _start_listing(self) -> asyncio.Task[None]:
+        if not self._listing or self._listing.done():
+            self._listing = asyncio.create_task(self._list())
+        return self._listing
+
+    async def _list(self) -> None:
+        """Slack allows about 20 pages a minute. After a 429 it goes on from the same page."""
+        cursor = None
+        while True:
+            asked_at = time.monotonic()
+            try:
+                page = await self._api.call("users.list", patience=0, limit=1000, cursor=cursor)
+            except ChatError as error:
+                if isinstance(error, SlackRefusedError) and error.retry_after:
+                    await asyncio.sleep(error.retry_after)
+                    continue
+                log.warning("the workspace's people could not be listed", cause=str(error))
+                return
+            for user in page.get("members") or ():
+                self._keep(user["id"], asked_at, user)
+            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
+                return
+
+    def _keep(self, user_id: str, asked_at: float, user: dict[str, Any]) -> None:
+        """A reply that was on its way when the account changed must not undo the change."""
+        if asked_at >= self._known.get(user_id, (0.0, None))[0]:
+            self._known[user_id] = asked_at, Profile.of(user)

@@ -1,0 +1,141 @@
+"""Call the Bot Connector and Graph, and say of each failure whether it may have taken effect."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import httpx
+from microsoft_teams.api import ApiClient
+from microsoft_teams.api.auth.cloud_environment import PUBLIC
+from microsoft_teams.common.http import Client, ClientOptions
+
+from bot.platforms.teams.registration import Registration
+from knowledge.catalog import Catalog, state
+from knowledge.errors import ChatError, SettingsError, UnconfirmedError
+from knowledge.explanation import explanation
+
+T = TypeVar("T")
+
+_TIMEOUT = 10
+_TRY_AGAIN = (412, 429)
+_SERVICE = "teams service"
+_RENEW_EARLY = 300
+
+
+class TeamsRefusedError(ChatError):
+    def __init__(self, what: str, refusal: httpx.Response, secret: str | None = None) -> None:
+        self.status, self.said = refusal.status_code, _explanation(refusal, secret)
+        super().__init__(f"Teams refused {what}: {self.status}.{self.said}")
+
+
+def _explanation(refusal: httpx.Response, secret: str | None = None) -> str:
+    sent = None
+    with suppress(ValueError):
+        sent = json.loads(refusal.request.content)
+    return explanation(refusal.content, sent=sent, secrets=[secret])
+
+
+class TeamsApi:
+    """It uses the SDK's clients, and not its `App`.
+
+    That takes secrets and switches from the environment, and may look for a managed identity.
+    """
+
+    def __init__(self, me: Registration, catalog: Catalog, http: httpx.AsyncClient) -> None:
+        self.me = me
+        self._catalog = catalog
+        self._http = http
+        self._sdk = Client(
+            ClientOptions(timeout=_TIMEOUT, token=partial(self.token, PUBLIC.bot_scope))
+        )
+        self._tokens: dict[str, tuple[float, str]] = {}
+        self._connector: ApiClient | None = None
+
+    async def token(self, scope: str) -> str:
+        ends, token = self._tokens.get(scope, (0.0, ""))
+        if time.monotonic() < ends:
+            return token
+        given = {"client_id": self.me.app_id, "client_secret": self.me.secret, "scope": scope}
+        try:
+            reply = await self._http.post(
+                f"{self.me.login_url}/{self.me.tenant}/oauth2/v2.0/token",
+                data={"grant_type": "client_credentials", **given},
+            )
+            issued = reply.raise_for_status().json()
+            ends = time.monotonic() + int(issued["expires_in"]) - _RENEW_EARLY
+            self._tokens[scope] = ends, issued["access_token"]
+        except httpx.HTTPStatusError as error:
+            raise TeamsRefusedError("a token", error.response, self.me.secret) from None
+        except (httpx.HTTPError, LookupError, ValueError) as error:
+            raise ChatError(f"Microsoft gave no token ({type(error).__name__}).") from None
+        return self._tokens[scope][1]
+
+    async def learn_service(self, url: str) -> None:
+        """Only a signed activity says where the tenant's Connector is."""
+        if not self._connector or self._connector.service_url != url.rstrip("/"):
+            await self._catalog.write(state.put, _SERVICE, url)
+            self._connector = ApiClient(url.rstrip("/"), self._sdk)
+
+    async def call(
+        self, what: str, request: Callable[[ApiClient], Awaitable[T]], patience: float = 2
+    ) -> T:
+        """`patience` is how many seconds of rate limiting to sit out."""
+        if not self._connector:
+            if not (url := await self._catalog.read(state.value, _SERVICE)):
+                raise ChatError("Nobody has written to the bot in Teams yet.")
+            self._connector = ApiClient(url.rstrip("/"), self._sdk)
+        return await _patiently(what, partial(request, self._connector), patience)
+
+    async def graph(self, path: str) -> Any:
+        async def get() -> Any:
+            token = await self.token(PUBLIC.graph_scope)
+            url = f"{self.me.graph_url}/v1.0/{path}"
+            reply = await self._http.get(url, headers={"Authorization": f"Bearer {token}"})
+            return reply.raise_for_status().json()
+
+        return await _patiently("a read of Graph", get, 0)
+
+    async def close(self) -> None:
+        await self._sdk.http.aclose()
+
+
+async def _patiently(what: str, request: Callable[[], Awaitable[T]], patience: float) -> T:
+    while True:
+        try:
+            return await request()
+        except httpx.HTTPStatusError as error:
+            status, wait = error.response.status_code, error.response.headers.get("Retry-After", "")
+            if status >= 500:
+                said = _explanation(error.response)
+                raise UnconfirmedError(f"Teams failed at {what}: {status}.{said}") from None
+            patience -= (seconds := max(int(wait), 0.5) if wait.isdecimal() else 1)
+            if status not in _TRY_AGAIN or patience < 0:
+                raise TeamsRefusedError(what, error.response) from None
+            await asyncio.sleep(seconds)
+        except (httpx.HTTPError, ValueError) as error:
+            raise UnconfirmedError(
+                f"Teams did not answer {what} ({type(error).__name__})."
+            ) from None
+
+
+@asynccontextmanager
+async def connect(me: Registration, catalog: Catalog) -> AsyncIterator[TeamsApi]:
+    async with httpx.AsyncClient(timeout=_TIMEOUT) as http:
+        api = TeamsApi(me, catalog, http)
+        try:
+            try:
+                await api.token(PUBLIC.bot_scope)
+            except TeamsRefusedError as error:
+                if error.status in (400, 401):
+                    raise SettingsError(
+                        "Microsoft refused TEAMS_APP_ID, TEAMS_APP_SECRET or TEAMS_TENANT_ID. "
+                        f"The secret is its value, not its id, and it expires.{error.said}"
+                    ) from None
+                raise
+            yield api
+        finally:
+            await api.close()

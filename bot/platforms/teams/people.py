@@ -1,0 +1,155 @@
+"""Who someone is, and who is in a conversation. Whatever Teams does not confirm is outside."""
+
+import asyncio
+from contextlib import suppress
+from urllib.parse import quote
+
+import structlog
+from microsoft_teams.api import TeamsChannelAccount
+
+from bot.chat.platform import Person, Room
+from bot.platforms.teams.activities import PLATFORM, is_personal
+from bot.platforms.teams.api import TeamsApi
+from bot.store import contacts
+from bot.store.contacts import Contact
+from bot.store.inbox import Incoming
+from knowledge.catalog import Catalog, state
+from knowledge.errors import ChatError
+
+log = structlog.get_logger()
+
+_PAGE = 500
+_MAX_PAGES = 60  # A team has 25,000 members at most.
+_SEARCHED = 10
+_WHILE_TEAMS_WAITS = 4
+_CONVERSATIONS = "teams conversations"
+
+
+class TeamsPeople:
+    def __init__(self, api: TeamsApi, catalog: Catalog) -> None:
+        self._api = api
+        self._catalog = catalog
+        self._groups: dict[str, str] = {}
+
+    async def person(self, user_id: str, near: Incoming | None) -> Person:
+        """Teams tells of a person only within a conversation, so the last one is remembered."""
+        known = await self._catalog.read(contacts.get, PLATFORM, user_id)
+        places = {near.channel: is_personal(near)} if near else {}
+        if known:
+            places.setdefault(known.conversation, known.is_personal)
+        for where, is_theirs in places.items():
+            try:
+                return await self._look_up(where, user_id, known, is_theirs=is_theirs)
+            except ChatError as error:
+                log.warning("someone could not be identified", cause=str(error))
+        return Person(user_id)
+
+    async def find(self, name: str) -> list[str]:
+        if not name.startswith("user:"):
+            return []
+        email = name.removeprefix("user:")
+        if found := await self._catalog.read(contacts.with_email, PLATFORM, email):
+            return found
+        for where in await self._catalog.read(state.value, _CONVERSATIONS) or ():
+            with suppress(ChatError):
+                person = await self._look_up(where, email, None)
+                return [person.id] if person.email == email else []
+        return []
+
+    async def note_conversation(self, conversation: str) -> None:
+        """The latest few teams and chats, where people who never wrote to the bot are sought."""
+        key = conversation.partition(";")[0]
+        known = await self._catalog.read(state.value, _CONVERSATIONS) or []
+        if key not in known:
+            await self._catalog.write(state.put, _CONVERSATIONS, [key, *known][:_SEARCHED])
+
+    async def may_be_a_group(self, conversation: str) -> bool:
+        """For an activity that does not say. Only a chat with exactly one person in it is not."""
+        with suppress(ChatError, TimeoutError):
+            async with asyncio.timeout(_WHILE_TEAMS_WAITS):
+                return ";" in conversation or len(await self._members(conversation)) != 1
+        return True
+
+    async def room(self, message: Incoming) -> Room:
+        """Members are read for every question, so that a new guest counts at once."""
+        try:
+            kind = await self._kind(message)
+            if kind not in ("standard", "private"):
+                return Room()
+            people = tuple(await self._members(message.channel))
+        except ChatError as error:
+            log.warning("a conversation's members could not be read", cause=str(error))
+            return Room(is_unchecked=True)
+        await self.note_conversation(message.channel)
+        visibility = kind
+        if kind == "standard":  # It is as open as its team.
+            with suppress(ChatError):
+                visibility = (await self._api.graph(f"teams/{await self.group(message)}")).get(
+                    "visibility"
+                )
+        return Room(people, not people, visibility == "private", visibility == "public")
+
+    async def group(self, message: Incoming) -> str:
+        """The team's id in Graph."""
+        if not (team := message.details.get("team")):
+            raise ChatError("The activity names no team.")
+        if team not in self._groups:
+            found = await self._api.call("a team", lambda api: api.teams.get_by_id(team))
+            self._groups[team] = found.aad_group_id or ""
+        return self._groups[team]
+
+    async def _kind(self, message: Incoming) -> str | None:
+        details = message.details
+        # A message that was stored before its kind was recorded has only its id to go by.
+        by_id = "channel" if message.channel.endswith(("@thread.tacv2", "@thread.skype")) else None
+        if details.get("conversation", by_id) != "channel":
+            return "private"  # A group chat.
+        if details.get("is_shared") or details.get("type"):
+            return "shared" if details.get("is_shared") else str(details["type"])
+        if not (team := details.get("team")):
+            return "standard"
+        listed = await self._api.call("channels", lambda api: api.teams.get_conversations(team))
+        return next(
+            (each.type or "standard" for each in listed if each.id == message.channel), None
+        )
+
+    async def _members(self, conversation: str) -> list[Person]:
+        found: list[Person] = []
+        token = None
+        for _ in range(_MAX_PAGES):
+            page = await self._api.call(
+                "members",
+                lambda api, token=token: api.conversations.get_paged_members(
+                    conversation, _PAGE, token
+                ),  # type: ignore[misc]
+            )
+            found += [self._person(each) for each in page.members if not each.id.startswith("28:")]
+            if not (token := page.continuation_token):
+                return found
+        raise ChatError("The conversation has too many members to list.")
+
+    async def _look_up(
+        self, conversation: str, key: str, known: Contact | None, *, is_theirs: bool = False
+    ) -> Person:
+        escaped = quote(key, safe=":@")
+        person = self._person(
+            await self._api.call(
+                "a member", lambda api: api.conversations.get_member_by_id(conversation, escaped)
+            )
+        )
+        if known and known.is_personal:  # That one lasts, while they may leave any other.
+            conversation, is_theirs = known.conversation, True
+        if (
+            contact := Contact(PLATFORM, person.id, person.email, conversation, is_theirs)
+        ) != known:
+            await self._catalog.write(contacts.save, contact)
+        return person
+
+    def _person(self, account: TeamsChannelAccount) -> Person:
+        role, name = (account.user_role or "").lower(), account.user_principal_name or ""
+        if role == "anonymous":
+            return Person(account.id)
+        is_inside = (account.tenant_id or "").lower() == self._api.me.tenant
+        is_guest = role != "user" or "#ext#" in name.lower()
+        email = (account.email or (name if not is_guest else "")).lower() or None
+        return Person(account.id, email, is_inside and not is_guest, True, name=account.name or "")

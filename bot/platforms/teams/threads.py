@@ -1,0 +1,43 @@
+"""What was said before a message, from Graph, where a team or a chat has granted that."""
+
+from typing import Any
+
+from bs4 import BeautifulSoup
+
+from bot.chat.platform import Said
+from bot.platforms.teams.api import TeamsApi
+from bot.platforms.teams.people import TeamsPeople
+from bot.store.inbox import Incoming
+from knowledge.errors import ChatError
+
+
+async def said_before(api: TeamsApi, people: TeamsPeople, message: Incoming) -> list[Said]:
+    found: list[Any] = []
+    try:
+        if not message.thread:
+            found += (await api.graph(f"chats/{message.channel}/messages?$top=12"))["value"]
+        elif message.thread != message.origin:
+            channel = f"teams/{await people.group(message)}/channels/{message.channel}"
+            found.append(await api.graph(root := f"{channel}/messages/{message.thread}"))
+            found += (await api.graph(f"{root}/replies?$top=50"))["value"]
+    except ChatError:
+        pass  # The bot's own records stand in.
+    said = (_said(each, message, api.me.app_id) for each in found if each["id"] < message.origin)
+    return sorted(filter(None, said), key=lambda each: each.id)
+
+
+def _said(written: dict[str, Any], message: Incoming, app_id: str) -> Said | None:
+    sender = written.get("from") or {}
+    if (sender.get("application") or {}).get("id") == app_id:
+        return Said(written["id"], app_id, "", by_bot=True)
+    if not sender.get("user") or written.get("deletedDateTime"):
+        return None
+    text = written["body"].get("content") or ""
+    if written["body"].get("contentType") == "html":
+        soup = BeautifulSoup(f"<div>{text}</div>", "html.parser")
+        for mention in soup.find_all("at"):
+            mention.decompose()
+        text = " ".join(soup.get_text(" ").split())
+    author = sender["user"]["id"]
+    is_asker = author == message.details.get("object_id")
+    return Said(written["id"], message.asker if is_asker else author, text, by_bot=False)

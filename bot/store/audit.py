@@ -1,0 +1,37 @@
+"""Who changed what, by command."""
+
+import time
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, insert, select
+
+from knowledge import access
+from knowledge.access import Reader, Rule
+from knowledge.catalog.tables import audit
+
+
+@dataclass(frozen=True)
+class AuditEntry:
+    created_at: float
+    actor: str
+    action: str
+    subject: str
+
+
+def add(db: Connection, actor: str, action: str, subject: str, rule: Rule | None = None) -> None:
+    """Where the subject is a page, `rule` says who may know of it."""
+    entry = {"created_at": time.time(), "actor": actor, "action": action, "subject": subject}
+    db.execute(insert(audit), {**entry, "rule": None if rule is None else access.dump_rule(rule)})
+
+
+def latest(db: Connection, count: int, viewer: Reader | None) -> list[AuditEntry]:
+    def subject(text: str, rule: str | None) -> str:
+        if rule is None or viewer is None or access.allows(access.load_rule(rule), (viewer,)):
+            return text
+        return "a page that you may not read"
+
+    rows = db.execute(select(audit).order_by(audit.c.id.desc()).limit(count))
+    return [
+        AuditEntry(row.created_at, row.actor, row.action, subject(row.subject, row.rule))
+        for row in rows
+    ]

@@ -1,0 +1,107 @@
+"""Erase what is stored: of a page, of a person, or for its age."""
+
+import json
+import time
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import Connection, Text, cast, delete, exists, select, update
+
+from bot.store import corrections, tallies
+from knowledge.catalog import batches, dirty, documents, vectors
+from knowledge.catalog import tables as t
+from knowledge.document import PageKey, digest
+
+_AT_ONCE = 2000  # Of expired answers, so that no question waits long for the catalog.
+
+
+def purge(db: Connection, page: PageKey) -> list[str]:
+    """Return the answers that rested on it."""
+    source, key = page
+    dirty.mark(db, source, [key])
+    vectors.drop_unused(db, documents.remove(db, source, [key]))
+    noted = t.purges.c.source == source, t.purges.c.document == key
+    db.execute(update(t.purges).where(*noted).values(removed_at=None))
+    db.execute(
+        delete(t.failures).where(t.failures.c.source == source, t.failures.c.document == key)
+    )
+    its = t.uses.c.source == source, t.uses.c.document == key
+    rows = db.execute(select(*t.uses.c["answer", "role", "is_basis"]).where(*its)).all()
+    shown = {row.answer for row in rows if row.is_basis or row.role == "lost"}
+    for batch in batches(list({row.answer for row in rows})):
+        db.execute(update(t.feedback).where(t.feedback.c.answer.in_(batch)).values(text=""))
+        for each in db.execute(select(t.answers).where(t.answers.c.id.in_(batch))).all():
+            # A query may draw on an earlier answer, even where the reply does not.
+            trace = {**each.trace, "query": each.question, "steps": []}
+            gone = {"text": "", "trace": {**trace, "purged": True}} if each.id in shown else {}
+            this = update(t.answers).where(t.answers.c.id == each.id)
+            db.execute(this.values({"trace": trace, **gone}))
+    db.execute(delete(t.uses).where(*its))
+    corrections.mark(db, shown, urgent=True)
+    return sorted(shown)
+
+
+def gone_as(db: Connection, names: Collection[str], *, only_purged: bool) -> list[PageKey]:
+    """The pages that were purged or removed, and went by one of these names."""
+    wanted = set(map(digest, names))
+    rows = db.execute(select(t.purges).where(*[t.purges.c.removed_at.is_(None)] * only_purged))
+    return [(row.source, row.document) for row in rows if wanted.intersection(row.names)]
+
+
+def unpurge(db: Connection, page: PageKey) -> None:
+    db.execute(delete(t.purges).where(t.purges.c.source == page[0], t.purges.c.document == page[1]))
+
+
+def forget(db: Connection, senders: Collection[str], email: str | None) -> tuple[int, int]:
+    """`senders` are their ids, as "platform:id". Return how many questions and votes they had."""
+    contact = t.contacts.c.platform + ":" + t.contacts.c.id
+    emails = {email} if email else set()
+    for known in (
+        select(t.answers.c.person).where(t.answers.c.asker.in_(senders)).distinct(),
+        select(t.contacts.c.email).where(contact.in_(senders)),
+    ):
+        emails.update(each for each in db.scalars(known) if each and "@" in each)
+    senders = {*senders, *db.scalars(select(contact).where(t.contacts.c.email.in_(emails)))}
+    theirs = t.answers.c.asker.in_(senders) | t.answers.c.person.in_(emails)
+    rows = db.execute(select(t.answers.c.id, t.answers.c.asker).where(theirs)).all()
+    senders |= {row.asker for row in rows}
+    votes = db.execute(delete(t.feedback).where(t.feedback.c.giver.in_(senders | emails))).rowcount
+    delete_answers(db, [row.id for row in rows])
+    db.execute(
+        delete(t.sessions).where(t.sessions.c.sender.in_(senders) | t.sessions.c.email.in_(emails))
+    )
+    for platform, _, key in (each.partition(":") for each in senders):
+        db.execute(
+            delete(t.contacts).where(t.contacts.c.platform == platform, t.contacts.c.id == key)
+        )
+        own = t.inbox.c.platform == platform, t.inbox.c.asker == key
+        db.execute(delete(t.inbox).where(*own, t.inbox.c.state != "working"))
+    for principal in (f"user:{each}" for each in emails):
+        names = cast(t.answers.c.audience, Text).contains(json.dumps(principal), autoescape=True)
+        for row in db.execute(select(t.answers.c.id, t.answers.c.audience).where(names)).all():
+            audience = [[each for each in reader if each != principal] for reader in row.audience]
+            db.execute(update(t.answers).where(t.answers.c.id == row.id).values(audience=audience))
+    return len(rows), votes
+
+
+def expire(db: Connection, age: float) -> bool:
+    """Return True if more is left to delete."""
+    before = time.time() - age
+    old = select(t.answers.c.id).where(t.answers.c.created_at < before).limit(_AT_ONCE)
+    delete_answers(db, ids := db.scalars(old).all())
+    closed = t.inbox.c.state.in_(("done", "failed")), t.inbox.c.answer_id.is_(None)
+    db.execute(delete(t.inbox).where(t.inbox.c.received_at < before, *closed))
+    db.execute(delete(t.purges).where(t.purges.c.removed_at < before))
+    db.execute(delete(t.cards).where(t.cards.c.created_at < before))
+    db.execute(delete(t.tallies).where(t.tallies.c.day < tallies.day() - 1))
+    return len(ids) == _AT_ONCE
+
+
+def delete_answers(db: Connection, ids: Sequence[str]) -> None:
+    for batch in batches(ids):
+        db.execute(delete(t.answers).where(t.answers.c.id.in_(batch)))
+        db.execute(delete(t.inbox).where(t.inbox.c.answer_id.in_(batch)))
+        for table in (t.uses, t.feedback, t.corrections):
+            db.execute(delete(table).where(table.c.answer.in_(batch)))
+    if ids:  # A gap's vector stands for the words of a question.
+        holds = t.answers.c.miss.in_(("open", "closed")), t.answers.c.gap == t.gaps.c.id
+        db.execute(delete(t.gaps).where(~exists().where(*holds)))

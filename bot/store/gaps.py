@@ -1,0 +1,115 @@
+"""Misses, which are declined and down-voted questions, and the gaps that they are grouped into."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import Connection, bindparam, case, delete, func, insert, select, update
+
+from bot.store import answers as stored
+from bot.store.answers import StoredAnswer
+from bot.store.disclosure import CROWD, PEOPLE
+from knowledge.catalog.tables import answers, feedback, gaps
+from knowledge.models import Vector
+
+_OPEN = answers.c.miss == "open"
+_STORED = np.dtype("<f2")
+
+
+@dataclass(frozen=True)
+class RankedGap:
+    id: int
+    people: int
+    """Those who asked in private count only where there is a crowd."""
+    checked: str
+    """The generation in which its questions were last tried."""
+
+
+def ungrouped(db: Connection, limit: int) -> list[tuple[str, str]]:
+    """The newest misses that are in no gap yet, each with its query."""
+    these = select(answers.c.id, answers.c.trace).where(_OPEN, answers.c.gap.is_(None))
+    rows = db.execute(these.order_by(answers.c.created_at.desc()).limit(limit))
+    return [(row.id, row.trace["query"]) for row in rows]
+
+
+def centres(db: Connection, embedder: str) -> tuple[list[int], Vector]:
+    """The gaps' ids, and their vectors as the rows of a matrix."""
+    these = select(gaps.c.id, gaps.c.vector).where(gaps.c.embedder == embedder)
+    rows = db.execute(these.order_by(gaps.c.id)).all()
+    flat = np.frombuffer(b"".join(row.vector for row in rows), _STORED).astype(np.float32)
+    return [row.id for row in rows], flat.reshape(len(rows), -1) if rows else flat
+
+
+def group(
+    db: Connection,
+    embedder: str,
+    joining: Mapping[str, int],
+    founding: Sequence[tuple[Vector, Sequence[str]]],
+) -> None:
+    """Put some misses into gaps that exist, and found a gap for each group of the others."""
+    places = dict(joining)
+    for vector, members in founding:
+        row = {"embedder": embedder, "vector": vector.astype(_STORED).tobytes(), "checked": ""}
+        key = db.execute(insert(gaps).returning(gaps.c.id), row).scalar_one()
+        places |= dict.fromkeys(members, key)
+    if places:
+        this = update(answers).where(answers.c.id == bindparam("key"), answers.c.gap.is_(None))
+        db.execute(this, [{"key": key, "gap": gap} for key, gap in places.items()])
+
+
+def has_foreign(db: Connection, embedder: str) -> bool:
+    return db.scalar(select(gaps.c.id).where(gaps.c.embedder != embedder).limit(1)) is not None
+
+
+def dissolve_foreign(db: Connection, embedder: str) -> None:
+    """The gaps that another embedder made are grouped again."""
+    foreign = select(gaps.c.id).where(gaps.c.embedder != embedder)
+    db.execute(update(answers).where(answers.c.gap.in_(foreign)).values(gap=None))
+    db.execute(delete(gaps).where(gaps.c.embedder != embedder))
+
+
+def ranked(db: Connection, limit: int, *, only_public: bool) -> list[RankedGap]:
+    is_open = answers.c.privacy == "public" if only_public else answers.c.privacy != "private"
+    openly = func.count(case((is_open, answers.c.person)).distinct())
+    people = openly if only_public else case((PEOPLE >= CROWD, PEOPLE), else_=openly)
+    rows = db.execute(
+        select(gaps.c.id, people, gaps.c.checked)
+        .join(answers, answers.c.gap == gaps.c.id)
+        .where(_OPEN)
+        .group_by(gaps.c.id, gaps.c.checked)
+        .having(people > 0)
+        .order_by(people.desc(), func.max(answers.c.created_at).desc())
+        .limit(limit)
+    )
+    return [RankedGap(*row) for row in rows]
+
+
+def misses(db: Connection, gap: int, limit: int = 50) -> list[StoredAnswer]:
+    """Those that admins may see first, and among them the newest."""
+    order = (
+        answers.c.privacy != "public",
+        answers.c.privacy == "private",
+        answers.c.created_at.desc(),
+    )
+    these = select(answers).where(_OPEN, answers.c.gap == gap).order_by(*order).limit(limit)
+    return stored.records(db, db.execute(these).all())
+
+
+def reasons(db: Connection, ids: Sequence[str]) -> list[str]:
+    given = select(feedback.c.text).where(feedback.c.answer.in_(ids))
+    return list(db.scalars(given.where(feedback.c.text != "")))
+
+
+def close(db: Connection, gap: int, like: StoredAnswer) -> None:
+    """Close a miss, and those of the same words and the same readers."""
+    same = select(answers.c.id, answers.c.audience).where(
+        _OPEN, answers.c.gap == gap, answers.c.wording == like.wording
+    )
+    ids = [{"key": row.id} for row in db.execute(same) if row.audience == like.audience]
+    if ids:
+        this = update(answers).where(answers.c.id == bindparam("key"))
+        db.execute(this.values(miss="closed"), ids)
+
+
+def mark_checked(db: Connection, gap: int, generation: str) -> None:
+    db.execute(update(gaps).where(gaps.c.id == gap).values(checked=generation))

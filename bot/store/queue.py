@@ -1,0 +1,84 @@
+"""Whose turn it is in the inbox. Workers hold its rows under a lease."""
+
+import time
+from collections.abc import Collection
+
+from sqlalchemy import Connection, bindparam, case, exists, func, select, update
+
+from bot.store.inbox import OPEN, Job, message_of
+from knowledge.catalog import leases
+from knowledge.catalog.tables import inbox
+
+_EARLIER = inbox.alias()
+_IS_BLOCKED = exists().where(
+    *(_EARLIER.c[name] == inbox.c[name] for name in ("platform", "channel", "thread")),
+    _EARLIER.c.id < inbox.c.id,
+    _EARLIER.c.state.concat("").in_(OPEN),  # So that the thread's index is used, and not this one.
+)
+_DUE = (
+    select(inbox)
+    .where(inbox.c.state.in_(OPEN), inbox.c.due_at <= bindparam("now"), ~_IS_BLOCKED)
+    .where(inbox.c.platform.in_(bindparam("platforms", expanding=True)))
+    .order_by(case((inbox.c.is_quick, 0), else_=1), inbox.c.turn_at, inbox.c.id)
+    .limit(bindparam("limit"))
+)
+_CLAIM = (
+    update(inbox)
+    .where(inbox.c.id.in_(bindparam("ids", expanding=True)))
+    .values(state="working", attempts=inbox.c.attempts + 1)
+)
+_HOLDERS = select(inbox.c.holder).where(inbox.c.state == "working").distinct()
+
+
+def has_work(db: Connection, platforms: Collection[str]) -> bool:
+    given = {"now": time.time(), "platforms": list(platforms), "limit": 1}
+    return db.execute(_DUE, given).first() is not None
+
+
+def claim(
+    db: Connection, platforms: Collection[str], holder: str, slow: int, most: int
+) -> list[Job]:
+    """The oldest open message of each thread. Of `most`, only `slow` may need an answer."""
+    now = time.time()
+    rows = db.execute(_DUE, {"now": now, "platforms": list(platforms), "limit": most}).all()
+    rows = [row for row in rows if row.is_quick] + [row for row in rows if not row.is_quick][:slow]
+    if rows:
+        db.execute(
+            _CLAIM, {"ids": [r.id for r in rows], "holder": holder, "due_at": now + leases.SECONDS}
+        )
+    return [
+        Job(
+            row.id,
+            holder,
+            message_of(row),
+            row.attempts + 1,
+            row.reply_channel,
+            row.reply_id,
+            row.received_at,
+        )
+        for row in rows
+    ]
+
+
+def renew(db: Connection, holder: str, ids: Collection[int]) -> None:
+    mine = update(inbox).where(inbox.c.id.in_(ids), inbox.c.holder == holder)
+    db.execute(mine.values(due_at=time.time() + leases.SECONDS))
+
+
+def dead_holders(db: Connection) -> list[str]:
+    return [holder for holder in db.scalars(_HOLDERS) if leases.has_died(holder)]
+
+
+def release(db: Connection, holder: str, *, is_at_fault: bool) -> None:
+    """Let others take its messages now. A message that crashes workers runs out of attempts."""
+    its = update(inbox).where(inbox.c.state == "working", inbox.c.holder == holder)
+    attempts = inbox.c.attempts - int(not is_at_fault)
+    db.execute(its.values(state="waiting", holder=None, due_at=time.time(), attempts=attempts))
+
+
+def depth(db: Connection) -> tuple[int, float]:
+    """How many messages are open, and the age of the oldest."""
+    count, oldest = db.execute(
+        select(func.count(), func.min(inbox.c.received_at)).where(inbox.c.state.in_(OPEN))
+    ).one()
+    return count, time.time() - oldest if oldest else 0.0

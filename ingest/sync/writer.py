@@ -1,0 +1,165 @@
+"""Write one source's documents to the catalog and the index, so that a crash loses nothing.
+
+A document is marked dirty before the two stores can disagree on it, and cleared once they agree.
+"""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import structlog
+
+from ingest.chunk import PASSAGE_TOKENS, chunk
+from knowledge import access
+from knowledge.base import KnowledgeBase
+from knowledge.catalog import batches, dirty, documents, passages, rules, sources, state, vectors
+from knowledge.catalog.documents import Revision
+from knowledge.catalog.leases import Lease
+from knowledge.catalog.state import Collection
+from knowledge.document import Document, Passage
+from knowledge.errors import IndexDamagedError
+from knowledge.index import Point
+from knowledge.models import Vector
+from knowledge.text import keywords
+
+log = structlog.get_logger()
+
+BATCH = 192
+"""Passages embedded at once: two full Cohere calls."""
+DOCUMENTS_PER_STEP = 50
+_WITHHELD = "withheld"
+
+
+@dataclass
+class Writer:
+    base: KnowledgeBase
+    source: str
+    lease: Lease
+    collection: Collection | None
+    """None until the catalog has its first document."""
+    _replaced_texts: set[str] = field(default_factory=set)
+
+    async def cut(self, document: Document) -> list[Passage]:
+        embedder = await self.base.embedder_of(await self._collection())
+        limit = min(PASSAGE_TOKENS, embedder.max_tokens)
+        return await asyncio.to_thread(chunk, document, embedder.count_tokens, limit)
+
+    async def replace(self, revisions: Sequence[Revision], cut: Sequence[Passage]) -> None:
+        paths = {each.document.id: each.paths for each in revisions}
+        wanted = await self.base.catalog.read(rules.for_paths, self.source, paths)
+        ruled = {key: access.rule_id(rule) for key, rule in wanted.items()}
+        await self.lease.write(dirty.mark, self.source, ruled)
+        await self._upsert(cut, ruled)
+        self._replaced_texts |= await self.lease.write(
+            documents.replace, self.source, revisions, cut
+        )
+        await self._settle(ruled, cut)
+
+    async def remove(self, ids: Sequence[str]) -> None:
+        for batch in batches(ids):
+            await self.lease.write(dirty.mark, self.source, batch)
+            self._replaced_texts |= await self.lease.write(documents.remove, self.source, batch)
+        await self.repair()
+
+    async def hold(self, ids: Sequence[str], *, held: bool) -> None:
+        for batch in batches(ids):
+            await self.lease.write(documents.hold, self.source, batch, held=held)
+
+    async def repair(self) -> None:
+        """Make the index agree with the catalog on every dirty document."""
+        marked = await self.base.catalog.read(dirty.of, self.source)
+        for batch in batches(marked, DOCUMENTS_PER_STEP):
+            ruled, cut = await self.copy_to_index(batch)
+            await self._settle({key: ruled.get(key) for key in batch}, cut)
+
+    async def restore_lost_points(self) -> None:
+        """An index that was deleted, swapped or restored from a backup is refilled."""
+        if not self.collection:
+            return
+        name, index, catalog = self.collection.name, self.base.index, self.base.catalog
+        try:
+            indexed = await asyncio.to_thread(index.count, name, self.source)
+        except IndexDamagedError as error:  # As after a write to a full disk.
+            log.warning("the index is damaged, and is refilled from the catalog", cause=str(error))
+            await asyncio.to_thread(index.drop, name)
+            await catalog.write(
+                sources.request_sync, set(await catalog.read(sources.names)) - {self.source}
+            )
+            indexed = 0
+        if indexed != await catalog.read(passages.count, self.source):
+            known = await catalog.read(documents.known, self.source)
+            for batch in batches(list(known)):
+                await self.lease.write(dirty.mark, self.source, batch)
+            await asyncio.to_thread(index.prune, name, self.source, None, [])
+            await self.repair()
+
+    async def copy_to_index(self, ids: Sequence[str]) -> tuple[dict[str, str], list[Passage]]:
+        ruled = await self.base.catalog.read(documents.rule_ids, self.source, ids)
+        cut = await self.base.catalog.read(passages.of_documents, self.source, ids)
+        await self._upsert(cut, ruled)
+        return ruled, cut
+
+    async def finish(self) -> None:
+        """Vectors are dropped last, so that a page that only moved is not embedded again."""
+        await self.repair()
+        for batch in batches(list(self._replaced_texts)):
+            await self.lease.write(vectors.drop_unused, batch)
+        await self.drop_unused_rules()
+
+    async def drop_unused_rules(self) -> None:
+        if await self.base.catalog.read(rules.unused):
+            await self.lease.write(rules.drop_unused)
+
+    async def _collection(self) -> Collection:
+        if not self.collection:
+            first = await self.base.new_collection()
+            self.collection = await self.lease.write(state.use_first, first)
+        return self.collection
+
+    async def _upsert(self, cut: Sequence[Passage], ruled: Mapping[str, str]) -> None:
+        def upsert(name: str, batch: Sequence[Passage], dense: Mapping[str, Vector]) -> None:
+            points = [
+                Point(
+                    id=passage.id,
+                    source=passage.source,
+                    document=passage.document,
+                    rule=ruled[passage.document],
+                    dense=dense[passage.text_hash].tolist(),
+                    keywords=keywords.for_passage(passage.search_text, foreign=passage.is_foreign),
+                )
+                for passage in batch
+            ]
+            self.base.index.upsert(name, points)
+
+        for batch in batches(cut, BATCH):
+            collection = await self._collection()
+            dense = await self._vectors(collection, batch)
+            await asyncio.to_thread(upsert, collection.name, batch, dense)
+
+    async def _vectors(self, collection: Collection, cut: Sequence[Passage]) -> dict[str, Vector]:
+        texts = await self._texts(collection, cut)
+        found = await self.base.catalog.read(vectors.load, collection.identity, texts)
+        if missing := [key for key in texts if key not in found]:
+            embedder = await self.base.embedder_of(collection)
+            embedded = await embedder.embed_passages([texts[key] for key in missing])
+            fresh = dict(zip(missing, embedded, strict=True))
+            await self.lease.write(vectors.save, collection.identity, fresh)
+            found |= fresh
+        if _WITHHELD in found:
+            return {passage.text_hash: found[_WITHHELD] * 0 for passage in cut}
+        return found
+
+    async def _texts(self, collection: Collection, cut: Sequence[Passage]) -> dict[str, str]:
+        """What to embed, by hash. Text that must stay inside needs only a vector's size."""
+        policy = await self.base.catalog.read(rules.policy_of, self.source)
+        if not policy.external_models and (await self.base.embedder_of(collection)).is_outside:
+            return {_WITHHELD: _WITHHELD}
+        return {passage.text_hash: passage.search_text for passage in cut}
+
+    async def _settle(self, ruled: Mapping[str, str | None], cut: Sequence[Passage]) -> None:
+        if self.collection:
+            keep = [passage.id for passage in cut]
+            await asyncio.to_thread(
+                self.base.index.prune, self.collection.name, self.source, list(ruled), keep
+            )
+        await self.lease.write(dirty.clear, self.source, ruled)

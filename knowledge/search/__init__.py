@@ -1,0 +1,1 @@
+"""Finding the passages that answer a query. Start reading at `engine.py`."""

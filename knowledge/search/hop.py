@@ -1,0 +1,120 @@
+"""The second hop: follow the page graph from the best passages, and from titles in the question.
+
+Every page on the way has passed the audience's check, so a hidden one is no result and no bridge.
+The numbers were tuned on the multihop set, under the condition that no other set loses.
+"""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection
+
+from knowledge.catalog import graph as stored
+from knowledge.document import Hit, PageKey
+from knowledge.search import ranking
+from knowledge.search.scope import Scope
+from knowledge.text import graph, keywords
+from knowledge.text.graph import Kind
+
+Within = Callable[[str, Sequence[PageKey]], Awaitable[list[Hit]]]
+"""Searches only these pages."""
+
+_SEEDS = 4
+_FLOOR_AT = 10
+_TRIED = 12
+_MOST_ADDED = 5
+_HOMONYMS = 3  # A title that more pages share names none of them.
+_HUB = 12  # A page that so many refer to counts for half.
+_LIST = 6  # So does each edge of a passage that has so many.
+_OTHER_PASSAGE = 0.5
+_NAMED = 0.95
+_HOP, _HOP_RESIDUE = 0.6, 0.35
+_KINDS: dict[Kind, float] = {"link": 1.0, "title": 1.0, "word": 0.6, "parent": 0.3}
+
+
+@dataclass(frozen=True)
+class _Lead:
+    weight: float
+    seed: Hit
+
+
+async def follow(scope: Scope, question: str, hits: Sequence[Hit], within: Within) -> list[Hit]:
+    """Scores count from that of the tenth page, so that a hop displaces only weak results."""
+    pages = ranking.by_document(hits, pool=False)
+    floor = pages[:_FLOOR_AT][-1].score if len(pages) > _SEEDS else 0.0
+    named = await scope.catalog.read(_named, scope, question)
+    lifted = [
+        replace(hit, score=floor + (pages[0].score - floor) * _NAMED * named[hit.page])
+        for hit in ranking.by_document(await within(question, list(named)), pool=False)
+    ]
+    hits = _merged(hits, lifted)
+    seeds = ranking.by_document(hits, pool=False)[:_SEEDS]
+    leads = await scope.catalog.read(_leads, scope, seeds, floor)
+    reached = []
+    for seed in seeds:
+        residue = residue_of(question, seed)
+        targets = [page for page, lead in leads.items() if lead.seed is seed]
+        for hit in ranking.by_document(await within(residue or question, targets), pool=False):
+            fit = _HOP + _HOP_RESIDUE * ranking.share_of(residue, hit)
+            score = floor + leads[hit.page].weight * fit
+            reached.append(replace(hit, score=score, via=seed.passage.id))
+    return _merged(hits, sorted(reached, key=lambda hit: -hit.score)[:_MOST_ADDED])
+
+
+def residue_of(question: str, seed: Hit) -> str:
+    """The words of the question that the passage leaves open."""
+    held = set(keywords.terms(seed.passage.search_text))
+    return " ".join(word for word in keywords.words(question) if keywords.stem(word) not in held)
+
+
+def _merged(hits: Sequence[Hit], more: Sequence[Hit]) -> list[Hit]:
+    merged = {hit.passage.id: hit for hit in hits}
+    for hit in more:
+        old = merged.get(hit.passage.id, hit)
+        merged[hit.passage.id] = replace(old, score=max(old.score, hit.score), via=hit.via)
+    return sorted(merged.values(), key=lambda hit: -hit.score)
+
+
+def _targets(db: Connection, scope: Scope, keys: set[int]) -> dict[int, dict[PageKey, float]]:
+    """By name, its pages, each with how surely a use of that name leads there."""
+    bearers = stored.bearers(db, keys, scope.rule_ids, scope.sources)
+    popularity = stored.popularity(db, bearers)
+    return {
+        key: dict.fromkeys(pages, len(pages) ** -0.5 / (1 + (popularity.get(key, 0) / _HUB) ** 2))
+        for key, pages in bearers.items()
+        if len(pages) <= _HOMONYMS
+    }
+
+
+def _named(db: Connection, scope: Scope, question: str) -> dict[PageKey, float]:
+    phrases = {graph.key(each): each for each in graph.phrases(question)}
+    targets = _targets(db, scope, set(phrases))
+    found = graph.Titles(phrases[key] for key in targets).in_text(question)
+    return {
+        page: weight * _KINDS[kind]
+        for name, kind in found
+        for page, weight in targets[graph.key(name)].items()
+    }
+
+
+def _leads(
+    db: Connection, scope: Scope, seeds: Sequence[Hit], floor: float
+) -> dict[PageKey, _Lead]:
+    by_page = {seed.page: seed for seed in seeds}
+    edges = stored.leaving(db, by_page)
+    targets = _targets(db, scope, {edge.name for edge in edges})
+    fanning = Counter(
+        edge.passage for edge in edges if edge.name in targets and edge.kind != "word"
+    )
+    leads: dict[PageKey, _Lead] = {}
+    for edge in edges:
+        seed = by_page[edge.page]
+        weight = (seed.score - floor) * _KINDS[edge.kind]
+        if edge.passage:
+            weight /= 1 + (fanning[edge.passage] / _LIST) ** 2
+            weight *= 1 if edge.passage == seed.passage.id else _OTHER_PASSAGE
+        for page, share in targets.get(edge.name, {}).items():
+            if page != edge.page and weight * share > (leads[page].weight if page in leads else 0):
+                leads[page] = _Lead(weight * share, seed)
+    return dict(sorted(leads.items(), key=lambda pair: -pair[1].weight)[:_TRIED])

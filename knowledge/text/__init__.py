@@ -1,0 +1,1 @@
+"""Reading text: Markdown, keywords, language, spelling, and how pages refer to each other."""
