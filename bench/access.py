@@ -62,7 +62,9 @@ async def main() -> list[tuple[str, float, float]]:
             )
             for app, taken in zip(apps, times, strict=True):
                 started = time.perf_counter()
-                found = await app.pipeline.search.run(query, (await app.reader(email),), ["wiki"])
+                found = await app.answerer.pipeline.search.run(
+                    query, (await app.people.reader(email),), ["wiki"]
+                )
                 taken.append((time.perf_counter() - started) * 1000)
                 assert found.hits
         passed = len(apps[1].pipeline.search.scopes.rules_for((await apps[1].reader(email),)))

@@ -29,7 +29,7 @@ from bot.cli import logs
 from bot.evaluate import cases, corpus, measures
 from bot.evaluate import run as runs
 from bot.evaluate.cases import Case
-from ingest.sync.run import quietly
+from ingest.sync.progress import quietly
 from knowledge.access import COLLEAGUE
 from knowledge.document import digest
 from knowledge.models import Reranker
@@ -109,15 +109,17 @@ class Handbook:
     async def collect(self) -> None:
         for case in (each for each in self.cases if not each.request.history):
             fit = Recording({}, {})
-            plain = self.app.pipeline.search.settings.model_copy(update={"prefer_newer": False})
+            plain = self.app.answerer.pipeline.search.settings.model_copy(
+                update={"prefer_newer": False}
+            )
             search = replace(
-                self.app.pipeline.search,
+                self.app.answerer.pipeline.search,
                 settings=plain,
                 cache=MemoryCache(),
                 fit_for=lambda *_, fit=fit: fit,
             )
             query = rewrite.without_model(case.request.question, ())
-            found = await search.run(query, (COLLEAGUE,), self.app.pipeline.sources)
+            found = await search.run(query, (COLLEAGUE,), self.app.answerer.pipeline.sources)
             if fit.seen:
                 judged = sorted(found.hits, key=lambda hit: -hit.relevance)[: len(fit.seen[0])]
                 holds = [measures.share_held(case, hit) for hit in judged]
@@ -126,8 +128,10 @@ class Handbook:
                 )
 
     async def score(self, fit: Fit) -> dict[str, float]:
-        self.app.pipeline.search.fit_for = lambda *_: fit
-        outcomes = await runs.run(self.app, self.cases, runs.STAGES[runs.FULL], quietly)
+        self.app.answerer.pipeline.search.fit_for = lambda *_: fit
+        outcomes = await runs.run(
+            self.app.answerer.pipeline, self.app.people, self.cases, runs.STAGES[runs.FULL], quietly
+        )
         summary = measures.summary(outcomes)
         length = measures.costs(outcomes)["sure_reply_characters"]
         row = {**{name: summary[name] for name in _SHOWN}, "length": length}
@@ -138,7 +142,9 @@ class Handbook:
         held = []
         for case in (each for each in self.cases if each.expected):
             model = Listener()
-            await replace(self.app.pipeline, chat=model).answer(case.request.for_reader(COLLEAGUE))
+            await replace(self.app.answerer.pipeline, chat=model).answer(
+                case.request.for_reader(COLLEAGUE)
+            )
             held.append(measures.holds_the_answer(case, model.given, within=None))
         return fmean(held)
 
@@ -197,8 +203,14 @@ async def open_handbook(
     for name in app.settings.sources:
         await app.sync(name, mode="confirm_removals")
     await app.warm_up()
-    app.pipeline.search.rerankers = [Remembering(app.pipeline.search.rerankers[0], scores)]
-    return Handbook(folder.name, app, await runs.resolve(app, cases.load(folder), strict=False))
+    app.answerer.pipeline.search.rerankers = [
+        Remembering(app.answerer.pipeline.search.rerankers[0], scores)
+    ]
+    return Handbook(
+        folder.name,
+        app,
+        await runs.resolve(app.catalog, app.sources.names, cases.load(folder), strict=False),
+    )
 
 
 async def main(sets: list[Path], embedders: list[str], *, write: bool) -> None:
@@ -218,7 +230,7 @@ async def main(sets: list[Path], embedders: list[str], *, write: bool) -> None:
                 _show(left_out.name, rows[-1])
             _show("mean", {name: fmean(row[name] for row in rows) for name in rows[0]})
             examples = [each for book in books for each in book.examples]
-            models = books[0].app.models
+            models = books[0].app.answerer.pipeline.models
             fits[fitted.key_of(models["embedder"], models["reranker"])] = fit_on(examples, OWN)
             every_example += examples
     fits[fitted.ANY] = fit_on(every_example, FOR_ANY)

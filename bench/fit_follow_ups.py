@@ -34,7 +34,7 @@ Example = tuple[fitted.Signals, bool]
 
 
 async def examples_of(book: Handbook) -> list[Example]:
-    pipeline = book.app.pipeline
+    pipeline = book.app.answerer.pipeline
     search = ThreadSearch(pipeline.search, pipeline.settings, (COLLEAGUE,), pipeline.sources)
 
     async def both_ways(case: Case, thread: Sequence[Message]) -> BothWays | None:

@@ -11,14 +11,16 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from sqlalchemy import update
+
 from bench.processes import footnote, report
+from bot import wiring
 from bot.admin.commands import dispatch
-from bot.admin.commands.context import CommandContext
-from bot.admin.reports import grouping
+from bot.answer.log import Asked, to_stored
 from bot.answer.types import Question
 from bot.app import App
-from bot.chat.record import Asked, record
-from bot.store import answers, feedback
+from bot.cli.admin import in_shell
+from bot.store import answers, feedback, tables
 from knowledge.access import COLLEAGUE
 from knowledge.text import keywords
 from knowledge.text.english import FUNCTION_WORDS
@@ -34,7 +36,7 @@ async def fill(app: App) -> None:
     words = sorted(word for word in set(keywords.words(text)) - FUNCTION_WORDS if word.isalpha())
     subjects = [" ".join(chance.sample(words, 4)) for _ in range(SUBJECTS)]
     real = [Question(each) for each in ("How long is parental leave?", "Any zeppelins?")]
-    answered, declined = [record(Asked(each, ""), await app.ask(each)) for each in real]
+    answered, declined = [to_stored(Asked(each, ""), await app.ask(each)) for each in real]
 
     def save(db, start: int) -> None:
         for n in range(start, start + 1000):
@@ -43,18 +45,17 @@ async def fill(app: App) -> None:
             like = declined if n % 10 < 3 else answered
             stored = replace(like, id=f"{chance.getrandbits(128):032x}", asker=who, person=who)
             stored = replace(stored, question=asked, wording=asked, milliseconds=n % 900)
-            stored = replace(stored, trace={**like.trace, "query": asked, "generation": "old"})
+            stored = replace(stored, trace=replace(like.trace, query=asked))
             stored = replace(stored, privacy=chance.choice(["public", "private"]))
             age = 29 * 86400 * (1 - n / QUESTIONS)
-            answers.save(
-                db, replace(stored, created_at=time.time() - age), like.trace["generation"]
-            )
+            answers.save(db, replace(stored, created_at=time.time() - age))
             if n % 10 == 9:
                 feedback.vote(db, stored.id, who, helpful=True)
 
     for start in range(0, QUESTIONS, 1000):
         await app.catalog.write(save, start)
-    await grouping.group(app, batches=QUESTIONS)
+    await app.catalog.write(lambda db: db.execute(update(tables.answers).values(generation="old")))
+    await wiring.admin_services(app).gaps.grouper.group(batches=QUESTIONS)
 
 
 async def main(company: Company) -> list[tuple[str, float, float]]:
@@ -65,7 +66,7 @@ async def main(company: Company) -> list[tuple[str, float, float]]:
         await fill(app)
         for name in ("stats", "gaps"):
             started = time.perf_counter()
-            told = await dispatch.run(name, CommandContext(app, "", "bench", COLLEAGUE))
+            told = await dispatch.run(name, replace(in_shell(app), reader=COLLEAGUE))
             rows.append((f"`{name}` in chat (s)", time.perf_counter() - started, 3))
             assert "100,000 questions" in told or "10. " in told, told
     for name in ("stats", "gaps"):

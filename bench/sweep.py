@@ -10,8 +10,8 @@ from pathlib import Path
 
 from bench.processes import report
 from bot.app import App
+from bot.chat.messages import Incoming
 from bot.store import inbox
-from bot.store.inbox import Incoming
 from ingest.sources import Entry
 from ingest.sync import permissions
 from ingest.sync.listing import Listing
@@ -39,7 +39,7 @@ async def requests_of_a_sweep(app: App, wiki: FakeConfluence) -> int:
         wiki.add(f"Page {n}", parent=parent, readers={"hr"} if n % 101 == 0 else set())
     for _ in range(2):
         wiki.requests.clear()
-        await sweep(app.base, "wiki", app.settings.sources["wiki"], app.surroundings)
+        await sweep(app.base, app.sources["wiki"])
     return len(wiki.requests)
 
 

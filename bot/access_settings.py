@@ -5,21 +5,25 @@ by that record, whatever its own file says. Only a reload replaces it.
 """
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import structlog
 from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 from bot.directory import Directory
+from bot.environment import Environment
 from bot.settings import Settings, validate
 from bot.store import audit, corrections
-from knowledge.catalog import documents, policies, state
-from knowledge.catalog.policies import Configured
+from ingest.registry import SourceRegistry
+from knowledge.catalog import state
 from knowledge.document import digest
+
+log = structlog.get_logger()
 
 KEYS = ("sources", "groups", "admins", "pilot", "access")
 """The settings that a reload takes up. The others wait for the next start."""
@@ -61,9 +65,9 @@ class AccessVersion:
     def stamp(self) -> str:
         return digest(json.dumps({**self.as_json, "file": ""}, sort_keys=True))
 
-    @cached_property
-    def configured(self) -> dict[str, Configured]:
-        return {name: each.in_catalog(name) for name, each in self.settings.sources.items()}
+    def apply_policies(self, db: Connection) -> None:
+        """Give every stored document the rule that this version's sources call for."""
+        SourceRegistry(self.settings.sources, {}, self.settings.data_dir).put_in_force(db)
 
     def over(self, settings: Settings) -> Settings:
         """Those settings, with these in place of their own `KEYS`."""
@@ -82,6 +86,34 @@ class AccessVersion:
             return {**whole, "directory": {**whole["directory"], "groups": {}}}
 
         return list(_differences("", comparable(old), comparable(self)))
+
+
+@dataclass
+class LiveSettings:
+    """The settings that this process goes by. A reload replaces a part of them while it runs."""
+
+    settings: Settings
+    access: AccessVersion
+    environment: Environment
+    set_aside: AccessVersion | None = None
+    """This process's own version, while it follows another."""
+    on_change: list[Callable[[], None]] = field(default_factory=list)
+
+    def take_up(self, version: AccessVersion, environment: Environment) -> None:
+        """Go by this version from now on. The catalog must hold its policies already."""
+        self.settings, self.access = version.over(self.settings), version
+        self.environment, self.set_aside = environment, None
+        for tell in self.on_change:
+            tell()
+
+    def follow(self, running: AccessVersion, *, is_quiet: bool = False) -> None:
+        """Go by the running bot's version, and say so if that is not this process's own."""
+        if running.stamp != self.access.stamp:
+            if not is_quiet:
+                log.warning(difference(self.access, running))
+            own = self.access
+            self.take_up(running, self.environment)
+            self.set_aside = own
 
 
 def difference(own: AccessVersion, running: AccessVersion) -> str:
@@ -117,9 +149,9 @@ def put_in_force(db: Connection, new: AccessVersion, actor: str, action: str) ->
         changes[_MOST_AUDITED:] = [f"and {len(changes) - _MOST_AUDITED:,} more changes"]
     for change in changes:
         audit.add(db, actor, action, change)
-    policies.apply(db, new.configured)
+    new.apply_policies(db)
     for name in old.settings.sources.keys() - new.settings.sources.keys() if old else ():
-        corrections.mark_documents(db, name, list(documents.known(db, name)))
+        corrections.mark_source(db, name)
     state.put(db, _RECORD, new.as_json)
     state.put(db, _STAMP, new.stamp)
     return changes

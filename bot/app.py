@@ -1,153 +1,91 @@
-"""The one place where settings become objects."""
+"""The one place where settings become objects. It only wires: the services do the work."""
 
-import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-import structlog
 from sqlalchemy import Connection
 
 from bot import access_settings
-from bot.access_settings import AccessVersion
+from bot.access_settings import AccessVersion, LiveSettings
 from bot.answer.claims.judge import ENTAILMENT_MODEL, ChatJudge, EntailmentJudge, Judge, LocalJudge
+from bot.answer.log import AnswerLog
 from bot.answer.pipeline import NOBODY, Pipeline, Watcher
 from bot.answer.request import Request
+from bot.answer.service import Answerer
 from bot.answer.types import Answer, Question
-from bot.directory import Directory
+from bot.answer.warm_up import load_models
 from bot.environment import Environment
+from bot.people import People
 from bot.providers import Providers
 from bot.settings import Settings
-from bot.store import replicas, tallies
-from ingest.sources import SourceContext
-from ingest.sync.run import Mode, Progress, SyncReport, quietly, repair_all, sync
-from knowledge.access import Reader
+from bot.store import Store, replicas
+from ingest.registry import SourceRegistry
+from ingest.sync.progress import Progress, quietly
+from ingest.sync.repair import repair_all
+from ingest.sync.report import SyncReport
+from ingest.sync.run import Mode, sync
 from knowledge.base import KnowledgeBase
-from knowledge.catalog import Catalog, policies, state
+from knowledge.catalog import Catalog
 from knowledge.document import Hit
-from knowledge.errors import ModelError, SettingsError, StoreError
+from knowledge.errors import SettingsError, StoreError
 from knowledge.index import Index
 from knowledge.index.shared import SharedIndex
-from knowledge.models import Embedder
-from knowledge.models.chat import Chat, TokenUsage
+from knowledge.models.chat import Chat
 from knowledge.models.local import LocalEntailment
 from knowledge.search.cache import Cache, MemoryCache, RedisCache
 from knowledge.search.engine import Search
 from knowledge.search.scope import Scopes
-from knowledge.text import language
-
-log = structlog.get_logger()
-
-FAILING_MODELS = "failing models"
-"""The key under which the catalog says why models failed at the last question."""
-_WAIT_FOR_SERVERS = 20
 
 
-@dataclass
+@dataclass(frozen=True)
 class App:
-    """A reload replaces `settings`, `access`, `environment` and `pipeline` together."""
+    """Footnote's services, ready for use. `ask`, `answer` and `sync` are for programs.
 
-    settings: Settings
-    access: AccessVersion
-    environment: Environment
+    Only the entry points hold an App. All other code is given the service that it needs.
+    """
+
+    live: LiveSettings
     base: KnowledgeBase
-    pipeline: Pipeline
-    providers: Providers
-    count_answer: Callable[[Answer], None] = lambda _: None
-    """For the metrics: a reply to a question."""
-    count_tokens: Callable[[TokenUsage], None] = lambda _: None
-    """For the metrics: what any call to the chat model used."""
-    set_aside: AccessVersion | None = None
-    """This process's own version, while it follows another."""
-    _noted_problems: set[str] | None = None
-
-    def take_up(self, version: AccessVersion, environment: Environment) -> None:
-        """Go by this version from now on. The catalog must hold its policies already."""
-        self.settings, self.access = version.over(self.settings), version
-        self.environment, self.set_aside = environment, None
-        inside_only = self.settings.inside_only
-        rerankers = self.providers.rerankers(needs_local=bool(inside_only))
-        search = replace(self.pipeline.search, rerankers=rerankers, inside_only=inside_only)
-        self.pipeline = replace(self.pipeline, search=search, sources=tuple(self.settings.sources))
-
-    def follow(self, running: AccessVersion, *, is_quiet: bool = False) -> None:
-        """Go by the running bot's version, and say so if that is not this process's own."""
-        if running.stamp != self.access.stamp:
-            if not is_quiet:
-                log.warning(access_settings.difference(self.access, running))
-            own = self.access
-            self.take_up(running, self.environment)
-            self.set_aside = own
+    store: Store
+    sources: SourceRegistry
+    people: People
+    answerer: Answerer
+    answers: AnswerLog
 
     @property
-    def directory(self) -> Directory:
-        return self.access.directory
+    def settings(self) -> Settings:
+        return self.live.settings
+
+    @property
+    def environment(self) -> Environment:
+        return self.live.environment
 
     @property
     def catalog(self) -> Catalog:
         return self.base.catalog
 
-    @property
-    def models(self) -> dict[str, str]:
-        return {
-            "embedder": self.base.embedder.name,
-            "reranker": next((each.name for each in self.pipeline.search.rerankers), "none"),
-            "chat": self.pipeline.chat.name if self.pipeline.chat else "none",
-        }
-
-    async def reader(self, email: str | None, *, member: bool = True) -> Reader:
-        return await self.directory.reader(self.catalog, self.settings.wikis, email, member=member)
-
     async def answer(self, request: Request, watcher: Watcher = NOBODY) -> Answer:
-        """The caller vouches for the request's `as`."""
-        return await self.ask(request.for_reader(await self.reader(request.email)), watcher)
+        """Answer with the rights of the person in the request's `as`. The caller vouches for it."""
+        return await self.ask(request.for_reader(await self.people.reader(request.email)), watcher)
 
     async def ask(
         self,
         question: Question,
         watcher: Watcher = NOBODY,
         only_if: Callable[[Sequence[Hit]], bool] = bool,
-        *,
-        counts: bool = True,
     ) -> Answer:
-        """As `Pipeline.answer`, within the day's token budget.
-
-        Without `counts`, the answer stays out of the metrics, since nobody may come to see it.
-        """
-        pipeline, budget = self.pipeline, self.settings.limits.daily_tokens
-        is_metered = budget is not None and pipeline.chat is not None
-        if is_metered and await self.catalog.read(tallies.today, "tokens") >= (budget or 0):
-            answer = await replace(pipeline, chat=None).answer(question, watcher, only_if)
-            answer.degraded += ["budget"] * (answer.status == "answered")
-        else:
-            answer = await pipeline.answer(question, watcher, only_if)
-        self.count_tokens(answer.usage)
-        if counts:
-            self.count_answer(answer)
-        await self._note_failing_models()
-        if is_metered and answer.usage.total:
-            await self.catalog.write(tallies.add, "tokens", answer.usage.total)
-        return answer
-
-    async def _note_failing_models(self) -> None:
-        """For `status`, which runs in another process."""
-        problems = dict(self.pipeline.search.breakers.problems)
-        if self._noted_problems is None or problems.keys() != self._noted_problems:
-            with suppress(StoreError):
-                await self.catalog.write(state.put, FAILING_MODELS, list(problems.values()))
-                self._noted_problems = set(problems)
-
-    @property
-    def surroundings(self) -> SourceContext:
-        return SourceContext(self.environment, self.settings.data_dir / "sources")
+        """Answer for the question's audience. It declines unless `only_if` holds for the hits."""
+        return await self.answerer.answer_operator(question, watcher, only_if)
 
     async def sync(
         self, name: str, progress: Progress = quietly, mode: Mode = "normal"
     ) -> SyncReport:
-        source = self.settings.sources[name]
-        report = await sync(self.base, name, source, self.surroundings, progress, mode)
+        """Sync one source, and wait until the index has been compacted."""
+        report = await sync(self.base, self.sources[name], progress, mode)
         if mode != "dry_run" and not report.error and await self.base.tidy():
             progress("compacting", 0, None)
             await self.base.wait_until_tidy()
@@ -155,46 +93,7 @@ class App:
 
     async def warm_up(self) -> None:
         """Load the models now, so that a download does not count against a question's deadline."""
-        collection = (await self.catalog.read(state.get)).collection
-        loads = [reranker.load() for reranker in self.pipeline.search.rerankers]
-        if self.pipeline.judge:
-            loads.append(self.pipeline.judge.load())
-        if self.pipeline.chat:  # The claim check asks for each sentence's language.
-            loads.append(asyncio.to_thread(language.load))
-        embedder = [self.base.embedder_of(collection)] if collection else []
-        for outcome in await asyncio.gather(*loads, *embedder, return_exceptions=True):
-            if isinstance(outcome, ModelError):
-                log.warning(str(outcome))
-            elif isinstance(outcome, BaseException):
-                raise outcome
-
-    async def warm_up_servers(self) -> None:
-        """Have model servers load their models. A slow one goes on with that in the background."""
-        models: list[Embedder | Chat | None] = [self.base.embedder, self.pipeline.chat]
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_WAIT_FOR_SERVERS):
-                await asyncio.gather(*(each.warm_up() for each in models if each))
-
-    async def notices(self) -> list[str]:
-        """What an admin should know, although the bot still works."""
-        notices = [
-            f'The group "{name}" is not in [groups], so it has no members.'
-            for name in sorted(self.settings.named_groups() - self.directory.groups.keys())
-            if "/" not in name
-        ]
-        notices += [
-            f"{file} is left out, because this user may not read it. That does no harm if its "
-            "variables are set in another way, as by `docker run --env-file`."
-            for file in self.environment.unread
-        ]
-        named = {each for ids in self.directory.accounts.values() for each in ids}
-        if len({*self.settings.wikis.values()}) > 1 and any("/" not in each for each in named):
-            notices.append(
-                "With several wikis, write each `account` in the directory as SOURCE/ID. An id "
-                "alone counts only while just one wiki has such an account and hides its address."
-            )
-        collection = (await self.catalog.read(state.get)).collection
-        return [*filter(None, [self.base.notice_about(collection)]), *notices]
+        await load_models(self.answerer.pipeline)
 
 
 @asynccontextmanager
@@ -213,11 +112,13 @@ async def open_app(
     """
     _check_data_dir(settings.data_dir)
     own = AccessVersion.load(settings)
+    live = LiveSettings(settings, own, environment)
+    sources = SourceRegistry(settings.sources, environment, settings.data_dir / "sources")
     async with AsyncExitStack() as stack:
         providers = Providers(settings.models, environment)
         stack.push_async_callback(providers.close)
         embedder = providers.embedder(providers.chosen("embedder"))
-        rerankers = providers.rerankers(needs_local=bool(settings.inside_only))
+        rerankers = providers.rerankers(needs_local=bool(sources.inside_only))
         chat, cache = providers.chat(), _cache(environment)
         stack.push_async_callback(cache.close)
         if chat:
@@ -228,28 +129,38 @@ async def open_app(
         stack.callback(index.close)
 
         base = KnowledgeBase(catalog, index, embedder, providers.embedder)
-        timeouts = settings.timeouts
+        store, scopes = Store(catalog), Scopes(catalog)
         search = Search(
-            base, cache, rerankers, settings.search, timeouts, Scopes(catalog), settings.inside_only
+            base, cache, rerankers, settings.search, settings.timeouts, scopes, sources.inside_only
         )
         judge = _judge(settings, providers, chat)
-        pipeline = Pipeline(
-            search, chat, judge, settings.answer, settings.deep, tuple(settings.sources)
-        )
-        app = App(settings, own, environment, base, pipeline, providers)
+        pipeline = Pipeline(search, chat, judge, settings.answer, settings.deep, sources.names)
+        answerer = Answerer(pipeline, store, settings.limits)
+        live.on_change.append(partial(_rewire, live, sources, answerer, providers))
         if not for_server:
             if running := await catalog.write(_apply_unless_a_bot_runs, own):
-                app.follow(running, is_quiet=for_reload and running.settings.file == settings.file)
+                live.follow(running, is_quiet=for_reload and running.settings.file == settings.file)
             else:
-                await repair_all(base, settings.sources)
-        yield app
+                await repair_all(base, sources)
+        people, answers = People(catalog, sources, live), AnswerLog(store, scopes, sources)
+        yield App(live, base, store, sources, people, answerer, answers)
+
+
+def _rewire(
+    live: LiveSettings, sources: SourceRegistry, answerer: Answerer, providers: Providers
+) -> None:
+    """After a reload, give the registry and the pipeline the new sources."""
+    sources.replace(live.settings.sources, live.environment)
+    rerankers = providers.rerankers(needs_local=bool(sources.inside_only))
+    search = replace(answerer.pipeline.search, rerankers=rerankers, inside_only=sources.inside_only)
+    answerer.pipeline = replace(answerer.pipeline, search=search, sources=sources.names)
 
 
 def _apply_unless_a_bot_runs(db: Connection, own: AccessVersion) -> AccessVersion | None:
     """Return the running bot's version, if there is one."""
     if replicas.is_any_running(db, own.settings.data_dir):
         return access_settings.recorded(db) or own
-    policies.apply(db, own.configured)
+    own.apply_policies(db)
     return None
 
 

@@ -59,5 +59,13 @@ class Environment(dict[str, str]):
     def cohere_key(self) -> str | None:
         return self.get("CO_API_KEY") or self.get("COHERE_API_KEY")
 
+    def notices(self) -> list[str]:
+        """What an admin should know about the `.env` files."""
+        return [
+            f"{file} is left out, because this user may not read it. That does no harm if its "
+            "variables are set in another way, as by `docker run --env-file`."
+            for file in self.unread
+        ]
+
     def __repr__(self) -> str:
         return "Environment(…)"

@@ -11,20 +11,24 @@ from typing import Any, Literal
 import structlog
 from fastapi import APIRouter
 
+from bot import wiring
 from bot.admin.background import tasks
-from bot.admin.background.reloader import Reloader
-from bot.admin.commands import dashboard, dispatch
+from bot.admin.commands import dashboard
 from bot.admin.health import Health, until_the_catalog_is_gone
+from bot.admin.reports.status import settings_notices
+from bot.answer.warm_up import wake_servers
 from bot.app import App
 from bot.chat.platform import Platform
 from bot.chat.worker import Worker
-from bot.platforms.slack import events, listeners
+from bot.platforms.ids import SLACK, TEAMS
+from bot.platforms.slack import listeners
 from bot.platforms.slack.platform import Slack
 from bot.platforms.teams.registration import Registration
+from bot.settings import HttpSettings
 from bot.store import replicas
 from bot.web.api import api_routes
 from bot.web.metrics import Metrics
-from bot.web.pages import page_routes
+from bot.web.pages import Pages
 from bot.web.server import health_routes, serving
 from bot.web.webhooks import webhook_routes
 from ingest import schedule
@@ -41,23 +45,26 @@ _DRAIN_SECONDS = 7  # Docker waits 10 s before it kills.
 async def serve(app: App, role: Role = "all") -> None:
     # A sync keeps threads busy in Python. Each wait for the GIL delays an acknowledgement.
     sys.setswitchinterval(0.001)
-    stop, reloader = asyncio.Event(), Reloader(app)
+    stop, reloader = asyncio.Event(), wiring.reloader(app)
     loop = asyncio.get_running_loop()
     loop.add_signal_handler(signal.SIGHUP, reloader.signalled.set)
-    health = Health(app, answers_questions=role != "ingest")
-    metrics = Metrics(app, health)
-    app.count_answer, app.count_tokens = metrics.count_answer, metrics.count_tokens
-    worker = Worker(app, dispatch.from_chat)
+    health = Health(app.base, app.sources, answers_questions=role != "ingest")
+    metrics = Metrics(app.store, app.sources, health)
+    answerer, services = app.answerer, wiring.admin_services(app)
+    answerer.count_answer, answerer.count_tokens = metrics.count_answer, metrics.count_tokens
+    worker = wiring.worker(app)
     platforms: dict[str, Platform] = {}
 
     async def answer() -> None:
-        await asyncio.gather(app.warm_up(), app.warm_up_servers())
+        await asyncio.gather(app.warm_up(), wake_servers(answerer.pipeline))
         with suppress(StoreError):  # This opens the index, which may take a second.
             await app.base.tidy()
         gc.freeze()  # A full collection over all that was imported would stall the event loop.
         gc.set_threshold(20_000)
         health.is_warm = True
-        await asyncio.gather(worker.run(platforms), tasks.run(app, platforms))
+        await asyncio.gather(
+            worker.run(platforms), tasks.run(services, wiring.corrector(app), platforms)
+        )
 
     async with (
         replicas.presence(app.catalog, app.settings.data_dir, app.environment) as has_company,
@@ -65,14 +72,22 @@ async def serve(app: App, role: Role = "all") -> None:
         AsyncExitStack() as intake,
     ):
         await reloader.start(has_company=has_company)
-        public, private = webhook_routes(app), [metrics.routes()]
+        public, private = (
+            webhook_routes(app.catalog, app.sources, app.settings.data_dir),
+            [metrics.routes()],
+        )
         if role != "ingest":
             platforms |= await _connect(app, worker, public, clients, intake)
-            private += [page_routes(app, platforms), api_routes(app)]
+            private += [
+                Pages(services, answerer, app.answers, platforms).routes(),
+                api_routes(app.settings.api, app.environment, app.people, answerer, app.answers),
+            ]
         for number in (signal.SIGINT, signal.SIGTERM):  # Until now, nothing needed finishing.
             loop.add_signal_handler(number, stop.set)
-        pages = await _listen(app, intake, health_routes(health.status), public, private)
-        for notice in await app.notices():
+        pages = await _listen(
+            app.settings.http, intake, health_routes(health.status), public, private
+        )
+        for notice in await settings_notices(app.base, app.people, app.environment):
             log.warning(notice)
 
         jobs: list[Coroutine[Any, Any, None]] = [reloader.run()]
@@ -80,9 +95,7 @@ async def serve(app: App, role: Role = "all") -> None:
             await app.catalog.write(state.put, dashboard.ADDRESS, pages)
             jobs.append(answer())
         if role != "bot":
-            jobs.append(
-                schedule.run(app.base, lambda: app.settings.sources, lambda: app.surroundings)
-            )
+            jobs.append(schedule.run(app.base, app.sources))
         async with asyncio.TaskGroup() as group:
             lost = group.create_task(until_the_catalog_is_gone(app.catalog))
             lost.add_done_callback(lambda _: stop.set())
@@ -107,16 +120,16 @@ async def _connect(
     platforms: dict[str, Platform] = {}
     if transport := listeners.transport(app.environment):
         api, me = await clients.enter_async_context(listeners.connect(app.environment))
-        platforms[events.PLATFORM] = slack = Slack(api, me, lambda: app.settings.names_slack_groups)
+        platforms[SLACK] = slack = Slack(api, me, lambda: app.settings.names_slack_groups)
         await clients.enter_async_context(slack.people.kept_fresh())
         listening = listeners.listen(app.environment, api, me, slack, worker.receive, routes)
         await intake.enter_async_context(listening)
         log.info("connected to Slack", workspace=me.team, transport=transport)
     if registration := Registration.of(app.environment):
-        from bot.platforms.teams import activities, listener
+        from bot.platforms.teams import listener
 
-        teams = listener.listen(registration, app.catalog, worker.receive, routes)
-        platforms[activities.PLATFORM] = await clients.enter_async_context(teams)
+        teams = listener.listen(registration, app.store, worker.receive, routes)
+        platforms[TEAMS] = await clients.enter_async_context(teams)
         log.info("connected to Teams", tenant=registration.tenant)
     if not platforms:
         log.warning("no chat is set up. To try questions in a browser, run `footnote dashboard`")
@@ -124,10 +137,14 @@ async def _connect(
 
 
 async def _listen(
-    app: App, stack: AsyncExitStack, health: APIRouter, public: APIRouter, private: list[APIRouter]
+    http: HttpSettings,
+    stack: AsyncExitStack,
+    health: APIRouter,
+    public: APIRouter,
+    private: list[APIRouter],
 ) -> str:
     """Return the address of the private routes."""
-    http, enter = app.settings.http, stack.enter_async_context
+    enter = stack.enter_async_context
     if http.private_port is None:
         host = http.host
         own = port = await enter(serving(host, http.port, health, public, *private))

@@ -10,36 +10,31 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from bot.answer.settings import AnswerSettings, DeepSettings
 from bot.environment import Environment
+from bot.platforms import ids
 from ingest.formats.text import decode
 from ingest.sources.folder import FolderSettings
 from ingest.sources.kinds import NESTED, AnySource
 from ingest.sources.settings import SourceSettings
-from knowledge.access import Someone
+from knowledge.access import is_address
 from knowledge.document import digest
 from knowledge.errors import DocumentError, SettingsError, UsageError
 from knowledge.index import QdrantSettings
 from knowledge.models.choice import ModelSettings, Timeouts
 from knowledge.models.hub import cache_folder
 from knowledge.search.query import SearchSettings
-from knowledge.settings import Duration, LocalPath, SettingsTable, nearest
+from knowledge.settings import Duration, LocalPath, SettingsTable
 
 FILE_NAME = "footnote.toml"
 
 
 def _email(text: str) -> str:
-    if not re.fullmatch(r"[^@\s]+@[^@\s]+", text.strip()):
+    if not is_address(text):
         raise ValueError(f'"{text}" is not an e-mail address')
     return text.strip().lower().removeprefix("user:")
 
 
-def _channel(text: str) -> str:
-    if not re.fullmatch(r"[CG][A-Z0-9]+|(19|a):\S+", text):  # A name can pass to another channel.
-        raise ValueError(f'"{text}" is not a channel id. Slack shows it under the channel\'s About')
-    return text
-
-
 def _name(text: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]*", text) or text.lower() == "slack":
+    if not re.fullmatch(r"\w[\w.-]*", text) or text.lower() == ids.SLACK:
         raise ValueError(
             'a source\'s name holds letters, digits, dots or hyphens, and is not "slack"'
         )
@@ -48,7 +43,8 @@ def _name(text: str) -> str:
 
 Email = Annotated[str, AfterValidator(_email)]
 SourceName = Annotated[str, AfterValidator(_name)]
-ChannelId = Annotated[str, AfterValidator(_channel)]
+ChannelId = Annotated[str, AfterValidator(ids.channel_id)]
+Someone = Annotated[str, AfterValidator(ids.someone)]
 
 
 class AccessSettings(SettingsTable):
@@ -138,16 +134,6 @@ class Settings(SettingsTable):
         return self._file
 
     @property
-    def inside_only(self) -> frozenset[str]:
-        """The sources whose text no outside model may see."""
-        return frozenset(name for name, each in self.sources.items() if not each.external_models)
-
-    @property
-    def wikis(self) -> dict[str, str]:
-        """The sources that report permissions, each with its origin."""
-        return {name: each.origin for name, each in self.sources.items() if each.sweeps}
-
-    @property
     def timeouts(self) -> Timeouts:
         return self.models.timeouts(
             self.answer.deadline, is_fixed="deadline" in self.answer.model_fields_set
@@ -155,7 +141,7 @@ class Settings(SettingsTable):
 
     @property
     def names_slack_groups(self) -> bool:
-        return any(name.startswith("slack/") for name in self.named_groups())
+        return any(name.startswith(ids.SLACK_GROUPS) for name in self.named_groups())
 
     def named_groups(self) -> set[str]:
         """The groups that these settings grant something to."""
@@ -165,14 +151,6 @@ class Settings(SettingsTable):
                 source.readers, source.experts, *(each.readers for each in source.restrict)
             )
         return {each.removeprefix("group:") for each in named if each.startswith("group:")}
-
-    def source_names(self, only: str | None) -> list[str]:
-        if not self.sources:
-            raise SettingsError("The settings name no sources. Add a [sources.NAME] table.")
-        if only is not None and only not in self.sources:
-            meant = nearest(only, self.sources)
-            raise UsageError(f'There is no source "{only}". Did you mean "{meant}"?')
-        return [only] if only else list(self.sources)
 
 
 def locate(given: Path | None) -> Path:
@@ -202,7 +180,9 @@ def load(given: Path | None) -> tuple[Settings, Environment]:
 
 def validate(written: dict[str, Any], file: Path) -> Settings:
     try:
-        settings = Settings.model_validate(written, context={"folder": file.parent})
+        settings = Settings.model_validate(
+            written, context={"folder": file.parent, "someone": ids.someone}
+        )
     except ValidationError as error:
         problems = (
             f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}"

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,7 +12,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.interval import IntervalTrigger
 
 from ingest import cron
-from ingest.sources import SourceContext
+from ingest.registry import ConfiguredSource, SourceRegistry
 from ingest.sources.settings import SourceSettings
 from ingest.sync.run import Mode, sweep, sync
 from knowledge.base import KnowledgeBase
@@ -27,40 +27,36 @@ _LONGEST_BURST = 10
 _CLOCK_JUMP = 1
 
 
-async def run(
-    base: KnowledgeBase,
-    configured: Callable[[], Mapping[str, SourceSettings]],
-    context: Callable[[], SourceContext],
-) -> None:
-    """Each source's schedule runs on one replica. The others stand by.
+async def run(base: KnowledgeBase, registry: SourceRegistry) -> None:
+    """Run each source's schedule on one replica, for ever. The other replicas stand by.
 
-    Both callables give what is in force now. A source whose settings change starts afresh.
+    A source whose settings change starts afresh.
     """
-    running: dict[str, tuple[SourceSettings, asyncio.Task[None]]] = {}
+    running: dict[str, tuple[ConfiguredSource, asyncio.Task[None]]] = {}
     async with asyncio.TaskGroup() as group:
         while True:
-            wanted = configured()
-            for name, (settings, task) in list(running.items()):
-                if name not in wanted or not settings.is_same_as(wanted[name], name):
-                    task.cancel()
-                    await asyncio.wait([task])
-                    del running[name]
-            for name in wanted.keys() - running.keys():
-                schedule = _Schedule(base, name, wanted[name], context)
-                task = group.create_task(
-                    leases.lead(base.catalog, f"schedule {name}", schedule.run)
-                )
-                running[name] = wanted[name], task
-            while configured() is wanted:  # noqa: ASYNC110 (a reload replaces the mapping)
-                await asyncio.sleep(_LOOK_FOR_REQUESTS / 2)
+            for name, (source, task) in list(running.items()):
+                if name in registry and (
+                    source is registry[name] or source.is_same_as(registry[name])
+                ):
+                    running[name] = registry[name], task
+                    continue
+                task.cancel()
+                await asyncio.wait([task])
+                del running[name]
+            for name in registry.keys() - running.keys():
+                schedule = _Schedule(base, registry, name, registry[name].settings)
+                leading = leases.lead(base.catalog, f"schedule {name}", schedule.run)
+                running[name] = registry[name], group.create_task(leading)
+            await asyncio.sleep(_LOOK_FOR_REQUESTS / 2)
 
 
 @dataclass
 class _Schedule:
     base: KnowledgeBase
+    registry: SourceRegistry
     name: str
     settings: SourceSettings
-    context: Callable[[], SourceContext]
     due: asyncio.Event = field(default_factory=asyncio.Event)
     _doing: str = ""
 
@@ -96,7 +92,8 @@ class _Schedule:
         while self.settings.sweeps:
             await asyncio.sleep(self.settings.sweeps[0])
             try:
-                await sweep(self.base, self.name, self.settings, self.context())
+                if source := self.registry.get(self.name):
+                    await sweep(self.base, source)
             except FootnoteError as error:
                 log.error("a sweep of permissions failed", source=self.name, cause=str(error))
             except Exception:
@@ -127,7 +124,9 @@ class _Schedule:
             if await catalog.read(sources.is_paused, name) and not request:
                 return
             mode: Mode = "confirm_removals" if request and request.confirmed_at else "normal"
-            report = await sync(self.base, name, self.settings, self.context(), self._tell, mode)
+            if not (source := self.registry.get(name)):  # A reload has removed it just now.
+                return
+            report = await sync(self.base, source, self._tell, mode)
         except StoreError as error:
             log.error("a sync could not run", source=name, cause=str(error))
             self.due.set()

@@ -15,6 +15,7 @@ from knowledge.document import digest
 
 ANYONE = "anyone"
 EVERYONE = "everyone"
+_CASED_GROUPS = "group:slack/"  # A wiki's groups ignore letter case. These are ids, and do not.
 
 Reader = frozenset[str]
 """The principals that one person holds."""
@@ -36,25 +37,27 @@ def principal(text: str) -> str:
     if text.startswith("user:") and "@" in text:
         return f"user:{text.removeprefix('user:').strip().lower()}"
     if text in (ANYONE, EVERYONE) or re.fullmatch(r"group:\S.*", text):
-        return text.lower() if "/" in text and not text.startswith("group:slack/") else text
+        is_a_wikis = "/" in text and not text.startswith(_CASED_GROUPS)
+        return text.lower() if is_a_wikis else text
     raise ValueError(
         f'"{text}" is not a reader. Write "everyone", "anyone", "user:EMAIL" or "group:NAME"'
     )
 
 
-def someone(text: str) -> str:
-    """A Slack user id as it is, and an address or a group as a principal."""
-    if re.fullmatch(r"[UW][A-Z0-9]+", text):
-        return text
+def is_address(text: str) -> bool:
+    return bool(re.fullmatch(r"[^@\s]+@[^@\s]+", text.strip()))
+
+
+def person_or_group(text: str) -> str:
+    """The principal for an e-mail address or for "group:NAME"."""
     if text.startswith("group:"):
         return principal(text)
-    if not re.fullmatch(r"[^@\s]+@[^@\s]+", text.strip()):
-        raise ValueError(f'"{text}" is not an e-mail address, a Slack user id or "group:NAME"')
+    if not is_address(text):
+        raise ValueError(f'"{text}" is not an e-mail address or "group:NAME"')
     return f"user:{text.strip().lower().removeprefix('user:')}"
 
 
 Principal = Annotated[str, AfterValidator(principal)]
-Someone = Annotated[str, AfterValidator(someone)]
 
 
 def reader(email: str | None, *, member: bool, groups: Mapping[str, Iterable[str]]) -> Reader:

@@ -17,7 +17,9 @@ from bot import settings
 from bot.answer.request import Request
 from bot.app import open_app
 from bot.environment import Environment
-from knowledge.catalog import Catalog, documents, tables
+from bot.store import tables as bot_tables
+from knowledge.catalog import Catalog, documents
+from knowledge.catalog import tables as corpus_tables
 from tests.fakes.loopback import until
 from tests.forking import Forked
 
@@ -48,6 +50,7 @@ url = "https://wiki.example.com/{path}"
 path = "hr-only/**"
 readers = ["group:hr"]
 """
+TABLES = [*corpus_tables.metadata.tables, *bot_tables.metadata.tables]
 _HTTP = httpx.Client()  # Making one takes 20 ms, for its certificates.
 _OURS = re.compile("(SLACK|TEAMS|CO|COHERE|OPENAI|QDRANT|REDIS|DATABASE|FOOTNOTE)_")
 
@@ -146,7 +149,7 @@ class Company:
 
     def dump(self):
         """All that the catalog holds, as text."""
-        return str([self.sql(f"SELECT * FROM {name}") for name in tables.metadata.tables])
+        return str([self.sql(f"SELECT * FROM {name}") for name in TABLES])
 
     @property
     def log(self):

@@ -65,3 +65,12 @@ def redis():
 def postgres():
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def where(request, company):
+    """The address of the company's catalog, which does not exist yet, on each kind of database."""
+    if request.param == "postgres":
+        company.environment["DATABASE_URL"] = request.getfixturevalue("postgres").database()
+    (company.folder / ".footnote").mkdir()
+    return company.environment.get("DATABASE_URL") or company.folder / ".footnote/catalog.sqlite"

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
-from bot.app import App
+from ingest.registry import SourceRegistry
+from knowledge.base import KnowledgeBase
 from knowledge.catalog import Catalog, passages, sources, state
 from knowledge.errors import ModelError, StoreError
 from knowledge.models.local import LocalEmbedder
@@ -43,7 +44,8 @@ async def until_the_catalog_is_gone(catalog: Catalog) -> None:
 
 @dataclass
 class Health:
-    app: App
+    base: KnowledgeBase
+    registry: SourceRegistry
     answers_questions: bool
     """False for a replica that only syncs."""
     is_warm: bool = False
@@ -58,7 +60,7 @@ class Health:
         if not self._probe or self._probe.done():
             self._probe = asyncio.create_task(self._try_the_catalog())
         await asyncio.wait([self._probe], timeout=_WAIT_FOR_A_WRITE)
-        return self._is_up and time.monotonic() > self.app.catalog.write_failed_at + _SHAKY_FOR
+        return self._is_up and time.monotonic() > self.base.catalog.write_failed_at + _SHAKY_FOR
 
     async def status(self) -> str:
         """`ready`, or else why not."""
@@ -70,14 +72,14 @@ class Health:
         return "ready" if is_ready else "starting"
 
     async def _try_the_catalog(self) -> None:
-        names = list(self.app.settings.sources)
+        names = self.registry.names
 
         def has_begun(db: Connection) -> bool:
             return passages.exist(db, names) or sources.all_tried(db, names)
 
         try:
-            self._has_begun = self._has_begun or await self.app.catalog.read(has_begun)
-            await try_writing(self.app.catalog)
+            self._has_begun = self._has_begun or await self.base.catalog.read(has_begun)
+            await try_writing(self.base.catalog)
             self._is_up = True
         except StoreError:
             self._is_up = False
@@ -86,7 +88,7 @@ class Health:
             self._has_an_index = await self._can_search()
 
     async def _can_search(self) -> bool:
-        base = self.app.base
+        base = self.base
         try:
             if collection := (await base.catalog.read(state.get)).collection:
                 await asyncio.to_thread(base.index.count, collection.name, _NO_SOURCE)

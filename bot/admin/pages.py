@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from bot.app import App
-from knowledge.catalog import documents
+from knowledge.catalog import Catalog, documents
 from knowledge.document import PageKey, names_of
 from knowledge.errors import UsageError
 
@@ -21,8 +20,8 @@ class PageNames:
                 self.keys.setdefault(name, []).append((source, key))
 
     @classmethod
-    async def of(cls, app: App) -> "PageNames":
-        return cls(await app.catalog.read(documents.names, list(app.settings.sources)))
+    async def of(cls, catalog: Catalog, sources: Iterable[str]) -> "PageNames":
+        return cls(await catalog.read(documents.names, list(sources)))
 
     def one(self, name: str) -> PageKey:
         found = self.find(name)

@@ -71,6 +71,15 @@ class Pipeline:
             name for name in self.sources if not (uses_outside and name in self.search.inside_only)
         ]
 
+    @property
+    def models(self) -> dict[str, str]:
+        """By role, the name of its model."""
+        return {
+            "embedder": self.search.base.embedder.name,
+            "reranker": next((each.name for each in self.search.rerankers), "none"),
+            "chat": self.chat.name if self.chat else "none",
+        }
+
     def sources_of(self, question: Question) -> list[str]:
         only = self.sources if question.sources is None else question.sources
         return [name for name in self.sources if name in only]

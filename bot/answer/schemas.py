@@ -1,12 +1,19 @@
-"""What the API returns, for its OpenAPI description. A test holds these to the real replies."""
+"""The JSON of an answer and of a search. It is defined here alone.
+
+The classes' names are public: they stand in the API's OpenAPI description.
+"""
+
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from bot.answer.types import Status
+from knowledge.document import Hit
+
+Status = Literal["answered", "declined", "error"]
 
 
 class Page(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
     source: str
     document: str = Field(description="The page's id within its source.")
@@ -16,6 +23,13 @@ class Section(Page):
     title: str
     section: str
     url: str
+
+    @classmethod
+    def of(cls, hit: Hit, **more: Any) -> Self:
+        """The section that a hit stands in, with the further fields of a subclass."""
+        passage = hit.passage
+        place = {"title": passage.title, "section": passage.section, "url": hit.url}
+        return cls(source=passage.source, document=passage.document, **place, **more)
 
 
 class Citation(Section):
@@ -30,6 +44,10 @@ class Close(Section):
 class Retrieved(Page):
     score: float = Field(description="It compares only within one reply.")
 
+    @staticmethod
+    def of_hit(hit: Hit) -> "Retrieved":
+        return Retrieved(source=hit.page[0], document=hit.page[1], score=round(hit.score, 4))
+
 
 class Result(Section, Retrieved):
     text: str = Field(description="The passage, in Markdown.")
@@ -38,7 +56,7 @@ class Result(Section, Retrieved):
 
 
 class Search(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
     query: str = Field(description="What was searched for.")
     results: list[Result]
@@ -47,7 +65,7 @@ class Search(BaseModel):
 
 
 class Answer(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
     id: str
     status: Status

@@ -1,9 +1,11 @@
 """A question, its answer, and the answer as JSON."""
 
 import uuid
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import InitVar, dataclass, field
+from typing import Any
 
+from bot.answer import schemas
+from bot.store.controls import Subject
 from knowledge.access import COLLEAGUE, Audience
 from knowledge.document import Hit
 from knowledge.errors import QuestionError
@@ -11,8 +13,6 @@ from knowledge.models.chat import Message, TokenUsage
 from knowledge.text.markup import storable
 
 MAX_QUESTION = 8000
-
-Status = Literal["answered", "declined", "error"]
 
 
 @dataclass(frozen=True)
@@ -67,21 +67,19 @@ class Written:
 @dataclass
 class Answer:
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
-    status: Status = "error"
+    status: schemas.Status = "error"
     text: str = ""
     query: str = ""
     citations: list[Citation] = field(default_factory=list)
     closest: list[Hit] = field(default_factory=list)
     """On a decline, the pages that came near."""
-    guesses: list[Citation] = field(default_factory=list)
-    """In an unsure reply, what it quotes of them."""
     retrieved: list[Hit] = field(default_factory=list)
     """The best passage of each document found."""
     is_withheld: bool = False
     """It is a decline only because its subject is sensitive."""
     confidence: float = 0.0
-    reranker: str = ""
-    """The reranker whose scale `confidence` is on."""
+    judge: InitVar[str] = ""
+    """The earlier name of `reranker`. It still works, as an argument and as an attribute."""
     cached: bool = False
     generation: str = ""
     """Of the catalog, when it was searched."""
@@ -98,8 +96,17 @@ class Answer:
     """The passages that the text was written or quoted from."""
     dropped: list[Hit] = field(default_factory=list)
     """The passages for which the token budget had no room."""
+    guesses: list[Citation] = field(default_factory=list)
+    """In an unsure reply, what it quotes of the closest pages."""
+    reranker: str = ""
+    """The reranker whose scale `confidence` is on."""
+    sensitive_subject: Subject | None = None
+    """Set if an expert must check it before anyone sees it."""
     is_by_model: bool = False
     """A chat model wrote the text, and so may have drawn on anything that it was shown."""
+
+    def __post_init__(self, judge: str) -> None:
+        self.reranker = self.reranker or judge
 
     @property
     def is_unsure(self) -> bool:
@@ -118,40 +125,28 @@ class Answer:
         return [*shown, *self.given, *self.read] if self.is_by_model else shown
 
     def to_json(self) -> dict[str, Any]:
+        """The answer as the command line, the API and MCP give it. `schemas` describes it."""
         quotes = {each.hit.passage.id: {"quote": each.quote} for each in self.guesses}
-        return {
-            "id": self.id,
-            "status": self.status,
-            "unsure": self.is_unsure,
-            "text": self.text,
-            "query": self.query,
-            "citations": [
-                {"n": each.n, **place_of(each.hit), "quote": each.quote} for each in self.citations
+        return schemas.Answer(
+            id=self.id,
+            status=self.status,
+            unsure=self.is_unsure,
+            text=self.text,
+            query=self.query,
+            citations=[
+                schemas.Citation.of(each.hit, n=each.n, quote=each.quote) for each in self.citations
             ],
-            "closest": [place_of(hit) | quotes.get(hit.passage.id, {}) for hit in self.closest],
-            "retrieved": [
-                {
-                    "source": hit.passage.source,
-                    "document": hit.passage.document,
-                    "score": round(hit.score, 4),
-                }
-                for hit in self.retrieved
+            closest=[
+                schemas.Close.of(hit, **quotes.get(hit.passage.id, {})) for hit in self.closest
             ],
-            "confidence": round(self.confidence, 4),
-            "cached": self.cached,
-            "degraded": self.degraded,
-            "steps": self.steps,
-            "timings_ms": self.timings_ms,
-            "tokens": {"input": self.usage.input_tokens, "output": self.usage.output_tokens},
-        }
+            retrieved=list(map(schemas.Retrieved.of_hit, self.retrieved)),
+            confidence=round(self.confidence, 4),
+            cached=self.cached,
+            degraded=self.degraded,
+            steps=self.steps,
+            timings_ms=self.timings_ms,
+            tokens={"input": self.usage.input_tokens, "output": self.usage.output_tokens},
+        ).model_dump(exclude_unset=True)
 
 
-def place_of(hit: Hit) -> dict[str, str]:
-    passage = hit.passage
-    return {
-        "source": passage.source,
-        "document": passage.document,
-        "title": passage.title,
-        "section": passage.section,
-        "url": hit.url,
-    }
+Answer.judge = property(lambda answer: answer.reranker)  # type: ignore[attr-defined]

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 
-from bot.app import App
 from bot.chat.delivery import Delivery
+from bot.chat.messages import Incoming
 from bot.chat.platform import Place, Platform, Reply
-from bot.store import inbox
-from bot.store.inbox import Incoming, Job
+from bot.store import Store, inbox, replies
+from bot.store.inbox import Job
 
 
 @dataclass(frozen=True)
 class ReplyContext:
-    app: App
+    """A message that a worker has claimed, and the platform that it came from."""
+
+    store: Store
     platform: Platform
     job: Job
 
@@ -21,15 +23,17 @@ class ReplyContext:
 
     @property
     def here(self) -> Place:
+        """The place where the message itself stands."""
         return Place(self.message, self.message.channel, self.message.thread)
 
     def delivery(self, place: Place) -> Delivery:
-        return Delivery(self.app.catalog, self.platform, self.job, place)
+        return Delivery(self.store, self.platform, self.job, place)
 
     async def say(self, reply: Reply | None, place: Place | None = None) -> None:
         """Reply, if there is anything to say, and close the message."""
         reply_id = await self.delivery(place or self.here).send(reply) if reply else None
-        await self.app.catalog.write(inbox.finish, self.job, reply_id, None)
+        await self.store.write(replies.finish, self.job, reply_id)
 
     async def ignore(self) -> None:
-        await self.app.catalog.write(inbox.ignore, self.job)
+        """Give no reply, and keep nothing of the message."""
+        await self.store.write(inbox.ignore, self.job)

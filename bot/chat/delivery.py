@@ -1,6 +1,6 @@
 """Put exactly one reply in one place, streamed if that is possible.
 
-Chat platforms have no idempotency key. So the inbox records a reply before it is sent, and an
+Chat platforms have no idempotency key. So a reply is recorded before it is sent, and an
 attempt that finds such a record looks for that reply and overwrites it.
 """
 
@@ -10,24 +10,25 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from bot.answer import wording
+from bot.chat.messages import Aside
 from bot.chat.platform import Place, Platform, Reply, Stream
-from bot.store import controls, inbox
+from bot.store import Store, answers, controls, replies
+from bot.store.answers import StoredAnswer
 from bot.store.inbox import Job
-from knowledge.catalog import Catalog
 from knowledge.errors import ChatError, StoppedError, UnconfirmedError
 
 _BETWEEN_APPENDS = 1  # Teams takes one a second, and Slack about 100 a minute from all streams.
 
 
 class Delivery:
-    def __init__(self, catalog: Catalog, platform: Platform, job: Job, place: Place) -> None:
-        self._catalog = catalog
+    def __init__(self, store: Store, platform: Platform, job: Job, place: Place) -> None:
+        self._store = store
         self._platform = platform
         self._job = job
         self._place = place
         self._is_retry = job.reply_channel == place.channel
         # Commands are still answered, or nobody could start the bot again.
-        self._obeys_stop = job.message.kind not in ("command", "press")
+        self._obeys_stop = not isinstance(job.message, Aside)
         self._written = ""
         self._sent = ""
         self._steps: list[str] = []
@@ -57,25 +58,31 @@ class Delivery:
         if not self.has_begun and not self._place.is_aside:
             self._streaming = asyncio.create_task(self._show_steps())
 
-    async def send(self, reply: Reply) -> str:
-        """Return the reply's id. Once the bot is stopped, this raises instead."""
+    async def send(self, reply: Reply, answer: StoredAnswer | None = None) -> str:
+        """Send the whole reply, and return its id. Once the bot is stopped, this raises instead.
+
+        The `answer` is stored first, so that nothing is shown that cannot be withdrawn.
+        """
         self._obeys_stop |= reply.answer is not None
         self._complete.set()
         self._more.set()
         if self._streaming:
             await self._streaming
         begun = self._stream.id if self._stream else self._progress
-        if (begun or self._is_retry) and await self._catalog.read(self._is_silenced):
+        if (begun or self._is_retry) and await self._store.read(self._is_silenced):
             if begun:
                 await self._platform.replace(self._place, begun, Reply(str(StoppedError())))
             raise StoppedError
+        if answer and (begun or self._is_retry):
+            await self._store.write(answers.save, answer)
+            answer = None
         if self._stream:
             await self._finish_stream(self._stream, reply)
             return self._stream.id
         if earlier := self._progress or await self._earlier_reply():
             await self._platform.replace(self._place, earlier, reply)
             return earlier
-        await self._record(None)
+        await self._record(None, answer)
         return await self._platform.post(self._place, reply)
 
     def __enter__(self) -> "Delivery":
@@ -94,7 +101,7 @@ class Delivery:
                 await self._record(None)
                 self._progress = await self._platform.post(self._place, reply)
                 await self._record(self._progress)
-            elif not await self._catalog.read(self._is_silenced):
+            elif not await self._store.read(self._is_silenced):
                 with suppress(ChatError):
                     await self._platform.replace(self._place, self._progress, reply)
             while len(self._steps) == len(lines) and not self._complete.is_set():
@@ -116,7 +123,7 @@ class Delivery:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._complete.wait(), _BETWEEN_APPENDS)
             await self._more.wait()
-            if self._complete.is_set() or await self._catalog.read(self._is_silenced):
+            if self._complete.is_set() or await self._store.read(self._is_silenced):
                 return
             self._more.clear()
             text = self._written
@@ -138,18 +145,20 @@ class Delivery:
         if not self._is_retry:
             return None
         place = self._place
-        others = await self._catalog.read(
-            inbox.reply_ids, place.message.platform, place.channel, place.thread
+        others = await self._store.read(
+            replies.ids_in, place.message.platform, place.channel, place.thread
         )
         return self._job.reply_id or await self._platform.find_reply(place, others)
 
-    async def _record(self, reply_id: str | None) -> None:
+    async def _record(self, reply_id: str | None, answer: StoredAnswer | None = None) -> None:
         def record(db: Connection) -> None:
             if reply_id is None and self._is_silenced(db):
                 raise StoppedError
-            inbox.sending(db, self._job, self._place.channel, self._place.thread, reply_id)
+            replies.begin(db, self._job, self._place.channel, self._place.thread, reply_id)
+            if answer:
+                answers.save(db, answer)
 
-        await self._catalog.write(record)
+        await self._store.write(record)
 
     def _is_silenced(self, db: Connection) -> bool:
         return self._obeys_stop and controls.is_stopped(db)

@@ -1,12 +1,13 @@
 """The turns that came before a question."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
-from bot.app import App
+from bot.chat.messages import Incoming
 from bot.chat.platform import Said
-from bot.store import answers
-from bot.store.answers import Exchange
-from bot.store.inbox import Incoming
+from bot.store import Store
+from bot.store import exchanges as stored
+from bot.store.exchanges import Exchange
 from knowledge.access import Audience
 from knowledge.document import PageKey
 from knowledge.models.chat import Message
@@ -14,17 +15,29 @@ from knowledge.models.chat import Message
 _TURNS = 12
 
 
+@dataclass(frozen=True)
+class History:
+    """The conversation so far, as far as one audience may know it."""
+
+    turns: tuple[Message, ...] = ()
+    pages: Collection[PageKey] = ()
+    """Those that the bot's turns rest on."""
+
+
 async def recall(
-    app: App, message: Incoming, at: float, thread: Sequence[Said], readers: Audience
-) -> tuple[tuple[Message, ...], set[PageKey]]:
-    """The turns before a message that came `at` that time, and the pages that they rest on."""
-    if message.thread == message.origin:  # It starts a thread.
-        return (), set()
-    at = message.details.get("asked_at", at)
-    exchanges = await app.catalog.read(
-        answers.exchanges_before, message, at, readers, app.pipeline.context_sources
-    )
-    return _merge(thread, exchanges), {page for each in exchanges for page in each.pages}
+    store: Store,
+    message: Incoming,
+    received_at: float,
+    thread: Sequence[Said],
+    readers: Audience,
+    sources: Sequence[str],
+) -> History:
+    """What was said before a message. Answers from other sources than these are left out."""
+    if message.thread == message.message_id:  # It starts a thread.
+        return History()
+    at = message.first_asked_at or received_at
+    exchanges = await store.read(stored.before, message, at, readers, sources)
+    return History(_merge(thread, exchanges), {page for each in exchanges for page in each.pages})
 
 
 def _merge(thread: Sequence[Said], exchanges: Sequence[Exchange]) -> tuple[Message, ...]:
@@ -32,10 +45,9 @@ def _merge(thread: Sequence[Said], exchanges: Sequence[Exchange]) -> tuple[Messa
 
     The bot's words come only from the records, which have been checked for this audience.
     """
-    questions = {said.id: said.text for said in thread if not said.by_bot}
-    questions |= {each.message_id: each.question for each in exchanges}
-    answers = {each.message_id: each.answer for each in exchanges}
+    said = {(each.id, False): (each.text, "") for each in thread if not each.by_bot}
+    said |= {(each.message_id, each.is_deep): (each.question, each.answer) for each in exchanges}
     turns = []
-    for key in sorted(questions):
-        turns += [Message("user", questions[key]), Message("assistant", answers.get(key, ""))]
+    for _, (question, answer) in sorted(said.items()):
+        turns += [Message("user", question), Message("assistant", answer)]
     return tuple(turn for turn in turns if turn.text)[-_TURNS:]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from bot.answer.types import MAX_QUESTION
+from bot.chat.messages import ChatQuestion
 from bot.chat.platform import Said
-from bot.store.inbox import Incoming
 from knowledge.text import keywords
 
 _EMOJI = re.compile(r":[\w+'-]+:")
@@ -50,6 +50,15 @@ _HANDING_OVER = frozenset(
 )
 
 
+def is_for_the_bot(message: ChatQuestion, thread: Sequence[Said] | None) -> bool:
+    """True if the message calls for a reply. `thread` is given for a follow-up."""
+    if message.addressing == "overheard":
+        return may_be_answered(message)
+    if thread is not None and not follows_up(message, thread):
+        return False
+    return message.has_files or not is_pleasantry(message.text)
+
+
 def is_pleasantry(text: str) -> bool:
     """Only where no word is left that could be a subject. A needless reply beats silence."""
     if not text.strip() or _ASKS.search(text):
@@ -63,7 +72,7 @@ def is_greeting(text: str) -> bool:
     return len(text) < 40 and bool(_GREETING.fullmatch(text))
 
 
-def is_about_its_file(message: Incoming) -> bool:
+def is_about_its_file(message: ChatQuestion) -> bool:
     """ "What is this error?" means nothing without the screenshot."""
     subject = set(keywords.terms(message.text))
     return message.has_files and len(subject) < (4 if _POINTS_AT_FILE.search(message.text) else 1)
@@ -78,13 +87,13 @@ def with_forwarded(own: str, forwarded: str) -> str:
     return f"{forwarded[:room]}\n{own}" if adds_a_subject else forwarded[:MAX_QUESTION]
 
 
-def may_be_answered(message: Incoming) -> bool:
+def may_be_answered(message: ChatQuestion) -> bool:
     """For a message that was only overheard. A form needs no question mark."""
-    is_asked = "workflow" in message.details or bool(_ASKS.search(message.text))
+    is_asked = message.workflow is not None or bool(_ASKS.search(message.text))
     return is_asked and not is_about_its_file(message) and 0 < len(message.text) <= MAX_QUESTION
 
 
-def follows_up(message: Incoming, thread: Sequence[Said]) -> bool:
+def follows_up(message: ChatQuestion, thread: Sequence[Said]) -> bool:
     """True for a question that comes after the bot's reply, with nobody else speaking between."""
     others = [said for said in thread if said.author != message.asker and not said.by_another_app]
     return bool(_ASKS.search(message.text)) and (not others or others[-1].by_bot)

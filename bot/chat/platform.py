@@ -6,20 +6,9 @@ from typing import Protocol
 
 from bot.answer import wording
 from bot.answer.types import Answer
-from bot.store.inbox import Incoming, Sent
-
-
-@dataclass(frozen=True)
-class Person:
-    id: str
-    email: str | None = None
-    is_member: bool = False
-    """A full member of the company: no guest, no outsider, and nobody unidentified."""
-    is_known: bool = False
-    """The platform says that this is a person, whose account is active."""
-    groups: frozenset[str] = frozenset()
-    """The platform's own groups, as principals."""
-    name: str = ""
+from bot.chat.messages import Aside, Incoming, Notice
+from bot.people import Person
+from bot.store.replies import SentReply
 
 
 @dataclass(frozen=True)
@@ -61,21 +50,21 @@ class Place:
     @property
     def is_aside(self) -> bool:
         """What is said here in reply to a command or a button is for its sender alone."""
-        return self.message.kind in ("command", "press") and not self.is_elsewhere
+        return isinstance(self.message, Aside) and not self.is_elsewhere
 
     @classmethod
     def at(cls, platform: str, channel: str) -> "Place":
         """A place for a message that answers nothing."""
-        return cls(Incoming(platform, channel, "", "", "", "direct", ""), channel, "")
+        return cls(Notice(platform=platform, channel=channel), channel, "")
 
     @classmethod
-    def of(cls, sent: Sent) -> "Place":
+    def of(cls, sent: SentReply) -> "Place":
         return cls(sent.message, sent.channel, sent.thread)
 
 
 @dataclass(frozen=True)
 class Button:
-    """A press comes back as a message whose details hold this `action` and `value`."""
+    """A press comes back as a `ButtonPress` with this `action` and `value`."""
 
     label: str
     action: str

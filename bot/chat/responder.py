@@ -7,18 +7,29 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from bot.chat import audience, intent
-from bot.chat.actions import dispatch
+from bot.answer.service import Answerer, Gates
+from bot.chat import audience, deletion, intent
+from bot.chat.actions.dispatch import Actions
+from bot.chat.actions.review import Reviews
 from bot.chat.answering import Answering
-from bot.chat.audience import Viewer
 from bot.chat.context import ReplyContext
-from bot.chat.platform import Reply, Said
+from bot.chat.messages import (
+    Aside,
+    ButtonPress,
+    ChatQuestion,
+    Command,
+    Deletion,
+    Notice,
+    is_overheard,
+)
+from bot.chat.platform import Reply
+from bot.people import People, Viewer
 from bot.store import controls, inbox
-from bot.store.controls import Channel, Subject
+from bot.store.controls import Channel
 from bot.store.inbox import Job
 from knowledge.errors import ChatError, QuestionError, StoppedError, TooFastError, UnconfirmedError
 
-Commands = Callable[[ReplyContext, Viewer], Awaitable[Reply | str]]
+Commands = Callable[[ReplyContext, Command, Viewer], Awaitable[Reply | str]]
 """Runs a command. One that turns out to be a question returns that question."""
 
 _INTRODUCTION = (
@@ -26,107 +37,120 @@ _INTRODUCTION = (
     "For more, type `/footnote help`."
 )
 _NOT_IN_PILOT = "Footnote is on trial, and isn't available here yet."
+_NO_FILES = "I can't read images or attached files. Paste the text, and I'll look."
 _BUSY = "I'm too busy to answer just now. Please ask again in a few minutes."
 _APOLOGY = "Sorry, something went wrong and I couldn't answer. Please ask again."
 
 
 @dataclass(frozen=True)
 class _Conditions:
-    is_stopped: bool
-    channel: Channel
-    subjects: list[Subject]
-    asked_just_before: int
+    """All that must be read before a reply, so that one transaction does it."""
 
-    @classmethod
-    def read(cls, db: Connection, job: Job) -> "_Conditions":
-        return cls(
-            controls.is_stopped(db),
-            controls.channel(db, job.message.channel),
-            controls.subjects(db),
-            inbox.asked_just_before(db, job),
-        )
+    gates: Gates
+    channel: Channel
+    asked_just_before: int
 
 
 @dataclass(frozen=True)
 class Responder:
-    errand: ReplyContext
+    """Gives each message of the inbox its one reply, or none."""
+
+    answerer: Answerer
+    people: People
+    reviews: Reviews
+    actions: Actions
     commands: Commands
 
-    async def respond(self) -> None:
-        errand, message = self.errand, self.errand.message
-        conditions = await errand.app.catalog.read(_Conditions.read, errand.job)
-        if conditions.is_stopped and not errand.here.is_aside:
+    async def respond(self, context: ReplyContext) -> None:
+        """Handle a message and close it. If this raises, the worker tries again."""
+        message = context.message
+        if isinstance(message, Deletion):
+            return await deletion.take_back(context, message, self.reviews)
+        now = await context.store.read(self._read_conditions, context.job)
+        # Commands are still answered, or nobody could start the bot again.
+        if now.gates.is_stopped and not isinstance(message, Aside):
             raise StoppedError
-        if "say" in message.details:
-            return await errand.say(Reply(message.details["say"]))
-        thread = await errand.platform.said_before(message) if message.kind == "follow_up" else None
-        if not self._is_for_the_bot(thread):
-            return await errand.ignore()
-        if "busy" in message.details:
-            return await errand.say(Reply(_BUSY))
+        if isinstance(message, Notice):
+            return await context.say(Reply(message.text))
+        thread = None
+        if isinstance(message, ChatQuestion):
+            if message.addressing == "follow_up":
+                thread = await context.platform.said_before(message)
+            if not intent.is_for_the_bot(message, thread):
+                return await context.ignore()
+        if context.job.is_turned_away:
+            return await context.say(Reply(_BUSY))
         afterwards = None
-        async with self._showing_work():
-            asker = await audience.sender(errand.app, errand.platform, message)
-            text = await self._question_or_reply(asker, conditions)
+        async with _showing_work(context):
+            asker = await audience.sender(self.people, context.platform, message)
+            text = await self._question_or_reply(context, asker, now)
             if not isinstance(text, str):
-                return await (errand.ignore() if message.kind == "overheard" else errand.say(text))
-            answering = Answering(errand, asker, conditions.channel, conditions.subjects)
+                return await (context.ignore() if is_overheard(message) else context.say(text))
+            answering = Answering(
+                self.answerer, self.people, self.reviews, context, asker, now.channel, now.gates
+            )
             afterwards = await answering.answer(text, thread)
         if afterwards:  # Only now, so that not even the sign of work hints at it.
             await afterwards()
 
-    async def apologise(self) -> None:
+    async def apologise(self, context: ReplyContext, *, is_last_try: bool = False) -> None:
         """The last resort. Where the bot may not post at all, the asker hears of it in private."""
-        errand = self.errand
-        if errand.message.kind == "overheard":
-            return await errand.ignore()
+        message = context.message
+        if isinstance(message, Deletion):
+            return await deletion.take_back(context, message, self.reviews, is_last_try=is_last_try)
+        if is_overheard(message):
+            return await context.ignore()
         try:
-            await errand.say(Reply(errand.message.details.get("say", _APOLOGY)))
+            await context.say(Reply(message.text if isinstance(message, Notice) else _APOLOGY))
         except UnconfirmedError:
             raise
         except ChatError:
-            await errand.say(Reply(_APOLOGY), await errand.platform.private_place(errand.message))
+            await context.say(Reply(_APOLOGY), await context.platform.private_place(message))
 
-    def _is_for_the_bot(self, thread: list[Said] | None) -> bool:
-        message = self.errand.message
-        if message.kind == "overheard":
-            return intent.may_be_answered(message)
-        if thread is not None and not intent.follows_up(message, thread):
-            return False
-        is_chatter = not message.has_files and intent.is_pleasantry(message.text)
-        return self.errand.here.is_aside or not is_chatter
+    def _read_conditions(self, db: Connection, job: Job) -> _Conditions:
+        channel = controls.channel(db, job.message.channel)
+        return _Conditions(self.answerer.read_gates(db), channel, inbox.asked_just_before(db, job))
 
-    @asynccontextmanager
-    async def _showing_work(self) -> AsyncIterator[None]:
-        platform, message = self.errand.platform, self.errand.message
-        is_shown = message.kind in ("direct", "mention", "follow_up")
-        sign = asyncio.create_task(platform.show_work(message, working=True)) if is_shown else None
-        try:
-            yield
-        except QuestionError as error:
-            await self.errand.say(Reply(str(error)))
-        finally:
-            if sign:
-                await sign
-                await platform.show_work(message, working=False)
-
-    async def _question_or_reply(self, asker: Viewer, now: _Conditions) -> str | Reply | None:
-        errand, app, message = self.errand, self.errand.app, self.errand.message
-        is_exempt = message.kind == "press" or (
-            message.kind == "command" and audience.is_admin(app, asker)
+    async def _question_or_reply(
+        self, context: ReplyContext, asker: Viewer, now: _Conditions
+    ) -> str | Reply | None:
+        """The question to answer, or else what to say instead, which may be nothing."""
+        message = context.message
+        is_exempt = isinstance(message, ButtonPress) or (
+            isinstance(message, Command) and self.people.is_admin(asker)
         )
         channel = message.channel if message.in_channel else None
-        if not (is_exempt or audience.is_in_pilot(app, asker, channel)):
+        if not (is_exempt or self.people.is_in_pilot(asker, channel)):
             return Reply(_NOT_IN_PILOT)
-        text = await self.commands(errand, asker) if message.kind == "command" else message.text
+        text: str | Reply = message.text
+        if isinstance(message, Command):
+            text = await self.commands(context, message, asker)
         if isinstance(text, Reply):
             return text
-        if now.is_stopped:
+        if now.gates.is_stopped:
             return Reply(str(StoppedError()))
-        if message.kind == "press":
-            return await dispatch.handle(errand, asker)
-        if now.asked_just_before >= (limit := app.settings.limits.questions_per_minute):
-            return Reply(str(TooFastError(limit)))
-        if intent.is_about_its_file(message):
-            return Reply("I can't read images or attached files. Paste the text, and I'll look.")
+        if isinstance(message, ButtonPress):
+            return await self.actions.handle(context.platform, message, asker)
+        try:
+            self.answerer.check_pace(now.asked_just_before)
+        except TooFastError as error:
+            return Reply(str(error))
+        if isinstance(message, ChatQuestion) and intent.is_about_its_file(message):
+            return Reply(_NO_FILES)
         return Reply(_INTRODUCTION) if intent.is_greeting(text) else text
+
+
+@asynccontextmanager
+async def _showing_work(context: ReplyContext) -> AsyncIterator[None]:
+    """Show the platform's sign of work meanwhile, and tell the asker of a malformed question."""
+    platform, message = context.platform, context.message
+    is_shown = isinstance(message, ChatQuestion) and not is_overheard(message)
+    sign = asyncio.create_task(platform.show_work(message, working=True)) if is_shown else None
+    try:
+        yield
+    except QuestionError as error:
+        await context.say(Reply(str(error)))
+    finally:
+        if sign:
+            await sign
+            await platform.show_work(message, working=False)

@@ -2,19 +2,21 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import Context
 from functools import partial
 
 import structlog
+from sqlalchemy import Connection
 
-from bot.app import App
-from bot.chat import deletion
 from bot.chat.context import ReplyContext
+from bot.chat.messages import Deletion, Incoming
 from bot.chat.platform import Platform
-from bot.chat.responder import Commands, Responder
-from bot.store import deletions, inbox, queue
-from bot.store.inbox import Incoming, Job
+from bot.chat.responder import Responder
+from bot.settings import LimitSettings
+from bot.store import Store, deletions, inbox, queue
+from bot.store.inbox import Job
 from knowledge.catalog import leases
 from knowledge.errors import FootnoteError, LeaseLostError, StoppedError, StoreError
 
@@ -28,9 +30,14 @@ _APOLOGIES = 50  # With the delays between them, about eight minutes.
 
 
 class Worker:
-    def __init__(self, app: App, commands: Commands) -> None:
-        self._app = app
-        self._commands = commands
+    def __init__(self, store: Store, responder: Responder, limits: LimitSettings) -> None:
+        self._store = store
+        self._responder = responder
+        self._limits = limits
+        self._platforms: Mapping[str, Platform] = {}
+        """Empty unless it is running."""
+        self._reserved = 0
+        """Places that are kept for the jobs of claims that are on their way."""
         self._holder = leases.new_holder()
         self._running: dict[int, asyncio.Task[None]] = {}
         self._has_news = False
@@ -39,25 +46,41 @@ class Worker:
 
     async def receive(self, message: Incoming) -> None:
         """Once this returns, the message may be acknowledged: it survives a crash."""
-        catalog = self._app.catalog
-        if message.kind == "deletion":
-            is_new = await catalog.write(deletions.receive, message)
-        else:
-            is_new = await catalog.write(inbox.receive, message, self._app.settings.limits.queue)
-        if is_new:
+        platforms = list(self._platforms)
+        is_free = bool(platforms) and self._free_places > 0 and not self._has_backlog
+
+        def store_and_claim(db: Connection) -> tuple[bool, list[Job]]:
+            if isinstance(message, Deletion):
+                is_new = deletions.receive(db, message)
+            else:
+                is_new = inbox.receive(db, message, self._limits.queue)
+            # With a place free, claiming now saves the message a transaction of its own.
+            return is_new, queue.claim(
+                db, platforms, self._holder, 1, 1
+            ) if is_new and is_free else []
+
+        with self._reserving(int(is_free)):
+            is_new, jobs = await self._store.write(store_and_claim)
+        self._start(jobs)
+        if is_new and not jobs:
             self._has_news = True
             self._wake.set()
 
     async def run(self, platforms: Mapping[str, Platform]) -> None:
-        async with asyncio.TaskGroup() as group:
-            group.create_task(self._keep_leases())
-            while True:
-                self._wake.clear()
-                with suppress(StoreError):  # `_keep_leases` tells of it.
-                    await self._start_what_is_due(platforms)
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(_LOOK_EVERY):
-                        await self._wake.wait()
+        """Reply to these platforms' messages, until it is cancelled. Then call `drain`."""
+        self._platforms = platforms
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._keep_leases())
+                while True:
+                    self._wake.clear()
+                    with suppress(StoreError):  # `_keep_leases` tells of it.
+                        await self._start_what_is_due()
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(_LOOK_EVERY):
+                            await self._wake.wait()
+        finally:
+            self._platforms = {}
 
     async def drain(self, seconds: float) -> None:
         """Let replies in flight finish, and hand over whatever does not."""
@@ -67,19 +90,19 @@ class Worker:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
         with suppress(StoreError):
-            await self._app.catalog.write(queue.release, self._holder, is_at_fault=False)
+            await self._store.write(queue.release, self._holder, is_at_fault=False)
 
     async def _keep_leases(self) -> None:
-        catalog, renewed = self._app.catalog, time.monotonic()
+        store, renewed = self._store, time.monotonic()
         while True:
             started = time.monotonic()
             try:
                 async with asyncio.timeout(leases.SECONDS / 4):
                     if self._running:
-                        await catalog.write(queue.renew, self._holder, list(self._running))
+                        await store.write(queue.renew, self._holder, list(self._running))
                     renewed = started
-                    for holder in await catalog.read(queue.dead_holders):
-                        await catalog.write(queue.release, holder, is_at_fault=True)
+                    for holder in await store.read(queue.dead_holders):
+                        await store.write(queue.release, holder, is_at_fault=True)
             except (StoreError, TimeoutError) as error:
                 log.error("the inbox cannot be reached", cause=str(error) or "no answer in time")
                 if time.monotonic() - renewed > leases.SECONDS / 2:  # Others may soon take over.
@@ -87,20 +110,39 @@ class Worker:
                         task.cancel()
             await asyncio.sleep(leases.SECONDS / 10)
 
-    async def _start_what_is_due(self, platforms: Mapping[str, Platform]) -> None:
-        catalog, slow = self._app.catalog, self._app.settings.limits.at_once - len(self._running)
+    @property
+    def _free_places(self) -> int:
+        """How many more questions it may work on. Quick messages can take this below zero."""
+        return self._limits.at_once - len(self._running) - self._reserved
+
+    @contextmanager
+    def _reserving(self, places: int) -> Iterator[None]:
+        self._reserved += places
+        try:
+            yield
+        finally:
+            self._reserved -= places
+
+    async def _start_what_is_due(self) -> None:
+        platforms = list(self._platforms)
         has_news, self._has_news = self._has_news, False
-        most = slow + _FOR_QUICK_ONES
-        jobs = []
-        if most and (has_news or await catalog.read(queue.has_work, list(platforms))):
-            jobs = await catalog.write(
-                queue.claim, list(platforms), self._holder, max(slow, 0), most
-            )
+        has_work = has_news or await self._store.read(queue.has_work, platforms)
+        free, jobs = self._free_places, []
+        if has_work and (most := free + _FOR_QUICK_ONES) > 0:
+            with self._reserving(slow := max(free, 0)):
+                jobs = await self._store.write_unlocked(
+                    queue.claim, platforms, self._holder, slow, most
+                )
         # News that gave no job waits behind another message of its thread.
-        self._has_backlog = len(jobs) >= slow or has_news != bool(jobs)
+        self._has_backlog = len(jobs) >= free or has_news != bool(jobs)
+        self._start(jobs)
+
+    def _start(self, jobs: Sequence[Job]) -> None:
+        """If the worker has stopped meanwhile, `drain` or their leases hand the jobs over."""
         for job in jobs:
-            if job.id not in self._running:
-                task = asyncio.create_task(self._work(job, platforms[job.message.platform]))
+            platform = self._platforms.get(job.message.platform)
+            if platform and job.id not in self._running:
+                task = asyncio.create_task(self._work(job, platform), context=Context())
                 task.add_done_callback(partial(self._end, job.id))
                 self._running[job.id] = task
 
@@ -111,19 +153,18 @@ class Worker:
 
     async def _work(self, job: Job, platform: Platform) -> None:
         structlog.contextvars.bind_contextvars(question=job.id)
-        errand = ReplyContext(self._app, platform, job)
+        context = ReplyContext(self._store, platform, job)
         try:
-            if job.message.kind == "deletion":
-                await deletion.take_back(errand, is_last_try=job.attempt >= _ATTEMPTS + _APOLOGIES)
-            elif job.attempt <= _ATTEMPTS:
-                await Responder(errand, self._commands).respond()
+            if job.attempt <= _ATTEMPTS:
+                await self._responder.respond(context)
             else:
-                await Responder(errand, self._commands).apologise()
+                is_last_try = job.attempt >= _ATTEMPTS + _APOLOGIES
+                await self._responder.apologise(context, is_last_try=is_last_try)
         except LeaseLostError:
             pass
         except StoppedError:
             with suppress(StoreError):
-                await self._app.catalog.write(inbox.ignore, job)
+                await self._store.write(inbox.ignore, job)
         except Exception as error:
             if isinstance(error, FootnoteError):
                 log.warning("a reply failed", attempt=job.attempt, cause=str(error))
@@ -135,6 +176,6 @@ class Worker:
         with suppress(StoreError):  # Then its lease runs out, to the same effect.
             if job.attempt < _ATTEMPTS + _APOLOGIES:
                 delay = min(2 ** (job.attempt - 1), _LONGEST_DELAY)
-                await self._app.catalog.write(inbox.retry, job, delay)
+                await self._store.write(inbox.retry, job, delay)
             else:
-                await self._app.catalog.write(inbox.give_up, job)
+                await self._store.write(inbox.give_up, job)

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from bot.admin.commands.table import USAGES
+from bot.admin.commands.table import COMMANDS
 from bot.cli import admin, ask, backup, evaluate, operate, setup
 from bot.cli.runner import ConfigOption
 from knowledge.errors import FootnoteError, UsageError
@@ -33,10 +33,10 @@ for command in (
 ):
     cli.command()(command)
 cli.command("eval")(evaluate.evaluate)
-for name, usage in USAGES.items():
+for name, spec in COMMANDS.items():
     if not hasattr(operate, name):  # Those do more in the shell than they can in chat.
         own = getattr(admin, name, None)
-        cli.command(name, help=usage.summary)(own or admin.as_in_chat(name))
+        cli.command(name, help=spec.summary)(own or admin.as_in_chat(name))
 cli.add_typer(admin.feedback, name="feedback")
 
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.admin.commands.table import USAGES
+from bot.admin.commands.table import COMMANDS
 from bot.cli.ask import AsOption
-from bot.cli.runner import ConfigOption, JsonOption, printable, run, warn
+from bot.cli.runner import ConfigOption, JsonOption, admin_services, printable, run, warn
 from knowledge.errors import UsageError
 
 if TYPE_CHECKING:
@@ -21,27 +21,27 @@ if TYPE_CHECKING:
 feedback = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Use people's votes.")
 
 
-def call_of(app: "App", argument: str = "") -> "CommandContext":
+def in_shell(app: "App", argument: str = "") -> "CommandContext":
     from bot.admin.commands.context import CommandContext
 
     try:
         user = getpass.getuser()
     except (KeyError, OSError):  # A container's user may have no name.
         user = "unknown"
-    return CommandContext(app, argument, f"{user} (shell)")
+    return CommandContext(**vars(admin_services(app)), argument=argument, actor=f"{user} (shell)")
 
 
 def as_in_chat(name: str) -> Callable[..., None]:
     def command(
         words: list[str] | None = typer.Argument(  # noqa: B008
-            None, metavar=USAGES[name].arguments or " ", hidden=True
+            None, metavar=COMMANDS[name].arguments or " ", hidden=True
         ),
         config: ConfigOption = None,
     ) -> None:
         async def work(app: "App") -> None:
             from bot.admin.commands import dispatch
 
-            print(printable(await dispatch.run(name, call_of(app, " ".join(words or ())))))
+            print(printable(await dispatch.run(name, in_shell(app, " ".join(words or ())))))
 
         run(work, config, for_reload=name == "reload")
 
@@ -50,10 +50,11 @@ def as_in_chat(name: str) -> Callable[..., None]:
 
 def gaps(as_json: JsonOption = False, config: ConfigOption = None) -> None:
     async def work(app: "App") -> None:
-        from bot.admin.reports import gaps, grouping
+        from bot.admin.reports import gaps
 
-        await grouping.group(app, batches=5)
-        found = await gaps.report(app, None)
+        reporter = admin_services(app).gaps
+        await reporter.grouper.group(batches=5)
+        found = await reporter.report(None)
         listed = {"gaps": [asdict(each) for each in found]}
         print(json.dumps(listed) if as_json else printable(gaps.describe(found)))
 
@@ -66,10 +67,10 @@ def stats(
     config: ConfigOption = None,
 ) -> None:
     async def work(app: "App") -> None:
+        from bot.admin.commands.report import read_stats
         from bot.admin.reports import stats
 
-        call = call_of(app, days)
-        found = await stats.report(app, None, stats.days_of(call))
+        found = await read_stats(in_shell(app, days))
         print(json.dumps(asdict(found)) if as_json else printable(stats.describe(found)))
 
     run(work, config)
@@ -83,7 +84,7 @@ def dashboard(email: AsOption = None, config: ConfigOption = None) -> None:
         from bot.admin.commands.dashboard import link
         from bot.store.sessions import Holder
 
-        print(await link(call_of(app), Holder("", email and email.lower())))
+        print(await link(in_shell(app), Holder("", email and email.lower())))
 
     run(work, config)
 
@@ -98,7 +99,7 @@ def export(
     async def work(app: "App") -> None:
         from bot.admin.reports.export import cases
 
-        found = await app.catalog.read(cases, list(app.settings.sources))
+        found = await app.catalog.read(cases, app.sources.names)
         text = "".join(f"{json.dumps(each)}\n" for each in found)
         try:
             file.write_text(text) if file else print(text, end="")

@@ -95,7 +95,7 @@ def chat(docs: DocsOption = None, email: AsOption = None, config: ConfigOption =
                 print(f"{_for_terminal(answer)}\n", flush=True)
                 history.append({"role": "user", "text": text})
                 used = {hit.passage.source for hit in answer.rests_on}
-                if answer.citations and used <= set(app.pipeline.context_sources):
+                if answer.citations and used <= set(app.answerer.context_sources):
                     history.append({"role": "assistant", "text": answer.text})
         return True
 
@@ -113,7 +113,9 @@ def mcp(docs: DocsOption = None, email: AsOption = None, config: ConfigOption = 
         from bot.cli.mcp_server import server
 
         if is_ready := await _prepare(app, sync_first=docs is not None):
-            await server(app, email).run_stdio_async()
+            await server(
+                app.sources, app.people, app.answerer, app.answers, email
+            ).run_stdio_async()
         return is_ready
 
     run(work, config, docs, is_long_lived=True)
@@ -131,10 +133,12 @@ def _read_question() -> str | None:
 
 
 async def _prepare(app: "App", *, sync_first: bool) -> bool:
-    for name in app.settings.source_names(None) if sync_first else ():
+    from bot.admin.reports.status import settings_notices
+
+    for name in app.sources.choose() if sync_first else ():
         if (await sync_with_progress(app, name, "confirm_removals")).error:
             return False
-    for notice in await app.notices():
+    for notice in await settings_notices(app.base, app.people, app.environment):
         warn(notice)
     await app.warm_up()
     return True

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.admin import call_of
+from bot.cli.admin import in_shell
 from bot.cli.runner import ConfigOption, progress_bar, run, warn
 from knowledge.errors import UsageError
 
@@ -48,18 +48,19 @@ def restore(
         import asyncio
 
         from bot.store.replicas import PRESENCE
+        from bot.store.restore import restore
         from ingest.sync.reindex import refill
-        from knowledge.catalog import copying, leases, state
+        from knowledge.catalog import leases, state
 
         if any([await app.catalog.read(leases.any_held, each) for each in (PRESENCE, "sync ")]):
             raise UsageError("Stop every `serve` and `sync` before a restore.")
         collection = (await app.catalog.read(state.get)).collection
         embedded = (app.settings.data_dir / "index").glob("footnote_*")
         before = {each.name for each in embedded} | ({collection.name} if collection else set())
-        await asyncio.to_thread(copying.restore, file, app.catalog, replace=replace)
-        await call_of(app).change("restore", file.name, lambda _: None)
+        await asyncio.to_thread(restore, file, app.catalog, replace=replace)
+        await in_shell(app).change("restore", file.name, lambda _: None)
         with progress_bar("restore") as progress:
-            count = await refill(app.base, app.settings.sources, before, progress)
+            count = await refill(app.base, app.sources, before, progress)
         print(f"Restored. The index holds {count:,} passages. Run `footnote sync` to catch up.")
 
     run(work, config)

@@ -58,10 +58,12 @@ def evaluate(
     own_source = corpus.source_of(labelled) if labelled.is_dir() else None
 
     async def work(app: "App") -> bool:
-        for name in app.settings.sources if own_source else ():
+        for name in app.sources if own_source else ():
             if (await sync_with_progress(app, name, "confirm_removals")).error:
                 return False
-        asked = await runs.resolve(app, loaded, strict=own_source is None)
+        asked = await runs.resolve(
+            app.catalog, app.sources.names, loaded, strict=own_source is None
+        )
         for case in asked:
             case.request.deep = deep
         await app.warm_up()
@@ -71,7 +73,13 @@ def evaluate(
         ) -> "list[Outcome]":
             with progress_bar(name) as progress:
                 return await runs.run(
-                    app, asked, runs.STAGES[name], progress, grader, never_decline=never_decline
+                    app.answerer.pipeline,
+                    app.people,
+                    asked,
+                    runs.STAGES[name],
+                    progress,
+                    grader,
+                    never_decline=never_decline,
                 )
 
         async with AsyncExitStack() as stack:
@@ -80,13 +88,13 @@ def evaluate(
                 stack.push_async_callback(grader.close)
             outcomes = await measure(stage, grader)
         found = report.EvalReport(
-            str(labelled), app.models, outcomes, grader.name if grader else None
+            str(labelled), app.answerer.pipeline.models, outcomes, grader.name if grader else None
         )
         if before is not None:
             found.comparison = statistics.compare(before, outcomes)
         for name in runs.STAGES if ablate else ():
             same = name == stage or (
-                name == "rerank" and stage == runs.FULL and not app.pipeline.chat
+                name == "rerank" and stage == runs.FULL and not app.answerer.pipeline.chat
             )
             found.ablation[name] = outcomes if same else await measure(name)
         if calibrate:

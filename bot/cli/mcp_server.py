@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import MCPServer
@@ -9,10 +10,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from bot.answer.log import AnswerLog
 from bot.answer.request import MAX_RESULTS, Request
+from bot.answer.service import Answerer
 from bot.answer.types import Question
-from bot.app import App
-from bot.chat import direct
+from bot.people import People
+from ingest.registry import SourceRegistry
 from knowledge.errors import FootnoteError
 
 _INSTRUCTIONS = (
@@ -21,17 +24,18 @@ _INSTRUCTIONS = (
 )
 
 
-def server(app: App, email: str | None) -> MCPServer:
+def server(
+    registry: SourceRegistry, people: People, answerer: Answerer, log: AnswerLog, email: str | None
+) -> MCPServer:
     """The reader is fixed here, and no argument of a tool can change it."""
     tools = MCPServer("footnote", instructions=_INSTRUCTIONS, log_level="WARNING")
     reads_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     # An agent passes on what it reads to a model, which may be anywhere.
-    sources = tuple(name for name, each in app.settings.sources.items() if each.external_models)
+    sources = tuple(name for name in registry if name not in registry.inside_only)
 
     async def question_of(text: str, *, deep: bool = False) -> Question:
-        return await direct.question_of(
-            app, Request.of({"question": text, "as": email, "deep": deep}), sources
-        )
+        request = Request.of({"question": text, "as": email, "deep": deep})
+        return replace(request.for_reader(await people.reader(email)), sources=sources)
 
     @tools.tool(annotations=reads_only)
     async def search(
@@ -39,15 +43,15 @@ def server(app: App, email: str | None) -> MCPServer:
     ) -> dict[str, Any]:
         """Find the passages of the wiki that best match a question, with their addresses."""
         with _explained():
-            return await direct.search(app, await question_of(query), limit)
+            return await answerer.search(await question_of(query), limit)
 
     @tools.tool(annotations=reads_only)
     async def ask(question: str, deep: bool = False) -> dict[str, Any]:
         """Answer a question from the wiki, with citations. Set `deep` if it needs several pages."""
         with _explained():
             asked = await question_of(question, deep=deep)
-            answer = await direct.ask(app, asked, await direct.admit(app, email))
-            await direct.keep(app, asked, answer, "mcp", email)
+            answer = await answerer.answer_program(asked, await answerer.admit_program(email))
+            await log.keep_for_program(asked, answer, "mcp", email)
         if answer.status == "error":
             raise ToolError(answer.text)
         return answer.to_json()

@@ -6,13 +6,22 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from bot.cli.admin import call_of
-from bot.cli.runner import ConfigOption, JsonOption, progress_bar, run, sync_with_progress, warn
+from bot.cli.admin import in_shell
+from bot.cli.runner import (
+    ConfigOption,
+    JsonOption,
+    admin_services,
+    progress_bar,
+    run,
+    sync_with_progress,
+    warn,
+)
 from knowledge.errors import UsageError
 
 if TYPE_CHECKING:
     from bot.app import App
-    from ingest.sync.run import Mode, SyncReport
+    from ingest.sync.report import SyncReport
+    from ingest.sync.run import Mode
 
 
 def sync(
@@ -31,11 +40,9 @@ def sync(
     mode: Mode = "dry_run" if dry_run else "confirm_removals" if confirm_removals else "normal"
 
     async def work(app: "App") -> bool:
-        from bot.admin.reports.status import notices
-
-        reports, names = {}, app.settings.source_names(source)
+        reports, names = {}, app.sources.choose(source)
         if mode == "confirm_removals":
-            await call_of(app).change("sync --confirm-removals", ", ".join(names), lambda _: None)
+            await in_shell(app).change("sync --confirm-removals", ", ".join(names), lambda _: None)
         for name in names:
             reports[name] = await sync_with_progress(app, name, mode)
             if not as_json:
@@ -49,7 +56,7 @@ def sync(
                     name: {"plan": each.plan, **each.embedding} for name, each in reports.items()
                 }
             print(json.dumps(printed))
-        for notice in await notices(app):
+        for notice in await admin_services(app).status.notices():
             warn(notice)
         return not any(
             each.error or each.failures or each.held or each.withheld for each in reports.values()
@@ -90,9 +97,12 @@ def status(as_json: JsonOption = False, config: ConfigOption = None) -> None:
     """Show each source's size, last sync and errors."""
 
     async def work(app: "App") -> None:
-        from bot.admin.reports.status import describe, report
-
-        print(json.dumps(asdict(await report(app))) if as_json else await describe(app, None))
+        reporter = admin_services(app).status
+        print(
+            json.dumps(asdict(await reporter.report()))
+            if as_json
+            else await reporter.describe(None)
+        )
 
     run(work, config)
 
@@ -110,7 +120,11 @@ def access(
     async def work(app: "App") -> None:
         from bot.admin.commands.explain import explain
 
-        print(await explain(app, await app.reader(email, member=not guest), page))
+        print(
+            await explain(
+                app.catalog, app.sources, await app.people.reader(email, member=not guest), page
+            )
+        )
 
     run(work, config)
 
@@ -125,7 +139,7 @@ def reindex(
         from ingest.sync.reindex import reindex
 
         with progress_bar("reindex") as progress:
-            count = await reindex(app.base, set(app.settings.sources), progress, fresh=fresh)
+            count = await reindex(app.base, set(app.sources), progress, fresh=fresh)
         print(f"The index now holds {count:,} passages, embedded with {app.base.embedder.name}.")
 
     run(work, config, is_long_lived=True)

@@ -10,9 +10,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from bot.admin.services import AdminServices
     from bot.app import App
     from ingest.sources.settings import SourceSettings
-    from ingest.sync.run import Mode, Progress, SyncReport
+    from ingest.sync.progress import Progress
+    from ingest.sync.report import SyncReport
+    from ingest.sync.run import Mode
 
 ConfigOption = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="The settings file.")
@@ -58,6 +61,12 @@ def run(
     with asyncio.Runner(loop_factory=uvloop.new_event_loop if for_server else None) as runner:
         if runner.run(main()) is False:
             raise typer.Exit(1)
+
+
+def admin_services(app: "App") -> "AdminServices":
+    from bot import wiring
+
+    return wiring.admin_services(app)
 
 
 def printable(text: str) -> str:

@@ -2,17 +2,19 @@
 
 import json
 import uuid
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.runner import ConfigOption, run
+from bot.cli.runner import ConfigOption, admin_services, run
 from bot.platforms.slack.manifest import creation_link
 from knowledge.errors import UsageError
 
 if TYPE_CHECKING:
+    from bot.admin.doctor.findings import Examination
     from bot.app import App
 
 _NEXT_STEPS = """\
@@ -104,7 +106,11 @@ def doctor(config: ConfigOption = None) -> None:
         from bot.platforms.teams import doctor as teams
 
         healthy = True
-        async for finding in examine(app, {"Slack": slack.check, "Teams": teams.check}):
+        platforms: dict[str, Examination] = {
+            "Slack": partial(slack.check, app.environment),
+            "Teams": partial(teams.check, app.environment, app.store, app.settings.http),
+        }
+        async for finding in examine(admin_services(app), app.live, app.answerer, platforms):
             print(f"{finding.level:8}{finding.subject}: {finding.text}", flush=True)
             healthy &= finding.level != "failed"
         return healthy

@@ -30,8 +30,8 @@ class CorpusSettings(SourceSettings):
     def location(self) -> str:
         return str(self.file)
 
-    def open(self, name: str, context: SourceContext) -> "Corpus":
-        return Corpus(name, self.file)
+    def open(self, context: SourceContext) -> "Corpus":
+        return Corpus(context.name, self.file)
 
 
 class Corpus:

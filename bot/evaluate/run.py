@@ -7,11 +7,12 @@ from typing import Literal
 
 from bot.admin.pages import PageNames
 from bot.answer.pipeline import Pipeline
-from bot.app import App
 from bot.evaluate import judge, measures
 from bot.evaluate.cases import Case
 from bot.evaluate.measures import Outcome
-from ingest.sync.run import Progress
+from bot.people import People
+from ingest.sync.progress import Progress
+from knowledge.catalog import Catalog
 from knowledge.errors import NothingIndexedError, UsageError
 from knowledge.models.chat import Chat, Message
 from knowledge.search.cache import MemoryCache
@@ -42,15 +43,17 @@ STAGES = {
 """From `hybrid` on, each adds one thing to the one before."""
 
 
-async def resolve(app: App, cases: Sequence[Case], *, strict: bool) -> list[Case]:
+async def resolve(
+    catalog: Catalog, sources: Sequence[str], cases: Sequence[Case], *, strict: bool
+) -> list[Case]:
     """Turn each expected page, named by id, address or title, into its "source:id"."""
-    names = await PageNames.of(app)
+    names = await PageNames.of(catalog, sources)
     if not names.keys:
         raise NothingIndexedError
 
     def key_of(name: str) -> str:
         if not strict:  # A set names ids alone, and may name some that its corpus lacks.
-            return f"{next(iter(app.settings.sources))}:{name}"
+            return f"{sources[0]}:{name}"
         found = [":".join(key) for key in names.find(name)]
         if len(found) > 1:
             raise UsageError(f'"{name}" fits several pages. Write one of: {", ".join(found[:5])}')
@@ -71,7 +74,8 @@ async def resolve(app: App, cases: Sequence[Case], *, strict: bool) -> list[Case
 
 
 async def run(
-    app: App,
+    pipeline: Pipeline,
+    people: People,
     cases: Sequence[Case],
     stage: Stage,
     progress: Progress,
@@ -79,26 +83,26 @@ async def run(
     *,
     never_decline: bool = False,
 ) -> list[Outcome]:
-    staged = _pipeline(app.pipeline, stage, never_decline=never_decline)
+    staged = _pipeline(pipeline, stage, never_decline=never_decline)
     outcomes = []
     for done, case in enumerate(cases):
         progress("asking", done, len(cases))
         request = (
             case.request if stage.thread else case.request.model_copy(update={"history": None})
         )
-        answer = await staged.answer(request.for_reader(await app.reader(request.email)))
+        answer = await staged.answer(request.for_reader(await people.reader(request.email)))
         outcomes.append(measures.outcome(case, answer))
-        inside = any(hit.passage.source in app.pipeline.search.inside_only for hit in answer.given)
+        inside = any(hit.passage.source in pipeline.search.inside_only for hit in answer.given)
         if grader and answer.status == "answered" and not (inside and grader.is_outside):
             outcomes[-1].scores |= await judge.grade(grader, answer)
     progress("asking", len(cases), len(cases))
     if stage.thread and not never_decline:
-        await _ask_after_another(app, staged, list(zip(cases, outcomes, strict=True)), progress)
+        await _ask_after_another(people, staged, list(zip(cases, outcomes, strict=True)), progress)
     return outcomes
 
 
 async def _ask_after_another(
-    app: App, pipeline: Pipeline, results: list[tuple[Case, Outcome]], progress: Progress
+    people: People, pipeline: Pipeline, results: list[tuple[Case, Outcome]], progress: Progress
 ) -> None:
     """Score `steady`: is a right answer still right after a question about another page?"""
     right = [
@@ -115,7 +119,7 @@ async def _ask_after_another(
         if others:
             before = random.Random(case.id).choice(others)
             thread = Message("user", before.question), Message("assistant", before.text)
-            question = case.request.for_reader(await app.reader(case.request.email))
+            question = case.request.for_reader(await people.reader(case.request.email))
             answer = await pipeline.answer(replace(question, history=thread))
             outcome.scores["steady"] = measures.outcome(case, answer).scores["right"]
     progress("asking again", len(right), len(right))

@@ -8,11 +8,12 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
-from bot.store import corrections
-from bot.store.inbox import Incoming
+from bot.store import corrections, reviews
+from bot.store.reviews import Review
+from bot.store.tables import answers, gaps, uses
+from bot.store.tables import reviews as reviews_table
 from knowledge.access import Audience
 from knowledge.catalog import documents, passages, state
-from knowledge.catalog.tables import answers, gaps, inbox, uses
 from knowledge.document import PageKey
 
 Role = Literal["cited", "given", "closest", "dropped", "nearest", "context", "lost"]
@@ -20,12 +21,7 @@ Role = Literal["cited", "given", "closest", "dropped", "nearest", "context", "lo
 `lost` was cited until it was withdrawn, and may come back."""
 Privacy = Literal["public", "private", "shared"]
 """`shared` was asked in private, by someone who then agreed to let the admins see it."""
-Review = Literal["", "consent", "waiting", "approved", "edited", "rejected"]
-"""How far a sensitive answer has come. At `consent`, the asker has yet to let an expert see it."""
 
-RELEASED = ("", "approved", "edited")
-_TURNS = 12
-_DIRECT_MESSAGES_FADE_AFTER = 24 * 3600
 _ADD, _ADD_USES = insert(answers), insert(uses)
 _DROP = delete(answers).where(answers.c.id == bindparam("id"))
 _ONE = select(answers).where(answers.c.id == bindparam("id"))
@@ -40,7 +36,7 @@ class Use:
     document: str
     score: float = 0.0
     is_basis: bool = False
-    """The reply rests on it. See `Record.rests_on`."""
+    """The reply rests on it. See `StoredAnswer.rests_on`."""
 
     @property
     def page(self) -> PageKey:
@@ -48,7 +44,21 @@ class Use:
 
 
 @dataclass(frozen=True)
+class Trace:
+    """How an answer came about. It is kept only to explain the answer."""
+
+    query: str
+    confidence: float | None
+    """None in the oldest answers, for which it was not recorded."""
+    degraded: list[str]
+    steps: list[str]
+    timings_ms: dict[str, int]
+
+
+@dataclass(frozen=True)
 class StoredAnswer:
+    """An answer as it is kept, with who saw it and which passages it used."""
+
     id: str
     asker: str
     person: str
@@ -60,13 +70,22 @@ class StoredAnswer:
     """Equal for questions that differ only in case, punctuation and small words."""
     status: str
     text: str
-    trace: dict[str, Any]
+    trace: Trace
     uses: list[Use]
+    generation: str = ""
+    """The catalog's generation at the time of the search."""
+    is_by_model: bool = False
+    is_unsure: bool = False
+    """It is a decline that quotes the nearest passages. Their role is "cited"."""
+    is_purged: bool = False
+    """A page that it rested on was purged, and its reply in chat is yet to be withdrawn."""
+    is_withdrawn: bool = False
+    review: Review | None = None
+    """Set if its subject is sensitive."""
     milliseconds: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     cached: bool = False
-    review: Review = ""
     revised_at: float | None = None
     created_at: float = field(default_factory=time.time)
 
@@ -87,68 +106,54 @@ class StoredAnswer:
         return {each.page for each in self.uses if each.is_basis}
 
     @property
-    def is_unsure(self) -> bool:
-        """It is a decline that quotes the nearest passages. Their role is "cited"."""
-        return bool(self.trace.get("unsure"))
-
-    @property
     def shows_passages(self) -> bool:
         return self.status == "answered" or self.is_unsure
 
     @property
-    def is_by_model(self) -> bool:
-        """Answers from before that was recorded go by their tokens."""
-        return bool(self.trace.get("by_model", self.output_tokens))
+    def is_released(self) -> bool:
+        """True unless it needed an expert's approval and has none."""
+        return self.review is None or self.review.state in ("approved", "edited")
+
+    @property
+    def awaits_expert(self) -> bool:
+        return self.review is not None and self.review.state == "waiting"
 
     def used(self, *roles: Role) -> list[Use]:
+        """Its uses of passages, as far as they have one of these roles."""
         return [each for each in self.uses if each.role in roles]
 
     def pages(self, *roles: Role) -> set[PageKey]:
+        """The pages of those uses."""
         return {each.page for each in self.used(*roles)}
 
 
-_COLUMNS = [each.name for each in fields(StoredAnswer) if each.name != "uses"]
+_COLUMNS = [each.name for each in fields(StoredAnswer) if each.name in answers.c]
+_REVISED = (
+    *("status", "text", "trace", "audience", "generation", "revised_at"),
+    *("is_by_model", "is_unsure", "is_purged", "is_withdrawn"),
+)
 
 
-@dataclass(frozen=True)
-class Exchange:
-    message_id: str
-    question: str
-    answer: str
-    """Empty if there was none, or if the present audience may not read what it rested on."""
-    pages: set[PageKey]
+def save(db: Connection, answer: StoredAnswer) -> None:
+    """Store an answer, in the place of any that an earlier attempt stored under its id."""
+    if db.execute(_DROP, {"id": answer.id}).rowcount:
+        for table in (uses, reviews_table):
+            db.execute(delete(table).where(table.c.answer == answer.id))
+    is_miss = answer.status == "declined" and not answer.review
+    db.execute(_ADD, {**_row(answer, _COLUMNS), "miss": "open" if is_miss else None})
+    _add_details(db, answer)
 
 
-def save(db: Connection, record: StoredAnswer, generation: str) -> None:
-    """`generation` is the one that it was searched in. It replaces an earlier attempt's answer."""
-    row = {name: getattr(record, name) for name in _COLUMNS}
-    is_miss = record.status == "declined" and not record.review
-    row["miss"] = "open" if is_miss else None
-    if db.execute(_DROP, {"id": record.id}).rowcount:
-        db.execute(delete(uses).where(uses.c.answer == record.id))
-    db.execute(_ADD, row)
-    _add_uses(db, record, generation)
-
-
-def revise(db: Connection, record: StoredAnswer, generation: str = "") -> None:
-    """Store its new text and passages, which are checked unless `generation` is the present one."""
-    names = ("status", "text", "trace", "audience", "review", "revised_at")
-    change = update(answers).values({name: getattr(record, name) for name in names})
-    if record.status == "declined":
+def revise(db: Connection, answer: StoredAnswer) -> None:
+    """Store an answer's new text, passages and review."""
+    change = update(answers).values(_row(answer, _REVISED))
+    if answer.status == "declined":
         change = change.values(miss="open")
-    if db.execute(change.where(answers.c.id == record.id)).rowcount:
-        its_gap = select(answers.c.gap).where(answers.c.id == record.id)
+    if db.execute(change.where(answers.c.id == answer.id)).rowcount:
+        its_gap = select(answers.c.gap).where(answers.c.id == answer.id)
         db.execute(update(gaps).where(gaps.c.id.in_(its_gap)).values(checked=""))
-        db.execute(delete(uses).where(uses.c.answer == record.id))
-        _add_uses(db, record, generation)
-
-
-def await_review(db: Connection, key: str, drafts: Sequence[tuple[str, str]]) -> None:
-    """Record where the drafts went. A correction sees to them if nothing else does."""
-    if trace := db.scalar(select(answers.c.trace).where(answers.c.id == key)):
-        this = update(answers).where(answers.c.id == key)
-        db.execute(this.values(review="waiting", trace={**trace, "drafts": drafts}))
-        corrections.mark(db, [key], urgent=False)
+        db.execute(delete(uses).where(uses.c.answer == answer.id))
+        _add_details(db, answer)
 
 
 def asked_just_now(db: Connection, asker: str) -> int:
@@ -162,46 +167,25 @@ def share(db: Connection, key: str) -> None:
 
 
 def load(db: Connection, key: str) -> StoredAnswer | None:
-    return next(iter(records(db, db.execute(_ONE, {"id": key}).all())), None)
+    return next(iter(from_rows(db, db.execute(_ONE, {"id": key}).all())), None)
 
 
-def records(db: Connection, rows: Sequence[Any]) -> list[StoredAnswer]:
-    """`rows` are from the table of answers."""
-    used = defaultdict(list)
-    for row in db.execute(_USES, {"ids": [row.id for row in rows]}) if rows else ():
+def from_rows(db: Connection, rows: Sequence[Any]) -> list[StoredAnswer]:
+    """Complete rows of the table of answers with their uses and reviews."""
+    if not (ids := [row.id for row in rows]):
+        return []
+    used, reviewed = defaultdict(list), reviews.of(db, ids)
+    for row in db.execute(_USES, {"ids": ids}):
         used[row.answer].append(Use(*(getattr(row, each.name) for each in fields(Use))))
     return [
-        StoredAnswer(**{name: getattr(row, name) for name in _COLUMNS}, uses=used[row.id])
+        StoredAnswer(
+            **{name: getattr(row, name) for name in _COLUMNS if name != "trace"},
+            trace=Trace(**row.trace),
+            uses=used[row.id],
+            review=reviewed.get(row.id),
+        )
         for row in rows
     ]
-
-
-def exchanges_before(
-    db: Connection, message: Incoming, at: float, audience: Audience, sources: Sequence[str]
-) -> list[Exchange]:
-    """What the bot answered, oldest first, in the very place where this message stands."""
-    here = inbox.c.reply_thread == message.thread
-    if message.thread:  # A thread may hang from a question or a reply of the conversation above.
-        here |= (inbox.c.message_id == message.thread) | (inbox.c.reply_id == message.thread)
-    else:
-        here &= answers.c.created_at > at - _DIRECT_MESSAGES_FADE_AFTER
-    rows = db.execute(
-        select(inbox.c.message_id, answers)
-        .join(answers, answers.c.id == inbox.c.answer_id)
-        .where(inbox.c.platform == message.platform, inbox.c.reply_channel == message.channel, here)
-        .where(inbox.c.received_at < at)
-        .order_by(inbox.c.id.desc())
-        .limit(_TURNS)
-    ).all()[::-1]
-    found = []
-    for row, each in zip(rows, records(db, rows), strict=True):
-        pages = each.rests_on
-        is_shown = each.status == "answered" and each.review in RELEASED
-        if is_shown and may_see(db, pages, audience, sources):
-            found.append(Exchange(row.message_id, each.question, each.text, pages))
-        else:
-            found.append(Exchange(row.message_id, each.question, "", set()))
-    return found
 
 
 def may_see(
@@ -211,16 +195,22 @@ def may_see(
     return len(documents.summaries(db, pages, audience, sources)) == len(pages)
 
 
-def _add_uses(db: Connection, record: StoredAnswer, generation: str) -> None:
+def _row(answer: StoredAnswer, names: Sequence[str]) -> dict[str, Any]:
+    return {name: getattr(answer, name) for name in names} | {"trace": vars(answer.trace)}
+
+
+def _add_details(db: Connection, answer: StoredAnswer) -> None:
+    if answer.review:
+        reviews.put(db, answer.id, answer.review)
     rows = [
-        {"answer": record.id, "position": n, **vars(each)} for n, each in enumerate(record.uses)
+        {"answer": answer.id, "position": n, **vars(each)} for n, each in enumerate(answer.uses)
     ]
     if rows:
         db.execute(_ADD_USES, rows)
-    if rows and record.text and generation != state.value(db, "generation"):
-        # A sync that ran while it was being answered could not mark it.
-        pages = record.rests_on
-        is_readable = may_see(db, pages, record.readers, [source for source, _ in pages])
-        read = {each.passage for each in record.uses if each.is_basis and each.passage}
+    if rows and answer.text and answer.generation != state.value(db, "generation"):
+        # The news of a sync that ran while it was being answered may have been taken already.
+        pages = answer.rests_on
+        is_readable = may_see(db, pages, answer.readers, [source for source, _ in pages])
+        read = {each.passage for each in answer.uses if each.is_basis and each.passage}
         if not is_readable or not passages.all_exist(db, read):
-            corrections.mark(db, [record.id], urgent=not is_readable)
+            corrections.mark(db, [answer.id], urgent=not is_readable)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, insert, select
 
+from bot.store.tables import audit
 from knowledge import access
 from knowledge.access import Reader, Rule
-from knowledge.catalog.tables import audit
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, select
 
+from bot.store.tables import contacts
 from knowledge.catalog import upsert
-from knowledge.catalog.tables import contacts
 
 
 @dataclass(frozen=True)

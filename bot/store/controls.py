@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field
 
 from sqlalchemy import Connection, bindparam, delete, select
 
+from bot.store.tables import channels
 from knowledge.catalog import state, upsert
-from knowledge.catalog.tables import channels
 
 _CHANNEL = select(channels.c.settings).where(channels.c.id == bindparam("id"))
 
@@ -38,6 +38,12 @@ class Subject:
 
 def is_stopped(db: Connection) -> bool:
     return bool(state.value(db, "stopped"))
+
+
+def stop_and_subjects(db: Connection) -> tuple[bool, list[Subject]]:
+    """As `is_stopped` and `subjects` in one query, since every question needs both."""
+    found = state.values(db, "stopped", "subjects")
+    return bool(found.get("stopped")), [Subject(**each) for each in found.get("subjects") or ()]
 
 
 def set_stopped(db: Connection, stopped: bool) -> None:

@@ -1,16 +1,17 @@
-"""Answers to look at again. They are marked in the transaction that changes their pages."""
+"""Answers to look at again, because a page that they rest on has changed."""
 
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection, Select, delete, select, update
 
-from knowledge.catalog import batches, upsert
-from knowledge.catalog.tables import answers, corrections, uses
+from bot.store.tables import answers, corrections, uses
+from knowledge.catalog import batches, changes, documents, state, upsert
 
-WINDOW = 30 * 86400
+_CHANGES_AT_ONCE = 5  # Each has up to 500 documents, and the inbox waits meanwhile.
+WINDOW = changes.KEPT_FOR
 """How long an answer is kept in step with its pages."""
 
 
@@ -33,17 +34,23 @@ def mark(db: Connection, ids: Iterable[str], *, urgent: bool) -> None:
         upsert(db, corrections, rows)
 
 
-def mark_passages(
-    db: Connection, source: str, documents: Sequence[str], gone: Collection[str]
-) -> None:
-    for batch in batches(documents):
-        rows = db.execute(_recent(source, batch).where(uses.c.role != "closest"))
-        mark(db, [r.answer for r in rows if r.passage in gone or r.role == "lost"], urgent=False)
+def mark_changed(db: Connection) -> None:
+    """Take some entries from the corpus's log of changes, and mark the answers that they touch."""
+    # An answer that was searched for since the last change needs no second look.
+    is_older = answers.c.generation != (state.value(db, "generation") or "")
+    for change in changes.take(db, _CHANGES_AT_ONCE):
+        rows = db.execute(_recent(change.source, change.documents).where(is_older)).all()
+        if change.removed_passages is None:
+            mark(db, [row.answer for row in rows], urgent=True)
+            continue
+        gone = set(change.removed_passages)
+        stale = [r for r in rows if r.role == "lost" or (r.passage in gone and r.role != "closest")]
+        mark(db, [row.answer for row in stale], urgent=False)
 
 
-def mark_documents(db: Connection, source: str, documents: Sequence[str]) -> None:
-    """For documents that came, went, or whose readers changed."""
-    for batch in batches(documents):
+def mark_source(db: Connection, source: str) -> None:
+    """Mark the answers that rest on a source which has left the settings."""
+    for batch in batches(list(documents.known(db, source))):
         mark(db, db.scalars(_recent(source, batch)).all(), urgent=True)
 
 
@@ -81,12 +88,12 @@ def _unchanged(correction: Correction) -> tuple[Any, ...]:
     )
 
 
-def _recent(source: str, documents: Sequence[str]) -> Select[Any]:
+def _recent(source: str, ids: Sequence[str]) -> Select[Any]:
     """The answers that rest on these documents, or did until they were withdrawn."""
     return (
         select(uses.c.answer, uses.c.passage, uses.c.role)
         .join(answers, answers.c.id == uses.c.answer)
-        .where(uses.c.source == source, uses.c.document.in_(documents))
+        .where(uses.c.source == source, uses.c.document.in_(ids))
         .where(uses.c.is_basis | (uses.c.role == "lost"))
         .where(answers.c.created_at > time.time() - WINDOW)
     )

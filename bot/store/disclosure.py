@@ -10,8 +10,8 @@ from sqlalchemy import Connection, case, func, select
 from bot.store import answers as stored
 from bot.store.answers import StoredAnswer
 from bot.store.feedback import VOTES
+from bot.store.tables import answers, feedback
 from knowledge.catalog import batches
-from knowledge.catalog.tables import answers, feedback
 
 CROWD = 3
 
@@ -28,7 +28,7 @@ def may_show(db: Connection, record: StoredAnswer) -> bool:
 
 def latest(db: Connection, count: int, among: int = 500) -> list[StoredAnswer]:
     rows = db.execute(select(answers).order_by(answers.c.created_at.desc()).limit(among)).all()
-    return [each for each in stored.records(db, rows) if may_show(db, each)][:count]
+    return [each for each in stored.from_rows(db, rows) if may_show(db, each)][:count]
 
 
 def voted(db: Connection) -> list[tuple[StoredAnswer, int, int]]:
@@ -40,6 +40,6 @@ def voted(db: Connection) -> list[tuple[StoredAnswer, int, int]]:
     def records() -> Iterator[StoredAnswer]:
         for batch in batches(list(tally)):
             rows = db.execute(select(answers).where(answers.c.id.in_(batch))).all()
-            yield from (each for each in stored.records(db, rows) if may_show(db, each))
+            yield from (each for each in stored.from_rows(db, rows) if may_show(db, each))
 
     return [(each, *tally[each.id]) for each in sorted(records(), key=lambda r: r.created_at)]

@@ -7,23 +7,20 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import Connection, Text, cast, delete, exists, select, update
 
 from bot.store import corrections, tallies
-from knowledge.catalog import batches, dirty, documents, vectors
-from knowledge.catalog import tables as t
-from knowledge.document import PageKey, digest
+from bot.store import tables as t
+from knowledge.catalog import batches, purges
+from knowledge.document import PageKey
 
 _AT_ONCE = 2000  # Of expired answers, so that no question waits long for the catalog.
 
 
+_IS_ANSWERED = exists().where(t.replies.c.job == t.inbox.c.id, t.replies.c.answer.is_not(None))
+
+
 def purge(db: Connection, page: PageKey) -> list[str]:
-    """Return the answers that rested on it."""
+    """Erase a page, and its words in every stored answer. Return the answers that rested on it."""
     source, key = page
-    dirty.mark(db, source, [key])
-    vectors.drop_unused(db, documents.remove(db, source, [key]))
-    noted = t.purges.c.source == source, t.purges.c.document == key
-    db.execute(update(t.purges).where(*noted).values(removed_at=None))
-    db.execute(
-        delete(t.failures).where(t.failures.c.source == source, t.failures.c.document == key)
-    )
+    purges.purge(db, page)
     its = t.uses.c.source == source, t.uses.c.document == key
     rows = db.execute(select(*t.uses.c["answer", "role", "is_basis"]).where(*its)).all()
     shown = {row.answer for row in rows if row.is_basis or row.role == "lost"}
@@ -32,23 +29,12 @@ def purge(db: Connection, page: PageKey) -> list[str]:
         for each in db.execute(select(t.answers).where(t.answers.c.id.in_(batch))).all():
             # A query may draw on an earlier answer, even where the reply does not.
             trace = {**each.trace, "query": each.question, "steps": []}
-            gone = {"text": "", "trace": {**trace, "purged": True}} if each.id in shown else {}
+            gone = {"text": "", "is_purged": True} if each.id in shown else {}
             this = update(t.answers).where(t.answers.c.id == each.id)
             db.execute(this.values({"trace": trace, **gone}))
     db.execute(delete(t.uses).where(*its))
     corrections.mark(db, shown, urgent=True)
     return sorted(shown)
-
-
-def gone_as(db: Connection, names: Collection[str], *, only_purged: bool) -> list[PageKey]:
-    """The pages that were purged or removed, and went by one of these names."""
-    wanted = set(map(digest, names))
-    rows = db.execute(select(t.purges).where(*[t.purges.c.removed_at.is_(None)] * only_purged))
-    return [(row.source, row.document) for row in rows if wanted.intersection(row.names)]
-
-
-def unpurge(db: Connection, page: PageKey) -> None:
-    db.execute(delete(t.purges).where(t.purges.c.source == page[0], t.purges.c.document == page[1]))
 
 
 def forget(db: Connection, senders: Collection[str], email: str | None) -> tuple[int, int]:
@@ -73,8 +59,11 @@ def forget(db: Connection, senders: Collection[str], email: str | None) -> tuple
         db.execute(
             delete(t.contacts).where(t.contacts.c.platform == platform, t.contacts.c.id == key)
         )
-        own = t.inbox.c.platform == platform, t.inbox.c.asker == key
-        db.execute(delete(t.inbox).where(*own, t.inbox.c.state != "working"))
+        own = t.inbox.c.platform == platform, t.inbox.c.asker == key, t.inbox.c.state != "working"
+        db.execute(delete(t.replies).where(t.replies.c.job.in_(select(t.inbox.c.id).where(*own))))
+        db.execute(delete(t.inbox).where(*own))
+    reviewed = t.reviews.c.reviewer.in_(senders | emails)
+    db.execute(update(t.reviews).where(reviewed).values(reviewer=None))
     for principal in (f"user:{each}" for each in emails):
         names = cast(t.answers.c.audience, Text).contains(json.dumps(principal), autoescape=True)
         for row in db.execute(select(t.answers.c.id, t.answers.c.audience).where(names)).all():
@@ -88,10 +77,11 @@ def expire(db: Connection, age: float) -> bool:
     before = time.time() - age
     old = select(t.answers.c.id).where(t.answers.c.created_at < before).limit(_AT_ONCE)
     delete_answers(db, ids := db.scalars(old).all())
-    closed = t.inbox.c.state.in_(("done", "failed")), t.inbox.c.answer_id.is_(None)
+    closed = t.inbox.c.state.in_(("done", "failed")), ~_IS_ANSWERED
     db.execute(delete(t.inbox).where(t.inbox.c.received_at < before, *closed))
-    db.execute(delete(t.purges).where(t.purges.c.removed_at < before))
-    db.execute(delete(t.cards).where(t.cards.c.created_at < before))
+    purges.forget_removals(db, before)
+    has_no_answer = t.replies.c.answer.is_(None)
+    db.execute(delete(t.replies).where(t.replies.c.created_at < before, has_no_answer))
     db.execute(delete(t.tallies).where(t.tallies.c.day < tallies.day() - 1))
     return len(ids) == _AT_ONCE
 
@@ -99,8 +89,9 @@ def expire(db: Connection, age: float) -> bool:
 def delete_answers(db: Connection, ids: Sequence[str]) -> None:
     for batch in batches(ids):
         db.execute(delete(t.answers).where(t.answers.c.id.in_(batch)))
-        db.execute(delete(t.inbox).where(t.inbox.c.answer_id.in_(batch)))
-        for table in (t.uses, t.feedback, t.corrections):
+        jobs = select(t.replies.c.job).where(t.replies.c.answer.in_(batch))
+        db.execute(delete(t.inbox).where(t.inbox.c.id.in_(jobs.where(t.replies.c.role == "reply"))))
+        for table in (t.uses, t.feedback, t.corrections, t.replies, t.reviews):
             db.execute(delete(table).where(table.c.answer.in_(batch)))
     if ids:  # A gap's vector stands for the words of a question.
         holds = t.answers.c.miss.in_(("open", "closed")), t.answers.c.gap == t.gaps.c.id

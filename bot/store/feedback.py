@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection, delete, exists, select, update
 
+from bot.store.tables import answers, feedback, uses
 from knowledge.catalog import upsert
-from knowledge.catalog.tables import answers, feedback, uses
 
 VOTES = ("helpful", "unhelpful")
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, case, delete, func, insert, select
 from bot.store import answers as stored
 from bot.store.answers import StoredAnswer
 from bot.store.disclosure import CROWD, PEOPLE
-from knowledge.catalog.tables import answers, feedback, gaps
+from bot.store.tables import answers, feedback, gaps
 from knowledge.models import Vector
 
 _OPEN = answers.c.miss == "open"
@@ -92,7 +92,7 @@ def misses(db: Connection, gap: int, limit: int = 50) -> list[StoredAnswer]:
         answers.c.created_at.desc(),
     )
     these = select(answers).where(_OPEN, answers.c.gap == gap).order_by(*order).limit(limit)
-    return stored.records(db, db.execute(these).all())
+    return stored.from_rows(db, db.execute(these).all())
 
 
 def reasons(db: Connection, ids: Sequence[str]) -> list[str]:

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from sqlalchemy import Connection, bindparam, case, exists, func, select, update
 
 from bot.store.inbox import OPEN, Job, message_of
+from bot.store.tables import inbox, replies
 from knowledge.catalog import leases
-from knowledge.catalog.tables import inbox
 
 _EARLIER = inbox.alias()
 _IS_BLOCKED = exists().where(
@@ -16,12 +16,14 @@ _IS_BLOCKED = exists().where(
     _EARLIER.c.state.concat("").in_(OPEN),  # So that the thread's index is used, and not this one.
 )
 _DUE = (
-    select(inbox)
+    select(inbox, replies.c.channel.label("reply_channel"), replies.c.message_id.label("reply_id"))
+    .outerjoin(replies, replies.c.job == inbox.c.id)
     .where(inbox.c.state.in_(OPEN), inbox.c.due_at <= bindparam("now"), ~_IS_BLOCKED)
     .where(inbox.c.platform.in_(bindparam("platforms", expanding=True)))
     .order_by(case((inbox.c.is_quick, 0), else_=1), inbox.c.turn_at, inbox.c.id)
     .limit(bindparam("limit"))
 )
+_DUE_AND_FREE = _DUE.with_for_update(of=inbox, skip_locked=True)  # SQLite needs no such clause.
 _CLAIM = (
     update(inbox)
     .where(inbox.c.id.in_(bindparam("ids", expanding=True)))
@@ -40,7 +42,8 @@ def claim(
 ) -> list[Job]:
     """The oldest open message of each thread. Of `most`, only `slow` may need an answer."""
     now = time.time()
-    rows = db.execute(_DUE, {"now": now, "platforms": list(platforms), "limit": most}).all()
+    given = {"now": now, "platforms": list(platforms), "limit": most}
+    rows = db.execute(_DUE_AND_FREE, given).all()
     rows = [row for row in rows if row.is_quick] + [row for row in rows if not row.is_quick][:slow]
     if rows:
         db.execute(
@@ -52,9 +55,11 @@ def claim(
             holder,
             message_of(row),
             row.attempts + 1,
+            row.received_at,
+            row.is_turned_away,
+            row.result,
             row.reply_channel,
             row.reply_id,
-            row.received_at,
         )
         for row in rows
     ]

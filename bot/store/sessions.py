@@ -8,7 +8,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, delete, insert, select
 
-from knowledge.catalog.tables import sessions
+from bot.store.tables import sessions
 
 Kind = Literal["link", "session"]
 SECONDS: dict[Kind, int] = {"link": 600, "session": 8 * 3600}

@@ -4,8 +4,8 @@ import time
 
 from sqlalchemy import Connection, select
 
+from bot.store.tables import tallies
 from knowledge.catalog import upsert
-from knowledge.catalog.tables import tallies
 
 DAY = 86400
 

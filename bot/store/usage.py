@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from bot.store import tallies
 from bot.store.feedback import VOTES
-from knowledge.catalog.tables import answers, feedback, uses
+from bot.store.tables import answers, feedback, uses
 from knowledge.document import PageKey
 
 

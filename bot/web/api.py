@@ -15,10 +15,13 @@ from pydantic import Field
 
 from bot.answer import request as requests
 from bot.answer import schemas
+from bot.answer.log import AnswerLog
 from bot.answer.pipeline import Watcher
+from bot.answer.service import Answerer
 from bot.answer.types import Answer, Question
-from bot.app import App
-from bot.chat import direct
+from bot.environment import Environment
+from bot.people import People
+from bot.settings import ApiSettings
 from bot.web import body
 from bot.web.rendering import page
 from knowledge.errors import FootnoteError, QuestionError, TooFastError
@@ -57,12 +60,18 @@ class _Key:
     allow_as: bool
 
 
-def api_routes(app: App) -> APIRouter:
+def api_routes(
+    settings: ApiSettings,
+    environment: Environment,
+    people: People,
+    answerer: Answerer,
+    log: AnswerLog,
+) -> APIRouter:
     routes = APIRouter()
     keys = [
-        _Key(name, app.environment[each.key_env].encode(), each.allow_as)
-        for name, each in app.settings.api.all_keys.items()
-        if each.key_env in app.environment
+        _Key(name, environment[each.key_env].encode(), each.allow_as)
+        for name, each in settings.all_keys.items()
+        if each.key_env in environment
     ]
     if not keys:
         return routes
@@ -72,14 +81,14 @@ def api_routes(app: App) -> APIRouter:
         given = shape.from_json(await body.read(request, _MAX_BODY))
         if given.email is not None and not key.allow_as:
             raise HTTPException(403, "This key may not ask `as` a person. See `api.allow_as`.")
-        return key, given, await direct.question_of(app, given, None)
+        return key, given, given.for_reader(await people.reader(given.email))
 
     @routes.post("/v1/ask", **_described(AskBody, schemas.Answer))
     async def ask(request: Request) -> Response:
         """Answer a question from the wiki, with citations."""
         with _explained():
             key, given, question = await admit(request, AskBody)
-            subjects = await direct.admit(app, given.email)
+            gates = await answerer.admit_program(given.email)
             pieces: asyncio.Queue[tuple[str, str] | None] = asyncio.Queue()
 
             async def work() -> Answer:
@@ -87,8 +96,8 @@ def api_routes(app: App) -> APIRouter:
                     lambda text: pieces.put_nowait(("text", text)),
                     lambda step: pieces.put_nowait(("step", step)),
                 )
-                answer = await direct.ask(app, question, subjects, watcher)
-                await direct.keep(app, question, answer, key.name, given.email)
+                answer = await answerer.answer_program(question, gates, watcher)
+                await log.keep_for_program(question, answer, key.name, given.email)
                 return answer
 
             if given.stream or "text/event-stream" in request.headers.get("accept", ""):
@@ -108,7 +117,7 @@ def api_routes(app: App) -> APIRouter:
         """Find the passages that best match a question."""
         with _explained():
             _, given, question = await admit(request, SearchBody)
-            return JSONResponse(await direct.search(app, question, given.limit))
+            return JSONResponse(await answerer.search(question, given.limit))
 
     description = _description(routes)
 
@@ -150,8 +159,10 @@ async def _events(
     try:
         sent = ""
         while piece := await pieces.get():
-            sent += piece[1] * (piece[0] == "text")
-            yield event(piece[0], {"text": piece[1]})
+            name, text = piece
+            if name == "text":
+                sent += text
+            yield event(name, {"text": text})
         answer = working.result()
         if answer.text.startswith(sent) and answer.text != sent:  # Quotes and notes come whole.
             yield event("text", {"text": answer.text.removeprefix(sent)})

@@ -18,8 +18,8 @@ from sqlalchemy import Connection
 from bot.admin.health import Health
 from bot.answer.types import Answer
 from bot.answer.wording import FALLBACKS
-from bot.app import App
-from bot.store import controls, queue
+from bot.store import Store, controls, queue
+from ingest.registry import SourceRegistry
 from knowledge.catalog import sources
 from knowledge.errors import StoreError
 from knowledge.models.chat import TokenUsage
@@ -30,8 +30,9 @@ _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 75)
 class Metrics:
     """Counters are this replica's. Gauges come from the catalog, and are the same on all."""
 
-    def __init__(self, app: App, health: Health) -> None:
-        self._app = app
+    def __init__(self, store: Store, registry: SourceRegistry, health: Health) -> None:
+        self._store = store
+        self._sources = registry
         self._health = health
         self._registry = CollectorRegistry()
         ProcessCollector(registry=self._registry)
@@ -52,7 +53,7 @@ class Metrics:
             name: Gauge(
                 f"footnote_{name}",
                 about,
-                ["source"] * name.startswith("source"),
+                ["source"] if name.startswith("source") else [],
                 registry=self._registry,
             )
             for name, about in {
@@ -84,7 +85,7 @@ class Metrics:
         async def metrics() -> Response:
             is_up = False
             with suppress(StoreError):
-                await self._app.catalog.read(self._read_gauges)
+                await self._store.read(self._read_gauges)
                 is_up = await self._health.is_catalog_up()
             self._gauges["catalog_up"].set(is_up)
             return Response(generate_latest(self._registry), media_type=CONTENT_TYPE_LATEST)
@@ -99,7 +100,7 @@ class Metrics:
         for name in ("source_age_seconds", "source_withheld"):
             gauges[name].clear()  # A reload may have removed a source.
         for name, (synced_at, is_withheld) in sources.freshness(db).items():
-            if name in self._app.settings.sources:
+            if name in self._sources:
                 age = time.time() - synced_at if synced_at else float("inf")
                 gauges["source_age_seconds"].labels(name).set(age)
                 gauges["source_withheld"].labels(name).set(is_withheld)

@@ -6,12 +6,13 @@ import hmac
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Request
 
-from bot.app import App
 from bot.web.body import read
-from knowledge.catalog import sources
+from ingest.registry import SourceRegistry
+from knowledge.catalog import Catalog, sources
 
 MAX_BODY = 25 * 2**20  # GitHub's own limit.
 
@@ -25,27 +26,27 @@ _SIGNATURES = (
 )
 
 
-def webhook_routes(app: App) -> APIRouter:
+def webhook_routes(catalog: Catalog, registry: SourceRegistry, data_dir: Path) -> APIRouter:
     routes = APIRouter()
 
     @routes.post("/webhooks/{name}")
     async def webhook(name: str, request: Request) -> dict[str, str]:
-        source = app.settings.sources.get(name)
+        source = registry[name].settings if name in registry else None
         if not source or not source.webhook_secret_env:
             raise HTTPException(404, "No source of this name has `webhook_secret_env`.")
         body = await read(request, MAX_BODY)
-        secret = app.environment.get(source.webhook_secret_env)
+        secret = registry[name].context.environment.get(source.webhook_secret_env)
         if (
             not secret
             and source.type == "notion"
-            and await asyncio.to_thread(_keep_token, app, name, body)
+            and await asyncio.to_thread(_keep_token, data_dir, name, body)
         ):
             return {"status": "token stored"}
         if not secret or not await asyncio.to_thread(
             _is_signed, body, request.headers, secret.encode()
         ):
             raise HTTPException(401, "The signature is missing or wrong.")
-        await app.catalog.write(sources.request_sync, [name])
+        await catalog.write(sources.request_sync, [name])
         return {"status": "sync requested"}
 
     return routes
@@ -60,11 +61,11 @@ def _is_signed(body: bytes, headers: Mapping[str, str], secret: bytes) -> bool:
     )
 
 
-def _keep_token(app: App, name: str, body: bytes) -> bool:
+def _keep_token(data_dir: Path, name: str, body: bytes) -> bool:
     """Notion sends its secret once, unsigned. It goes to a file, and not to the log."""
     with suppress(LookupError, TypeError, ValueError, RecursionError):
         token = str(json.loads(body)["verification_token"])[:200]
-        file = app.settings.data_dir / f"{name}.verification-token"
+        file = data_dir / f"{name}.verification-token"
         file.touch(0o600)
         file.write_text(token)
         return True

@@ -61,9 +61,11 @@ class Source(Protocol):
 
 @dataclass(frozen=True)
 class SourceContext:
+    name: str
+    """As in [sources.NAME]."""
     environment: Mapping[str, str]
     folder: Path
-    """Where sources may keep files between syncs. Losing those costs only time."""
+    """Where this source may keep files between syncs. Losing those costs only time."""
     purged: frozenset[str] = frozenset()
     """The documents of which no copy may be kept."""
 

@@ -38,8 +38,8 @@ class FolderSettings(SourceSettings):
     def has_links(self) -> bool:
         return self.url is not None
 
-    def open(self, name: str, context: SourceContext) -> "Folder":
-        return Folder(name, self)
+    def open(self, context: SourceContext) -> "Folder":
+        return Folder(context.name, self)
 
 
 class Folder:

@@ -119,15 +119,15 @@ class GitSettings(SourceSettings):
             else f"{project}/wiki/{quote(page.name)}"
         )
 
-    def open(self, name: str, context: SourceContext) -> "Git":
-        return Git(name, self, context)
+    def open(self, context: SourceContext) -> "Git":
+        return Git(self, context)
 
 
 class Git:
-    def __init__(self, name: str, settings: GitSettings, context: SourceContext) -> None:
-        self._name = name
+    def __init__(self, settings: GitSettings, context: SourceContext) -> None:
+        self._name = context.name
         self._settings = settings
-        self._folder = context.folder / name / settings.origin
+        self._folder = context.folder / settings.origin
         self._branch = settings.branch or ""
         self._blobs: dict[str, tuple[str, int]] = {}
         self._edits: dict[str, tuple[float, str]] = {}

@@ -34,13 +34,13 @@ class MediaWikiSettings(RemoteSettings):
             raise ValueError("give both `user` and `password_env`, or neither")
         return self
 
-    def open(self, name: str, context: SourceContext) -> "MediaWiki":
-        return MediaWiki(name, self, context)
+    def open(self, context: SourceContext) -> "MediaWiki":
+        return MediaWiki(self, context)
 
 
 class MediaWiki:
-    def __init__(self, name: str, settings: MediaWikiSettings, context: SourceContext) -> None:
-        self._name = name
+    def __init__(self, settings: MediaWikiSettings, context: SourceContext) -> None:
+        self._name = context.name
         self._settings = settings
         self._password = settings.password_env and context.secret(settings.password_env)
         self._http = Client(settings, context, secrets=[self._password])

@@ -52,8 +52,8 @@ class NotionSettings(RemoteSettings):
         inner = {root for roots in theirs for root in roots} - {*self.roots}
         return tuple(sorted({*self.exclude_pages, *inner}))
 
-    def open(self, name: str, context: SourceContext) -> "Notion":
-        return Notion(name, self, context)
+    def open(self, context: SourceContext) -> "Notion":
+        return Notion(self, context)
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,8 @@ _Visit = tuple[Entry | Unlisted | None, Sequence[_Node]]
 
 
 class Notion:
-    def __init__(self, name: str, settings: NotionSettings, context: SourceContext) -> None:
-        self._name = name
+    def __init__(self, settings: NotionSettings, context: SourceContext) -> None:
+        self._name = context.name
         self._settings = settings
         headers = {
             "Authorization": f"Bearer {context.secret(settings.token_env)}",
@@ -80,7 +80,7 @@ class Notion:
         }
         self._http = Client(settings, context, headers)
         self._api = f"{settings.url.rstrip('/').removesuffix('/v1')}/v1"
-        self._cache = PageCache(context.folder / name / "pages", context.purged)
+        self._cache = PageCache(context.folder / "pages", context.purged)
         self._seen = set(settings.leaves_out)
         self._lost: set[str] = set()
         self._names: dict[str, str] = {}

@@ -1,16 +1,16 @@
 """The settings that every kind of source has."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 from urllib.parse import quote
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from ingest import cron
 from ingest.sources import Source, SourceContext
-from knowledge.access import Inner, Policy, Principal, Someone, is_under, path_matches
+from knowledge.access import Inner, Policy, Principal, is_under, path_matches, person_or_group
 from knowledge.catalog.policies import Configured
 from knowledge.document import digest
 from knowledge.settings import Duration, SettingsTable
@@ -42,6 +42,15 @@ def _can_be_matched(pattern: str) -> str:
 Pattern = Annotated[str, Field(min_length=1), AfterValidator(_can_be_matched)]
 
 
+def _expert(text: str, info: ValidationInfo) -> str:
+    """Whoever loads the settings may know of more ways to name a person, such as a chat's ids."""
+    check: Callable[[str], str] = (info.context or {}).get("someone", person_or_group)
+    return check(text)
+
+
+Expert = Annotated[str, AfterValidator(_expert)]
+
+
 class Restriction(SettingsTable):
     path: Pattern
     readers: tuple[Principal, ...]
@@ -60,7 +69,7 @@ class SourceSettings(SettingsTable):
     timezone: str = "UTC"
     external_models: bool = True
     webhook_secret_env: str | None = None
-    experts: tuple[Someone, ...] = ()
+    experts: tuple[Expert, ...] = ()
     concurrency: int = Field(4, ge=1, le=32)
     _others: Mapping[str, "SourceSettings"] = {}
 
@@ -130,11 +139,6 @@ class SourceSettings(SettingsTable):
         written = self.model_dump_json(exclude=_NO_BEARING_ON_PAGES)
         return Configured(policy, self.origin, digest(written, policy, self.leaves_out))
 
-    def is_same_as(self, other: "SourceSettings", name: str) -> bool:
-        """Plain equality would also compare the sources around them."""
-        own, theirs = ((each.model_dump(), each.in_catalog(name)) for each in (self, other))
-        return own == theirs
-
     def among(self, others: Mapping[str, "SourceSettings"]) -> Self:
         """A copy that leaves to the other sources whatever they read inside it."""
         copy = self.model_copy()
@@ -193,4 +197,4 @@ class SourceSettings(SettingsTable):
         """The folder or address that it reads."""
 
     @abstractmethod
-    def open(self, name: str, context: SourceContext) -> Source: ...
+    def open(self, context: SourceContext) -> Source: ...

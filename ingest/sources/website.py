@@ -49,19 +49,19 @@ class WebsiteSettings(RemoteSettings):
         """A path starts below `url`, but a pattern may start at the host."""
         return pattern, f"/{pattern.lstrip('/')}".removeprefix(self.root)
 
-    def open(self, name: str, context: SourceContext) -> "Website":
-        return Website(name, self, context)
+    def open(self, context: SourceContext) -> "Website":
+        return Website(self, context)
 
 
 class Website:
-    def __init__(self, name: str, settings: WebsiteSettings, context: SourceContext) -> None:
-        self._name = name
+    def __init__(self, settings: WebsiteSettings, context: SourceContext) -> None:
+        self._name = context.name
         self._settings = settings
         token = settings.token_env and context.secret(settings.token_env)
         self._http = Client(
             settings, context, {"Authorization": f"Bearer {token}"} if token else None
         )
-        self._cache = PageCache(context.folder / name / settings.origin, context.purged)
+        self._cache = PageCache(context.folder / settings.origin, context.purged)
         self._start = httpx.URL(settings.url).copy_with(fragment=None)
         self._root = settings.root
         self._robots = Protego.parse("")

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from ingest.registry import ConfiguredSource
 from ingest.sources import Entry, Gone, Source, Unlisted
-from ingest.sources.settings import SourceSettings
 from knowledge.catalog.grants import Account
 from knowledge.errors import DocumentError, SourceError
 
@@ -25,8 +25,8 @@ class Listing:
         return key not in self.entries and (key in self.gone or not any(unknown))
 
 
-async def read(name: str, source: Source, settings: SourceSettings) -> Listing:
-    listing, policy = Listing(), settings.policy(name)
+async def read(configured: ConfiguredSource, source: Source) -> Listing:
+    listing, settings, policy = Listing(), configured.settings, configured.policy
     try:
         async for each in source.list():
             if isinstance(each, Account):

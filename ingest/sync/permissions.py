@@ -10,6 +10,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
+from ingest.registry import ConfiguredSource
 from ingest.sources import Source
 from ingest.sources.settings import SourceSettings
 from ingest.sync import listing
@@ -34,20 +35,19 @@ from knowledge.catalog.withheld import Suspicion
 from knowledge.errors import SourceError
 
 
-def while_in_force(lease: Lease, name: str, settings: SourceSettings) -> Lease:
+def while_in_force(lease: Lease, configured: ConfiguredSource) -> Lease:
     """The same lease, whose writes fail once the source has other settings."""
-    stamp = settings.in_catalog(name).stamp
+    name, stamp = configured.name, configured.record.stamp
     return replace(lease, check=partial(policies.check, source=name, stamp=stamp))
 
 
-async def list_and_apply(
-    catalog: Catalog, name: str, source: Source, settings: SourceSettings
-) -> Listing:
+async def list_and_apply(catalog: Catalog, configured: ConfiguredSource, source: Source) -> Listing:
+    name, settings = configured.name, configured.settings
     # One listing at a time, so that an older one never overwrites a newer one's permissions.
     async with leases.hold(catalog, f"sweep {name}") as held:
-        lease = while_in_force(held, name, settings)
+        lease = while_in_force(held, configured)
         try:
-            listed = await listing.read(name, source, settings)
+            listed = await listing.read(configured, source)
         except SourceError as error:
             if settings.sweeps:
                 await lease.write(grants.record_failure, name, str(error))

@@ -1,10 +1,19 @@
-"""Say how long a sync has left, from its pace so far."""
+"""Tell how far a sync has come, and how long it has left."""
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 _TOO_SOON = 5  # In seconds. A sync that is over by then needs no forecast.
+
+
+Progress = Callable[[str, int, int | None], None]
+"""Told what is happening, how many documents are done, and of how many."""
+
+
+def quietly(_doing: str, _done: int, _total: int | None) -> None:
+    """Show no progress."""
 
 
 @dataclass

@@ -1,19 +1,18 @@
 """Build a new index from the catalog, and switch to it. The old one answers until then."""
 
 import asyncio
-from collections.abc import Mapping
 from contextlib import AsyncExitStack
 
-from ingest.sources.settings import SourceSettings
-from ingest.sync.run import Progress, quietly, repair_all, writing
-from ingest.sync.writer import DOCUMENTS_PER_STEP, Writer
+from ingest.registry import SourceRegistry
+from ingest.sync.progress import Progress, quietly
+from ingest.sync.repair import repair_all
+from ingest.sync.writer import DOCUMENTS_PER_STEP, Writer, writing
 from knowledge.base import KnowledgeBase
 from knowledge.catalog import (
     batches,
     documents,
     leases,
     passages,
-    policies,
     sources,
     state,
     vectors,
@@ -68,7 +67,7 @@ async def reindex(
 
 async def refill(
     base: KnowledgeBase,
-    configured: Mapping[str, SourceSettings],
+    configured: SourceRegistry,
     replaced: set[str],
     progress: Progress = quietly,
 ) -> int:
@@ -79,8 +78,7 @@ async def refill(
         await catalog.write(state.set_spare, None)  # That one may be another installation's.
     for name in replaced:
         await asyncio.to_thread(base.index.drop, name)
-    in_catalog = {name: each.in_catalog(name) for name, each in configured.items()}
-    await catalog.write(policies.apply, in_catalog)
+    await catalog.write(configured.put_in_force)
     await repair_all(base, configured)
     for done, name in enumerate(configured):
         progress("indexing sources", done, len(configured))

@@ -2,36 +2,30 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Iterator
-from contextlib import aclosing, asynccontextmanager, suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
 import structlog
 
-from ingest.sources import Entry, Source, SourceContext, page_cache
-from ingest.sources.settings import SourceSettings
+from ingest.registry import ConfiguredSource
+from ingest.sources import Entry, Source, page_cache
 from ingest.sync import linking, listing, permissions
 from ingest.sync.dry_run import DryRunWriter
 from ingest.sync.listing import Listing
-from ingest.sync.progress import Pace
-from ingest.sync.writer import BATCH, Writer
+from ingest.sync.progress import Pace, Progress, quietly
+from ingest.sync.repair import repair_if_free
+from ingest.sync.report import SyncReport
+from ingest.sync.writer import BATCH, Writer, writing
 from knowledge.base import KnowledgeBase
-from knowledge.catalog import dirty, documents, events, leases, sources, state, withheld
+from knowledge.catalog import documents, events, sources, withheld
 from knowledge.catalog.documents import Known, Revision
 from knowledge.catalog.sources import Failure
 from knowledge.document import Passage
-from knowledge.errors import DocumentError, FootnoteError, FormatError, GoneError, StoreError
+from knowledge.errors import DocumentError, FootnoteError, FormatError, GoneError
 
 log = structlog.get_logger()
-
-Progress = Callable[[str, int, int | None], None]
-"""Told what is happening, how many documents are done, and of how many."""
-
-
-def quietly(_doing: str, _done: int, _total: int | None) -> None:
-    """Show no progress."""
 
 
 Mode = Literal["normal", "confirm_removals", "dry_run"]
@@ -41,93 +35,32 @@ _SUSPECT_SHARE = 0.3
 _SUSPECT_COUNT = 20
 
 
-@dataclass
-class SyncReport:
-    added: int = 0
-    changed: int = 0
-    removed: int = 0
-    unchanged: int = 0
-    held: int = 0
-    """Documents that are no longer cited, and whose removal waits to be confirmed."""
-    withheld: int = 0
-    """Documents that may have left a restriction, and wait for an admin to confirm them."""
-    failures: dict[str, Failure] = field(default_factory=dict)
-    error: str | None = None
-    """Why the sync stopped early, if it did. What it had done by then stays done."""
-    plan: list[tuple[str, str]] = field(default_factory=list)
-    """From a dry run: what would happen, and to which path or id."""
-    embedding: dict[str, int] = field(default_factory=dict)
-    """From a dry run: the passages that it would embed, and in how many calls."""
-
-    @property
-    def counts(self) -> dict[str, int]:
-        return {
-            "added": self.added,
-            "changed": self.changed,
-            "removed": self.removed,
-            "unchanged": self.unchanged,
-            "failed": len(self.failures),
-            **({"held": self.held} if self.held else {}),
-            **({"withheld": self.withheld} if self.withheld else {}),
-        }
-
-
-@asynccontextmanager
-async def writing(
-    base: KnowledgeBase, source: str, on_wait: Callable[[], None]
-) -> AsyncIterator[Writer]:
-    """Become the source's only writer."""
-    async with leases.hold(base.catalog, f"sync {source}", on_wait) as lease:
-        yield Writer(base, source, lease, (await base.catalog.read(state.get)).collection)
-
-
-async def repair_all(base: KnowledgeBase, names: Collection[str]) -> None:
-    """Bring the index in step with rules that have changed. It needs no source and no model."""
-    for name in await base.catalog.read(dirty.sources) & {*names}:
-        await repair_if_free(base, name)
-
-
-async def sweep(
-    base: KnowledgeBase, name: str, settings: SourceSettings, context: SourceContext
-) -> None:
+async def sweep(base: KnowledgeBase, configured: ConfiguredSource) -> None:
     """Read a wiki's permissions again. It fetches and embeds nothing, and may run beside a sync."""
-    async with aclosing(settings.open(name, context)) as source:
-        await permissions.list_and_apply(base.catalog, name, source, settings)
-    await repair_if_free(base, name)
-
-
-async def repair_if_free(base: KnowledgeBase, name: str) -> None:
-    def give_up() -> None:
-        raise StoreError("a sync is running, and will do it")
-
-    with suppress(FootnoteError):  # The catalog already denies. The next sync repairs the rest.
-        async with writing(base, name, give_up) as writer:
-            await writer.repair()
-            await writer.drop_unused_rules()
+    async with configured.open() as source:
+        await permissions.list_and_apply(base.catalog, configured, source)
+    await repair_if_free(base, configured.name)
 
 
 async def sync(
     base: KnowledgeBase,
-    name: str,
-    settings: SourceSettings,
-    context: SourceContext,
+    configured: ConfiguredSource,
     progress: Progress = quietly,
     mode: Mode = "normal",
 ) -> SyncReport:
-    report = SyncReport()
+    name, report = configured.name, SyncReport()
     async with writing(base, name, lambda: progress("waiting for another sync", 0, None)) as writer:
         started, lease = time.time(), writer.lease
         request = await base.catalog.read(sources.request, name)
         if mode == "dry_run":
             writer = DryRunWriter(base, name, lease, writer.collection)
         else:
-            writer.lease = permissions.while_in_force(lease, name, settings)
+            writer.lease = permissions.while_in_force(lease, configured)
         try:
             purged = await base.catalog.read(documents.purged, name)
-            await asyncio.to_thread(page_cache.erase, context.folder / name, purged)
-            opened = settings.open(name, replace(context, purged=purged))
-            async with aclosing(opened) as source:
-                await _Sync(writer, source, settings, report, progress, mode, purged).run()
+            await asyncio.to_thread(page_cache.erase, configured.context.folder, purged)
+            async with configured.open(purged) as source:
+                await _Sync(writer, source, configured, report, progress, mode, purged).run()
         except FootnoteError as error:
             report.error = str(error)
         except Exception as error:
@@ -155,7 +88,7 @@ class _Batch:
 class _Sync:
     writer: Writer
     source: Source
-    settings: SourceSettings
+    configured: ConfiguredSource
     report: SyncReport
     progress: Progress
     mode: Mode
@@ -169,9 +102,9 @@ class _Sync:
         self.known = await catalog.read(documents.known, name)
         self.progress("listing", 0, None)
         if self.mode == "dry_run":
-            listed = await listing.read(name, self.source, self.settings)
+            listed = await listing.read(self.configured, self.source)
         else:
-            listed = await permissions.list_and_apply(catalog, name, self.source, self.settings)
+            listed = await permissions.list_and_apply(catalog, self.configured, self.source)
         is_empty = not listed.entries
         for key in self.purged:
             listed.entries.pop(key, None)
@@ -248,7 +181,7 @@ class _Sync:
     async def _next_batch(self, waiting: Iterator[Entry]) -> _Batch:
         batch = _Batch()
         while max(len(batch.passages), len(batch.revisions)) < BATCH * 0.9 and (
-            entries := list(islice(waiting, self.settings.concurrency))
+            entries := list(islice(waiting, self.configured.settings.concurrency))
         ):
             for fetched in await asyncio.gather(*map(self._fetch, entries), return_exceptions=True):
                 if isinstance(fetched, BaseException):
@@ -262,7 +195,9 @@ class _Sync:
         version = self._version(entry)
         try:
             document = await self.source.fetch(entry)
-            return Revision(document, self.settings.origin, version, entry.path, entry.aliases)
+            return Revision(
+                document, self.configured.settings.origin, version, entry.path, entry.aliases
+            )
         except GoneError:
             self.vanished.append(entry.id)
         except DocumentError as error:
@@ -273,7 +208,7 @@ class _Sync:
         return None
 
     def _version(self, entry: Entry) -> str:
-        return f"{self.settings.fingerprint}:{entry.version}"
+        return f"{self.configured.settings.fingerprint}:{entry.version}"
 
     def _count(self, revision: Revision) -> None:
         before = self.known.get(revision.document.id)

@@ -4,7 +4,8 @@ A document is marked dirty before the two stores can disagree on it, and cleared
 """
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 import structlog
@@ -12,7 +13,17 @@ import structlog
 from ingest.chunk import PASSAGE_TOKENS, chunk
 from knowledge import access
 from knowledge.base import KnowledgeBase
-from knowledge.catalog import batches, dirty, documents, passages, rules, sources, state, vectors
+from knowledge.catalog import (
+    batches,
+    dirty,
+    documents,
+    leases,
+    passages,
+    rules,
+    sources,
+    state,
+    vectors,
+)
 from knowledge.catalog.documents import Revision
 from knowledge.catalog.leases import Lease
 from knowledge.catalog.state import Collection
@@ -163,3 +174,12 @@ class Writer:
                 self.base.index.prune, self.collection.name, self.source, list(ruled), keep
             )
         await self.lease.write(dirty.clear, self.source, ruled)
+
+
+@asynccontextmanager
+async def writing(
+    base: KnowledgeBase, source: str, on_wait: Callable[[], None]
+) -> AsyncIterator[Writer]:
+    """Become the source's only writer."""
+    async with leases.hold(base.catalog, f"sync {source}", on_wait) as lease:
+        yield Writer(base, source, lease, (await base.catalog.read(state.get)).collection)

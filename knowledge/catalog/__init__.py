@@ -8,9 +8,11 @@ import asyncio
 import math
 import sqlite3
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -22,11 +24,12 @@ from knowledge.errors import SettingsError, StoreError
 P = ParamSpec("P")
 T = TypeVar("T")
 
-REVISIONS = ("0001", "0002", "0003", "0004", "0005")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
 REVISION = REVISIONS[-1]
 _BUSY_SECONDS = 20
 _THREADS = 4
-_WRITER_LOCK = 0x466F6F74  # Any number will do, as long as every process uses the same one.
+CORPUS_LOCK = 0x466F6F74
+"""On PostgreSQL, the lock that every writer of the corpus takes. The number itself is arbitrary."""
 _POSTGRES = {
     "connect_timeout": 5,
     "tcp_user_timeout": 15_000,
@@ -36,10 +39,7 @@ _POSTGRES = {
 _LIMITS = f"SET LOCAL lock_timeout = '{_BUSY_SECONDS}s'; SET LOCAL statement_timeout = '10min'"
 _SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 # A replica that freezes while it writes must not hold up the others for long.
-_WRITING = (
-    f"{_LIMITS}; SET LOCAL idle_in_transaction_session_timeout = '{_BUSY_SECONDS * 3}s'; "
-    f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
-)
+_WRITING = f"{_LIMITS}; SET LOCAL idle_in_transaction_session_timeout = '{_BUSY_SECONDS * 3}s'"
 # By the start of SQLite's name for the error, or of PostgreSQL's code.
 _REMEDIES: dict[tuple[str, ...], str] = {
     ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM"): (
@@ -69,7 +69,7 @@ class Catalog:
                 address,
                 connect_args={"timeout": _BUSY_SECONDS} if self._sqlite else _POSTGRES,
                 pool_pre_ping=not self._sqlite,
-                pool_size=_THREADS + 1,
+                pool_size=_THREADS * 2,
                 hide_parameters=True,
             )
         except (exc.ArgumentError, ValueError) as error:
@@ -81,7 +81,9 @@ class Catalog:
         if self._sqlite:
             event.listen(self._engine, "connect", _configure_sqlite)
         self._readers = ThreadPoolExecutor(_THREADS, thread_name_prefix="catalog-read")
-        self._writer = ThreadPoolExecutor(1, thread_name_prefix="catalog-write")
+        self._writers: defaultdict[tuple[int, ...], ThreadPoolExecutor] = defaultdict(
+            partial(ThreadPoolExecutor, 1, thread_name_prefix="catalog-write")
+        )
         self.file = Path(address.database or "") if self._sqlite else None
         self.write_failed_at = -math.inf
         """By the monotonic clock."""
@@ -91,31 +93,48 @@ class Catalog:
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        return await self._run(False, lambda db: query(db, *args, **kwargs))
+        """Run `query(db, …)` in a thread, in a transaction of its own."""
+
+        def run() -> T:
+            with self.transaction(writes=False) as db:
+                return query(db, *args, **kwargs)
+
+        return await asyncio.get_running_loop().run_in_executor(self._readers, run)
 
     async def write(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """One writer at a time, across all processes: a query may read and then act on it."""
-        return await self._run(True, lambda db: query(db, *args, **kwargs))
+        """Write to the corpus. Writers take turns, so a query may read and then act on that."""
+        return await self.write_under((CORPUS_LOCK,), lambda db: query(db, *args, **kwargs))
 
-    async def _run(self, writes: bool, query: Callable[[Connection], T]) -> T:
+    async def write_under(self, locks: tuple[int, ...], query: Callable[[Connection], T]) -> T:
+        """Write while holding these locks, across all processes.
+
+        On PostgreSQL, writers that share no lock do not wait for each other. SQLite has a single
+        lock, so there all writers stand in one queue, and each transaction must be short.
+        """
+
         def run() -> T:
-            with self.transaction(writes=writes) as db:
+            with self.transaction(writes=True, locks=locks) as db:
                 return query(db)
 
-        threads = self._writer if writes else self._readers
-        return await asyncio.get_running_loop().run_in_executor(threads, run)
+        thread = self._writers[() if self._sqlite else locks]
+        return await asyncio.get_running_loop().run_in_executor(thread, run)
 
     @contextmanager
-    def transaction(self, *, writes: bool, is_snapshot: bool = False) -> Iterator[Connection]:
+    def transaction(
+        self, *, writes: bool, is_snapshot: bool = False, locks: tuple[int, ...] = (CORPUS_LOCK,)
+    ) -> Iterator[Connection]:
+        """Open a transaction in this thread. A failure of the database becomes a StoreError."""
         try:
             with self._engine.begin() as db:
                 if self._sqlite:
                     db.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+                elif writes:
+                    locking = (f"SELECT pg_advisory_xact_lock({each})" for each in locks)
+                    db.exec_driver_sql("; ".join([_WRITING, *locking]))
                 else:
-                    reading = _SNAPSHOT if is_snapshot else _LIMITS
-                    db.exec_driver_sql(_WRITING if writes else reading)
+                    db.exec_driver_sql(_SNAPSHOT if is_snapshot else _LIMITS)
                 yield db
         except (exc.DBAPIError, exc.TimeoutError) as error:
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
@@ -134,11 +153,11 @@ class Catalog:
                 db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
         if self._sqlite:
-            await asyncio.get_running_loop().run_in_executor(self._writer, checkpoint)
+            await asyncio.get_running_loop().run_in_executor(self._writers[()], checkpoint)
 
     def close(self) -> None:
-        self._readers.shutdown()
-        self._writer.shutdown()
+        for threads in (self._readers, *self._writers.values()):
+            threads.shutdown()
         self._engine.dispose()
 
     def migrate(self, *, keep_a_copy: bool = True) -> None:

@@ -1,15 +1,13 @@
-"""Copy a catalog to a SQLite file, and back into either kind of database."""
+"""Copy a catalog's rows, to a backup in SQLite or between two kinds of database."""
 
 import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, MetaData, delete, func, insert, select
+from sqlalchemy import Connection, MetaData, func, insert, select
 
-from bot.store.inbox import OPEN
 from knowledge.catalog import Catalog, copy_sqlite, migrations, revision_of
-from knowledge.catalog.tables import answers, documents, inbox, metadata
 from knowledge.errors import StoreError, UsageError
 
 _ROWS = 1000
@@ -38,34 +36,6 @@ def back_up(catalog: Catalog, file: Path) -> None:
         raise StoreError(f"The backup {file} could not be written: {error}.") from error
 
 
-def restore(file: Path, catalog: Catalog, *, replace: bool) -> None:
-    """In one transaction. Questions that were waiting have had their replies, and are left out."""
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            copy_sqlite(file, draft := Path(folder) / "backup")
-        except (OSError, sqlite3.Error) as error:
-            raise UsageError(f"{file} is not a backup that can be read ({error}).") from error
-        with closing(Catalog(draft, migrate=False)) as backup:
-            with backup.transaction(writes=False) as source:
-                if not is_whole(draft) or not revision_of(source):
-                    raise UsageError(f"{file} is damaged, or is not a backup of Footnote.")
-            backup.migrate(keep_a_copy=False)
-            with (
-                backup.transaction(writes=False) as source,
-                catalog.transaction(writes=True) as target,
-            ):
-                if not replace and any(
-                    target.execute(select(t).limit(1)).first() for t in (documents, answers)
-                ):
-                    raise UsageError("The catalog is not empty. To overwrite it, add --replace.")
-                for table in metadata.sorted_tables:
-                    if table.name != "leases":
-                        target.execute(delete(table))
-                copy_rows(metadata, source, target)
-                target.execute(delete(inbox).where(inbox.c.state.in_(OPEN)))
-                _continue_counting(target)
-
-
 def is_whole(file: Path) -> bool:
     with closing(sqlite3.connect(file)) as db:
         try:
@@ -82,9 +52,9 @@ def copy_rows(tables: MetaData, source: Connection, target: Connection) -> None:
                 target.execute(insert(table), [dict(row) for row in batch])
 
 
-def _continue_counting(db: Connection) -> None:
-    """PostgreSQL's sequences take no notice of ids that were given."""
-    for table in metadata.sorted_tables if db.dialect.name == "postgresql" else ():
+def continue_counting(db: Connection, tables: MetaData) -> None:
+    """After a copy, move PostgreSQL's sequences past the ids that were copied."""
+    for table in tables.sorted_tables if db.dialect.name == "postgresql" else ():
         if (key := table.autoincrement_column) is not None:
             sequence = func.pg_get_serial_sequence(table.name, key.name)
             db.execute(select(func.setval(sequence, func.coalesce(func.max(key), 0) + 1, False)))

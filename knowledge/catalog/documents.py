@@ -6,10 +6,9 @@ from dataclasses import asdict, dataclass, fields
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
 
-from bot.store import corrections
 from knowledge import access
 from knowledge.access import Audience, Paths
-from knowledge.catalog import batches, graph, passages, rules, state, upsert
+from knowledge.catalog import batches, changes, graph, passages, rules, state, upsert
 from knowledge.catalog.tables import documents, purges
 from knowledge.catalog.tables import rules as rules_table
 from knowledge.document import Document, PageKey, Passage, digest, names_of
@@ -126,7 +125,7 @@ def replace(
     ]
     before = rule_ids(db, source, list(ruled))
     moved = [key for key, rule in ruled.items() if before.get(key) != access.rule_id(rule)]
-    corrections.mark_documents(db, source, moved)
+    changes.note_readers(db, source, moved)
     upsert(db, documents, rows)
     state.next_generation(db)
     return unwanted | passages.replace(db, source, list(ruled), cut)
@@ -148,20 +147,9 @@ def remove(db: Connection, source: str, ids: Sequence[str]) -> set[str]:
         ],
     )
     graph.remove(db, source, ids)
-    corrections.mark_documents(db, source, ids)
+    changes.note_readers(db, source, ids)
     state.next_generation(db)
     return passages.replace(db, source, ids, [])
-
-
-def purged(db: Connection, source: str) -> frozenset[str]:
-    """The documents that an admin has barred from every sync."""
-    return frozenset(
-        db.scalars(
-            select(purges.c.document).where(
-                purges.c.source == source, purges.c.removed_at.is_(None)
-            )
-        )
-    )
 
 
 @dataclass(frozen=True)
@@ -196,3 +184,14 @@ def summaries(
 
 def _these(source: str, ids: Sequence[str]) -> tuple[ColumnElement[bool], ...]:
     return documents.c.source == source, documents.c.id.in_(ids)
+
+
+def purged(db: Connection, source: str) -> frozenset[str]:
+    """The documents that an admin has barred from every sync."""
+    return frozenset(
+        db.scalars(
+            select(purges.c.document).where(
+                purges.c.source == source, purges.c.removed_at.is_(None)
+            )
+        )
+    )

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
-from bot.store import corrections
+from knowledge.catalog import changes
 from knowledge.catalog.tables import documents, passages
 from knowledge.document import Hit, PageKey, Passage
 
@@ -98,7 +98,7 @@ def replace(db: Connection, source: str, ids: Sequence[str], cut: Sequence[Passa
     """Give these documents these passages. Return the text hashes that they had."""
     old = delete(passages).where(passages.c.source == source, passages.c.document.in_(ids))
     had = db.execute(old.returning(passages.c.id, passages.c.text_hash)).all()
-    corrections.mark_passages(db, source, ids, {row.id for row in had} - {each.id for each in cut})
+    changes.note_text(db, source, ids, {row.id for row in had} - {each.id for each in cut})
     rows = [
         {
             "id": passage.id,

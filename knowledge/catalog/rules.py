@@ -8,10 +8,9 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, delete, select, update
 
-from bot.store import corrections
 from knowledge import access
 from knowledge.access import Paths, Policy, Rule
-from knowledge.catalog import batches, dirty, state, upsert, withheld
+from knowledge.catalog import batches, changes, dirty, state, upsert, withheld
 from knowledge.catalog.tables import documents, grants, rules, sources
 
 POLICY_JSON = TypeAdapter(Policy)
@@ -122,5 +121,5 @@ def refresh(db: Connection, source: str, only: Sequence[str] | None = None) -> N
         [{"key": key, "rule_id": ids[rule]} for key, rule in changed.items()],
     )
     dirty.mark(db, source, changed)
-    corrections.mark_documents(db, source, list(changed))
+    changes.note_readers(db, source, list(changed))
     state.next_generation(db)

@@ -14,6 +14,7 @@ _ALL = select(state).where(
     or_(*(state.c.key == key for key in ("generation", "collection", "spare")))
 )
 _ONE = select(state.c.value).where(state.c.key == bindparam("key"))
+_SOME = select(state).where(state.c.key.in_(bindparam("keys", expanding=True)))
 _SOURCES = select(sources.c.name, sources.c.withhold_at)
 
 
@@ -83,6 +84,11 @@ def set_spare(db: Connection, name: str | None) -> None:
 
 def value(db: Connection, key: str) -> Any:
     return db.scalar(_ONE, {"key": key})
+
+
+def values(db: Connection, *keys: str) -> dict[str, Any]:
+    """As `value` for several keys. Those that are not set are left out."""
+    return {key: found for key, found in db.execute(_SOME, {"keys": keys}).all()}  # noqa: C416
 
 
 def put(db: Connection, key: str, value: object) -> None:

@@ -1,4 +1,4 @@
-"""The catalog's tables. A change here needs a migration in `migrations/versions`."""
+"""The corpus's tables. A change here needs a migration in `migrations/versions`."""
 
 from sqlalchemy import (
     JSON,
@@ -12,7 +12,6 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
-    UniqueConstraint,
     false,
 )
 
@@ -182,104 +181,6 @@ events = Table(
     sqlite_autoincrement=True,
 )
 
-inbox = Table(
-    "inbox",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("platform", Text, nullable=False),
-    Column("channel", Text, nullable=False),
-    Column("message_id", Text, nullable=False),
-    Column("thread", Text, nullable=False),
-    Column("asker", Text, nullable=False),
-    Column("kind", Text, nullable=False),
-    Column("text", Text, nullable=False),
-    Column("has_files", Boolean, nullable=False),
-    Column("details", JSON, nullable=False),
-    Column("received_at", Double, nullable=False),
-    Column("state", Text, nullable=False, index=True),
-    Column("holder", Text),
-    Column("due_at", Double, nullable=False),
-    Column("attempts", Integer, nullable=False),
-    Column("turn_at", Double, nullable=False, server_default="0"),
-    Column("is_quick", Boolean, nullable=False, server_default=false()),
-    Column("reply_channel", Text),
-    Column("reply_thread", Text),
-    Column("reply_id", Text, index=True),
-    Column("answer_id", Text, index=True),
-    UniqueConstraint("platform", "channel", "message_id", name="uq_inbox_message"),
-    Index("ix_inbox_thread", "platform", "channel", "thread"),
-    Index("ix_inbox_asker", "asker", "received_at"),
-    Index("ix_inbox_reply", "platform", "reply_channel", "reply_thread"),
-    sqlite_autoincrement=True,  # A deleted row's id must not pass to another message.
-)
-
-answers = Table(
-    "answers",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("created_at", Double, nullable=False, index=True),
-    Column("asker", Text, nullable=False),
-    Column("audience", JSON, nullable=False),
-    Column("question", Text, nullable=False),
-    Column("status", Text, nullable=False),
-    Column("text", Text, nullable=False),
-    Column("trace", JSON, nullable=False),
-    Column("person", Text, nullable=False, server_default=""),
-    Column("wording", Text, nullable=False, server_default="", index=True),
-    Column("privacy", Text, nullable=False, server_default="private"),
-    Column("review", Text, nullable=False, server_default=""),
-    Column("revised_at", Double),
-    Column("milliseconds", Integer, nullable=False, server_default="0"),
-    Column("input_tokens", Integer, nullable=False, server_default="0"),
-    Column("output_tokens", Integer, nullable=False, server_default="0"),
-    Column("cached", Boolean, nullable=False, server_default=false()),
-    Column("miss", Text),
-    Column("gap", Integer),
-    Index("ix_answers_miss", "miss", "gap"),
-)
-
-uses = Table(
-    "uses",
-    metadata,
-    Column("answer", Text, primary_key=True),
-    Column("position", Integer, primary_key=True),
-    Column("role", Text, nullable=False),
-    Column("passage", Text, nullable=False),
-    Column("source", Text, nullable=False),
-    Column("document", Text, nullable=False),
-    Column("score", Double, nullable=False),
-    Column("is_basis", Boolean, nullable=False, server_default=false()),
-    Index("ix_uses_document", "source", "document", "role"),
-)
-
-corrections = Table(
-    "corrections",
-    metadata,
-    Column("answer", Text, primary_key=True),
-    Column("marked_at", Double, nullable=False),
-    Column("due_at", Double, nullable=False),
-    Column("attempts", Integer, nullable=False),
-    Column("is_urgent", Boolean, nullable=False),
-)
-
-feedback = Table(
-    "feedback",
-    metadata,
-    Column("answer", Text, primary_key=True),
-    Column("giver", Text, primary_key=True),
-    Column("kind", Text, primary_key=True),
-    Column("text", Text, nullable=False),
-)
-
-gaps = Table(
-    "gaps",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("embedder", Text, nullable=False),
-    Column("vector", LargeBinary, nullable=False),
-    Column("checked", Text, nullable=False),
-    sqlite_autoincrement=True,
-)
 
 purges = Table(
     "purges",
@@ -290,56 +191,14 @@ purges = Table(
     Column("removed_at", Double),  # Set for a page that only left its source, and may come back.
 )
 
-channels = Table(
-    "channels",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("settings", JSON, nullable=False),
-)
 
-audit = Table(
-    "audit",
+changes = Table(
+    "changes",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("created_at", Double, nullable=False),
-    Column("actor", Text, nullable=False),
-    Column("action", Text, nullable=False),
-    Column("subject", Text, nullable=False),
-    Column("rule", Text),
+    Column("created_at", Double, nullable=False, index=True),
+    Column("source", Text, nullable=False),
+    Column("documents", JSON, nullable=False),
+    Column("removed_passages", JSON(none_as_null=True)),
     sqlite_autoincrement=True,
-)
-
-tallies = Table(
-    "tallies",
-    metadata,
-    Column("name", Text, primary_key=True),
-    Column("day", Integer, primary_key=True),
-    Column("count", BigInteger, nullable=False),
-)
-
-contacts = Table(
-    "contacts",
-    metadata,
-    Column("platform", Text, primary_key=True),
-    Column("id", Text, primary_key=True),
-    Column("email", Text, index=True),
-    Column("conversation", Text, nullable=False),
-    Column("is_personal", Boolean, nullable=False, server_default=false()),
-)
-
-sessions = Table(
-    "sessions",
-    metadata,
-    Column("hash", Text, primary_key=True),
-    Column("expires_at", Double, nullable=False),
-    Column("sender", Text, nullable=False),
-    Column("email", Text),
-)
-
-cards = Table(
-    "cards",
-    metadata,
-    Column("reply_id", Text, primary_key=True),
-    Column("card_id", Text, nullable=False),
-    Column("created_at", Double, nullable=False),
 )

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from bot.admin.commands.table import USAGES
+from bot.admin.commands.table import COMMANDS
 from tests.company import ask
 from tests.fakes.loopback import until
 from tests.fakes.slack import BOT, buttons, shown
@@ -25,7 +25,7 @@ thousand_searches = 1000
 
 def test_non_admin_is_refused_every_command_and_nothing_changes(office):
     before = office.admin("audit")
-    for name in USAGES:
+    for name in COMMANDS:
         for text in (name, f"{name} handbook"):
             assert office.slack.command(office.bo, text).startswith("Only Footnote's admins")
     assert office.admin("audit") == before
@@ -48,7 +48,7 @@ def test_question_that_starts_like_a_command_stops_nothing(office):
 
 def test_every_command_is_in_the_shell_too(office):
     listed = office.company.run("--help").stdout
-    assert all(f"\n  {name} " in listed for name in USAGES)
+    assert all(f"\n  {name} " in listed for name in COMMANDS)
     assert "eli@example.com" in office.company.run("sources").stdout
     assert "not a number" in office.company.run("stats", "many", status=2).stderr
 

@@ -2,7 +2,6 @@
 
 import re
 
-from bot.chat import corrections
 from tests.company import changes
 from tests.fakes.chat import MemoryChat
 from tests.fakes.loopback import until
@@ -22,7 +21,7 @@ def ask_about(office, thing, channel=None):
 
 
 def settled(company):
-    return not company.sql("SELECT 1 FROM corrections")
+    return not company.sql("SELECT 1 FROM changes UNION SELECT 1 FROM corrections")
 
 
 def test_changed_passage_edits_the_reply_in_place_and_quietly(office):
@@ -156,5 +155,5 @@ async def test_reply_is_withdrawn_for_a_page_that_the_model_saw_and_did_not_cite
         '\n[[sources.handbook.restrict]]\npath = "laptops.md"\nreaders = ["group:hr"]'
     )
     async with company.open() as chat.app:
-        await corrections.correct(chat.app, {chat.name: chat})
+        await chat.correct()
     assert "laptops" not in str([each.reply.text for each in chat.posted.values()])

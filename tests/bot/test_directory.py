@@ -62,5 +62,5 @@ async def test_account_id_counts_only_in_its_own_wiki(company, cohere, account, 
         company.configure(f'[access]\ndirectory = "people.csv"{one.settings()}{second}')
         async with company.open() as app:
             await changes(app, "wiki"), await changes(app, "other")
-            reader = await app.reader("ana@example.com")
+            reader = await app.people.reader("ana@example.com")
     assert {name for name in ("wiki", "other") if f"group:{name}/hr" in reader} == expected

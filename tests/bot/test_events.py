@@ -5,8 +5,8 @@ import json
 import pytest
 
 from bot.chat import intent
+from bot.chat.messages import ChatQuestion
 from bot.platforms.slack import events
-from bot.store.inbox import Incoming
 from tests.company import SHARED
 
 
@@ -22,7 +22,7 @@ from tests.company import SHARED
 def test_recorded_events(file, name, kind, text):
     recorded = json.loads((SHARED / f"contracts/slack/events/{file}.json").read_text())
     message = events.from_event(recorded[name], recorded["botUserId"])
-    assert (message.kind, message.text) == (kind, text)
+    assert (message.addressing, message.text) == (kind, text)
 
 
 def test_slacks_markup_becomes_what_was_typed():
@@ -79,5 +79,5 @@ def test_question_is_not_taken_for_thanks(text):
     ],
 )
 def test_follow_up_needs_no_question_mark(text, is_for_the_bot):
-    message = Incoming("slack", "C1", "2.0", "1.0", "U1", "follow_up", text)
+    message = ChatQuestion(platform="slack", channel="C1", addressing="follow_up", text=text)
     assert intent.follows_up(message, []) is is_for_the_bot

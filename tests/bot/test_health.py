@@ -86,7 +86,7 @@ def test_retried_reply_is_stored_and_counted_once(office):
 
 async def test_looking_for_a_better_private_answer_counts_nothing(cohere, app):
     counted, chat = [], MemoryChat(app)
-    app.count_answer = counted.append
+    app.answerer.count_answer = counted.append
     chat.add_channel("C1", "ana", "bo")
     await chat.say("C1", "ana", LEAVE)
     assert [each.status for each in counted] == ["answered"]
@@ -132,9 +132,9 @@ async def test_alert_that_one_platform_refuses_is_not_repeated_on_the_other(
     await app.catalog.write(lambda db: events.add(db, "removals_held", "handbook", held=3, of=3))
     with monkeypatch.context() as patch:
         patch.setattr(broken, "tell", refuse)
-        await alerts.tell_admins(app, {"one": working, "other": broken})
+        await alerts.tell_admins(app.catalog, app.people, {"one": working, "other": broken})
     monkeypatch.setattr(time, "time", lambda now=time.time: now() + 60)
-    await alerts.tell_admins(app, {"one": working, "other": broken})
+    await alerts.tell_admins(app.catalog, app.people, {"one": working, "other": broken})
     assert len(working.posted) == len(broken.posted) == 1
 
 
@@ -156,9 +156,7 @@ async def test_schedule_goes_on_when_the_clock_goes_back(company, cohere, clock)
                 await asyncio.sleep(0.1)
 
     async with company.open() as app:
-        running = asyncio.create_task(
-            schedule.run(app.base, lambda: app.settings.sources, lambda: app.surroundings)
-        )
+        running = asyncio.create_task(schedule.run(app.base, app.sources))
         await has(3)
         clock.shift(-3600)
         company.write({"parking.md": "Parking is free."})

@@ -8,8 +8,8 @@ import time
 import pytest
 from aiohttp import web
 
+from bot import wiring
 from bot.admin import doctor
-from bot.admin.reports import status
 from bot.answer.pipeline import Watcher
 from bot.answer.types import Question
 from knowledge.models import cohere as cohere_client
@@ -36,7 +36,11 @@ async def answer_of(company, **how):
 async def complaints(company):
     async with company.open() as app:
         await changes(app)
-        found = [each async for each in doctor.examine(app, {}) if each.level != "ok"]
+        found = [
+            each
+            async for each in doctor.examine(wiring.admin_services(app), app.live, app.answerer, {})
+            if each.level != "ok"
+        ]
     return [(each.level, each.text) for each in found]
 
 
@@ -109,7 +113,10 @@ async def test_refusal_is_explained_without_the_key_or_the_page(request, company
         refusal = web.Response(status=403, text=json.dumps(body), content_type="application/json")
         fake.faults["chat" if provider == "cohere" else "completions"].append(refusal)
         assert (await ask(app, LEAVE)).degraded == ["write"]
-        for told in (await status.describe(app, None), "".join(capfd.readouterr())):
+        for told in (
+            await wiring.admin_services(app).status.describe(None),
+            "".join(capfd.readouterr()),
+        ):
             assert "The region is closed" in told and KEY not in told and "25 days" not in told
 
 

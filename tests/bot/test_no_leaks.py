@@ -26,11 +26,11 @@ from hypothesis.stateful import (
 )
 
 from bot import settings as settings_file
-from bot.admin.background import reloader
+from bot import wiring
 from bot.admin.reports import export, traces
 from bot.answer.types import Answer, Question
 from bot.app import open_app
-from bot.chat import audience, corrections
+from bot.chat import audience
 from bot.store import replicas
 from ingest.sync.run import sweep
 from knowledge.catalog import rules
@@ -87,7 +87,7 @@ class Workplace(RuleBasedStateMachine):
         self.app = app = await self.stack.enter_async_context(self.company.open())
         presence = replicas.presence(app.catalog, app.settings.data_dir, app.environment)
         await self.stack.enter_async_context(presence)
-        self.reloader, self.chat = reloader.Reloader(app), MemoryChat(app, guests=[GUEST])
+        self.reloader, self.chat = wiring.reloader(app), MemoryChat(app, guests=[GUEST])
         await self.reloader.start(has_company=False)
 
     def teardown(self):
@@ -232,7 +232,7 @@ class Workplace(RuleBasedStateMachine):
         if "wiki" in due:
             await changes(app, "wiki", "confirm_removals")
         elif "sweep" in due:
-            await sweep(app.base, "wiki", app.settings.sources["wiki"], app.surroundings)
+            await sweep(app.base, app.sources["wiki"])
         for name in self.present:
             self.world.holds(name)
 
@@ -247,7 +247,7 @@ class Workplace(RuleBasedStateMachine):
     async def _check_old_replies(self):
         """A reply stays when a person loses a right, as docs/security.md says."""
         before = dict(self.chat.posted)
-        await corrections.correct(self.app, {self.chat.name: self.chat})
+        await self.chat.correct()
         self.models.requests.clear()
         for key, each in self.chat.posted.items():
             if not each.is_aside:
@@ -256,13 +256,13 @@ class Workplace(RuleBasedStateMachine):
                 self.check(shown(each.reply), viewers, "an old reply", with_lost_rights=True)
 
     async def _ask_about_every_page(self, channel):
-        asker = await audience.viewer(self.app, await self.chat.person(self.present[channel][0]))
+        asker = await self.app.people.viewer(await self.chat.person(self.present[channel][0]))
         readers = (asker.reader,)
         if room := self.chat.rooms.get(channel):
-            readers = await audience.of_room(self.app, asker, room, channel)
+            readers = await audience.of_room(self.app.people, asker, room, channel)
         readable = self.world.readable(self.viewers(channel))
         for page in self.world.pages:
-            pipeline = self.app.pipeline if self.random.random() < 0.5 else self.quoting
+            pipeline = self.app.answerer.pipeline if self.random.random() < 0.5 else self.quoting
             answer = await pipeline.answer(Question(topic(page), audience=readers))
             seen = json.dumps(answer.to_json()) + str(answer.retrieved) + self._sent_to_the_model()
             markers = set(re.findall(r"w\d+v[1-9]\d*x", seen))
@@ -274,7 +274,7 @@ class Workplace(RuleBasedStateMachine):
 
     @property
     def quoting(self):
-        return replace(self.app.pipeline, chat=None)
+        return replace(self.app.answerer.pipeline, chat=None)
 
     def _sent_to_the_model(self):
         sent = str(self.models.sent_to("completions"))
@@ -299,10 +299,14 @@ class Workplace(RuleBasedStateMachine):
     async def _check_reports(self, admin):
         for name in ("gaps", "stats", "status", "audit", "home"):
             self.check(await self.chat.command(admin, name), [admin], "a report")
-        reader = await self.app.reader(f"{admin}@example.com")
-        stored = await traces.latest(self.app)
+        reader = await self.app.people.reader(f"{admin}@example.com")
+        stored = await traces.latest(self.app.store)
         for each in self.random.sample(stored, min(3, len(stored))):
-            self.check(str(await traces.one(self.app, reader, each.id)), [admin], "a trace")
+            self.check(
+                str(await traces.one(self.app.store, self.app.answers, reader, each.id)),
+                [admin],
+                "a trace",
+            )
         cases = await self.app.catalog.read(export.cases, list(self.app.settings.sources))
         self.check(str(cases), ["a future colleague"], "an export")
         old = self.random.choice([each for each in self.chat.posted.values() if not each.is_aside])

@@ -4,8 +4,7 @@ import asyncio
 
 import pytest
 
-from bot.admin.reports import status
-from bot.chat import corrections
+from bot import wiring
 from bot.store import controls
 from ingest.sync import progress, run
 from ingest.sync.writer import Writer
@@ -114,11 +113,11 @@ async def test_unsure_reply_quotes_the_nearest_page_and_follows_it(company, app)
 
     company.write({"travel.md": "# Travel\n\nAll flights are booked in premium economy."})
     await changes(app)
-    await corrections.correct(app, {chat.name: chat})
+    await chat.correct()
     assert "in premium economy" in next(iter(chat.posted.values())).reply.text
     company.page("travel.md").unlink()
     await changes(app)
-    await corrections.correct(app, {chat.name: chat})
+    await chat.correct()
     assert "economy" not in str([each.reply.text for each in chat.posted.values()])
 
 
@@ -146,10 +145,12 @@ async def test_first_sync_answers_from_what_it_has_and_tells_the_time_left(compa
         syncing = asyncio.create_task(app.sync("handbook", lambda doing, *_: told.append(doing)))
         await has_begun.wait()
         await app.warm_up()
-        assert told[-1].endswith(" left") and "syncing now, " in await status.describe(app, None)
+        assert told[-1].endswith(" left") and "syncing now, " in await wiring.admin_services(
+            app
+        ).status.describe(None)
         assert (await ask(app, "What is the notice period in Norway?")).status == "answered"
         assert "still reading the pages" in (await ask(app, "who owns the VPN?")).text
         may_go_on.set()
         await syncing
-        assert "syncing now" not in await status.describe(app, None)
+        assert "syncing now" not in await wiring.admin_services(app).status.describe(None)
         assert "still reading" not in (await ask(app, "any zeppelins?")).text

@@ -1,14 +1,17 @@
-"""A chat platform in memory, for tests that need many conversations and no network."""
+"""`Platform` in memory, for tests of the chat logic that need no network."""
 
+import asyncio
 import itertools
+from collections import defaultdict, deque
 from dataclasses import dataclass, replace
 
-from bot.admin.commands import dispatch
+from bot import wiring
 from bot.chat.context import ReplyContext
-from bot.chat.platform import Person, Place, Reply, Room, Said
-from bot.chat.responder import Responder
-from bot.store import inbox, queue
-from bot.store.inbox import Incoming
+from bot.chat.messages import ButtonPress, ChatQuestion, Command, Deletion
+from bot.chat.platform import Place, Reply, Room, Said
+from bot.people import Person
+from bot.store import queue
+from knowledge.errors import UnconfirmedError
 
 
 @dataclass(frozen=True)
@@ -18,56 +21,54 @@ class Posted:
     is_aside: bool
     """It answers a command or a button, and only its sender saw it."""
 
+    @property
+    def text(self):
+        return self.reply.text
 
-class MemoryChat:
+    @property
+    def buttons(self):
+        return {each.label: each for each in self.reply.buttons}
+
+
+class MemoryPlatform:
     """Each channel has one thread. A person's direct messages are in the channel of their name."""
 
-    name = "memory"
-
-    def __init__(self, app, guests=()):
-        self.app, self.guests = app, guests
+    def __init__(self, guests=(), *, streams=False):
+        self.guests, self.streams = guests, streams
         self.rooms = {}
         self.posted = {}
-        self._said = {}
+        """By id, the bot's messages as they read now."""
+        self.calls = []
+        self.faults = defaultdict(deque)
+        """By method, what befalls its next calls: an error, an event to await, or "unconfirmed"."""
+        self._said = defaultdict(list)
         self._numbers = itertools.count(1)
 
     def add_channel(self, channel, *members, is_private=False):
         people = tuple(map(self._person, members))
         self.rooms[channel] = Room(people, False, is_private, is_public=not is_private)
 
-    async def say(self, channel, who, text):
-        """Return what the bot posts in reply, wherever it does."""
-        key = f"{next(self._numbers):09}"
-        kind, thread = ("mention", "0") if channel in self.rooms else ("direct", "")
-        replies = await self.receive(Incoming(self.name, channel, key, thread, who, kind, text))
-        self._said.setdefault(channel, []).append(Said(key, who, text, by_bot=False))
-        return replies
+    def next_id(self):
+        return f"{next(self._numbers):09}"
 
-    def overhear(self, channel, who, text):
-        self._said.setdefault(channel, []).append(
-            Said(f"{next(self._numbers):09}", who, text, False)
-        )
+    def overhear(self, channel, who, text, key=None):
+        self._said[channel].append(Said(key or self.next_id(), who, text, by_bot=False))
 
-    async def command(self, who, text):
-        return await self._aside(who, who, "command", text)
-
-    async def press(self, channel, who, action, value, typed=""):
-        return await self._aside(channel, who, "press", typed, action=action, value=value)
-
-    async def _aside(self, channel, who, kind, text, **details):
-        key = f"{next(self._numbers):09}"
-        message = Incoming(self.name, channel, key, key, who, kind, text, details=details)
-        return "\n".join(each.reply.text for each in await self.receive(message))
-
-    async def receive(self, message):
-        before, catalog = len(self.posted), self.app.catalog
-        await catalog.write(inbox.receive, message, 1000)
-        while jobs := await catalog.write(queue.claim, [self.name], "the test", 1, 1):
-            await Responder(ReplyContext(self.app, self, jobs[0]), dispatch.from_chat).respond()
-        return list(self.posted.values())[before:]
+    def in_channel(self, channel):
+        return [each for each in self.posted.values() if each.channel == channel]
 
     def _person(self, name):
         return Person(name, f"{name}@example.com", name not in self.guests, is_known=True)
+
+    async def _call(self, method):
+        """Return True if the call is to take effect and then fail."""
+        self.calls.append(method)
+        fault = self.faults[method].popleft() if self.faults[method] else None
+        if isinstance(fault, Exception):
+            raise fault
+        if isinstance(fault, asyncio.Event):
+            await fault.wait()
+        return fault == "unconfirmed"
 
     async def person(self, user_id, near=None):
         return self._person(user_id)
@@ -76,11 +77,10 @@ class MemoryChat:
         return self.rooms[message.channel]
 
     async def said_before(self, message):
-        said = self._said.get(message.channel, ())
-        return [each for each in said if each.id < message.message_id]
+        return [each for each in self._said[message.channel] if each.id < message.message_id]
 
     async def show_work(self, message, *, working):
-        pass
+        await self._call("show_work")
 
     async def private_place(self, message):
         return Place(message, message.asker, "")
@@ -89,18 +89,98 @@ class MemoryChat:
         return [name[5:].partition("@")[0]] if name.startswith("user:") else []
 
     async def tell(self, user_id, reply):
-        return user_id, await self.post(Place.at(self.name, user_id), reply)
+        return user_id, await self.post(Place.at("memory", user_id), reply)
 
     async def post(self, place, reply):
-        key = f"r{next(self._numbers)}"
-        self.posted[key] = Posted(place.channel, reply, place.is_aside)
+        is_unconfirmed = await self._call("post")
+        self.posted[key := f"r{self.next_id()}"] = Posted(place.channel, reply, place.is_aside)
+        if is_unconfirmed:
+            raise UnconfirmedError("The platform did not answer.")
         return key
 
     def can_stream(self, place):
-        return False
+        return self.streams and not place.is_aside
+
+    async def start_stream(self, place, text):
+        await self._call("start_stream")
+        self.posted[key := f"r{self.next_id()}"] = Posted(place.channel, Reply(text), False)
+        return _Stream(self, key)
 
     async def replace(self, place, reply_id, reply):
+        await self._call("replace")
         self.posted[reply_id] = replace(self.posted[reply_id], reply=reply)
 
+    async def delete(self, place, reply_id):
+        await self._call("delete")
+        self.posted.pop(reply_id, None)
+
     async def find_reply(self, place, others):
-        return None
+        here = (key for key, each in self.posted.items() if each.channel == place.channel)
+        return next((key for key in here if key not in others), None)
+
+
+@dataclass
+class _Stream:
+    platform: MemoryPlatform
+    id: str
+
+    async def append(self, text):
+        await self._write("append", text, Reply(""))
+
+    async def finish(self, rest, reply):
+        await self._write("finish", rest, reply)
+
+    async def _write(self, method, more, reply):
+        await self.platform._call(method)
+        old = self.platform.posted[self.id]
+        self.platform.posted[self.id] = replace(old, reply=replace(reply, text=old.text + more))
+
+
+class MemoryChat(MemoryPlatform):
+    """People's side of it. Each action goes through the inbox and the responder, to its end."""
+
+    name = "memory"
+
+    def __init__(self, app, guests=(), **how):
+        super().__init__(guests, **how)
+        self.app = app
+
+    def question(self, channel, who, text, **more):
+        addressing, thread = ("mention", "0") if channel in self.rooms else ("direct", "")
+        given = {"addressing": addressing, "thread": thread, "message_id": self.next_id(), **more}
+        return ChatQuestion(platform=self.name, channel=channel, asker=who, text=text, **given)
+
+    async def say(self, channel, who, text, **more):
+        """Return what the bot posts in reply, wherever it does."""
+        replies = await self.receive(message := self.question(channel, who, text, **more))
+        self.overhear(channel, who, text, message.message_id)
+        return replies
+
+    async def take_back(self, channel, message_id):
+        await self.receive(Deletion(platform=self.name, channel=channel, message_id=message_id))
+
+    async def command(self, who, text, channel=None):
+        return await self._aside(Command, channel or who, who, text)
+
+    async def press(self, channel, who, action, value, typed=""):
+        return await self._aside(ButtonPress, channel, who, typed, action=action, value=value)
+
+    async def correct(self):
+        await wiring.corrector(self.app).correct({self.name: self})
+
+    async def receive(self, message):
+        before = set(self.posted)
+        await wiring.worker(self.app).receive(message)
+        await self.work()
+        return [each for key, each in self.posted.items() if key not in before]
+
+    async def work(self):
+        store, responder = self.app.store, wiring.responder(self.app)
+        while jobs := await store.write(queue.claim, [self.name], "the test", 1, 1):
+            await responder.respond(ReplyContext(store, self, jobs[0]))
+
+    async def _aside(self, kind, channel, who, text, **more):
+        key = self.next_id()
+        place = {"platform": self.name, "channel": channel, "message_id": key, "thread": key}
+        posted = await self.receive(kind(**place, asker=who, text=text, **more))
+        return "\n".join(each.text for each in posted if each.is_aside)

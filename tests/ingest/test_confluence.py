@@ -94,7 +94,7 @@ async def test_archived_trashed_moved_or_labelled_page_is_gone_with_its_attachme
 async def test_page_trashed_between_listing_and_fetching_is_gone(company, wiki):
     page = wiki.add("Parking", "<p>Free.</p>")
     async with company.open() as app:
-        source = app.settings.sources["wiki"].open("wiki", app.surroundings)
+        source = app.settings.sources["wiki"].open(app.sources["wiki"].context)
         [entry] = [each async for each in source.list() if isinstance(each, Entry)]
         page.status = "trashed"
         with pytest.raises(GoneError):

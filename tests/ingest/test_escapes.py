@@ -2,8 +2,8 @@
 
 import pytest
 
+from bot import wiring
 from bot.admin.background import alerts
-from bot.admin.reports import status
 from tests.company import ask, changes, found
 from tests.fakes.chat import MemoryChat
 from tests.fakes.confluence import TOKEN, FakeConfluence
@@ -83,7 +83,7 @@ async def test_renamed_part_is_withheld_until_an_admin_who_is_told_confirms(comp
             report = await changes(app, "docs", "confirm_removals")
             assert await readers(app) == set() and report["withheld"]
         chat = MemoryChat(app)
-        await alerts.tell_admins(app, {chat.name: chat})
+        await alerts.tell_admins(app.catalog, app.people, {chat.name: chat})
         [alert] = chat.posted.values()
         assert alert.channel == "ana" and "confirm docs" in alert.reply.text
         assert "can now be read" in await chat.command("ana", "confirm docs")
@@ -95,8 +95,12 @@ async def test_mending_the_restriction_releases_the_pages_to_its_readers(company
         await changes(app)
         rename(company, "hr-only", "people")
         await changes(app)
-        assert "`people/pay.md` is withheld" in await status.describe(app, None)
-        assert "pay.md" not in await status.describe(app, await app.reader("bo@example.com"))
+        assert "`people/pay.md` is withheld" in await wiring.admin_services(app).status.describe(
+            None
+        )
+        assert "pay.md" not in await wiring.admin_services(app).status.describe(
+            await app.people.reader("bo@example.com")
+        )
     company.change_settings("hr-only/**", "people/**")
     async with company.open() as app:
         assert "withheld" not in await changes(app)
@@ -195,7 +199,7 @@ async def test_restricted_link_in_the_inner_source_covers_its_target_in_the_oute
 async def test_restriction_that_an_inner_source_sets_aside_gets_a_warning(company):
     company.add_settings(source("folder", 'path = "pages/hr-only"', name="hr"))
     async with company.open() as app:
-        assert "does not hold for hr-only" in await status.describe(app, None)
+        assert "does not hold for hr-only" in await wiring.admin_services(app).status.describe(None)
 
 
 async def test_restriction_that_is_rewritten_ahead_of_a_renaming_opens_nothing(company):

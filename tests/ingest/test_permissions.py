@@ -5,8 +5,8 @@ import re
 import pytest
 from sqlalchemy import Engine, event, update
 
+from bot import wiring
 from bot.admin.commands.explain import explain
-from bot.admin.reports import status
 from ingest.sync.run import sweep
 from knowledge.catalog import events, tables
 from knowledge.errors import SourceError
@@ -26,7 +26,7 @@ async def readers(app, page):
 
 
 async def swept(app):
-    await sweep(app.base, "wiki", app.settings.sources["wiki"], app.surroundings)
+    await sweep(app.base, app.sources["wiki"])
 
 
 async def test_parents_restriction_holds_for_every_child_and_attachment(company, wiki):
@@ -95,8 +95,12 @@ async def test_new_restriction_holds_even_if_the_fetch_fails(company, wiki):
         wiki.faults[f"{page.id}$"].append(400)
         assert await changes(app, "wiki") == {"failed": 1}
         assert await readers(app, page) == {"ana"}
-        assert "HR/Page" in await status.describe(app, await app.reader("ana@example.com"))
-        assert "Page" not in await status.describe(app, await app.reader("bo@example.com"))
+        assert "HR/Page" in await wiring.admin_services(app).status.describe(
+            await app.people.reader("ana@example.com")
+        )
+        assert "Page" not in await wiring.admin_services(app).status.describe(
+            await app.people.reader("bo@example.com")
+        )
 
 
 @pytest.mark.parametrize(
@@ -119,10 +123,12 @@ async def test_what_cannot_be_read_denies_and_status_says_why(company, wiki, tro
     async with company.open() as app:
         await changes(app, "wiki")
         assert await readers(app, page) == set()
-        described = await status.describe(app, None)
+        described = await wiring.admin_services(app).status.describe(None)
         assert "1 document hidden" in described
         assert reason in described
-        assert reason in await explain(app, await app.reader("ana@example.com"), page.id)
+        assert reason in await explain(
+            app.catalog, app.sources, await app.people.reader("ana@example.com"), page.id
+        )
 
 
 @cloud_only
@@ -244,7 +250,7 @@ async def test_failing_sweeps_tell_the_admins_once_and_in_time_withhold_the_sour
         )
         await app.catalog.write(lambda db: db.execute(a_day_on))
         assert await readers(app, page) == set()
-        assert "withheld" in await status.describe(app, None)
+        assert "withheld" in await wiring.admin_services(app).status.describe(None)
         await swept(app)
         assert "*" in await readers(app, page)
 
@@ -282,9 +288,9 @@ async def test_wikis_groups_and_withholding_end_with_the_wiki(company, wiki):
     wiki.add("Page", TEXT, readers={"hr"})
     async with company.open() as app:
         await changes(app, "wiki")
-        assert "group:wiki/hr" in await app.reader("ana@example.com")
+        assert "group:wiki/hr" in await app.people.reader("ana@example.com")
         await app.catalog.write(lambda db: db.execute(update(tables.sources).values(withhold_at=0)))
-        assert "group:wiki/hr" not in await app.reader("ana@example.com")
+        assert "group:wiki/hr" not in await app.people.reader("ana@example.com")
     company.configure('[sources.wiki]\ntype = "folder"\npath = "pages"')
     async with company.open() as app:
         await changes(app, "wiki")

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from bot.admin.reports.status import settings_notices
 from ingest.sync.reindex import reindex
 from knowledge.catalog import passages, state
 from knowledge.errors import ModelError
@@ -18,7 +19,10 @@ async def test_key_added_later_mixes_no_vectors_until_a_reindex(company):
         company.environment |= cohere.environment
         company.write({"new.md": "# Parking\n\nParking is free."})
         async with company.open() as app:
-            assert "footnote reindex" in (await app.notices())[0]
+            assert (
+                "footnote reindex"
+                in (await settings_notices(app.base, app.people, app.environment))[0]
+            )
             assert (await app.sync("handbook")).added == 1
             answer = await ask(app, LAPTOPS)
             assert (answer.status, answer.degraded, cohere.sent_to("embed")) == ("answered", [], [])
@@ -31,7 +35,10 @@ async def test_key_added_later_mixes_no_vectors_until_a_reindex(company):
 
             assert await reindex(app.base, {"handbook"}) == 5
             assert (await ask(app, LAPTOPS)).status == "answered"
-            assert (await app.notices(), cohere.sent_to("embed")[-1]["input_type"]) == (
+            assert (
+                await settings_notices(app.base, app.people, app.environment),
+                cohere.sent_to("embed")[-1]["input_type"],
+            ) == (
                 [],
                 "search_query",
             )

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import structlog
 
 from bot.answer import wording
-from bot.app import App
-from bot.chat import audience
+from bot.chat import colleagues
 from bot.chat.platform import Platform, Reply
-from knowledge.catalog import events
+from bot.people import People
+from knowledge.catalog import Catalog, events
 from knowledge.catalog.events import Event
 from knowledge.errors import ChatError
 
@@ -30,9 +30,9 @@ _TEXTS = {
 }
 
 
-async def tell_admins(app: App, platforms: Mapping[str, Platform]) -> None:
+async def tell_admins(catalog: Catalog, people: People, platforms: Mapping[str, Platform]) -> None:
     """Each platform hears of each event once. One that refuses holds up no other."""
-    for event in await app.catalog.read(events.waiting):
+    for event in await catalog.read(events.waiting):
         if time.time() < event.details.get("retry_at", 0):
             continue
         text, told = _text(event), list(event.details.get("told", ()))
@@ -40,18 +40,18 @@ async def tell_admins(app: App, platforms: Mapping[str, Platform]) -> None:
             log.warning(text)
         for name in platforms.keys() - {*told}:
             try:
-                admins = await audience.named(app, platforms[name], app.settings.admins)
-                await audience.tell_each(platforms[name], admins, Reply(text))
+                admins = await colleagues.named(people, platforms[name], people.admins)
+                await colleagues.tell_each(platforms[name], admins, Reply(text))
                 told.append(name)
             except ChatError as error:
                 log.error("the admins could not be told", platform=name, cause=str(error))
         attempts = event.details.get("attempts", 0) + 1
         if platforms.keys() <= {*told} or attempts == _ATTEMPTS:
-            await app.catalog.write(events.done, event)
+            await catalog.write(events.done, event)
         else:
             retry_at = time.time() + min(2**attempts, 3600)
             progress = {"told": told, "attempts": attempts, "retry_at": retry_at}
-            await app.catalog.write(events.amend, event, progress)
+            await catalog.write(events.amend, event, progress)
 
 
 def _text(event: Event) -> str:

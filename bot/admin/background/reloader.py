@@ -9,12 +9,14 @@ import structlog
 from sqlalchemy import Connection
 
 from bot import access_settings, settings
-from bot.access_settings import AccessVersion
-from bot.app import App
+from bot.access_settings import AccessVersion, LiveSettings
 from bot.environment import Environment
-from ingest.sync.run import repair_all
-from knowledge.catalog import Catalog, policies, state
-from knowledge.errors import FootnoteError, StoreError
+from bot.store import Store
+from ingest.registry import NO_SOURCES, SourceRegistry
+from ingest.sync.repair import repair_all
+from knowledge.base import KnowledgeBase
+from knowledge.catalog import Catalog, state
+from knowledge.errors import FootnoteError, SettingsError, StoreError
 
 log = structlog.get_logger()
 
@@ -59,24 +61,29 @@ async def request(catalog: Catalog, actor: str, patience: float) -> ReloadOutcom
 class Reloader:
     """One replica's part in it."""
 
-    app: App
+    live: LiveSettings
+    store: Store
+    base: KnowledgeBase
+    sources: SourceRegistry
     signalled: asyncio.Event = field(default_factory=asyncio.Event)
     """Set by SIGHUP."""
     _asked_for: float = 0
 
     async def start(self, *, has_company: bool) -> None:
         """A restart takes up the file. A replica with another file than the others follows them."""
-        app = self.app
-        running = await app.catalog.read(access_settings.recorded) if has_company else None
-        if running and running.settings.file != app.settings.file:
-            app.follow(running)
+        live = self.live
+        running = await self.base.catalog.read(access_settings.recorded) if has_company else None
+        if running and running.settings.file != live.settings.file:
+            live.follow(running)
         else:
-            await app.catalog.write(access_settings.put_in_force, app.access, "serve", "start")
-            await app.catalog.write(_take_requests)
+            await self.store.write_with_corpus(
+                access_settings.put_in_force, live.access, "serve", "start"
+            )
+            await self.base.catalog.write(_take_requests)
 
     async def run(self) -> None:
         with suppress(StoreError):
-            await repair_all(self.app.base, self.app.settings.sources)
+            await repair_all(self.base, self.sources)
         while True:
             await asyncio.sleep(_LOOK_EVERY)
             try:
@@ -88,19 +95,19 @@ class Reloader:
                 await asyncio.sleep(_LOOK_EVERY * 40)
 
     async def _look(self) -> None:
-        catalog, own = self.app.catalog, self.app.access
+        catalog, own = self.base.catalog, self.live.access
 
         def read(db: Connection) -> tuple[bool, str, bool]:
             is_asked = bool(state.value(db, _REQUESTS))
             return (
                 is_asked,
                 access_settings.recorded_stamp(db),
-                policies.are_in_force(db, own.configured),
+                self.sources.are_in_force(db),
             )
 
         is_asked, stamp, is_in_force = await catalog.read(read)
         self._asked_for = self._asked_for + _LOOK_EVERY if is_asked else 0
-        has_their_file = self.app.settings.file == own.settings.file
+        has_their_file = self.live.settings.file == own.settings.file
         if self.signalled.is_set():
             self.signalled.clear()
             await self._reload("SIGHUP")
@@ -108,26 +115,27 @@ class Reloader:
             for key, actor in (await catalog.write(_take_requests)).items():
                 await catalog.write(_report, key, await self._reload(actor))
         elif stamp != own.stamp and (version := await catalog.read(access_settings.recorded)):
-            environment = await asyncio.to_thread(Environment.beside, self.app.settings.file)
-            self.app.take_up(version, environment)
+            environment = await asyncio.to_thread(Environment.beside, self.live.settings.file)
+            self.live.take_up(version, environment)
         elif not is_in_force:  # This replica was out of touch, and a command took it for stopped.
             await catalog.write(_apply_again, own)
 
     async def _reload(self, actor: str) -> ReloadOutcome:
-        app = self.app
+        live = self.live
         try:
-            written, environment = await asyncio.to_thread(settings.load, app.settings.file)
-            written.source_names(None)  # An editor may have emptied the file for a moment.
+            written, environment = await asyncio.to_thread(settings.load, live.settings.file)
+            if not written.sources:  # An editor may have emptied the file for a moment.
+                raise SettingsError(NO_SOURCES)
             version = await asyncio.to_thread(AccessVersion.load, written)
-            changes = await app.catalog.write(
+            changes = await self.store.write_with_corpus(
                 access_settings.put_in_force, version, actor, "reload"
             )
         except FootnoteError as error:
             log.error("a reload was refused, and nothing has changed", cause=str(error))
             return ReloadOutcome(refusal=str(error))
-        app.take_up(version, environment)
-        await repair_all(app.base, written.sources)
-        waiting = [key for key, value in written if value != getattr(app.settings, key)]
+        live.take_up(version, environment)
+        await repair_all(self.base, self.sources)
+        waiting = [key for key, value in written if value != getattr(live.settings, key)]
         log.info("reloaded the settings", changes=len(changes), left_for_a_restart=waiting)
         return ReloadOutcome(changes, waiting)
 
@@ -146,4 +154,4 @@ def _report(db: Connection, key: str, outcome: ReloadOutcome) -> None:
 
 def _apply_again(db: Connection, version: AccessVersion) -> None:
     if access_settings.recorded_stamp(db) == version.stamp:
-        policies.apply(db, version.configured)
+        version.apply_policies(db)

@@ -1,24 +1,22 @@
 """The `channel` command."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection
 
-from bot.admin.commands.context import CommandContext, people
+from bot.admin.commands.context import CommandContext, written
 from bot.answer.wording import literal
-from bot.app import App
 from bot.chat import audience
-from bot.chat.audience import Viewer
-from bot.chat.platform import Person, Place, Platform
+from bot.chat.platform import Place, Platform
+from bot.people import People, Person, Viewer
+from bot.platforms import ids
 from bot.store import controls
 from bot.store.controls import Channel
 from knowledge.access import COLLEAGUE
 from knowledge.errors import UsageError
 from knowledge.settings import nearest
 
-_ID = re.compile(r"#?([CG][A-Z0-9]+|(?:19|a):\S+)")
 _SWITCH = {"on": True, "yes": True, "off": False, "no": False}
 _SETTINGS = {
     "sources": "NAMES | all",
@@ -35,42 +33,33 @@ _HOW = (
 )
 
 
-def platform_of(channel: str) -> str:
-    return "teams" if ":" in channel else "slack"
-
-
-def place_of(channel: str) -> Place:
-    return Place.at(platform_of(channel), channel)
-
-
-async def is_for_members(app: App, platform: Platform, channel: str) -> bool:
-    room = await platform.room(place_of(channel).message)
-    readers = await audience.of_room(app, Viewer(Person(""), COLLEAGUE), room, channel)
+async def is_for_members(people: People, platform: Platform, place: Place) -> bool:
+    room = await platform.room(place.message)
+    readers = await audience.of_room(people, Viewer(Person(""), COLLEAGUE), room, place.channel)
     return not audience.has_outsiders(readers)
 
 
-async def command(call: CommandContext) -> str:
-    words = call.argument.split()
-    if words and words[0].startswith("#") and not _ID.fullmatch(words[0]):
+async def command(context: CommandContext) -> str:
+    words = context.argument.split()
+    key = context.message.channel if context.message and not context.message.is_own_chat else ""
+    if words and ids.platform_of(words[0].removeprefix("#")):
+        key = words.pop(0).removeprefix("#")
+    elif words and words[0].startswith("#"):
         raise UsageError("Pick the channel from the list that `#` opens, or give its id.")
-    is_own_chat = call.message and call.message.details.get("conversation") == "personal"
-    here = call.message.channel if call.message and not is_own_chat else ""
-    named = _ID.fullmatch(words.pop(0) if words and _ID.fullmatch(words[0]) else here)
-    if not named:
+    if not (platform_name := ids.platform_of(key)):
         if words:
             raise UsageError("Name a channel first, or send this from the channel itself.")
-        known = await call.app.catalog.read(controls.all_channels)
+        known = await context.store.read(controls.all_channels)
         return "\n\n".join(_describe(*each) for each in known.items()) or "No channel has settings."
-    key = named[1]
     if not words:
-        return f"{_describe(key, await call.app.catalog.read(controls.channel, key))}\n\n{_HOW}"
-    changes = await _changes(call, words[0].lower(), " ".join(words[1:]))
+        return f"{_describe(key, await context.store.read(controls.channel, key))}\n\n{_HOW}"
+    changes = await _changes(context, words[0].lower(), " ".join(words[1:]))
 
-    warning = await call.unknown(changes.get("experts", []))
+    warning = await context.unknown(changes.get("experts", []))
     if (
         changes.get("digest")
-        and call.platform
-        and not await is_for_members(call.app, call.platform, key)
+        and context.platform
+        and not await is_for_members(context.people, context.platform, Place.at(platform_name, key))
     ):
         raise UsageError("A digest needs a channel that I am in, and that no guest can read.")
 
@@ -78,10 +67,12 @@ async def command(call: CommandContext) -> str:
         controls.set_channel(db, key, changed := replace(controls.channel(db, key), **changes))
         return changed
 
-    return _describe(key, await call.change("channel", " ".join([key, *words]), change)) + warning
+    return (
+        _describe(key, await context.change("channel", " ".join([key, *words]), change)) + warning
+    )
 
 
-async def _changes(call: CommandContext, name: str, value: str) -> dict[str, Any]:
+async def _changes(context: CommandContext, name: str, value: str) -> dict[str, Any]:
     if name == "reset":
         return vars(Channel())
     if name not in _SETTINGS:
@@ -93,9 +84,9 @@ async def _changes(call: CommandContext, name: str, value: str) -> dict[str, Any
     if value.lower() in _SETTINGS[name].split(" | ")[1:] and value.lower() in ("all", "none"):
         return {name: getattr(Channel(), name)}
     if name == "sources":
-        return {name: [call.app.settings.source_names(each)[0] for each in listed]}
+        return {name: [context.sources.choose(each)[0] for each in listed]}
     if name == "experts":
-        return {name: [await call.someone(each) for each in listed]}
+        return {name: [await context.someone(each) for each in listed]}
     if name == "workflows":
         return {name: [each.strip(' "“”') for each in value.split(",") if each.strip()]}
     return {name: _SWITCH[value.lower()]}
@@ -109,10 +100,10 @@ def _describe(key: str, channel: Channel) -> str:
         [
             f"**Channel `{key}`**",
             f"- sources: {', '.join(channel.sources or ['all'])}",
-            f"- experts: {people(channel.experts)}",
+            f"- experts: {written(channel.experts)}",
             f"- private (replies go by direct message): {switch(channel.private)}",
             f"- unprompted (answers without a mention, when sure): {switch(channel.unprompted)}",
-            f"- workflows (whose forms are answered, when sure): {people(channel.workflows)}",
+            f"- workflows (whose forms are answered, when sure): {written(channel.workflows)}",
             f"- digest (the top gaps, weekly): {switch(channel.digest)}",
         ]
     )

@@ -1,18 +1,18 @@
 """One use of a command, from chat or from the shell."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from bot.admin.services import AdminServices
 from bot.answer.wording import literal
-from bot.app import App
-from bot.chat import audience
+from bot.chat import colleagues
+from bot.chat.messages import Command
 from bot.chat.platform import Platform
+from bot.platforms import ids
 from bot.store import audit
-from bot.store.inbox import Incoming
-from knowledge import access
 from knowledge.access import Audience, Reader, Rule
 from knowledge.errors import UsageError
 
@@ -20,15 +20,16 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class CommandContext:
-    app: App
+class CommandContext(AdminServices):
+    """One use of a command: what followed its name, who sent it, and from where."""
+
     argument: str
     actor: str
     """Who it is, for the audit log."""
     reader: Reader | None = None
     """None in the shell, where everything can be read anyway."""
     platform: Platform | None = None
-    message: Incoming | None = None
+    message: Command | None = None
 
     @property
     def audience(self) -> Audience | None:
@@ -43,7 +44,7 @@ class CommandContext:
             audit.add(db, self.actor, action, subject, rule)
             return query(db)
 
-        return await self.app.catalog.write(logged)
+        return await self.store.write_with_corpus(logged)
 
     async def someone(self, word: str) -> str:
         """A mention, an address or a group, as the settings would hold it."""
@@ -52,7 +53,7 @@ class CommandContext:
             if person.is_known or person.email:  # An address holds on every platform.
                 return f"user:{person.email.lower()}" if person.email else person.id
         try:
-            return access.someone(word.removeprefix("@"))
+            return ids.someone(word.removeprefix("@"))
         except ValueError:
             raise UsageError(f"{literal(word)} is not a mention, an address or a group.") from None
 
@@ -61,8 +62,8 @@ class CommandContext:
         platform = self.platform
         if not platform:
             return ""
-        lost = [each for each in names if not await audience.named(self.app, platform, [each])]
-        return f"\n\nI can't find {people(lost)} here, and so can't write to them." if lost else ""
+        lost = [each for each in names if not await colleagues.named(self.people, platform, [each])]
+        return f"\n\nI can't find {written(lost)} here, and so can't write to them." if lost else ""
 
     def number(self, default: int, most: int) -> int:
         digits = self.argument.removesuffix("d") or str(default)
@@ -73,5 +74,6 @@ class CommandContext:
         return int(digits)
 
 
-def people(names: list[str] | tuple[str, ...]) -> str:
+def written(names: Sequence[str]) -> str:
+    """People, groups or workflows as a command shows them."""
     return ", ".join(literal(each.removeprefix("user:")) for each in names) or "none"

@@ -7,47 +7,50 @@ from functools import partial
 from bot.admin.commands.context import CommandContext
 from bot.admin.pages import PageNames, spellings
 from bot.answer.wording import counted, date
-from bot.store import erasure, inbox
+from bot.platforms.ids import PLATFORMS
+from bot.store import erasure, replies
 from ingest.sources import page_cache
-from ingest.sync.run import repair_if_free
+from ingest.sync.repair import repair_if_free
 from knowledge import access
-from knowledge.catalog import rules, sources
+from knowledge.catalog import purges, rules, sources
 from knowledge.errors import UsageError
 
 _LISTED = 40
 _BACKUPS = "Backups, and the copy made before an upgrade, still hold it."
 
 
-async def purge(call: CommandContext) -> str:
+async def purge(context: CommandContext) -> str:
     """It repeats no title, since an admin may have to purge a page that they cannot read."""
-    app = call.app
-    if not call.argument:
+    if not context.argument:
         raise UsageError("Name the page: its address, its title or SOURCE:ID.")
-    known = await PageNames.of(app)
-    gone = await app.catalog.read(erasure.gone_as, spellings(call.argument), only_purged=False)
-    if len(gone) == 1 and not known.find(call.argument):  # It was deleted in the wiki first.
+    known = await PageNames.of(context.store.catalog, context.sources)
+    gone = await context.store.read(purges.gone_as, spellings(context.argument), only_purged=False)
+    if len(gone) == 1 and not known.find(context.argument):  # It was deleted in the wiki first.
         page, rule = gone[0], access.rule()
     else:
-        page = known.one(call.argument)
-        rule = (await app.catalog.read(rules.standing, *page)).rule
+        page = known.one(context.argument)
+        rule = (await context.store.read(rules.standing, *page)).rule
     source, key = page
-    used = await call.change("purge", f"{source}:{key}", lambda db: erasure.purge(db, page), rule)
-    await repair_if_free(app.base, source)
-    await asyncio.to_thread(page_cache.erase, app.surroundings.folder / source, [key])
-    await app.catalog.scrub()
+    used = await context.change(
+        "purge", f"{source}:{key}", lambda db: erasure.purge(db, page), rule
+    )
+    await repair_if_free(context.base, source)
+    if source in context.sources:
+        await asyncio.to_thread(page_cache.erase, context.sources[source].context.folder, [key])
+    await context.base.catalog.scrub()
     return "\n".join(
         [
             f"The page is erased, and stays out until `unpurge`. {_BACKUPS}",
-            *await _places(call, used),
+            *await _places(context, used),
         ]
     )
 
 
-async def _places(call: CommandContext, used: list[str]) -> list[str]:
+async def _places(context: CommandContext, used: list[str]) -> list[str]:
     """Private replies are only counted: a name beside the page would tell what was asked."""
     if not used:
         return ["No stored reply used it."]
-    everywhere = await call.app.catalog.read(lambda db: [inbox.sent(db, each) for each in used])
+    everywhere = await context.store.read(lambda db: [replies.sent(db, each) for each in used])
     public = [each for each in everywhere if each and each.in_channel]
     others = Counter(
         "direct messages"
@@ -70,28 +73,31 @@ async def _places(call: CommandContext, used: list[str]) -> list[str]:
     ]
 
 
-async def unpurge(call: CommandContext) -> str:
-    names = spellings(call.argument)
-    if not (pages := await call.app.catalog.read(erasure.gone_as, names, only_purged=True)):
+async def unpurge(context: CommandContext) -> str:
+    names = spellings(context.argument)
+    if not (pages := await context.store.read(purges.gone_as, names, only_purged=True)):
         raise UsageError("No purged page goes by that name. Give its address, title or SOURCE:ID.")
     for page in pages:  # Its readers are unknown until it is synced, so only the shell sees which.
-        await call.change(
-            "unpurge", ":".join(page), partial(erasure.unpurge, page=page), access.rule()
+        await context.change(
+            "unpurge", ":".join(page), partial(purges.unpurge, page=page), access.rule()
         )
-    await call.app.catalog.write(sources.request_sync, {source for source, _ in pages})
+    await context.base.catalog.write(sources.request_sync, {source for source, _ in pages})
     return "It comes back at the next sync."
 
 
-async def forget(call: CommandContext) -> str:
-    words = call.argument.split()
-    if len(words) != 1 or (name := await call.someone(words[0])).startswith("group:"):
+async def forget(context: CommandContext) -> str:
+    words = context.argument.split()
+    if len(words) != 1 or (name := await context.someone(words[0])).startswith("group:"):
         raise UsageError("Name one person: `forget @person`, or give their address.")
     email = name.removeprefix("user:") if name.startswith("user:") else None
-    ids = {words[0].removeprefix("@"), *(await call.platform.find(name) if call.platform else ())}
-    senders = [f"{platform}:{each}" for platform in ("slack", "teams") for each in ids]
+    ids = {
+        words[0].removeprefix("@"),
+        *(await context.platform.find(name) if context.platform else ()),
+    }
+    senders = [f"{platform}:{each}" for platform in PLATFORMS for each in ids]
     # The log does not say whom, or it would be the one thing still stored about them.
-    asked, votes = await call.change("forget", "", lambda db: erasure.forget(db, senders, email))
-    await call.app.catalog.scrub()
+    asked, votes = await context.change("forget", "", lambda db: erasure.forget(db, senders, email))
+    await context.base.catalog.scrub()
     if not asked and not votes:
         return "Nothing was stored under that name."
     return f"Erased {counted(asked, 'question')}, with the answers, and {counted(votes, 'vote')}."

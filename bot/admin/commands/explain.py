@@ -2,29 +2,28 @@
 
 from bot.admin.commands.context import CommandContext
 from bot.admin.pages import PageNames
-from bot.app import App
-from bot.chat import audience
+from ingest.registry import SourceRegistry
 from knowledge import access
 from knowledge.access import Reader
-from knowledge.catalog import rules
+from knowledge.catalog import Catalog, rules
 from knowledge.errors import UsageError
 
 _NAMED = 6
 
 
-async def command(call: CommandContext) -> str:
-    who, page = [*call.argument.split(maxsplit=1), "", ""][:2]
-    if not page or "@" not in who or not call.platform:
+async def command(context: CommandContext) -> str:
+    who, page = [*context.argument.split(maxsplit=1), "", ""][:2]
+    if not page or "@" not in who or not context.platform:
         raise UsageError("Name a person and a page: `/footnote access @person PAGE`")
-    ids = [who[1:]] if who.startswith("@") else await call.platform.find(f"user:{who.lower()}")
+    ids = [who[1:]] if who.startswith("@") else await context.platform.find(f"user:{who.lower()}")
     if not ids:
         raise UsageError("Nobody here has that address.")
-    someone = await audience.viewer(call.app, await call.platform.person(ids[0], call.message))
-    return await explain(call.app, someone.reader, page)
+    someone = await context.people.viewer(await context.platform.person(ids[0], context.message))
+    return await explain(context.store.catalog, context.sources, someone.reader, page)
 
 
-async def explain(app: App, reader: Reader, page: str) -> str:
-    standing = await app.catalog.read(rules.standing, *(await PageNames.of(app)).one(page))
+async def explain(catalog: Catalog, sources: SourceRegistry, reader: Reader, page: str) -> str:
+    standing = await catalog.read(rules.standing, *(await PageNames.of(catalog, sources)).one(page))
     if standing.is_withheld:
         return "No. Its source is withheld from all, since its permissions are out of date."
     if standing.is_held:

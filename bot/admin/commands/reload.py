@@ -12,13 +12,13 @@ _PATIENCE = 60
 _REFUSED = "Nothing has changed, because the reload was refused."
 
 
-async def command(call: CommandContext) -> str:
-    app = call.app
-    if not await app.catalog.read(replicas.is_any_running, app.settings.data_dir):
+async def command(context: CommandContext) -> str:
+    catalog = context.base.catalog
+    if not await catalog.read(replicas.is_any_running, context.settings.data_dir):
         return "No bot is running, so the settings file applies as it is."
-    if not (outcome := await reloader.request(app.catalog, call.actor, _PATIENCE)):
+    if not (outcome := await reloader.request(catalog, context.actor, _PATIENCE)):
         raise StoreError(f"The bot has not reloaded within {_PATIENCE} s. See its log.")
-    if outcome.refusal and call.platform:
+    if outcome.refusal and context.platform:
         return f"{_REFUSED} {literal(outcome.refusal, 2000)}"
     if outcome.refusal:
         raise SettingsError(f"{_REFUSED} {outcome.refusal}")
@@ -30,6 +30,7 @@ async def command(call: CommandContext) -> str:
     )
     if waiting := ", ".join(f"`{key}`" for key in outcome.left_for_a_restart):
         text += f"\n\nThe changes to {waiting} apply only after a restart."
-    in_force = await app.catalog.read(access_settings.recorded) or app.access
-    warnings = await status.idle_restrictions(app.catalog, in_force.settings.sources)
+    in_force = await catalog.read(access_settings.recorded)
+    sources = in_force.settings.sources if in_force else context.settings.sources
+    warnings = await status.idle_restrictions(catalog, sources)
     return "\n\n".join([text, *warnings])

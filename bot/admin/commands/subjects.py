@@ -2,7 +2,7 @@
 
 import re
 
-from bot.admin.commands.context import CommandContext, people
+from bot.admin.commands.context import CommandContext, written
 from bot.answer.wording import literal
 from bot.store import controls
 from bot.store.controls import Subject
@@ -24,24 +24,24 @@ _WORDS = {
 }
 
 
-async def command(call: CommandContext) -> str:
-    catalog = call.app.catalog
+async def command(context: CommandContext) -> str:
+    store = context.store
     warning = ""
-    if call.argument:
-        name, *rest = call.argument.split()
+    if context.argument:
+        name, *rest = context.argument.split()
         if not re.fullmatch(r"[\w-]{1,40}", name := name.lower()):
             raise UsageError(_HOW)
-        known = [each.name for each in await catalog.read(controls.subjects)]
+        known = [each.name for each in await store.read(controls.subjects)]
         is_off = [word.lower() for word in rest[-1:]] == ["off"]
         if is_off and name not in known:
             raise UsageError(f"{literal(name)} is not marked as sensitive.")
-        subject = None if is_off else await _subject(call, name, rest)
+        subject = None if is_off else await _subject(context, name, rest)
         what = f"{name} {' '.join(subject.experts) if subject else 'off'}"
-        await call.change("sensitive", what, lambda db: controls.set_subject(db, name, subject))
-        warning = await call.unknown(subject.experts if subject else [])
+        await context.change("sensitive", what, lambda db: controls.set_subject(db, name, subject))
+        warning = await context.unknown(subject.experts if subject else [])
     lines = [
-        f"- **{each.name}**, checked by {people(each.experts)}: {_words(each)}"
-        for each in await catalog.read(controls.subjects)
+        f"- **{each.name}**, checked by {written(each.experts)}: {_words(each)}"
+        for each in await store.read(controls.subjects)
     ]
     return "\n".join(lines) + warning or f"No subject is sensitive. {_HOW}"
 
@@ -50,12 +50,12 @@ def _words(subject: Subject) -> str:
     return literal(", ".join(subject.words), 500)
 
 
-async def _subject(call: CommandContext, name: str, rest: list[str]) -> Subject:
+async def _subject(context: CommandContext, name: str, rest: list[str]) -> Subject:
     named = [word for word in rest if "@" in word or word.startswith("group:")]
     if not named:
         raise UsageError(f"Name at least one expert. {_HOW}")
     given = " ".join(word for word in rest if word not in named)
     given = given if "," in given else given.replace(" ", ",")
     words = (word.strip() for word in f"{name},{_WORDS.get(name, '')},{given}".split(","))
-    experts = [await call.someone(word.strip(",")) for word in named]
+    experts = [await context.someone(word.strip(",")) for word in named]
     return Subject(name, list(dict.fromkeys(filter(None, words))), experts)

@@ -4,9 +4,12 @@ import asyncio
 from collections.abc import AsyncIterator
 from functools import partial
 
+from bot.access_settings import LiveSettings
 from bot.admin.doctor import models, sources, stores
 from bot.admin.doctor.findings import Examination, Finding
-from bot.app import App
+from bot.admin.reports.status import settings_notices
+from bot.admin.services import AdminServices
+from bot.answer.service import Answerer
 from knowledge.errors import FootnoteError
 
 _TIMEOUT = 3600  # A large wiki takes long to list. Each call has a short limit of its own.
@@ -16,31 +19,35 @@ _NO_ADMINS = (
 )
 
 
-async def examine(app: App, more: dict[str, Examination]) -> AsyncIterator[Finding]:
-    """`more` holds the chat platforms' checks."""
-    if app.set_aside:  # So that a file can be tried before a reload. No page is shown or stored.
-        app.take_up(app.set_aside, app.environment)
+async def examine(
+    services: AdminServices, live: LiveSettings, answerer: Answerer, more: dict[str, Examination]
+) -> AsyncIterator[Finding]:
+    """Run every check, and give each finding as it comes. `more` holds the platforms' checks."""
+    if live.set_aside:  # So that a file can be tried before a reload. No page is shown or stored.
+        live.take_up(live.set_aside, live.environment)
         yield Finding("settings", "warning", "The running bot has others. This tries the file's.")
+    registry, pipeline = services.sources, answerer.pipeline
+    check_source = partial(sources.check, services.people.directory, live.settings.data_dir)
     checks: dict[str, Examination] = {
-        **{f"source {name}": partial(sources.check, name) for name in app.settings.sources},
-        "embedder": models.embedder,
-        "reranker": models.reranker,
-        "chat model": models.chat,
-        "catalog": stores.catalog,
-        "index": stores.index,
-        "cache": stores.cache,
+        **{f"source {name}": partial(check_source, each) for name, each in registry.items()},
+        "embedder": partial(models.embedder, pipeline.search),
+        "reranker": partial(models.reranker, pipeline.search),
+        "chat model": partial(models.chat, pipeline),
+        "catalog": partial(stores.catalog, services.base.catalog),
+        "index": partial(stores.index, pipeline.search, registry.names),
+        "cache": partial(stores.cache, pipeline.search.cache),
         **more,
     }
-    if not app.settings.sources:
+    if not registry:
         yield Finding("settings", "failed", "There are no sources. Add a [sources.NAME] table.")
-    if not app.settings.admins:
+    if not services.people.admins:
         yield Finding("settings", "warning", _NO_ADMINS)
-    for notice in await app.notices():
+    for notice in await settings_notices(services.base, services.people, live.environment):
         yield Finding("settings", "warning", notice)
     for subject, check in checks.items():
         try:
             async with asyncio.timeout(_TIMEOUT):
-                outcome = await check(app)
+                outcome = await check()
         except (FootnoteError, TimeoutError) as error:
             outcome = "failed", str(error) or f"No answer within {_TIMEOUT} s."
         for each in outcome if isinstance(outcome, list) else [outcome]:

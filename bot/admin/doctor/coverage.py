@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bot.admin.doctor.findings import Verdict
 from bot.answer.wording import counted
-from bot.app import App
+from bot.directory import Directory
 from ingest.sync.listing import Listing
 from knowledge import access
 from knowledge.access import COLLEAGUE, Policy
@@ -38,9 +38,11 @@ def of_pages(name: str, listed: Listing, policy: Policy) -> Iterator[Verdict]:
         yield "warning", f"{counted(count, 'document')} hidden from some or all readers: {doubt}."
 
 
-async def of_accounts(name: str, listed: Listing, app: App) -> list[Verdict]:
+async def of_accounts(
+    name: str, listed: Listing, directory: Directory, data_dir: Path
+) -> list[Verdict]:
     """Those whose address the wiki hides go into a file, for an admin to fill in."""
-    mapped = set().union(*app.directory.accounts.values())
+    mapped = set().union(*directory.accounts.values())
     unmatched = [
         each
         for each in listed.accounts
@@ -48,7 +50,7 @@ async def of_accounts(name: str, listed: Listing, app: App) -> list[Verdict]:
     ]
     if not unmatched:
         return []
-    file = app.settings.data_dir / f"unmatched-{name}.csv"
+    file = data_dir / f"unmatched-{name}.csv"
     some = ", ".join(f"{each.name or 'unnamed'} ({each.id})" for each in unmatched[:_SHOWN])
     try:
         await asyncio.to_thread(_write_directory, file, name, unmatched)

@@ -4,11 +4,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.app import App
-
 Level = Literal["ok", "warning", "failed"]
 Verdict = tuple[Level, str]
-Examination = Callable[[App], Awaitable[Verdict | list[Verdict]]]
+Examination = Callable[[], Awaitable[Verdict | list[Verdict]]]
 
 
 @dataclass(frozen=True)

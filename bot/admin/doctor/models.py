@@ -11,14 +11,16 @@ from contextlib import asynccontextmanager
 from bot.admin.doctor.findings import Verdict
 from bot.answer import rewrite
 from bot.answer.claims.judge import ClaimCheck
+from bot.answer.pipeline import Pipeline
+from bot.answer.warm_up import load_models
 from bot.answer.write import research
 from bot.answer.write.pack import MAX_PASSAGES, pack
 from bot.answer.write.writer import write
-from bot.app import App
 from knowledge.document import Hit, Passage
 from knowledge.errors import ModelError, UnusableError
 from knowledge.models import RemoteEmbedder, estimate_tokens
 from knowledge.models.chat import Chat, Message, complete
+from knowledge.search.engine import Search
 
 _QUESTION = "When does the library open on weekdays?"
 _FACT = "The library opens at 9 on weekdays."
@@ -26,11 +28,11 @@ _FILLER = "Shelf {n} holds the maps and reports that the survey team brought bac
 _PASSAGE_TOKENS = 256
 
 
-async def embedder(app: App) -> Verdict:
-    model = app.base.embedder
+async def embedder(search: Search) -> Verdict:
+    model = search.base.embedder
     await model.identity()
     await model.warm_up()
-    async with _within(app.pipeline.search.timeouts.embedder, "embedder", "Embedding a question"):
+    async with _within(search.timeouts.embedder, "embedder", "Embedding a question"):
         vector = await model.embed_query(_QUESTION)
     if isinstance(model, RemoteEmbedder):  # A server may refuse a sync's batches for their size.
         batch = _hits(model.texts_per_call, model.max_tokens)
@@ -38,8 +40,7 @@ async def embedder(app: App) -> Verdict:
     return "ok", f"{model.name}, {len(vector)} dimensions"
 
 
-async def reranker(app: App) -> Verdict:
-    search = app.pipeline.search
+async def reranker(search: Search) -> Verdict:
     if not search.rerankers:
         return "ok", "none"
     model = search.rerankers[0]
@@ -50,34 +51,33 @@ async def reranker(app: App) -> Verdict:
     return "ok", model.name
 
 
-async def chat(app: App) -> list[Verdict]:
-    if not (model := app.pipeline.chat):
+async def chat(pipeline: Pipeline) -> list[Verdict]:
+    if not (model := pipeline.chat):
         return [("ok", "none, so answers are quotes")]
-    await asyncio.gather(model.warm_up(), app.warm_up())
-    outcomes = [*await _rewrites(app, model), *await _writes(app, model, room=1)]
+    await asyncio.gather(model.warm_up(), load_models(pipeline))
+    outcomes = [*await _rewrites(pipeline, model), *await _writes(pipeline, model, room=1)]
     if model.calls_tools:
-        outcomes += await _calls_tools(app, model)
+        outcomes += await _calls_tools(pipeline, model)
     if not outcomes:
         try:
-            outcomes += await _writes(app, model, room=2)
+            outcomes += await _writes(pipeline, model, room=2)
         except ModelError as error:
             outcomes.append(("warning", f"Deep mode will quote, since it reads more. {error}"))
     return outcomes or [("ok", model.name)]
 
 
-async def _rewrites(app: App, model: Chat) -> list[Verdict]:
+async def _rewrites(pipeline: Pipeline, model: Chat) -> list[Verdict]:
     thread = [Message("user", _QUESTION), Message("assistant", _FACT)]
     try:
-        async with _within(app.pipeline.search.timeouts.chat, "chat", "Rewriting a follow-up"):
+        async with _within(pipeline.search.timeouts.chat, "chat", "Rewriting a follow-up"):
             await rewrite.with_model(model, "And on Saturdays?", thread)
     except UnusableError as error:
         return [("warning", f"Follow-up questions may be understood less well. {error}")]
     return []
 
 
-async def _writes(app: App, model: Chat, *, room: int) -> list[Verdict]:
+async def _writes(pipeline: Pipeline, model: Chat, *, room: int) -> list[Verdict]:
     """Deep mode has twice the `room`. The answer stands first, where a server cuts a prompt."""
-    pipeline = app.pipeline
     timeouts, tokens = pipeline.search.timeouts, pipeline.settings.context_tokens
     hits = _hits(MAX_PASSAGES * room, tokens // MAX_PASSAGES)
     extracts, _ = pack(hits, {}, budget=sys.maxsize)
@@ -97,13 +97,13 @@ async def _writes(app: App, model: Chat, *, room: int) -> list[Verdict]:
     return [("warning", f"{problem} {advice}")]
 
 
-async def _calls_tools(app: App, model: Chat) -> list[Verdict]:
+async def _calls_tools(pipeline: Pipeline, model: Chat) -> list[Verdict]:
     """Two turns, since a server may take the tools and then refuse its own model's call."""
     messages = [Message("user", f"Search the wiki for this: {_QUESTION}")]
     tools, limit = research.TOOLS, research.REPLY_TOKENS
     advice = "Enable them on the server, or set tools = false in [models.chat_options]."
     try:
-        async with asyncio.timeout(app.pipeline.deep.seconds):
+        async with asyncio.timeout(pipeline.deep.seconds):
             calls = (await complete(model, messages, tools, max_tokens=limit)).calls
             if not calls:
                 return [("warning", f"{model.name} called no tool when asked to. {advice}")]

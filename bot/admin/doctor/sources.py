@@ -1,11 +1,12 @@
 """List a source as a sync would."""
 
-from contextlib import aclosing
+from pathlib import Path
 
 from bot.admin.doctor import coverage
 from bot.admin.doctor.findings import Verdict
 from bot.answer.wording import counted
-from bot.app import App
+from bot.directory import Directory
+from ingest.registry import ConfiguredSource
 from ingest.sync import listing
 
 _NO_LINKS = (
@@ -14,10 +15,12 @@ _NO_LINKS = (
 )
 
 
-async def check(name: str, app: App) -> list[Verdict]:
-    settings = app.settings.sources[name]
-    async with aclosing(settings.open(name, app.surroundings)) as source:
-        listed = await listing.read(name, source, settings)
+async def check(
+    directory: Directory, data_dir: Path, configured: ConfiguredSource
+) -> list[Verdict]:
+    name, settings = configured.name, configured.settings
+    async with configured.open() as source:
+        listed = await listing.read(configured, source)
     outcomes: list[Verdict] = [
         ("ok" if listed.entries else "warning", counted(len(listed.entries), "document"))
     ]
@@ -26,10 +29,13 @@ async def check(name: str, app: App) -> list[Verdict]:
     outcomes += [("warning", text) for text in settings.idle_restrictions(paths)]
     if not settings.has_links:
         outcomes.append(("warning", _NO_LINKS))
-    if (policy := settings.policy(name)).mirrors:
+    if (policy := configured.policy).mirrors:
         outcomes += coverage.of_pages(name, listed, policy)
-        outcomes += await coverage.of_accounts(name, listed, app)
-    if settings.webhook_secret_env and settings.webhook_secret_env not in app.environment:
+        outcomes += await coverage.of_accounts(name, listed, directory, data_dir)
+    if (
+        settings.webhook_secret_env
+        and settings.webhook_secret_env not in configured.context.environment
+    ):
         outcomes.append(
             ("warning", f"Webhooks are refused until {settings.webhook_secret_env} is set.")
         )

@@ -18,7 +18,7 @@ def cases(db: Connection, sources: list[str]) -> list[dict[str, Any]]:
         if not cited or not answers.may_see(db, pages, (COLLEAGUE,), sources):
             continue
         # A private follow-up's query holds the question before it, which nobody agreed to share.
-        question = stored.trace["query"] if stored.privacy == "public" else stored.question
+        question = stored.trace.query if stored.privacy == "public" else stored.question
         label = {"expected" if up > down else "rejected": [":".join(page) for page in cited]}
         found[question] = {"id": stored.id, "question": question, **label}
     return list(found.values())

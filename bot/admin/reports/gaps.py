@@ -8,12 +8,11 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from bot.admin.commands.context import CommandContext
-from bot.admin.reports import grouping
+from bot.admin.reports.grouping import Grouper
 from bot.answer.wording import linked, literal
-from bot.app import App
-from bot.store import answers, disclosure, gaps
+from bot.store import Store, answers, disclosure, gaps
 from bot.store.answers import StoredAnswer
+from ingest.registry import SourceRegistry
 from knowledge.access import Audience
 from knowledge.catalog import documents
 from knowledge.catalog.documents import PageSummary
@@ -25,7 +24,7 @@ T = TypeVar("T")
 
 SHOWN = 10
 _WORDINGS = 3
-_FRESHENING = 1.5  # Seconds. The chores do what is left.
+_FRESHENING = 1.5  # Seconds. The background work does what is left.
 
 
 @dataclass(frozen=True)
@@ -36,14 +35,22 @@ class Gap:
     nearest: PageSummary | None
 
 
-async def report(
-    app: App, audience: Audience | None, count: int = SHOWN, *, only_public: bool = False
-) -> list[Gap]:
-    with suppress(ModelError, NothingIndexedError, TimeoutError):
-        async with asyncio.timeout(_FRESHENING):
-            await grouping.group(app, batches=1)
-            await grouping.close_answered(app, count)
-    return await app.catalog.read(_read, audience, count, only_public, list(app.settings.sources))
+@dataclass(frozen=True)
+class GapReporter:
+    """Lists the gaps, with only the words and the pages that their readers may see."""
+
+    store: Store
+    sources: SourceRegistry
+    grouper: Grouper
+
+    async def report(
+        self, audience: Audience | None, count: int = SHOWN, *, only_public: bool = False
+    ) -> list[Gap]:
+        with suppress(ModelError, NothingIndexedError, TimeoutError):
+            async with asyncio.timeout(_FRESHENING):
+                await self.grouper.group(batches=1)
+                await self.grouper.close_answered(count)
+        return await self.store.read(_read, audience, count, only_public, self.sources.names)
 
 
 def _read(
@@ -102,7 +109,3 @@ def describe(found: list[Gap]) -> str:
             owner = f"owner {literal(page.author)}" if page.author else "no known owner"
             lines.append(f"   - Nearest page: {linked(page.title, page.url)}, {owner}")
     return "\n".join(lines) or "No gaps."
-
-
-async def command(call: CommandContext) -> str:
-    return describe(await report(call.app, call.audience))

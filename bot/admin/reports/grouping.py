@@ -2,13 +2,15 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from bot.answer import deciding
-from bot.app import App
-from bot.store import gaps
+from bot.answer.service import Answerer
+from bot.store import Store, gaps
 from bot.store.answers import StoredAnswer
+from knowledge.base import KnowledgeBase
 from knowledge.catalog import leases, state
 from knowledge.models import Vector
 from knowledge.search.query import Query
@@ -18,25 +20,73 @@ _BATCH = 200
 _TRIED = 5
 
 
-async def group(app: App, batches: int) -> None:
-    """Each miss joins the nearest gap, or founds one. The newest go first."""
-    catalog = app.catalog
-    collection = (await catalog.read(state.get)).collection
-    if not collection:
-        return
-    space = collection.identity
-    if await catalog.read(gaps.has_foreign, space):
-        await catalog.write(gaps.dissolve_foreign, space)
-    for _ in range(batches):
-        if not await catalog.read(gaps.ungrouped, 1):
+@dataclass(frozen=True)
+class Grouper:
+    """Keeps the gaps up to date, as questions are missed and as the wiki comes to answer them."""
+
+    store: Store
+    base: KnowledgeBase
+    answerer: Answerer
+
+    async def group(self, batches: int) -> None:
+        """Each miss joins the nearest gap, or founds one. The newest go first."""
+        store = self.store
+        collection = (await store.read(state.get)).collection
+        if not collection:
             return
-        embedder = await app.base.embedder_of(collection)
-        async with leases.hold(catalog, "group gaps") as lease:
-            if misses := dict(await catalog.read(gaps.ungrouped, _BATCH)):
-                vectors = await embedder.embed_passages([text[:1000] for text in misses.values()])
-                known = await catalog.read(gaps.centres, space)
-                places = await asyncio.to_thread(_place, list(misses), np.array(vectors), *known)
-                await lease.write(gaps.group, space, *places)
+        space = collection.identity
+        if await store.read(gaps.has_foreign, space):
+            await store.write(gaps.dissolve_foreign, space)
+        for _ in range(batches):
+            if not await store.read(gaps.ungrouped, 1):
+                return
+            embedder = await self.base.embedder_of(collection)
+            async with leases.hold(store.catalog, "group gaps"):
+                if misses := dict(await store.read(gaps.ungrouped, _BATCH)):
+                    vectors = await embedder.embed_passages(
+                        [text[:1000] for text in misses.values()]
+                    )
+                    known = await store.read(gaps.centres, space)
+                    places = await asyncio.to_thread(
+                        _place, list(misses), np.array(vectors), *known
+                    )
+                    await store.write(gaps.group, space, *places)
+
+    async def close_answered(self, count: int) -> None:
+        """Search again for the questions of the top gaps, unless nothing has changed since."""
+        store = self.store
+        generation = (await store.read(state.get)).generation
+        while due := [
+            gap
+            for gap in await store.read(gaps.ranked, count, only_public=False)
+            if gap.checked != generation
+        ]:
+            for gap in due:
+                while await self._closes_some(gap.id, generation):
+                    pass
+                await store.write(gaps.mark_checked, gap.id, generation)
+
+    async def _closes_some(self, gap: int, generation: str) -> bool:
+        misses = await self.store.read(gaps.misses, gap)
+        distinct = {(each.wording, each.readers): each for each in misses}
+        tried = [
+            each for each in distinct.values() if each.revised_at or each.generation != generation
+        ]
+        closed = 0
+        for miss in tried[:_TRIED]:
+            if await self._is_answerable(miss):
+                await self.store.write(gaps.close, gap, miss)
+                closed += 1
+        return closed == _TRIED
+
+    async def _is_answerable(self, miss: StoredAnswer) -> bool:
+        """There is now a good passage for its readers, and not the one that failed them."""
+        pipeline = self.answerer.pipeline
+        found = await pipeline.search.run(Query(miss.trace.query), miss.readers, pipeline.sources)
+        if found.degraded or not deciding.is_sure(pipeline.settings, found):
+            return False
+        is_corrected = miss.revised_at is not None and miss.status == "answered" and bool(miss.text)
+        return is_corrected or found.hits[0].passage.id not in {each.passage for each in miss.uses}
 
 
 def _place(
@@ -54,44 +104,3 @@ def _place(
         else:
             founding[new.argmax()][1].append(key)
     return joining, founding
-
-
-async def close_answered(app: App, count: int) -> None:
-    """Search again for the questions of the top gaps, unless nothing has changed since."""
-    catalog = app.catalog
-    generation = (await catalog.read(state.get)).generation
-    while due := [
-        gap
-        for gap in await catalog.read(gaps.ranked, count, only_public=False)
-        if gap.checked != generation
-    ]:
-        for gap in due:
-            while await _closes_some(app, gap.id, generation):
-                pass
-            await catalog.write(gaps.mark_checked, gap.id, generation)
-
-
-async def _closes_some(app: App, gap: int, generation: str) -> bool:
-    misses = await app.catalog.read(gaps.misses, gap)
-    distinct = {(each.wording, each.readers): each for each in misses}
-    tried = [
-        each
-        for each in distinct.values()
-        if each.revised_at or each.trace.get("generation") != generation
-    ]
-    closed = 0
-    for miss in tried[:_TRIED]:
-        if await _is_answerable(app, miss):
-            await app.catalog.write(gaps.close, gap, miss)
-            closed += 1
-    return closed == _TRIED
-
-
-async def _is_answerable(app: App, miss: StoredAnswer) -> bool:
-    """There is now a good passage for its readers, and not the one that failed them."""
-    pipeline = app.pipeline
-    found = await pipeline.search.run(Query(miss.trace["query"]), miss.readers, pipeline.sources)
-    if found.degraded or not deciding.is_sure(pipeline.settings, found):
-        return False
-    is_corrected = miss.revised_at is not None and miss.status == "answered" and bool(miss.text)
-    return is_corrected or found.hits[0].passage.id not in {each.passage for each in miss.uses}

@@ -1,14 +1,13 @@
 """The report of use, quality and cost."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from sqlalchemy import Connection
 
-from bot.admin.commands.context import CommandContext
 from bot.answer.wording import ago, counted, date, linked
-from bot.app import App
 from bot.settings import PriceSettings
 from bot.store import tallies, usage
 from bot.store.usage import DayTotals
@@ -62,37 +61,30 @@ class Stats:
     stalest: list[CitedPage]
 
 
-async def report(app: App, audience: Audience | None, days: int) -> Stats:
-    prices, first = app.settings.prices, tallies.day() - days + 1
+def read(
+    db: Connection,
+    sources: Sequence[str],
+    prices: PriceSettings,
+    audience: Audience | None,
+    days: int,
+) -> Stats:
+    """The figures for the last days. It names only pages that the audience may read."""
+    first = tallies.day() - days + 1
     since = first * tallies.DAY
-
-    def read(db: Connection) -> Stats:
-        by_day, counts = usage.by_day(db, since), usage.citations(db, since)
-        cards = documents.summaries(db, counts, audience, list(app.settings.sources))
-        cited = [
-            CitedPage(cards[key], count) for key, count in counts.most_common() if key in cards
-        ]
-        return Stats(
-            Figures.of(list(by_day.values()), prices),
-            {
-                date(day * tallies.DAY): Figures.of([by_day.get(day, DayTotals())], prices)
-                for day in range(first, first + days)
-            },
-            usage.votes(db, since),
-            prices.currency,
-            cited[:_PAGES],
-            sorted(cited, key=lambda each: each.page.updated_at or time.time())[:_PAGES],
-        )
-
-    return await app.catalog.read(read)
-
-
-def days_of(call: CommandContext) -> int:
-    return call.number(30, 3650)
-
-
-async def command(call: CommandContext) -> str:
-    return describe(await report(call.app, call.audience, days_of(call)))
+    by_day, counts = usage.by_day(db, since), usage.citations(db, since)
+    cards = documents.summaries(db, counts, audience, sources)
+    cited = [CitedPage(cards[key], count) for key, count in counts.most_common() if key in cards]
+    return Stats(
+        Figures.of(list(by_day.values()), prices),
+        {
+            date(day * tallies.DAY): Figures.of([by_day.get(day, DayTotals())], prices)
+            for day in range(first, first + days)
+        },
+        usage.votes(db, since),
+        prices.currency,
+        cited[:_PAGES],
+        sorted(cited, key=lambda each: each.page.updated_at or time.time())[:_PAGES],
+    )
 
 
 def describe(found: Stats) -> str:
@@ -107,7 +99,8 @@ def describe(found: Stats) -> str:
         f"- Cost: {total.cost:,.2f} {found.currency}, at the configured prices",
     ]
     for heading, pages in (("Most cited", found.most_cited), ("Stalest cited", found.stalest)):
-        lines += ["", f"**{heading}**"] * bool(pages)
+        if pages:
+            lines += ["", f"**{heading}**"]
         for each in pages:
             age = f", updated {ago(each.page.updated_at)}" if each.page.updated_at else ""
             name = linked(each.page.title, each.page.url)

@@ -4,33 +4,120 @@ import asyncio
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from bot.access_settings import LiveSettings
 from bot.answer import wording
+from bot.answer.service import FAILING_MODELS
 from bot.answer.wording import ago, counted
-from bot.app import FAILING_MODELS, App
+from bot.environment import Environment
+from bot.people import People
 from bot.store import controls
+from ingest.registry import SourceRegistry
 from ingest.sources.settings import SourceSettings
 from knowledge import access
 from knowledge.access import Reader
+from knowledge.base import KnowledgeBase
 from knowledge.catalog import Catalog, documents, rules, sources, state
+from knowledge.catalog.sources import SourceStatus
 
 _FAILURES_IN_CHAT = 10
 
 
 @dataclass(frozen=True)
 class StatusReport:
-    sources: dict[str, sources.SourceStatus]
+    sources: dict[str, SourceStatus]
     models: dict[str, str]
     notices: list[str]
 
 
-async def notices(app: App) -> list[str]:
-    """The app's own, and those that take a pass over the documents."""
-    found = await app.notices()
-    if await app.catalog.read(controls.is_stopped):
-        found.append("The bot is stopped. `start` lets it answer again.")
-    for problem in await app.catalog.read(state.value, FAILING_MODELS) or ():
-        found.append(f"A model failed when it was last called, so answers fall back. {problem}")
-    return [*found, *await idle_restrictions(app.catalog, app.settings.sources)]
+@dataclass(frozen=True)
+class SourceHealth:
+    name: str
+    summary: str
+    problems: list[str]
+
+
+@dataclass(frozen=True)
+class StatusReporter:
+    """Tells how the sources and the models are doing."""
+
+    base: KnowledgeBase
+    sources: SourceRegistry
+    people: People
+    live: LiveSettings
+    models: dict[str, str]
+
+    async def notices(self) -> list[str]:
+        """All that an admin should know, including what takes a pass over the documents."""
+        found = await settings_notices(self.base, self.people, self.live.environment)
+        if await self.base.catalog.read(controls.is_stopped):
+            found.append("The bot is stopped. `start` lets it answer again.")
+        for problem in await self.base.catalog.read(state.value, FAILING_MODELS) or ():
+            found.append(f"A model failed when it was last called, so answers fall back. {problem}")
+        return [*found, *await idle_restrictions(self.base.catalog, self.live.settings.sources)]
+
+    async def report(self) -> StatusReport:
+        return StatusReport(
+            sources={
+                name: await self.base.catalog.read(sources.status, name) for name in self.sources
+            },
+            models=self.models,
+            notices=await self.notices(),
+        )
+
+    async def health(self, viewer: Reader | None) -> list[SourceHealth]:
+        """A `viewer` sees the names only of files that they may read. None is for the shell."""
+        found = []
+        for name in self.sources:
+            status = await self.base.catalog.read(sources.status, name)
+            size = f"{counted(status.documents, 'document')}, {counted(status.passages, 'passage')}"
+            when = f"synced {ago(status.synced_at)}" if status.synced_at else "never synced"
+            if status.time_left:
+                when = f"syncing now, {status.time_left}"
+            problems = [
+                *_problems(name, status, in_shell=viewer is None),
+                *await self._failed_files(name, status, viewer),
+            ]
+            found.append(SourceHealth(name, f"{size}, {when}", problems))
+        return found
+
+    async def describe(self, viewer: Reader | None) -> str:
+        lines = []
+        for each in await self.health(viewer):
+            lines += [f"- {each.name}: {each.summary}", *(f"  - {text}" for text in each.problems)]
+        models = ", ".join(f"{role} {name}" for role, name in self.models.items())
+        return "\n\n".join(
+            ["\n".join(lines) or "No sources.", f"Models: {models}", *await self.notices()]
+        )
+
+    async def _failed_files(
+        self, name: str, status: SourceStatus, viewer: Reader | None
+    ) -> list[str]:
+        paths = {key: failure.path or key for key, failure in status.failures.items()}
+        shown = list(paths)
+        if viewer is not None:
+            ruled = await self.base.catalog.read(
+                rules.for_paths, name, {key: (path,) for key, path in paths.items()}
+            )
+            shown = [
+                key
+                for key in shown
+                if access.allows(ruled[key], (viewer,))
+                and status.failures[key].path
+                and not status.is_withheld
+            ][:_FAILURES_IN_CHAT]
+        lines = [f"`{paths[key]}` failed: {status.failures[key].reason}" for key in shown]
+        if hidden := len(paths) - len(shown):
+            lines.append(f"{counted(hidden, 'other file')} failed. `footnote status` lists all.")
+        return lines
+
+
+async def settings_notices(
+    base: KnowledgeBase, people: People, environment: Environment
+) -> list[str]:
+    """What an admin should know about the settings, although the bot works with them."""
+    collection = (await base.catalog.read(state.get)).collection
+    about_index = filter(None, [base.notice_about(collection)])
+    return [*about_index, *people.notices(), *environment.notices()]
 
 
 async def idle_restrictions(
@@ -45,51 +132,7 @@ async def idle_restrictions(
     return found
 
 
-async def report(app: App) -> StatusReport:
-    return StatusReport(
-        sources={
-            name: await app.catalog.read(sources.status, name) for name in app.settings.sources
-        },
-        models=app.models,
-        notices=await notices(app),
-    )
-
-
-@dataclass(frozen=True)
-class SourceHealth:
-    name: str
-    summary: str
-    problems: list[str]
-
-
-async def health(app: App, viewer: Reader | None) -> list[SourceHealth]:
-    """A `viewer` sees the names only of files that they may read. None is for the shell."""
-    found = []
-    for name in app.settings.sources:
-        status = await app.catalog.read(sources.status, name)
-        size = f"{counted(status.documents, 'document')}, {counted(status.passages, 'passage')}"
-        when = f"synced {ago(status.synced_at)}" if status.synced_at else "never synced"
-        if status.time_left:
-            when = f"syncing now, {status.time_left}"
-        problems = [
-            *_problems(name, status, in_shell=viewer is None),
-            *await _failed_files(app, name, status, viewer),
-        ]
-        found.append(SourceHealth(name, f"{size}, {when}", problems))
-    return found
-
-
-async def describe(app: App, viewer: Reader | None) -> str:
-    lines = []
-    for each in await health(app, viewer):
-        lines += [f"- {each.name}: {each.summary}", *(f"  - {text}" for text in each.problems)]
-    models = ", ".join(f"{role} {name}" for role, name in app.models.items())
-    return "\n\n".join(
-        ["\n".join(lines) or "No sources.", f"Models: {models}", *await notices(app)]
-    )
-
-
-def _problems(name: str, status: sources.SourceStatus, *, in_shell: bool) -> Iterator[str]:
+def _problems(name: str, status: SourceStatus, *, in_shell: bool) -> Iterator[str]:
     if status.is_paused:
         yield "Its schedule is paused."
     if status.error:
@@ -107,28 +150,6 @@ def _problems(name: str, status: sources.SourceStatus, *, in_shell: bool) -> Ite
             yield from (f"`{path}` is withheld." for path in status.unconfirmed)
     for doubt, count in status.doubts.items():
         yield f"{counted(count, 'document')} hidden from some or all readers: {doubt}."
-
-
-async def _failed_files(
-    app: App, name: str, status: sources.SourceStatus, viewer: Reader | None
-) -> list[str]:
-    paths = {key: failure.path or key for key, failure in status.failures.items()}
-    shown = list(paths)
-    if viewer is not None:
-        ruled = await app.catalog.read(
-            rules.for_paths, name, {key: (path,) for key, path in paths.items()}
-        )
-        shown = [
-            key
-            for key in shown
-            if access.allows(ruled[key], (viewer,))
-            and status.failures[key].path
-            and not status.is_withheld
-        ][:_FAILURES_IN_CHAT]
-    lines = [f"`{paths[key]}` failed: {status.failures[key].reason}" for key in shown]
-    if hidden := len(paths) - len(shown):
-        lines.append(f"{counted(hidden, 'other file')} failed. `footnote status` lists all.")
-    return lines
 
 
 def describe_counts(counts: Mapping[str, int]) -> str:

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from bot.app import App
-from bot.chat.actions import why
-from bot.chat.actions.why import Trace
-from bot.chat.record import restore
-from bot.store import answers, disclosure
+from bot.answer.explain import Explanation, explain_answer
+from bot.answer.log import AnswerLog
+from bot.store import Store, disclosure
 from bot.store.answers import StoredAnswer
 from knowledge.access import Reader
 
@@ -32,21 +30,21 @@ class Summary:
 class Traced:
     summary: Summary
     text: str | None
-    why: Trace
+    explanation: Explanation
 
 
-async def latest(app: App) -> list[Summary]:
-    return list(map(Summary.of, await app.catalog.read(disclosure.latest, _LISTED)))
+async def latest(store: Store) -> list[Summary]:
+    return list(map(Summary.of, await store.read(disclosure.latest, _LISTED)))
 
 
-async def one(app: App, reader: Reader, key: str) -> Traced | None:
-    stored = await app.catalog.read(answers.load, key) if key.isalnum() else None
-    if not stored or not await app.catalog.read(disclosure.may_show, stored):
+async def one(store: Store, log: AnswerLog, reader: Reader, key: str) -> Traced | None:
+    stored = await log.load(key) if key.isalnum() else None
+    if not stored or not await store.read(disclosure.may_show, stored):
         return None
-    found = await why.of(app, stored, (reader,))
+    found = await explain_answer(log, stored, (reader,))
     is_open = True
-    if stored.privacy != "public" and stored.trace["query"] != stored.question:
+    if stored.privacy != "public" and stored.trace.query != stored.question:
         # It may hold the questions before this one, which nobody agreed to share.
         found, is_open = replace(found, query=None, steps=[]), not stored.is_by_model
-    answer = await restore(app, stored, (reader,)) if is_open else None
+    answer = await log.restore(stored, (reader,)) if is_open else None
     return Traced(Summary.of(stored), answer.text if answer else None, found)

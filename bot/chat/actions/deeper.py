@@ -3,30 +3,26 @@
 from dataclasses import replace
 
 from bot.chat.actions.press import Press
+from bot.chat.messages import Addressing, ChatQuestion, Command, Incoming
 from bot.chat.platform import Reply
-from bot.store import inbox
+from bot.store import Store, inbox
 
 
-async def dig(press: Press) -> Reply | None:
-    """The question goes through the inbox again, as the presser's, and gets a second reply."""
+async def dig(store: Store, queue_limit: int, press: Press) -> Reply | None:
+    """Put the question through the inbox again, as the presser's, to get a second reply."""
     sent, question = press.sent, press.stored.question
     first = sent.message
-    details = {**first.details, "deep": True, "asked_at": sent.received_at}
-    details.pop("workflow", None)
-    again = replace(
-        first,
-        message_id=f"{first.origin}+deep",
-        asker=press.message.asker,
-        text=question,
-        details=details,
-    )
-    if first.kind == "command":
-        url = {"response_url": press.message.details.get("response_url")}
-        again = replace(again, text=f"ask {question}", details=details | url)
-    elif sent.in_channel:
-        again = replace(again, kind="mention")
-    elif first.in_channel:
-        again = replace(again, kind="direct", channel=sent.channel, thread=sent.thread)
-    if await press.app.catalog.write(inbox.receive, again, press.app.settings.limits.queue):
+    envelope = first.envelope
+    envelope.update(asker=press.message.asker, text=question, first_asked_at=sent.received_at)
+    again: Incoming
+    if isinstance(first, ChatQuestion):
+        addressing: Addressing = "mention" if sent.in_channel else "direct"
+        again = ChatQuestion(**envelope, addressing=addressing, has_files=first.has_files)
+        if first.in_channel and not sent.in_channel:
+            again = replace(again, channel=sent.channel, thread=sent.thread)
+    else:
+        envelope["text"] = f"ask {question}"
+        again = Command(**envelope, reply_url=press.message.reply_url)
+    if await store.write(inbox.receive, again, queue_limit):
         return None
     return Reply("I've dug deeper into that already.")

@@ -2,54 +2,66 @@
 
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 
-from bot.chat.actions import deeper, handover, review, votes, why
+from bot.answer.log import AnswerLog
+from bot.chat.actions import deeper, votes, why
+from bot.chat.actions.handover import Handover
 from bot.chat.actions.press import NOT_YOURS, Press
-from bot.chat.audience import Viewer
-from bot.chat.context import ReplyContext
-from bot.chat.platform import Reply
-from bot.store import answers, inbox
+from bot.chat.actions.review import Reviews
+from bot.chat.messages import ButtonPress
+from bot.chat.platform import Platform, Reply
+from bot.people import Viewer
+from bot.store import Store, replies
 from knowledge.errors import ChatError
+
+_RECORDED_WITHIN = 30  # A reply is on screen a moment before the catalog says where it went.
 
 Handler = Callable[[Press], Awaitable[Reply | None]]
 
-_FOR_READERS: dict[str, Handler] = {
-    "helpful": votes.helpful,
-    "unhelpful": votes.unhelpful,
-    "reason": votes.reason,
-    "share": votes.share,
-    "why": why.why,
-    "deeper": deeper.dig,
-    "person": handover.ask_a_person,
-    "person_agreed": handover.share_with_experts,
-    "wrong": handover.what_is_wrong,
-    "wrong_note": handover.tell_the_owner,
-}
-_FOR_DRAFTS: dict[str, Handler] = {
-    "consent": review.consent,
-    "approve": review.approve,
-    "reject": review.reject,
-}
-_RECORDED_WITHIN = 30  # A reply is on screen a moment before the inbox says where it went.
 
+class Actions:
+    """Does what a button stands for, if whoever pressed it may."""
 
-async def handle(errand: ReplyContext, presser: Viewer) -> Reply | None:
-    app, message = errand.app, errand.message
-    action, (key, _, argument) = message.details["action"], message.details["value"].partition(" ")
-    if not key:  # A platform's own button names only the reply.
-        key = await app.catalog.read(
-            inbox.answer_in, message.platform, message.details.get("reply", "?")
-        )
-    stored = await app.catalog.read(answers.load, key)
-    sent = await app.catalog.read(inbox.sent, key)
-    if stored and not sent and time.time() - stored.created_at < _RECORDED_WITHIN:
-        raise ChatError("A button was pressed before its reply was recorded.")
-    if not stored or not sent or sent.message.platform != message.platform:
-        return Reply("I no longer have that answer. Please ask again.")
-    press = Press(app, errand.platform, message, presser, stored, sent, argument)
-    if action in _FOR_DRAFTS:
-        return await _FOR_DRAFTS[action](press)
-    is_allowed = stored.review in answers.RELEASED or action.startswith("person")
-    if action not in _FOR_READERS or not is_allowed or not await press.is_by_a_reader():
-        return NOT_YOURS
-    return await _FOR_READERS[action](press)
+    def __init__(
+        self, store: Store, log: AnswerLog, handover: Handover, reviews: Reviews, queue_limit: int
+    ) -> None:
+        self._store = store
+        self._log = log
+        self._for_readers: dict[str, Handler] = {
+            "helpful": partial(votes.helpful, store),
+            "unhelpful": partial(votes.unhelpful, store),
+            "reason": partial(votes.reason, store),
+            "share": partial(votes.share, store),
+            "why": partial(why.why, log),
+            "deeper": partial(deeper.dig, store, queue_limit),
+            "person": handover.ask_a_person,
+            "person_agreed": handover.share_with_experts,
+            "wrong": handover.what_is_wrong,
+            "wrong_note": handover.tell_the_owner,
+        }
+        self._for_drafts: dict[str, Handler] = {
+            "consent": reviews.consent,
+            "approve": reviews.approve,
+            "reject": reviews.reject,
+        }
+
+    async def handle(
+        self, platform: Platform, message: ButtonPress, presser: Viewer
+    ) -> Reply | None:
+        """Return what the presser alone is told, if anything."""
+        action, (key, _, argument) = message.action, message.value.partition(" ")
+        if not key and message.pressed_in:  # A platform's own button names only the reply.
+            key = await self._store.read(replies.answer_in, message.platform, message.pressed_in)
+        stored, sent = await self._log.load(key), await self._log.sent(key)
+        if stored and not sent and time.time() - stored.created_at < _RECORDED_WITHIN:
+            raise ChatError("A button was pressed before its reply was recorded.")
+        if not stored or not sent or sent.message.platform != message.platform:
+            return Reply("I no longer have that answer. Please ask again.")
+        press = Press(platform, message, presser, stored, sent, argument)
+        if action in self._for_drafts:
+            return await self._for_drafts[action](press)
+        is_allowed = stored.is_released or action.startswith("person")
+        if action not in self._for_readers or not is_allowed or not await press.is_by_a_reader():
+            return NOT_YOURS
+        return await self._for_readers[action](press)

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from bot.app import App
-from bot.chat.audience import Viewer
+from bot.chat.messages import ButtonPress
 from bot.chat.platform import Platform, Reply
+from bot.people import Viewer
 from bot.store.answers import StoredAnswer
-from bot.store.inbox import Incoming, Sent
+from bot.store.replies import SentReply
 
 NOT_YOURS = Reply("That button is not meant for you.")
 MAX_TYPED = 3000
@@ -15,12 +15,11 @@ MAX_TYPED = 3000
 
 @dataclass(frozen=True)
 class Press:
-    app: App
     platform: Platform
-    message: Incoming
+    message: ButtonPress
     presser: Viewer
     stored: StoredAnswer
-    sent: Sent
+    sent: SentReply
     argument: str
     """What follows the answer's id in the button's value."""
 
@@ -42,7 +41,6 @@ class Press:
             return self.is_by_asker
         if self.message.channel == self.sent.channel:
             return True
-        room = await self.platform.room(
-            self.sent.message
-        )  # A form may have gone to their own chat.
+        # A form may have gone to their own chat.
+        room = await self.platform.room(self.sent.message)
         return self.message.asker in {each.id for each in room.people}

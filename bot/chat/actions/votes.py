@@ -3,20 +3,18 @@
 from bot.chat import buttons
 from bot.chat.actions.press import NOT_YOURS, Press
 from bot.chat.platform import Button, Field, Reply
-from bot.store import answers, feedback
+from bot.store import Store, answers, feedback
 
 
-async def helpful(press: Press) -> Reply:
-    await press.app.catalog.write(feedback.vote, press.stored.id, press.giver, helpful=True)
+async def helpful(store: Store, press: Press) -> Reply:
+    await store.write(feedback.vote, press.stored.id, press.giver, helpful=True)
     return Reply("Thanks. I've counted your vote.")
 
 
-async def unhelpful(press: Press) -> Reply:
+async def unhelpful(store: Store, press: Press) -> Reply:
     """A platform that asks for the reason itself sends it with the vote."""
     key = press.stored.id
-    await press.app.catalog.write(
-        feedback.vote, key, press.giver, helpful=False, reason=press.typed
-    )
+    await store.write(feedback.vote, key, press.giver, helpful=False, reason=press.typed)
     if press.stored.privacy != "private":
         offer = "If you like, tell the admins why. They won't see your name."
     elif press.is_by_asker:
@@ -30,16 +28,16 @@ async def unhelpful(press: Press) -> Reply:
     )
 
 
-async def reason(press: Press) -> Reply:
-    catalog, key = press.app.catalog, press.stored.id
-    await catalog.write(feedback.vote, key, press.giver, helpful=False, reason=press.typed)
+async def reason(store: Store, press: Press) -> Reply:
+    key = press.stored.id
+    await store.write(feedback.vote, key, press.giver, helpful=False, reason=press.typed)
     if press.is_by_asker:
-        await catalog.write(answers.share, key)
+        await store.write(answers.share, key)
     return Reply("Thanks. The admins will see it, without your name.", closes=True)
 
 
-async def share(press: Press) -> Reply:
+async def share(store: Store, press: Press) -> Reply:
     if not press.is_by_asker:
         return NOT_YOURS
-    await press.app.catalog.write(answers.share, press.stored.id)
+    await store.write(answers.share, press.stored.id)
     return Reply("The admins will see your question among the wiki's gaps, without your name.")

@@ -1,17 +1,17 @@
 """Check the Slack tokens and their scopes."""
 
 from bot.admin.doctor.findings import Verdict
-from bot.app import App
+from bot.environment import Environment
 from bot.platforms.slack import listeners
 from bot.platforms.slack.manifest import OPTIONAL_SCOPES, REQUIRED_SCOPES
 
 _ADVICE = "Add them under OAuth & Permissions, and reinstall the app."
 
 
-async def check(app: App) -> Verdict:
-    if not (transport := listeners.transport(app.environment)):
+async def check(environment: Environment) -> Verdict:
+    if not (transport := listeners.transport(environment)):
         return "warning", "Not set up. `footnote init` prints the link that creates the app."
-    async with listeners.connect(app.environment) as (_, me):
+    async with listeners.connect(environment) as (_, me):
         connected = f"{me.team or me.team_id}, over {transport}"
     if me.scopes is None:
         return "warning", f"{connected}. Slack did not say which scopes the token has."

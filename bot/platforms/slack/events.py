@@ -5,13 +5,20 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from bot.admin.commands.table import USAGES
+from bot.admin.commands.table import COMMANDS
 from bot.chat import intent
-from bot.store import deletions
-from bot.store.inbox import Incoming, Kind
+from bot.chat.messages import (
+    Addressing,
+    ButtonPress,
+    ChatQuestion,
+    Command,
+    Deletion,
+    Incoming,
+    PlatformData,
+)
+from bot.platforms.ids import SLACK
 from knowledge.text.markup import storable
 
-PLATFORM = "slack"
 HOME = "home"
 """Stands for a channel's id."""
 
@@ -28,47 +35,58 @@ _OF_AN_APP = 200  # Characters. An alert names its subject first, and then lists
 _ADDRESSES_SOMEONE = re.compile(r"<[@!]")
 
 
+class SlackData(PlatformData):
+    """What Slack's API needs to know of a message, beside what every platform has."""
+
+    team: str | None = None
+    """The sender's workspace."""
+    is_shared: bool = False
+    """Its channel is shared with another organisation."""
+    thread: str | None = None
+    """For a press, the thread in which the button stands."""
+
+
 def from_event(
     body: dict[str, Any], bot_user_id: str, handles: Mapping[str, str] | None = None
 ) -> Incoming | None:
     """None for whatever cannot be meant for the bot. `handles` names user groups, by id."""
     event = body["event"]
     if deleted := _deleted(event):
-        return deletions.of(PLATFORM, event["channel"], deleted)
+        return Deletion(platform=SLACK, channel=event["channel"], message_id=deleted)
     asker, text = event.get("user"), event.get("text") or ""
-    thread, more = event.get("thread_ts", ""), {}
-    kind: Kind
+    thread, workflow = event.get("thread_ts", ""), None
+    addressing: Addressing
     if event.get("bot_id"):
         # A workflow posts its forms as a bot that has the workflow's name.
         name = event.get("username") or (event.get("bot_profile") or {}).get("name")
         is_posted = event.get("subtype") in (None, "bot_message") and event["type"] == "message"
         if not name or not is_posted or thread or asker == bot_user_id:
             return None
-        kind, thread, asker, more = "overheard", event["ts"], event["bot_id"], {"workflow": name}
+        addressing, thread, asker, workflow = "overheard", event["ts"], event["bot_id"], name
     elif event.get("subtype") not in _SPOKEN or asker in (None, "USLACKBOT"):
         return None
     elif event.get("channel_type") == "im":
-        kind = "direct"
+        addressing = "direct"
     elif event["type"] == "app_mention" or re.search(f"<@{bot_user_id}[>|]", text):
-        kind, thread = "mention", thread or event["ts"]
+        addressing, thread = "mention", thread or event["ts"]
     elif not _ADDRESSES_SOMEONE.search(text):
-        kind, thread = "follow_up" if thread else "overheard", thread or event["ts"]
+        addressing, thread = "follow_up" if thread else "overheard", thread or event["ts"]
     else:
         return None
-    return Incoming(
-        platform=PLATFORM,
+    return ChatQuestion(
+        platform=SLACK,
         channel=event["channel"],
         message_id=event["ts"],
         thread=thread,
         asker=asker,
-        kind=kind,
+        addressing=addressing,
         text=intent.with_forwarded(words(text, handles), forwarded(event)),
         has_files=bool(event.get("files")),
-        details={
-            "team": event.get("user_team") or event.get("team") or body.get("team_id"),
-            "is_shared": bool(body.get("is_ext_shared_channel")),
-            **more,
-        },
+        workflow=workflow,
+        platform_data=SlackData(
+            team=event.get("user_team") or event.get("team") or body.get("team_id"),
+            is_shared=bool(body.get("is_ext_shared_channel")),
+        ),
     )
 
 
@@ -82,19 +100,18 @@ def _deleted(event: dict[str, Any]) -> str | None:
 
 def from_command(command: dict[str, Any], handles: Mapping[str, str] | None = None) -> Incoming:
     text = command.get("text") or ""
-    if text.strip().partition(" ")[0].lower() in USAGES:  # In a question, these are only words.
+    if text.strip().partition(" ")[0].lower() in COMMANDS:  # In a question, these are only words.
         text = _GROUP.sub(r"group:slack/\1", _PERSON.sub(r"@\1", text))
     if text.lower().startswith("channel"):  # A name can pass to another channel.
         text = _CHANNEL.sub(r"#\1", text)
-    return Incoming(
-        platform=PLATFORM,
+    return Command(
+        platform=SLACK,
         channel=command["channel_id"],
         message_id=command["trigger_id"],
         thread=command["trigger_id"],  # A thread of its own: it waits for no other message.
         asker=command["user_id"],
-        kind="command",
         text=words(text, handles),
-        details={"response_url": command["response_url"]},
+        reply_url=command["response_url"],
     )
 
 
@@ -105,27 +122,28 @@ def from_press(body: dict[str, Any]) -> Incoming | None:
     boxes = ((body.get("state") or {}).get("values") or {}).values()
     typed = "".join(box.get("value") or "" for block in boxes for box in block.values())
     value = storable(action.get("value") or "")
-    return Incoming(
-        platform=PLATFORM,
+    return ButtonPress(
+        platform=SLACK,
         channel=container.get("channel_id") or (body.get("channel") or {}).get("id", ""),
         message_id=body["trigger_id"],
         thread=value.partition(" ")[0],  # Presses on one answer take turns.
         asker=body["user"]["id"],
-        kind="press",
         text=storable(typed),
-        details={
-            "action": action["action_id"].partition(" ")[0],
-            "value": value,
-            "response_url": body["response_url"],
-            "thread": container.get("thread_ts") or (body.get("message") or {}).get("thread_ts"),
-        },
+        action=action["action_id"].partition(" ")[0],
+        value=value,
+        reply_url=body["response_url"],
+        platform_data=SlackData(
+            thread=container.get("thread_ts") or (body.get("message") or {}).get("thread_ts")
+        ),
     )
 
 
 def from_home(body: dict[str, Any]) -> Incoming:
     """The Home tab is the reply to a command."""
     key, user = body["event_id"], body["event"]["user"]
-    return Incoming(PLATFORM, HOME, key, user, user, "command", "home")
+    return Command(
+        platform=SLACK, channel=HOME, message_id=key, thread=user, asker=user, text="home"
+    )
 
 
 def has_nameless_group(text: str) -> bool:

@@ -15,11 +15,11 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
+from bot.chat.messages import Incoming
 from bot.environment import Environment
 from bot.platforms.slack import events
 from bot.platforms.slack.api import Identity, SlackApi, new_session
 from bot.platforms.slack.platform import Slack
-from bot.store.inbox import Incoming
 from knowledge.errors import FootnoteError, SettingsError
 
 log = structlog.get_logger()

@@ -7,7 +7,8 @@ from contextlib import asynccontextmanager
 
 import structlog
 
-from bot.chat.platform import Person, Room
+from bot.chat.platform import Room
+from bot.people import Person
 from bot.platforms.slack.api import Identity, SlackApi, SlackRefusedError
 from bot.platforms.slack.channels import Channels
 from bot.platforms.slack.profiles import BYSTANDER_SECONDS, Profiles

@@ -7,11 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from bot.chat.platform import Person, Place, Reply, Room, Said
+from bot.chat.messages import Aside, Incoming, Notice
+from bot.chat.platform import Place, Reply, Room, Said
+from bot.people import Person
+from bot.platforms.ids import SLACK
 from bot.platforms.slack import events, mrkdwn, render
 from bot.platforms.slack.api import Identity, SlackApi, SlackRefusedError
+from bot.platforms.slack.events import SlackData
 from bot.platforms.slack.people import SlackPeople
-from bot.store.inbox import Incoming
 from knowledge.errors import ChatError
 
 _POST_PATIENCE = 60
@@ -48,18 +51,16 @@ class Slack:
         return await self.people.person(user_id)
 
     async def room(self, message: Incoming) -> Room:
-        return await self.people.room(
-            message.channel, is_shared=bool(message.details.get("is_shared"))
-        )
+        return await self.people.room(message.channel, is_shared=SlackData.of(message).is_shared)
 
     async def said_before(self, message: Incoming) -> list[Said]:
-        if message.thread in ("", message.origin):
+        if message.thread in ("", message.message_id):
             return []
         found = {}
         with suppress(ChatError):  # Without the scope, or past the rate limit, take what came.
             async for each in self._messages(message.channel, message.thread):
                 is_mine = each.get("user") == self._me.user_id
-                if each["ts"] < message.origin and each.get("subtype") != "tombstone":
+                if each["ts"] < message.message_id and each.get("subtype") != "tombstone":
                     text, by_app = events.said_in(each), bool(each.get("bot_id")) and not is_mine
                     found[each["ts"]] = Said(
                         each["ts"], each.get("user", ""), text, is_mine, by_app
@@ -68,7 +69,7 @@ class Slack:
 
     async def show_work(self, message: Incoming, *, working: bool) -> None:
         """A status line where there is a thread to carry it, and otherwise a reaction."""
-        key = message.channel, message.origin
+        key = message.channel, message.message_id
         if message.thread and key not in self._reacted:
             with suppress(ChatError):
                 await self._api.call(
@@ -97,7 +98,7 @@ class Slack:
 
     async def tell(self, user_id: str, reply: Reply) -> tuple[str, str]:
         channel = await self._direct_channel(user_id)
-        return channel, await self.post(Place.at(events.PLATFORM, channel), reply)
+        return channel, await self.post(Place.at(SLACK, channel), reply)
 
     async def post(self, place: Place, reply: Reply) -> str:
         message = place.message
@@ -105,18 +106,18 @@ class Slack:
             await self._api.call("views.publish", user_id=message.asker, view=render.home(reply))
             return ""
         content = await self._content(place, reply)
-        if place.is_aside:
+        if isinstance(message, Aside) and place.is_aside:
             content |= {"replace_original": reply.closes, **_NO_UNFURLS}
-            if thread := message.details.get("thread"):
+            if thread := SlackData.of(message).thread:
                 content["thread_ts"] = thread
-            await self._api.respond(message.details["response_url"], content)
+            await self._api.respond(message.reply_url or "", content)
             return ""
         posted = await self._api.call(
             "chat.postMessage",
             patience=_POST_PATIENCE,
             channel=place.channel,
             thread_ts=place.thread or None,
-            metadata=_mark(place.message.message_id),
+            metadata=_mark(message),
             **content,
             **_NO_UNFURLS,
         )
@@ -136,7 +137,7 @@ class Slack:
             channel=place.channel,
             thread_ts=place.thread,
             recipient_user_id=place.message.asker,
-            recipient_team_id=place.message.details["team"],
+            recipient_team_id=SlackData.of(place.message).team,
             markdown_text=render.markdown(text),
         )
         return SlackStream(self._api, place.channel, opened["ts"])
@@ -165,12 +166,14 @@ class Slack:
 
     async def find_reply(self, place: Place, others: Collection[str]) -> str | None:
         message = place.message
-        if message.kind in ("command", "press"):
+        if isinstance(message, Aside):
             return None
-        mark = _mark(message.message_id)
+        mark = _mark(message)
         try:
-            async for each in self._messages(place.channel, place.thread, oldest=message.origin):
-                is_new = each["ts"] > message.origin and each["ts"] not in others
+            async for each in self._messages(
+                place.channel, place.thread, oldest=message.message_id
+            ):
+                is_new = each["ts"] > message.message_id and each["ts"] not in others
                 # A stream carries no metadata. A thread's questions take turns, so it is ours.
                 is_ours = (each.get("metadata") or mark) == mark
                 if each.get("user") == self._me.user_id and is_new and is_ours:
@@ -204,7 +207,7 @@ class Slack:
         url = None
         if place.is_elsewhere and place.message.in_channel:
             with suppress(ChatError):
-                asked = {"channel": place.message.channel, "message_ts": place.message.origin}
+                asked = {"channel": place.message.channel, "message_ts": place.message.message_id}
                 url = (await self._api.call("chat.getPermalink", patience=2, **asked))["permalink"]
         return render.message(reply, url and mrkdwn.plain(url), is_aside=place.is_aside)
 
@@ -226,5 +229,11 @@ class SlackStream:
         await self.api.call(method, patience=5, channel=self.channel, ts=self.id, **arguments)
 
 
-def _mark(question_id: str) -> dict[str, Any]:
-    return {"event_type": "footnote_reply", "event_payload": {"to": question_id}}
+def _mark(message: Incoming) -> dict[str, Any]:
+    """The metadata by which a reply is found again. One message may have several, each its own."""
+    parts = [message.message_id]
+    if message.is_deep:
+        parts.append("deep")
+    if isinstance(message, Notice):
+        parts.append("note")
+    return {"event_type": "footnote_reply", "event_payload": {"to": "+".join(parts)}}

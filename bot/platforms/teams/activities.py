@@ -4,19 +4,38 @@ import html
 import json
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
-from bot.admin.commands.table import USAGES
-from bot.store import deletions
-from bot.store.inbox import Incoming, Kind
+from bot.admin.commands.table import COMMANDS
+from bot.chat.messages import (
+    Addressing,
+    ButtonPress,
+    ChatQuestion,
+    Command,
+    Deletion,
+    Incoming,
+    PlatformData,
+)
+from bot.platforms.ids import TEAMS
 from knowledge.text.markup import storable
-
-PLATFORM = "teams"
 
 _MENTION = re.compile(r"<at[^<>]{0,200}>([^<>]{0,300})</at>")
 _PREFIXED = re.compile(r"/footnote\b\s*|/(?=[a-z]+(\s|$))", re.I)
 # Teams has no slash commands. These are safe to take bare: "stop" might be meant for one answer.
-_BARE = {"help", *(name for name, usage in USAGES.items() if usage.only_reads)}
+_BARE = {"help", *(name for name, spec in COMMANDS.items() if spec.only_reads)}
+
+
+class TeamsData(PlatformData):
+    """What Teams' APIs need to know of a message, beside what every platform has."""
+
+    conversation_type: str | None = None
+    """`personal`, `groupChat` or `channel`."""
+    team: str | None = None
+    channel_type: str | None = None
+    """Such as `standard` or `private`."""
+    is_shared: bool = False
+    object_id: str | None = None
+    """The sender's id in Microsoft Graph."""
 
 
 def tenant_of(activity: dict[str, Any]) -> str:
@@ -38,7 +57,8 @@ def conversation_type(activity: dict[str, Any]) -> str | None:
 
 def is_personal(message: Incoming) -> bool:
     """It was sent in someone's own chat with the bot."""
-    return message.kind == "direct" or message.details.get("conversation") == "personal"
+    is_direct = isinstance(message, ChatQuestion) and message.addressing == "direct"
+    return is_direct or TeamsData.of(message).conversation_type == "personal"
 
 
 def conversation_of(channel: str, thread: str) -> str:
@@ -57,57 +77,63 @@ def read(activity: dict[str, Any]) -> Incoming | None:
         return None
     channel, _, thread = conversation.partition(";messageid=")
     if activity["type"] == "messageDelete":
-        return deletions.of(PLATFORM, channel, activity["id"])
+        return Deletion(platform=TEAMS, channel=channel, message_id=activity["id"])
     data = activity.get("channelData") or {}
     team, room = data.get("team") or {}, data.get("channel") or {}
-    details = {
-        "conversation": conversation_type(activity),
-        "team": team.get("id") or data.get("teamsTeamId"),
-        "type": room.get("membershipType") or room.get("type"),
-        "is_shared": team.get("type") == "sharedChannel" or "sharedWithTeams" in room,
-        "object_id": sender.get("aadObjectId"),
+    own = TeamsData(
+        conversation_type=conversation_type(activity),
+        team=team.get("id") or data.get("teamsTeamId"),
+        channel_type=room.get("membershipType") or room.get("type"),
+        is_shared=team.get("type") == "sharedChannel" or "sharedWithTeams" in room,
+        object_id=sender.get("aadObjectId"),
+    )
+    envelope: dict[str, Any] = {
+        "platform": TEAMS,
+        "channel": channel,
+        "message_id": activity["id"],
+        "asker": sender["id"],
+        "platform_data": own,
     }
-    kind: Kind
-    if pressed := _press(activity):
-        kind, (text, more) = "press", pressed
-        details |= {**more, "reply": reply_id(conversation, activity.get("replyToId", ""))}
-        thread = more["value"].partition(" ")[0] or details["reply"]
-    elif activity["type"] != "message":
+    if press := _press(activity, envelope):
+        return press
+    if activity["type"] != "message" or not (said := _said(activity, thread)):
         return None
-    else:
-        if not (said := _said(activity, thread)):
-            return None
-        kind, text = said
+    envelope |= {"thread": thread, "text": storable(said[1])}
+    if said[0] == "command":
+        return Command(**envelope, is_own_chat=own.conversation_type == "personal")
     files = (each.get("contentType") != "text/html" for each in activity.get("attachments") or ())
-    return Incoming(
-        PLATFORM,
-        channel,
-        activity["id"],
-        thread,
-        sender["id"],
-        kind,
-        storable(text),
-        any(files),
-        details,
+    return ChatQuestion(**envelope, addressing=said[0], has_files=any(files))
+
+
+def _press(activity: dict[str, Any], envelope: dict[str, Any]) -> ButtonPress | None:
+    """The press of one of our buttons, or of Teams' own thumbs, if the activity is that."""
+    given = activity.get("value") or {}
+    if activity["type"] == "message" and "action" in given:
+        action, value = (storable(str(given.get(key, ""))) for key in ("action", "value"))
+        typed, is_native = str(given.get("typed") or ""), False
+    elif activity.get("name") == "message/submitAction" and given.get("actionName") == "feedback":
+        vote = given["actionValue"]
+        action, value = "helpful" if vote["reaction"] == "like" else "unhelpful", ""
+        typed, is_native = str(vote.get("feedback") or ""), True
+        with suppress(AttributeError, ValueError):
+            typed = str(json.loads(typed).get("feedbackText") or "")
+    else:
+        return None
+    pressed_in = reply_id(activity["conversation"]["id"], activity.get("replyToId", ""))
+    return ButtonPress(
+        **envelope,
+        thread=value.partition(" ")[0] or pressed_in,  # Presses on one answer take turns.
+        text=storable(typed),
+        action=action,
+        value=value,
+        pressed_in=pressed_in,
+        is_native=is_native,
     )
 
 
-def _press(activity: dict[str, Any]) -> tuple[str, dict[str, Any]] | None:
-    value = activity.get("value") or {}
-    if activity["type"] == "message" and "action" in value:
-        named = {key: storable(str(value.get(key, ""))) for key in ("action", "value")}
-        return str(value.get("typed") or ""), named
-    if activity.get("name") == "message/submitAction" and value.get("actionName") == "feedback":
-        given = value["actionValue"]
-        reason = str(given.get("feedback") or "")
-        with suppress(AttributeError, ValueError):
-            reason = str(json.loads(reason).get("feedbackText") or "")
-        action = "helpful" if given["reaction"] == "like" else "unhelpful"
-        return reason, {"action": action, "value": "", "is_native": True}
-    return None
-
-
-def _said(activity: dict[str, Any], thread: str) -> tuple[Kind, str] | None:
+def _said(
+    activity: dict[str, Any], thread: str
+) -> tuple[Addressing | Literal["command"], str] | None:
     mentions = (each for each in activity.get("entities") or () if each.get("type") == "mention")
     ids = {each["mentioned"].get("name"): each["mentioned"]["id"] for each in mentions}
     me, written = activity["recipient"]["id"], activity.get("text") or ""
@@ -127,6 +153,6 @@ def _said(activity: dict[str, Any], thread: str) -> tuple[Kind, str] | None:
         return "command", words(others)[prefix.end() :]
     if text.lower() in _BARE:
         return "command", text
-    if text.lower() in USAGES and is_own_chat:
+    if text.lower() in COMMANDS and is_own_chat:
         return "command", f"{text}?"  # It gets the hint that a mistyped command gets.
     return "direct" if is_own_chat else "mention", text

@@ -14,7 +14,8 @@ from microsoft_teams.api.auth.cloud_environment import PUBLIC
 from microsoft_teams.common.http import Client, ClientOptions
 
 from bot.platforms.teams.registration import Registration
-from knowledge.catalog import Catalog, state
+from bot.store import Store
+from knowledge.catalog import state
 from knowledge.errors import ChatError, SettingsError, UnconfirmedError
 from knowledge.explanation import explanation
 
@@ -45,9 +46,9 @@ class TeamsApi:
     That takes secrets and switches from the environment, and may look for a managed identity.
     """
 
-    def __init__(self, me: Registration, catalog: Catalog, http: httpx.AsyncClient) -> None:
+    def __init__(self, me: Registration, store: Store, http: httpx.AsyncClient) -> None:
         self.me = me
-        self._catalog = catalog
+        self._store = store
         self._http = http
         self._sdk = Client(
             ClientOptions(timeout=_TIMEOUT, token=partial(self.token, PUBLIC.bot_scope))
@@ -77,7 +78,7 @@ class TeamsApi:
     async def learn_service(self, url: str) -> None:
         """Only a signed activity says where the tenant's Connector is."""
         if not self._connector or self._connector.service_url != url.rstrip("/"):
-            await self._catalog.write(state.put, _SERVICE, url)
+            await self._store.write(state.put, _SERVICE, url)
             self._connector = ApiClient(url.rstrip("/"), self._sdk)
 
     async def call(
@@ -85,7 +86,7 @@ class TeamsApi:
     ) -> T:
         """`patience` is how many seconds of rate limiting to sit out."""
         if not self._connector:
-            if not (url := await self._catalog.read(state.value, _SERVICE)):
+            if not (url := await self._store.read(state.value, _SERVICE)):
                 raise ChatError("Nobody has written to the bot in Teams yet.")
             self._connector = ApiClient(url.rstrip("/"), self._sdk)
         return await _patiently(what, partial(request, self._connector), patience)
@@ -123,9 +124,9 @@ async def _patiently(what: str, request: Callable[[], Awaitable[T]], patience: f
 
 
 @asynccontextmanager
-async def connect(me: Registration, catalog: Catalog) -> AsyncIterator[TeamsApi]:
+async def connect(me: Registration, store: Store) -> AsyncIterator[TeamsApi]:
     async with httpx.AsyncClient(timeout=_TIMEOUT) as http:
-        api = TeamsApi(me, catalog, http)
+        api = TeamsApi(me, store, http)
         try:
             try:
                 await api.token(PUBLIC.bot_scope)

@@ -13,13 +13,13 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from microsoft_teams.api.auth.cloud_environment import PUBLIC
 from microsoft_teams.apps.auth.token_validator import JwtValidationOptions, TokenValidator
 
+from bot.chat.messages import Incoming
 from bot.platforms.teams import activities
 from bot.platforms.teams.api import connect
 from bot.platforms.teams.platform import Teams
 from bot.platforms.teams.registration import Registration
-from bot.store.inbox import Incoming
+from bot.store import Store
 from bot.web import body
-from knowledge.catalog import Catalog
 
 _MAX_BODY = 2**20
 _KEYS_TIMEOUT = 10
@@ -29,7 +29,7 @@ _MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError
 @asynccontextmanager
 async def listen(
     me: Registration,
-    catalog: Catalog,
+    store: Store,
     receive: Callable[[Incoming], Awaitable[None]],
     routes: APIRouter,
 ) -> AsyncIterator[Teams]:
@@ -53,8 +53,8 @@ async def listen(
         except jwt.PyJWTError:
             raise HTTPException(401, "The token is missing or wrong.") from None
 
-    async with connect(me, catalog) as api:
-        teams = Teams(api, catalog)
+    async with connect(me, store) as api:
+        teams = Teams(api, store)
 
         @routes.post("/api/messages", include_in_schema=False)
         async def messages(request: Request) -> Response:

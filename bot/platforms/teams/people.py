@@ -7,13 +7,15 @@ from urllib.parse import quote
 import structlog
 from microsoft_teams.api import TeamsChannelAccount
 
-from bot.chat.platform import Person, Room
-from bot.platforms.teams.activities import PLATFORM, is_personal
+from bot.chat.messages import Incoming
+from bot.chat.platform import Room
+from bot.people import Person
+from bot.platforms.ids import TEAMS
+from bot.platforms.teams.activities import TeamsData, is_personal
 from bot.platforms.teams.api import TeamsApi
-from bot.store import contacts
+from bot.store import Store, contacts
 from bot.store.contacts import Contact
-from bot.store.inbox import Incoming
-from knowledge.catalog import Catalog, state
+from knowledge.catalog import state
 from knowledge.errors import ChatError
 
 log = structlog.get_logger()
@@ -26,14 +28,14 @@ _CONVERSATIONS = "teams conversations"
 
 
 class TeamsPeople:
-    def __init__(self, api: TeamsApi, catalog: Catalog) -> None:
+    def __init__(self, api: TeamsApi, store: Store) -> None:
         self._api = api
-        self._catalog = catalog
+        self._store = store
         self._groups: dict[str, str] = {}
 
     async def person(self, user_id: str, near: Incoming | None) -> Person:
         """Teams tells of a person only within a conversation, so the last one is remembered."""
-        known = await self._catalog.read(contacts.get, PLATFORM, user_id)
+        known = await self._store.read(contacts.get, TEAMS, user_id)
         places = {near.channel: is_personal(near)} if near else {}
         if known:
             places.setdefault(known.conversation, known.is_personal)
@@ -48,9 +50,9 @@ class TeamsPeople:
         if not name.startswith("user:"):
             return []
         email = name.removeprefix("user:")
-        if found := await self._catalog.read(contacts.with_email, PLATFORM, email):
+        if found := await self._store.read(contacts.with_email, TEAMS, email):
             return found
-        for where in await self._catalog.read(state.value, _CONVERSATIONS) or ():
+        for where in await self._store.read(state.value, _CONVERSATIONS) or ():
             with suppress(ChatError):
                 person = await self._look_up(where, email, None)
                 return [person.id] if person.email == email else []
@@ -59,9 +61,9 @@ class TeamsPeople:
     async def note_conversation(self, conversation: str) -> None:
         """The latest few teams and chats, where people who never wrote to the bot are sought."""
         key = conversation.partition(";")[0]
-        known = await self._catalog.read(state.value, _CONVERSATIONS) or []
+        known = await self._store.read(state.value, _CONVERSATIONS) or []
         if key not in known:
-            await self._catalog.write(state.put, _CONVERSATIONS, [key, *known][:_SEARCHED])
+            await self._store.write(state.put, _CONVERSATIONS, [key, *known][:_SEARCHED])
 
     async def may_be_a_group(self, conversation: str) -> bool:
         """For an activity that does not say. Only a chat with exactly one person in it is not."""
@@ -91,7 +93,7 @@ class TeamsPeople:
 
     async def group(self, message: Incoming) -> str:
         """The team's id in Graph."""
-        if not (team := message.details.get("team")):
+        if not (team := TeamsData.of(message).team):
             raise ChatError("The activity names no team.")
         if team not in self._groups:
             found = await self._api.call("a team", lambda api: api.teams.get_by_id(team))
@@ -99,14 +101,12 @@ class TeamsPeople:
         return self._groups[team]
 
     async def _kind(self, message: Incoming) -> str | None:
-        details = message.details
-        # A message that was stored before its kind was recorded has only its id to go by.
-        by_id = "channel" if message.channel.endswith(("@thread.tacv2", "@thread.skype")) else None
-        if details.get("conversation", by_id) != "channel":
+        data = TeamsData.of(message)
+        if data.conversation_type != "channel":
             return "private"  # A group chat.
-        if details.get("is_shared") or details.get("type"):
-            return "shared" if details.get("is_shared") else str(details["type"])
-        if not (team := details.get("team")):
+        if data.is_shared or data.channel_type:
+            return "shared" if data.is_shared else data.channel_type
+        if not (team := data.team):
             return "standard"
         listed = await self._api.call("channels", lambda api: api.teams.get_conversations(team))
         return next(
@@ -139,10 +139,8 @@ class TeamsPeople:
         )
         if known and known.is_personal:  # That one lasts, while they may leave any other.
             conversation, is_theirs = known.conversation, True
-        if (
-            contact := Contact(PLATFORM, person.id, person.email, conversation, is_theirs)
-        ) != known:
-            await self._catalog.write(contacts.save, contact)
+        if (contact := Contact(TEAMS, person.id, person.email, conversation, is_theirs)) != known:
+            await self._store.write(contacts.save, contact)
         return person
 
     def _person(self, account: TeamsChannelAccount) -> Person:

@@ -10,14 +10,15 @@ from microsoft_teams.api import Account, TypingActivityInput
 from microsoft_teams.api.activities.message import MessageActivityInput
 from microsoft_teams.api.clients.conversation import CreateConversationParams
 
-from bot.chat.platform import Person, Place, Reply, Room, Said
+from bot.chat.messages import ButtonPress, Incoming
+from bot.chat.platform import Place, Reply, Room, Said
+from bot.people import Person
+from bot.platforms.ids import TEAMS
 from bot.platforms.teams import render, threads
 from bot.platforms.teams.activities import conversation_of, is_personal, reply_id
 from bot.platforms.teams.api import TeamsApi, TeamsRefusedError
 from bot.platforms.teams.people import TeamsPeople
-from bot.store import cards
-from bot.store.inbox import Incoming
-from knowledge.catalog import Catalog
+from bot.store import Store, replies
 from knowledge.errors import ChatError
 
 log = structlog.get_logger()
@@ -26,10 +27,10 @@ _POST_PATIENCE = 60
 
 
 class Teams:
-    def __init__(self, api: TeamsApi, catalog: Catalog) -> None:
-        self.people = TeamsPeople(api, catalog)
+    def __init__(self, api: TeamsApi, store: Store) -> None:
+        self.people = TeamsPeople(api, store)
         self._api = api
-        self._catalog = catalog
+        self._store = store
 
     async def person(self, user_id: str, near: Incoming | None = None) -> Person:
         return await self.people.person(user_id, near)
@@ -62,11 +63,12 @@ class Teams:
         message = place.message
         if not place.is_aside:
             return await self._post(conversation_of(place.channel, place.thread), reply)
-        if message.details.get("is_native") and not reply.buttons:  # Teams has thanked them.
-            return ""
-        if reply.closes and is_personal(message):
-            await self.replace(place, message.details["reply"], reply)
-            return ""
+        if isinstance(message, ButtonPress):
+            if message.is_native and not reply.buttons:  # Teams has thanked them.
+                return ""
+            if reply.closes and message.pressed_in and is_personal(message):
+                await self.replace(place, message.pressed_in, reply)
+                return ""
         if is_personal(message):
             return await self._post(message.channel, reply)
         return await self._post(await self._personal_chat(message.asker), reply)
@@ -110,7 +112,7 @@ class Teams:
 
     async def _set_card(self, key: str, reply: Reply) -> None:
         conversation, card = key.partition(" ")[0], render.card(reply)
-        old = await self._catalog.read(cards.of, key)
+        old = await self._store.read(replies.card_of, key)
         try:
             if old and card:
                 await _edit(self._api, reply_id(conversation, old), card)
@@ -118,10 +120,10 @@ class Teams:
                 await self._api.call(
                     "a deletion", lambda api: api.conversations.delete_activity(conversation, old)
                 )
-                await self._catalog.write(cards.put, key, None)
+                await self._store.write(replies.set_card, TEAMS, key, None)
             elif card:
-                await self._catalog.write(
-                    cards.put, key, await _send(self._api, conversation, card)
+                await self._store.write(
+                    replies.set_card, TEAMS, key, await _send(self._api, conversation, card)
                 )
         except TeamsRefusedError as error:
             if error.status != 404:

@@ -4,10 +4,11 @@ from typing import Any
 
 from bs4 import BeautifulSoup
 
+from bot.chat.messages import Incoming
 from bot.chat.platform import Said
+from bot.platforms.teams.activities import TeamsData
 from bot.platforms.teams.api import TeamsApi
 from bot.platforms.teams.people import TeamsPeople
-from bot.store.inbox import Incoming
 from knowledge.errors import ChatError
 
 
@@ -16,13 +17,15 @@ async def said_before(api: TeamsApi, people: TeamsPeople, message: Incoming) -> 
     try:
         if not message.thread:
             found += (await api.graph(f"chats/{message.channel}/messages?$top=12"))["value"]
-        elif message.thread != message.origin:
+        elif message.thread != message.message_id:
             channel = f"teams/{await people.group(message)}/channels/{message.channel}"
             found.append(await api.graph(root := f"{channel}/messages/{message.thread}"))
             found += (await api.graph(f"{root}/replies?$top=50"))["value"]
     except ChatError:
         pass  # The bot's own records stand in.
-    said = (_said(each, message, api.me.app_id) for each in found if each["id"] < message.origin)
+    said = (
+        _said(each, message, api.me.app_id) for each in found if each["id"] < message.message_id
+    )
     return sorted(filter(None, said), key=lambda each: each.id)
 
 
@@ -39,5 +42,5 @@ def _said(written: dict[str, Any], message: Incoming, app_id: str) -> Said | Non
             mention.decompose()
         text = " ".join(soup.get_text(" ").split())
     author = sender["user"]["id"]
-    is_asker = author == message.details.get("object_id")
+    is_asker = author == TeamsData.of(message).object_id
     return Said(written["id"], message.asker if is_asker else author, text, by_bot=False)

@@ -72,10 +72,10 @@ class ConfluenceSettings(RemoteSettings):
         company = tuple(group_principal(name, group) for group in groups or ())
         return replace(super().policy(name), mirrors=True, company=company)
 
-    def open(self, name: str, context: SourceContext) -> Source:
+    def open(self, context: SourceContext) -> Source:
         from ingest.sources.confluence.source import Confluence
 
-        return Confluence(name, self, context)
+        return Confluence(self, context)
 
 
 def group_principal(source: str, name: str) -> str:

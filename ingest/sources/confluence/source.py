@@ -19,8 +19,8 @@ from knowledge.errors import GoneError, HttpError
 
 
 class Confluence:
-    def __init__(self, name: str, settings: ConfluenceSettings, context: SourceContext) -> None:
-        self._name = name
+    def __init__(self, settings: ConfluenceSettings, context: SourceContext) -> None:
+        self._name = context.name
         self._settings = settings
         self._api = (Cloud if settings.is_cloud else DataCenter)(settings, context)
         self._items: dict[str, Item] = {}

@@ -1,0 +1,144 @@
+"""The log of answers: what is stored of one, and the way back from that to an answer."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from bot.answer.schemas import Status
+from bot.answer.types import Answer, Citation, Question
+from bot.store import Store, answers, replies
+from bot.store.answers import Privacy, Role, StoredAnswer, Trace, Use
+from bot.store.replies import SentReply
+from bot.store.reviews import Review
+from ingest.registry import SourceRegistry
+from knowledge.access import Audience
+from knowledge.document import Hit, PageKey, digest
+from knowledge.search.scope import Scopes
+from knowledge.text import keywords
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A question, and what is stored beside it."""
+
+    question: Question
+    asker: str
+    email: str | None = None
+    privacy: Privacy = "private"
+    context: Collection[PageKey] = field(default_factory=set)
+
+
+def to_stored(asked: Asked, answer: Answer) -> StoredAnswer:
+    cited = [citation.hit for citation in answer.quoted]
+    roles: dict[Role, list[Hit]] = {
+        "cited": cited,
+        "given": [hit for hit in answer.given if hit not in cited],
+        "closest": [] if answer.is_unsure else answer.closest,
+        "dropped": answer.dropped,
+        "nearest": [] if cited or answer.closest else answer.retrieved[:1],
+    }
+    basis = {hit.passage.id for hit in answer.rests_on}
+    uses = [
+        Use(role, hit.passage.id, *hit.page, hit.score, hit.passage.id in basis)
+        for role, hits in roles.items()
+        for hit in hits
+    ]
+    # A model's question may have been rewritten from the earlier answers of its thread.
+    context = sorted({*asked.context, *(hit.page for hit in answer.read)})
+    uses += [Use("context", "", *page, is_basis=answer.is_by_model) for page in context]
+    text = asked.question.text
+    return StoredAnswer(
+        id=answer.id,
+        asker=asked.asker,
+        person=asked.email or asked.asker,
+        audience=[sorted(reader) for reader in asked.question.audience],
+        privacy=asked.privacy,
+        question=text,
+        wording=digest(sorted(set(keywords.terms(text))) or text),
+        status=answer.status,
+        text=answer.text,
+        trace=Trace(
+            answer.query,
+            round(answer.confidence, 4),
+            answer.degraded,
+            answer.steps,
+            answer.timings_ms,
+        ),
+        uses=uses,
+        generation=answer.generation,
+        is_by_model=answer.is_by_model,
+        is_unsure=answer.is_unsure,
+        milliseconds=answer.timings_ms["total"],
+        input_tokens=answer.usage.input_tokens,
+        output_tokens=answer.usage.output_tokens,
+        cached=answer.cached,
+    )
+
+
+@dataclass(frozen=True)
+class AnswerLog:
+    """Stored answers. Whatever it gives back of one has been checked for the given audience."""
+
+    store: Store
+    scopes: Scopes
+    sources: SourceRegistry
+
+    async def load(self, key: str) -> StoredAnswer | None:
+        """The answer as it is stored, unchecked. Show only what `restore` makes of it."""
+        return await self.store.read(answers.load, key)
+
+    async def sent(self, key: str) -> SentReply | None:
+        """Where the answer stands in chat, if it was sent there."""
+        return await self.store.read(replies.sent, key)
+
+    async def save(self, stored: StoredAnswer) -> None:
+        await self.store.write(answers.save, stored)
+
+    async def revise(self, stored: StoredAnswer) -> None:
+        await self.store.write(answers.revise, stored)
+
+    async def keep_for_program(
+        self, question: Question, answer: Answer, caller: str, email: str | None
+    ) -> None:
+        """Store it as a private question of the person in its `as`, or else of the program."""
+        asked = Asked(question, program_asker(email or caller), email and email.strip().lower())
+        stored = to_stored(asked, answer)
+        if subject := answer.sensitive_subject:
+            stored = replace(stored, review=Review("rejected", subject.name))
+        await self.save(stored)
+
+    async def may_see(self, pages: Collection[PageKey], audience: Audience) -> bool:
+        """True if every one of the pages still exists, and this audience may read it."""
+        return await self.store.read(answers.may_see, pages, audience, self.sources.names)
+
+    async def hits_of(self, stored: StoredAnswer, audience: Audience) -> list[tuple[Role, Hit]]:
+        """The passages that it used, as far as they still exist and this audience may read them."""
+        scope = await self.scopes.of(audience, self.sources.names)
+        uses = [each for each in stored.uses if each.role not in ("context", "lost")]
+        readable = await self.store.read(scope.readable, [each.passage for each in uses])
+        return [
+            (each.role, replace(readable[each.passage], score=each.score))
+            for each in uses
+            if each.passage in readable
+        ]
+
+    async def restore(self, stored: StoredAnswer, audience: Audience) -> Answer | None:
+        """The answer again. None if it was withdrawn, or rests on anything gone or hidden."""
+        hits = await self.hits_of(stored, audience)
+        cited = [hit for role, hit in hits if role == "cited"]
+        needed = {each.passage for each in stored.used("cited", "given") if each.is_basis}
+        if not stored.text or not needed <= {hit.passage.id for _, hit in hits}:
+            return None
+        if not await self.may_see(stored.rests_on, audience):
+            return None
+        quoted = [Citation(n, hit, hit.passage.text) for n, hit in enumerate(cited, 1)]
+        answer = Answer(stored.id, "declined", stored.text, degraded=stored.trace.degraded)
+        if stored.is_unsure:
+            return replace(answer, closest=cited, guesses=quoted)
+        closest = [hit for role, hit in hits if role == "closest"]
+        status: Status = "answered" if cited else "declined"
+        return replace(answer, status=status, citations=quoted, closest=closest)
+
+
+def program_asker(name: str) -> str:
+    """The id under which a program's questions are stored and counted."""
+    return f"api:{name.strip().lower()}"

@@ -1,0 +1,211 @@
+"""The one door to an answer, with its gates: the stop, the limits, and sensitive subjects.
+
+Chat, the API, MCP, the web pages and corrections all come through here.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import Connection
+
+from bot.answer import rewrite, schemas
+from bot.answer.follow_up import ThreadSearch
+from bot.answer.log import program_asker
+from bot.answer.pipeline import NOBODY, Pipeline, Watcher
+from bot.answer.types import Answer, Question
+from bot.settings import LimitSettings
+from bot.store import Store, answers, controls, tallies
+from bot.store.controls import Subject
+from knowledge.access import Reader
+from knowledge.catalog import state
+from knowledge.document import Hit
+from knowledge.errors import StoppedError, StoreError, TooFastError
+from knowledge.models.chat import TokenUsage
+from knowledge.text import keywords
+
+FAILING_MODELS = "failing models"
+"""The key under which the catalog says why models failed at the last question."""
+_ASK_IN_CHAT = "An expert checks my answers about {subject} first, so please ask me this in chat."
+
+
+@dataclass(frozen=True)
+class Gates:
+    """What stands between a question and its answer, as the catalog said just now."""
+
+    is_stopped: bool = False
+    is_over_budget: bool = False
+    subjects: Sequence[Subject] = ()
+    """The sensitive ones."""
+
+
+@dataclass
+class Answerer:
+    """Answers questions for every surface, under the same rules."""
+
+    pipeline: Pipeline
+    """A reload replaces it. A question that is under way keeps the one that it began with."""
+    store: Store
+    limits: LimitSettings
+    count_answer: Callable[[Answer], None] = lambda _: None
+    """For the metrics. A surface calls it once someone has been given the answer."""
+    count_tokens: Callable[[TokenUsage], None] = lambda _: None
+    """For the metrics: what any call to the chat model used."""
+    _noted_problems: set[str] | None = None
+
+    async def gates(self) -> Gates:
+        return await self.store.read(self.read_gates)
+
+    def read_gates(self, db: Connection) -> Gates:
+        """As `gates`, for a caller that has more to read in the same transaction."""
+        is_stopped, subjects = controls.stop_and_subjects(db)
+        budget = self._budget
+        is_over_budget = budget is not None and tallies.today(db, "tokens") >= budget
+        return Gates(is_stopped, is_over_budget, subjects)
+
+    def check_pace(self, asked_just_now: int) -> None:
+        """Raise if someone who has asked so many questions in the last minute must wait."""
+        if asked_just_now >= self.limits.questions_per_minute:
+            raise TooFastError(self.limits.questions_per_minute)
+
+    async def answer(
+        self,
+        question: Question,
+        gates: Gates,
+        watcher: Watcher = NOBODY,
+        only_if: Callable[[Sequence[Hit]], bool] = bool,
+    ) -> Answer:
+        """Answer within the gates. Raise StoppedError if an admin has stopped the bot.
+
+        Over the day's budget, the pages are quoted. An answer that has a `sensitive_subject` must
+        not be shown as it is.
+        """
+        if gates.is_stopped:
+            raise StoppedError
+        if gates.subjects:  # Only the whole answer shows whether it is sensitive.
+            watcher = NOBODY
+        pipeline = replace(self.pipeline, chat=None) if gates.is_over_budget else self.pipeline
+        answer = await pipeline.answer(question, watcher, only_if)
+        if gates.is_over_budget and answer.status == "answered":
+            answer.degraded.append("budget")
+        answer.sensitive_subject = _subject_of(answer, gates.subjects)
+        self.count_tokens(answer.usage)
+        await self._note_failing_models()
+        if self._budget is not None and answer.usage.total:
+            await self.store.write(tallies.add, "tokens", answer.usage.total)
+        return answer
+
+    async def answer_operator(
+        self, question: Question, watcher: Watcher, only_if: Callable[[Sequence[Hit]], bool]
+    ) -> Answer:
+        """For the shell. An operator can read the catalog anyway, so only the budget holds."""
+        is_over_budget = self._budget is not None and (await self.gates()).is_over_budget
+        return await self.answer(question, Gates(is_over_budget=is_over_budget), watcher, only_if)
+
+    async def admit_program(self, email: str | None = None) -> Gates:
+        """Raise if a program may not ask just now, for this person. Otherwise return the gates."""
+
+        def read(db: Connection) -> Gates:
+            if (gates := self.read_gates(db)).is_stopped:
+                raise StoppedError
+            if email:
+                self.check_pace(answers.asked_just_now(db, program_asker(email)))
+            return gates
+
+        return await self.store.read(read)
+
+    async def answer_program(
+        self, question: Question, gates: Gates, watcher: Watcher = NOBODY
+    ) -> Answer:
+        """Outside chat no expert can check a sensitive answer, so it only lists its pages."""
+        answer = await self.answer(question, gates, watcher)
+        self.count_answer(answer)
+        if subject := answer.sensitive_subject:
+            answer.closest = list({each.hit.page: each.hit for each in answer.quoted}.values())
+            answer.status, answer.citations, answer.steps = "declined", [], []
+            answer.guesses, answer.is_by_model = [], False
+            answer.text, answer.is_withheld = _ASK_IN_CHAT.format(subject=subject.name), True
+        return answer
+
+    async def search(self, question: Question, limit: int) -> dict[str, Any]:
+        """The best passages for a program, as JSON, with no answer."""
+        await self.admit_program()
+        pipeline = self.pipeline
+        engine = pipeline.search.deeper() if question.deep else pipeline.search
+        sources = pipeline.sources_of(question)
+        found = await ThreadSearch(engine, pipeline.settings, question.audience, sources).run(
+            rewrite.without_model(question.text, question.history)
+        )
+        results = [
+            schemas.Result.of(
+                hit,
+                text=hit.passage.text,
+                score=round(hit.score, 4),
+                updated_at=hit.updated_at,
+                deprecated=hit.is_deprecated,
+            )
+            for hit in found.hits[:limit]
+        ]
+        query, degraded = found.query.standalone, list(found.degraded)
+        return schemas.Search(
+            query=query, results=results, cached=found.cached, degraded=degraded
+        ).model_dump()
+
+    async def better_answer(
+        self, question: Question, given: Answer, reader: Reader, gates: Gates
+    ) -> Answer | None:
+        """An answer from pages that this reader may see and the question's audience may not.
+
+        None if there is none. One query of the index decides whether a second search is worth it.
+        """
+        search = self.pipeline.search
+        open_to_all = search.scopes.rules_for(question.audience)
+        if search.scopes.rules_for((reader,)) <= open_to_all:
+            return None
+
+        def has_more(hits: Sequence[Hit]) -> bool:
+            return any(hit.rule_id not in open_to_all for hit in hits)
+
+        sources = self.pipeline.sources_of(question)
+        if not has_more(await search.contenders(given.query, (reader,), sources)):
+            return None
+        theirs = replace(question, audience=(reader,), in_channel=False, deep=False)
+        depth = 1 if given.status == "answered" else 3
+        answer = await self.answer(theirs, gates, only_if=lambda hits: has_more(hits[:depth]))
+        return answer if has_more([citation.hit for citation in answer.citations]) else None
+
+    def is_sure(self, answer: Answer) -> bool:
+        """True if it cleared the threshold with room to spare, and nothing fell back."""
+        return self.pipeline.is_sure(answer)
+
+    @property
+    def context_sources(self) -> list[str]:
+        """The sources whose answers may come back as a later question's context."""
+        return self.pipeline.context_sources
+
+    @property
+    def _budget(self) -> int | None:
+        return self.limits.daily_tokens if self.pipeline.chat else None
+
+    async def _note_failing_models(self) -> None:
+        """Record them for `status`, which runs in another process."""
+        problems = dict(self.pipeline.search.breakers.problems)
+        if self._noted_problems is None or problems.keys() != self._noted_problems:
+            with suppress(StoreError):
+                await self.store.write(state.put, FAILING_MODELS, list(problems.values()))
+                self._noted_problems = set(problems)
+
+
+def _subject_of(answer: Answer, subjects: Sequence[Subject]) -> Subject | None:
+    """The first whose words stand in the question, the answer or the headings that it cites."""
+    if not subjects or not answer.quoted:
+        return None
+    cited = [citation.hit.passage for citation in answer.quoted]
+    headings = [words for each in cited for words in (each.title, *each.headings)]
+    said = set(keywords.terms(" ".join([answer.query, answer.text, *headings])))
+    for subject in subjects:
+        phrases = filter(None, (set(keywords.terms(each)) for each in subject.words))
+        if any(phrase <= said for phrase in phrases):
+            return subject
+    return None

@@ -1,0 +1,44 @@
+"""Load the models ahead of the first question, so that loading counts against no deadline."""
+
+import asyncio
+from collections.abc import Awaitable
+from contextlib import suppress
+
+import structlog
+
+from bot.answer.pipeline import Pipeline
+from knowledge.catalog import state
+from knowledge.errors import ModelError
+from knowledge.models import Embedder
+from knowledge.models.chat import Chat
+from knowledge.text import language
+
+log = structlog.get_logger()
+
+_WAIT_FOR_SERVERS = 20
+
+
+async def load_models(pipeline: Pipeline) -> None:
+    """Load the local models, downloading them if need be. One that fails is only logged."""
+    base = pipeline.search.base
+    collection = (await base.catalog.read(state.get)).collection
+    loads: list[Awaitable[object]] = [reranker.load() for reranker in pipeline.search.rerankers]
+    if pipeline.judge:
+        loads.append(pipeline.judge.load())
+    if pipeline.chat:  # The claim check asks for each sentence's language.
+        loads.append(asyncio.to_thread(language.load))
+    if collection:
+        loads.append(base.embedder_of(collection))
+    for outcome in await asyncio.gather(*loads, return_exceptions=True):
+        if isinstance(outcome, ModelError):
+            log.warning(str(outcome))
+        elif isinstance(outcome, BaseException):
+            raise outcome
+
+
+async def wake_servers(pipeline: Pipeline) -> None:
+    """Have model servers load their models. A slow one goes on with that in the background."""
+    models: list[Embedder | Chat | None] = [pipeline.search.base.embedder, pipeline.chat]
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_WAIT_FOR_SERVERS):
+            await asyncio.gather(*(each.warm_up() for each in models if each))

@@ -1,0 +1,112 @@
+"""Who someone is to Footnote: what they may read, and whether they are an admin."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bot.access_settings import LiveSettings
+from bot.directory import Directory
+from ingest.registry import SourceRegistry
+from knowledge.access import COLLEAGUE, STRANGER, Reader
+from knowledge.catalog import Catalog
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    email: str | None = None
+    is_member: bool = False
+    """A full member of the company: no guest, no outsider, and nobody unidentified."""
+    is_known: bool = False
+    """The platform says that this is a person, whose account is active."""
+    groups: frozenset[str] = frozenset()
+    """The platform's own groups, as principals."""
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Viewer:
+    person: Person
+    reader: Reader
+
+    @property
+    def is_member(self) -> bool:
+        return self.reader >= COLLEAGUE
+
+    @property
+    def email(self) -> str | None:
+        """Their address on the platform, or else the one that the directory gives them."""
+        if self.person.email:
+            return self.person.email.lower()
+        users = (each.removeprefix("user:") for each in self.reader if each.startswith("user:"))
+        return min(users, default=None)
+
+    def is_among(self, named: frozenset[str]) -> bool:
+        """`named` holds platform ids and principals, as `admins` does."""
+        return self.person.is_known and not named.isdisjoint({self.person.id, *self.reader})
+
+
+@dataclass(frozen=True)
+class People:
+    """Answers every question about a person's rights, from the settings that are in force."""
+
+    catalog: Catalog
+    sources: SourceRegistry
+    live: LiveSettings
+
+    @property
+    def admins(self) -> frozenset[str]:
+        return self.live.settings.admins
+
+    @property
+    def directory(self) -> Directory:
+        return self.live.access.directory
+
+    async def reader(self, email: str | None, *, member: bool = True) -> Reader:
+        """The principals that the owner of this address holds."""
+        return await self.directory.reader(self.catalog, self.sources.wikis, email, member=member)
+
+    async def viewer(self, person: Person) -> Viewer:
+        """Add their rights to a person. Whoever the platform cannot identify is a stranger."""
+        if not person.is_known:
+            return Viewer(person, STRANGER)
+        email = person.email or self.directory.emails.get(person.id)
+        reader = await self.reader(email, member=person.is_member) | person.groups
+        is_trusted = Viewer(person, reader).is_among(self.live.settings.access.trusted_guests)
+        return Viewer(person, reader | COLLEAGUE if is_trusted else reader)
+
+    def with_members(self, names: Iterable[str]) -> set[str]:
+        """These ids and principals, and the members of those among them that are groups."""
+        found = set(names)
+        for name, emails in self.directory.groups.items():
+            if f"group:{name}" in found:
+                found.update(f"user:{email}" for email in emails)
+        return found
+
+    def is_admin(self, someone: Viewer) -> bool:
+        return someone.is_member and someone.is_among(self.admins)
+
+    def is_in_pilot(self, someone: Viewer, channel: str | None) -> bool:
+        """True if the bot may answer them there. `channel` is None outside any channel."""
+        pilot = self.live.settings.pilot
+        if pilot.people is not None and not someone.is_among(pilot.people):
+            return False
+        return channel is None or pilot.channels is None or channel in pilot.channels
+
+    def goes_by_its_members(self, channel: str) -> bool:
+        """True if the settings let this private channel use whatever all its members may read."""
+        return channel in self.live.settings.access.private_channels
+
+    def notices(self) -> list[str]:
+        """Slips in the groups and the directory that an admin should hear of."""
+        notices = [
+            f'The group "{name}" is not in [groups], so it has no members.'
+            for name in sorted(self.live.settings.named_groups() - self.directory.groups.keys())
+            if "/" not in name
+        ]
+        named = {each for ids in self.directory.accounts.values() for each in ids}
+        if len({*self.sources.wikis.values()}) > 1 and any("/" not in each for each in named):
+            notices.append(
+                "With several wikis, write each `account` in the directory as SOURCE/ID. An id "
+                "alone counts only while just one wiki has such an account and hides its address."
+            )
+        return notices

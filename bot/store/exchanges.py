@@ -1,0 +1,57 @@
+"""What the bot has answered before in one thread, as context for the next question."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from bot.chat.messages import Incoming
+from bot.store import answers as stored
+from bot.store.tables import answers, inbox, replies
+from knowledge.access import Audience
+from knowledge.document import PageKey
+
+_TURNS = 12
+_DIRECT_MESSAGES_FADE_AFTER = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """An earlier question, and the bot's answer to it."""
+
+    message_id: str
+    is_deep: bool
+    """It is the second answer to that message, from "Dig deeper"."""
+    question: str
+    answer: str
+    """Empty if there was none, or if the present audience may not read what it rested on."""
+    pages: set[PageKey]
+
+
+def before(
+    db: Connection, message: Incoming, at: float, audience: Audience, sources: Sequence[str]
+) -> list[Exchange]:
+    """What the bot answered until then, oldest first, in the very place where a message stands."""
+    here = replies.c.thread == message.thread
+    if message.thread:  # A thread may hang from a question or a reply of the conversation above.
+        here |= (inbox.c.message_id == message.thread) & ~inbox.c.is_deep
+        here |= replies.c.message_id == message.thread
+    else:
+        here &= answers.c.created_at > at - _DIRECT_MESSAGES_FADE_AFTER
+    rows = db.execute(
+        select(inbox.c.message_id, inbox.c.is_deep, answers)
+        .join_from(replies, inbox, inbox.c.id == replies.c.job)
+        .join(answers, answers.c.id == replies.c.answer)
+        .where(replies.c.platform == message.platform, replies.c.channel == message.channel, here)
+        .where(inbox.c.received_at < at)
+        .order_by(inbox.c.id.desc())
+        .limit(_TURNS)
+    ).all()[::-1]
+    found = []
+    for row, each in zip(rows, stored.from_rows(db, rows), strict=True):
+        text, pages = each.text, each.rests_on
+        is_shown = each.status == "answered" and each.is_released
+        if not (is_shown and stored.may_see(db, pages, audience, sources)):
+            text, pages = "", set()
+        found.append(Exchange(row.message_id, row.is_deep, each.question, text, pages))
+    return found

@@ -1,0 +1,210 @@
+"""The bot's tables. A change here needs a migration in `knowledge/catalog/migrations/versions`."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    false,
+)
+
+metadata = MetaData()
+
+
+def _flag(name: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, server_default=false())
+
+
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    # The message's own fields, as `bot.chat.messages` describes them.
+    Column("platform", Text, nullable=False),
+    Column("channel", Text, nullable=False),
+    Column("message_id", Text, nullable=False),
+    Column("thread", Text, nullable=False),
+    Column("asker", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("first_asked_at", Double),
+    _flag("is_deep"),
+    Column("platform_data", JSON, nullable=False),
+    Column("addressing", Text),
+    Column("has_files", Boolean, nullable=False),
+    Column("workflow", Text),
+    Column("reply_url", Text),
+    _flag("is_own_chat"),
+    Column("action", Text),
+    Column("value", Text),
+    Column("pressed_in", Text),
+    _flag("is_native"),
+    # How far the work on it has come.
+    Column("received_at", Double, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("holder", Text),
+    Column("due_at", Double, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("turn_at", Double, nullable=False, server_default="0"),
+    _flag("is_quick"),
+    _flag("is_turned_away"),
+    Column("result", Text),
+    UniqueConstraint(
+        "platform", "channel", "message_id", "kind", "is_deep", name="uq_inbox_message"
+    ),
+    Index("ix_inbox_thread", "platform", "channel", "thread"),
+    Index("ix_inbox_asker", "asker", "received_at"),
+    sqlite_autoincrement=True,  # A deleted row's id must not pass to another message.
+)
+
+replies = Table(
+    "replies",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("platform", Text, nullable=False),
+    Column("channel", Text, nullable=False),
+    Column("thread", Text, nullable=False),
+    Column("message_id", Text, index=True),  # Null until the platform has confirmed it.
+    Column("parent_id", Text, index=True),  # For a card, the message whose buttons it holds.
+    Column("job", Integer, index=True),  # The row of the inbox that it replies to.
+    Column("answer", Text, index=True),
+    Column("created_at", Double, nullable=False),
+    Index("ix_replies_place", "platform", "channel", "thread"),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("created_at", Double, nullable=False, index=True),
+    Column("asker", Text, nullable=False),
+    Column("audience", JSON, nullable=False),
+    Column("question", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("trace", JSON, nullable=False),
+    Column("person", Text, nullable=False, server_default=""),
+    Column("wording", Text, nullable=False, server_default="", index=True),
+    Column("privacy", Text, nullable=False, server_default="private"),
+    Column("generation", Text, nullable=False, server_default=""),
+    _flag("is_by_model"),
+    _flag("is_unsure"),
+    _flag("is_purged"),
+    _flag("is_withdrawn"),
+    Column("revised_at", Double),
+    Column("milliseconds", Integer, nullable=False, server_default="0"),
+    Column("input_tokens", Integer, nullable=False, server_default="0"),
+    Column("output_tokens", Integer, nullable=False, server_default="0"),
+    _flag("cached"),
+    Column("miss", Text),
+    Column("gap", Integer),
+    Index("ix_answers_miss", "miss", "gap"),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("answer", Text, primary_key=True),
+    Column("state", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("experts", JSON, nullable=False),
+    Column("reviewer", Text),
+)
+
+uses = Table(
+    "uses",
+    metadata,
+    Column("answer", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("passage", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("document", Text, nullable=False),
+    Column("score", Double, nullable=False),
+    _flag("is_basis"),
+    Index("ix_uses_document", "source", "document", "role"),
+)
+
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("answer", Text, primary_key=True),
+    Column("marked_at", Double, nullable=False),
+    Column("due_at", Double, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("is_urgent", Boolean, nullable=False),
+)
+
+feedback = Table(
+    "feedback",
+    metadata,
+    Column("answer", Text, primary_key=True),
+    Column("giver", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("text", Text, nullable=False),
+)
+
+gaps = Table(
+    "gaps",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("embedder", Text, nullable=False),
+    Column("vector", LargeBinary, nullable=False),
+    Column("checked", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+channels = Table(
+    "channels",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("settings", JSON, nullable=False),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("created_at", Double, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("rule", Text),
+    sqlite_autoincrement=True,
+)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("day", Integer, primary_key=True),
+    Column("count", BigInteger, nullable=False),
+)
+
+contacts = Table(
+    "contacts",
+    metadata,
+    Column("platform", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("email", Text, index=True),
+    Column("conversation", Text, nullable=False),
+    _flag("is_personal"),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("expires_at", Double, nullable=False),
+    Column("sender", Text, nullable=False),
+    Column("email", Text),
+)

@@ -1,0 +1,50 @@
+"""Build the chat and admin services from an App. Commands that only ask or sync need none."""
+
+from functools import partial
+
+from bot.admin.background.reloader import Reloader
+from bot.admin.commands import dispatch
+from bot.admin.reports.gaps import GapReporter
+from bot.admin.reports.grouping import Grouper
+from bot.admin.reports.status import StatusReporter
+from bot.admin.services import AdminServices
+from bot.app import App
+from bot.chat.actions.dispatch import Actions
+from bot.chat.actions.handover import Handover
+from bot.chat.actions.review import Reviews
+from bot.chat.corrections import Corrector
+from bot.chat.responder import Responder
+from bot.chat.worker import Worker
+
+
+def admin_services(app: App) -> AdminServices:
+    status = StatusReporter(
+        app.base, app.sources, app.people, app.live, app.answerer.pipeline.models
+    )
+    gaps = GapReporter(app.store, app.sources, Grouper(app.store, app.base, app.answerer))
+    return AdminServices(app.store, app.base, app.sources, app.people, status, gaps, app.settings)
+
+
+def responder(app: App) -> Responder:
+    reviews = _reviews(app)
+    handover = Handover(app.store, app.people, app.sources, app.settings.answer.help_contact)
+    actions = Actions(app.store, app.answers, handover, reviews, app.settings.limits.queue)
+    commands = partial(dispatch.from_chat, admin_services(app))
+    return Responder(app.answerer, app.people, reviews, actions, commands)
+
+
+def worker(app: App) -> Worker:
+    return Worker(app.store, responder(app), app.settings.limits)
+
+
+def corrector(app: App) -> Corrector:
+    settings = app.settings.corrections
+    return Corrector(app.store, app.answers, app.answerer, app.people, _reviews(app), settings)
+
+
+def reloader(app: App) -> Reloader:
+    return Reloader(app.live, app.store, app.base, app.sources)
+
+
+def _reviews(app: App) -> Reviews:
+    return Reviews(app.store, app.answers, app.people)

@@ -1,0 +1,108 @@
+"""The sources in force. All other code asks here for a source's settings and its policy."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractAsyncContextManager, aclosing
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from ingest.sources import Source, SourceContext
+from ingest.sources.settings import SourceSettings
+from knowledge.access import Policy
+from knowledge.catalog import policies
+from knowledge.catalog.policies import Configured
+from knowledge.errors import SettingsError, UsageError
+from knowledge.settings import nearest
+
+NO_SOURCES = "The settings name no sources. Add a [sources.NAME] table."
+
+
+@dataclass(frozen=True)
+class ConfiguredSource:
+    """One source as the settings describe it, with what it needs in order to be opened."""
+
+    settings: SourceSettings
+    context: SourceContext
+
+    @property
+    def name(self) -> str:
+        return self.context.name
+
+    @cached_property
+    def policy(self) -> Policy:
+        """What the settings say about who may read its documents."""
+        return self.settings.policy(self.name)
+
+    @cached_property
+    def record(self) -> Configured:
+        """What the catalog keeps of its settings, to give each document its rule."""
+        return self.settings.in_catalog(self.name)
+
+    def is_same_as(self, other: "ConfiguredSource") -> bool:
+        """True if nothing differs that a sync or its schedule would notice."""
+        same_settings = self.settings.model_dump() == other.settings.model_dump()
+        return same_settings and self.record == other.record
+
+    def open(self, purged: frozenset[str] = frozenset()) -> AbstractAsyncContextManager[Source]:
+        """Open the source for one sync or sweep. It keeps no copy of the `purged` documents."""
+        return aclosing(self.settings.open(replace(self.context, purged=purged)))
+
+
+class SourceRegistry(Mapping[str, ConfiguredSource]):
+    """The sources by name. A reload replaces all of them at once."""
+
+    def __init__(
+        self, settings: Mapping[str, SourceSettings], environment: Mapping[str, str], folder: Path
+    ) -> None:
+        self._folder = folder
+        self.replace(settings, environment)
+
+    def replace(
+        self, settings: Mapping[str, SourceSettings], environment: Mapping[str, str]
+    ) -> None:
+        """Go by these settings from now on."""
+        self._sources = {
+            name: ConfiguredSource(each, SourceContext(name, environment, self._folder / name))
+            for name, each in settings.items()
+        }
+
+    def __getitem__(self, name: str) -> ConfiguredSource:
+        return self._sources[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sources)
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._sources)
+
+    @property
+    def inside_only(self) -> frozenset[str]:
+        """The sources whose text no outside model may see."""
+        return frozenset(name for name, each in self.items() if not each.policy.external_models)
+
+    @property
+    def wikis(self) -> dict[str, str]:
+        """The sources that report permissions, each with its origin."""
+        return {name: each.settings.origin for name, each in self.items() if each.policy.mirrors}
+
+    def choose(self, only: str | None = None) -> list[str]:
+        """The name that someone typed, or else all names. Raise if there is no such source."""
+        if not self:
+            raise SettingsError(NO_SOURCES)
+        if only is not None and only not in self:
+            raise UsageError(f'There is no source "{only}". Did you mean "{nearest(only, self)}"?')
+        return [only] if only else self.names
+
+    def are_in_force(self, db: Connection) -> bool:
+        """True if the catalog's rules follow from these very settings."""
+        return policies.are_in_force(db, {name: each.record for name, each in self.items()})
+
+    def put_in_force(self, db: Connection) -> None:
+        """Give every stored document the rule that these settings call for."""
+        policies.apply(db, {name: each.record for name, each in self.items()})

@@ -1,0 +1,36 @@
+"""What one sync did."""
+
+from dataclasses import dataclass, field
+
+from knowledge.catalog.sources import Failure
+
+
+@dataclass
+class SyncReport:
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    held: int = 0
+    """Documents that are no longer cited, and whose removal waits to be confirmed."""
+    withheld: int = 0
+    """Documents that may have left a restriction, and wait for an admin to confirm them."""
+    failures: dict[str, Failure] = field(default_factory=dict)
+    error: str | None = None
+    """Why the sync stopped early, if it did. What it had done by then stays done."""
+    plan: list[tuple[str, str]] = field(default_factory=list)
+    """From a dry run: what would happen, and to which path or id."""
+    embedding: dict[str, int] = field(default_factory=dict)
+    """From a dry run: the passages that it would embed, and in how many calls."""
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            "added": self.added,
+            "changed": self.changed,
+            "removed": self.removed,
+            "unchanged": self.unchanged,
+            "failed": len(self.failures),
+            **({"held": self.held} if self.held else {}),
+            **({"withheld": self.withheld} if self.withheld else {}),
+        }
