@@ -10,12 +10,20 @@ from itertools import groupby
 
 from knowledge.document import Document, Passage, breadcrumb, digest
 from knowledge.text import language
-from knowledge.text.markup import LIST_MARK, Block, blocks, plain, sentences, table_rows
+from knowledge.text.markup import (
+    GIVEN_ANCHOR,
+    LIST_MARK,
+    Block,
+    blocks,
+    heading_words,
+    plain,
+    sentences,
+    table_rows,
+)
 
 PASSAGE_TOKENS = 200
 """With the title and headings. Longer passages cost the local reranker more than they give."""
 
-_GIVEN_ANCHOR = re.compile(r"\{:?\s?#([^\s{}]+)\s?\}$")
 _MAX_CHARACTERS_PER_TOKEN = 40  # Link targets, padding and unknown words count as next to nothing.
 _MAX_NESTING = 6
 _OPENING = 4000  # Its language is that of any passage that is not clearly in another.
@@ -68,10 +76,6 @@ def chunk(document: Document, count: Callable[[str], int], limit: int) -> list[P
     return passages
 
 
-def heading_words(heading: str) -> str:
-    return plain(_GIVEN_ANCHOR.sub("", heading)).strip("*_ ")
-
-
 def _sections(document: Document) -> Iterator[_Section]:
     path: list[tuple[int, str]] = []
     slugs: Counter[str] = Counter()
@@ -117,7 +121,7 @@ def _anchor(heading: str, used: Counter[str]) -> str:
     """The {#anchor} that the heading gives, or else the one that GitHub would make."""
     slug = re.sub(r"[^\w -]", "", heading_words(heading).lower()).replace(" ", "-")
     used[slug] += 1
-    if given := _GIVEN_ANCHOR.search(heading):
+    if given := GIVEN_ANCHOR.search(heading):
         return given[1]
     return slug if used[slug] == 1 else f"{slug}-{used[slug] - 1}"
 

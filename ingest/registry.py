@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from ingest.sources import Source, SourceContext
+from ingest.sources.protocols import Source, SourceContext
 from ingest.sources.settings import SourceSettings
 from knowledge.access import Policy
 from knowledge.catalog import policies

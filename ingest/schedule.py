@@ -5,15 +5,18 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 import structlog
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from apscheduler.triggers.base import BaseTrigger
 from apscheduler.triggers.interval import IntervalTrigger
 
-from ingest import cron
 from ingest.registry import ConfiguredSource, SourceRegistry
+from ingest.sources import timetable
 from ingest.sources.settings import SourceSettings
+from ingest.sync.progress import Forecast
 from ingest.sync.run import Mode, sweep, sync
 from knowledge.base import KnowledgeBase
 from knowledge.catalog import leases, sources
@@ -52,6 +55,17 @@ async def run(base: KnowledgeBase, registry: SourceRegistry) -> None:
 
 
 @dataclass
+class _CronTrigger(BaseTrigger):  # type: ignore[misc]
+    """APScheduler's own counts weekdays from Monday, and so misreads a real cron line."""
+
+    line: str
+    timezone: str
+
+    def get_next_fire_time(self, previous: datetime | None, now: datetime) -> datetime | None:
+        return timetable.next_time(self.line, self.timezone, previous or now)
+
+
+@dataclass
 class _Schedule:
     base: KnowledgeBase
     registry: SourceRegistry
@@ -80,7 +94,7 @@ class _Schedule:
 
     def _trigger(self) -> Any:
         if self.settings.cron:
-            return cron.trigger(self.settings.cron, self.settings.timezone)
+            return _CronTrigger(self.settings.cron, self.settings.timezone)
         return IntervalTrigger(seconds=self.settings.every, timezone="UTC")
 
     async def _mark_due(self) -> None:
@@ -138,7 +152,7 @@ class _Schedule:
 
     def _tell(self, doing: str, done: int, total: int | None) -> None:
         """Log a long sync's forecast whenever it changes."""
-        if doing != self._doing and doing.endswith(" left"):
+        if doing != self._doing and isinstance(doing, Forecast):
             log.info(doing, source=self.name, done=done, of=total)
         self._doing = doing
 

@@ -14,7 +14,8 @@ FootnoteError
 │   ├── LeaseLostError
 │   └── SettingsChangedError
 ├── SourceError         a whole source cannot be read
-│   └── HttpError
+│   ├── HttpError
+│   └── CursorExpiredError
 ├── DocumentError       one document cannot be read
 │   ├── FormatError
 │   └── GoneError
@@ -108,6 +109,10 @@ class HttpError(SourceError):
     def outcome(self) -> str:
         """To follow "answered", at the end of a reason that has no full stop."""
         return f"{self.status}.{self.explanation}".removesuffix(".")
+
+
+class CursorExpiredError(SourceError):
+    """A source can no longer say what has changed since a cursor, and must be listed in full."""
 
 
 class DocumentError(FootnoteError):

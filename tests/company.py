@@ -107,16 +107,16 @@ class Company:
 
     def start(self, *arguments, **options):
         command = [sys.executable, "-m", "bot", *arguments]
-        return subprocess.Popen(command, cwd=self.folder, env=self._variables, text=True, **options)
+        return subprocess.Popen(command, cwd=self.folder, env=self.variables, text=True, **options)
 
     @property
-    def _variables(self):
+    def variables(self):
         inherited = {key: value for key, value in os.environ.items() if not _OURS.match(key)}
         return {**inherited, "PYTHONPATH": str(ROOT), **self.environment}
 
     def _start_on_files(self, arguments, streams):
         if self.forks:
-            return Forked(arguments, self.folder, self._variables, streams)
+            return Forked(arguments, self.folder, self.variables, streams)
         with streams[0].open() as stdin, streams[1].open("a") as out, streams[2].open("a") as err:
             return self.start(*arguments, stdin=stdin, stdout=out, stderr=err)
 

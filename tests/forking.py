@@ -57,6 +57,7 @@ def _run(arguments, folder, environment, streams):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
+    sys.path[:0] = environment["PYTHONPATH"].split(os.pathsep)
     for number, (path, mode) in enumerate(zip(streams, "raa", strict=True)):
         with open(path, mode) as file:  # noqa: PTH123
             os.dup2(file.fileno(), number)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from bot.evaluate.cases import json_lines
 from ingest.formats import markdown
-from ingest.sources import Entry, SourceContext
 from ingest.sources.folder import FolderSettings
+from ingest.sources.protocols import Entry, SourceContext
 from ingest.sources.settings import SourceSettings
 from knowledge.access import EVERYONE
 from knowledge.document import Document, digest
@@ -38,18 +38,17 @@ class Corpus:
     def __init__(self, name: str, file: Path) -> None:
         self._name = name
         self._file = file
-        self._records: dict[str, tuple[str, str]] = {}
 
     async def list(self) -> AsyncIterator[Entry]:
         for where, record in await asyncio.to_thread(tuple, json_lines(self._file)):
             if not record.keys() >= {"_id", "text"}:
                 raise SourceError(f'{where} needs "_id" and "text".')
             key = str(record["_id"])
-            self._records[key] = str(record.get("title") or ""), str(record["text"])
-            yield Entry(key, digest(*self._records[key]), key)
+            details = str(record.get("title") or ""), str(record["text"])
+            yield Entry(key, digest(*details), key, details=details)
 
     async def fetch(self, entry: Entry) -> Document:
-        title, text = self._records[entry.id]
+        title, text = entry.details
         page = await asyncio.to_thread(markdown.parse, text.encode(errors="replace"))
         return Document(self._name, entry.id, title, page.markdown)
 

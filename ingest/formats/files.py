@@ -6,10 +6,9 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePosixPath
 
-from ingest.chunk import heading_words
 from ingest.formats import Page
 from knowledge.errors import FormatError
-from knowledge.text.markup import blocks
+from knowledge.text.markup import blocks, heading_words
 
 MAX_BYTES = 50 * 2**20
 MAX_UNPACKED_BYTES = 250 * 2**20

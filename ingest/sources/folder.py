@@ -2,20 +2,24 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
 from ingest.formats import files, isolated
-from ingest.sources import Entry, Gone, SourceContext, Unlisted, document_of
 from ingest.sources.aliases import Aliases
+from ingest.sources.documents import document_of
 from ingest.sources.filing import filed_at
+from ingest.sources.protocols import Entry, Gone, SourceContext, Unlisted
 from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
 from knowledge.access import EVERYONE, Principal
 from knowledge.document import Document
 from knowledge.errors import DocumentError, SourceError
 from knowledge.settings import LocalPath
+
+_ENTRIES_PER_STEP = 500
 
 
 class FolderSettings(SourceSettings):
@@ -47,18 +51,17 @@ class Folder:
         self._name = name
         self._settings = settings
         self._root = settings.path
-        self._links: dict[str, str] = {}
-        """By path, where each symbolic link leads, if that is inside the folder."""
 
     async def list(self) -> AsyncIterator[Entry | Unlisted | Gone]:
+        found = self._all()
         try:
-            found = await asyncio.to_thread(self._all)
+            while batch := await asyncio.to_thread(tuple, islice(found, _ENTRIES_PER_STEP)):
+                for each in batch:
+                    yield each
         except OSError as error:
             raise SourceError(
                 f"The folder {self._root} cannot be read ({error.strerror}). Check its `path`."
             ) from error
-        for entry in found:
-            yield entry
 
     async def fetch(self, entry: Entry) -> Document:
         data, modified = await asyncio.to_thread(self._read, entry.id)
@@ -70,25 +73,29 @@ class Folder:
     async def aclose(self) -> None:
         """Nothing to close."""
 
-    def _all(self) -> Sequence[Entry | Unlisted | Gone]:
-        found = tuple(self._walk(self._root, ""))
-        if not self._links:
-            return found
-        aliases = Aliases(self._links.items())
+    def _all(self) -> Iterator[Entry | Unlisted | Gone]:
+        """A link may stand anywhere. So if there are any, linked files are listed once more."""
+        links: dict[str, str] = {}
+        yield from self._walk(self._root, "", links)
+        aliases = Aliases(links.items())
+        for each in self._walk(self._root, "", {}) if links else ():
+            if isinstance(each, Entry):
+                real = os.path.relpath(os.path.realpath(self._root / each.id), self._root)
+                if others := tuple(path for path in aliases.of(real) if path != each.path):
+                    yield replace(each, aliases=others)
 
-        def with_aliases(entry: Entry) -> Entry:
-            real = os.path.relpath(os.path.realpath(self._root / entry.id), self._root)
-            return replace(entry, aliases=tuple(p for p in aliases.of(real) if p != entry.path))
-
-        return [with_aliases(each) if isinstance(each, Entry) else each for each in found]
-
-    def _walk(self, folder: Path, prefix: str) -> Iterator[Entry | Unlisted | Gone]:
+    def _walk(
+        self, folder: Path, prefix: str, links: dict[str, str]
+    ) -> Iterator[Entry | Unlisted | Gone]:
+        """List a folder. Note in `links`, by path, where each link inside the source leads."""
         for file in sorted(folder.iterdir()):
             name = prefix + os.fsencode(file.name).decode(errors="replace")
             if file.name.startswith((".", "~$")):
                 continue
             if os.path.islink(file):  # noqa: PTH114 (this one never raises)
-                self._note_link(name, file)
+                target = Path(os.path.realpath(file))
+                if target.is_relative_to(self._root):
+                    links[name] = str(target.relative_to(self._root))
             if self._settings.excludes(name):
                 yield Gone(name)
                 continue
@@ -100,7 +107,7 @@ class Folder:
                 if file.is_symlink() and not file.resolve().is_relative_to(self._root):
                     yield Unlisted(name, "it is a link that leads out of the folder")
                 elif file.is_dir():
-                    yield from self._walk(file, name)
+                    yield from self._walk(file, name, links)
                 elif name.endswith(file.name):
                     facts = file.stat()
                     # A copy can keep the size and the modification time, but not the change time.
@@ -110,11 +117,6 @@ class Folder:
                     yield Unlisted(name, "its name is not valid UTF-8")
             except (OSError, RuntimeError) as error:  # The latter is a loop of links.
                 yield Unlisted(name, f"it cannot be read ({getattr(error, 'strerror', error)})")
-
-    def _note_link(self, name: str, link: Path) -> None:
-        target = Path(os.path.realpath(link))
-        if target.is_relative_to(self._root):
-            self._links[name] = str(target.relative_to(self._root))
 
     def _is_alias(self, file: Path) -> bool:
         """A link to what is indexed under its own name would get round that name's restriction.

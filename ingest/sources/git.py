@@ -17,9 +17,11 @@ from urllib.parse import quote
 from pydantic import ValidationInfo, field_validator
 
 from ingest.formats import files, isolated
-from ingest.sources import Entry, SourceContext, document_of
 from ingest.sources.aliases import Aliases
+from ingest.sources.documents import document_of
 from ingest.sources.filing import filed_at
+from ingest.sources.once import Once
+from ingest.sources.protocols import Entry, SourceContext
 from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
 from knowledge.document import Document
 from knowledge.errors import SourceError
@@ -111,7 +113,7 @@ class GitSettings(SourceSettings):
             self.host or ("gitlab" if "gitlab" in remote["host"] else "github")
         ) == "gitlab"
         if not self.is_wiki:
-            return f"{project}{'/-' * on_gitlab}/blob/{quote(branch)}/{quote(name)}"
+            return f"{project}{'/-' if on_gitlab else ''}/blob/{quote(branch)}/{quote(name)}"
         page = PurePosixPath(name.replace(" ", "-")).with_suffix("")
         return (
             f"{project}/-/wikis/{quote(str(page))}"
@@ -129,9 +131,8 @@ class Git:
         self._settings = settings
         self._folder = context.folder / settings.origin
         self._branch = settings.branch or ""
-        self._blobs: dict[str, tuple[str, int]] = {}
-        self._edits: dict[str, tuple[float, str]] = {}
-        self._reading_log = asyncio.Lock()
+        self._up_to_date = Once(self._update)
+        self._last_edits = Once(self._read_last_edits)
         options = {"gc.autoDetach": "false", "core.quotePath": "false"}
         if settings.token_env:  # Through the environment: not on a command line, and not on disk.
             pair = f"{settings.user}:{context.secret(settings.token_env)}".encode()
@@ -153,7 +154,7 @@ class Git:
             }
 
     async def list(self) -> AsyncIterator[Entry]:
-        await self._update()
+        await self._up_to_date()
         under = self._settings.path.strip("/").removeprefix("./")
         tree = await self._git("ls-tree", "-r", "-l", "-z", f"{_REF}:{under}")
         rows = []
@@ -177,18 +178,20 @@ class Git:
                 and "/." not in f"/{inner}"
                 and not is_furniture
             ):
-                self._blobs[name] = blob, int(size)
-                yield Entry(name, f"{blob}:{self._branch}", name, aliases=aliases.of(name))
+                yield Entry(
+                    name, f"{blob}:{self._branch}", name, aliases.of(name), (blob, int(size))
+                )
 
     async def fetch(self, entry: Entry) -> Document:
-        blob, size = self._blobs[entry.id]
+        blob, size = entry.details
+        await self._up_to_date()
         files.check_size(size)
         data = await self._git("cat-file", "blob", blob)
         page = await isolated.parse(entry.id, data)
         if self._settings.is_wiki:  # A wiki names a page after its file, unless front matter does.
             title = page.title if data.startswith(b"---") else files.name_as_title(entry.id)
             page = replace(page, title=title, markdown=self._with_wiki_links(page.markdown))
-        edited, author = await self._last_edit(entry.id)
+        edited, author = (await self._last_edits()).get(entry.id, (None, ""))
         url = self._settings.page_url(entry.id, self._branch)
         page = filed_at(replace(page, author=page.author or author), entry.id)
         return document_of(page, self._name, entry.id, url, edited)
@@ -222,19 +225,18 @@ class Git:
                     raise
                 await asyncio.to_thread(shutil.rmtree, self._folder)
 
-    async def _last_edit(self, name: str) -> tuple[float | None, str]:
-        """One pass over the history dates every file."""
-        async with self._reading_log:
-            if not self._edits:
-                log = await self._git(
-                    "log", "-z", "--format=%x01%at %aN <%aE>", "--name-only", "--no-renames", _REF
-                )
-                for commit in log.decode(errors="replace").split("\x01")[1:]:
-                    heading, *names = commit.split("\0")
-                    moment, _, author = heading.partition(" ")
-                    for each in names:
-                        self._edits.setdefault(each.lstrip("\n"), (float(moment), author))
-        return self._edits.get(name, (None, ""))
+    async def _read_last_edits(self) -> dict[str, tuple[float, str]]:
+        """By file, when it was last changed and by whom, from one pass over the history."""
+        edits: dict[str, tuple[float, str]] = {}
+        log = await self._git(
+            "log", "-z", "--format=%x01%at %aN <%aE>", "--name-only", "--no-renames", _REF
+        )
+        for commit in log.decode(errors="replace").split("\x01")[1:]:
+            heading, *names = commit.split("\0")
+            moment, _, author = heading.partition(" ")
+            for each in names:
+                edits.setdefault(each.lstrip("\n"), (float(moment), author))
+        return edits
 
     def _with_wiki_links(self, markdown: str) -> str:
         def link(match: re.Match[str]) -> str:

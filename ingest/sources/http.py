@@ -16,7 +16,7 @@ import stamina
 from pydantic import AfterValidator
 
 from ingest.formats import files
-from ingest.sources import SourceContext
+from ingest.sources.protocols import SourceContext
 from ingest.sources.settings import SourceSettings
 from knowledge.errors import DocumentError, GoneError, HttpError, SourceError
 from knowledge.explanation import explanation

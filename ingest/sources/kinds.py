@@ -1,37 +1,45 @@
 """Every kind of source, by its `type` in the settings."""
 
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
 from typing import Annotated
 
 from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
-from ingest.sources.confluence.settings import ConfluenceSettings
-from ingest.sources.folder import FolderSettings
-from ingest.sources.git import GitSettings
-from ingest.sources.mediawiki import MediaWikiSettings
-from ingest.sources.notion import NotionSettings
 from ingest.sources.settings import SourceSettings
-from ingest.sources.website import WebsiteSettings
 from knowledge.settings import nearest
 
-KINDS: dict[str, type[SourceSettings]] = {
-    "folder": FolderSettings,
-    "confluence": ConfluenceSettings,
-    "notion": NotionSettings,
-    "mediawiki": MediaWikiSettings,
-    "git": GitSettings,
-    "website": WebsiteSettings,
-}
+GROUP = "footnote.sources"
+
+
+@cache
+def installed() -> dict[str, EntryPoint]:
+    """Every kind that an installed package offers, Footnote's own included, by its `type`."""
+    found = {each.name: each for each in entry_points(group=GROUP)}
+    if not found:
+        raise ValueError("no kind of source is installed. Install Footnote again, with pip")
+    return dict(sorted(found.items()))
+
+
+def settings_class(kind: str) -> type[SourceSettings]:
+    """Import one kind. Only the kinds that the settings name are ever imported."""
+    if kind not in installed():
+        raise ValueError(f'unknown type "{kind}". Did you mean "{nearest(kind, installed())}"?')
+    try:
+        found = installed()[kind].load()
+    except (AttributeError, ImportError) as error:
+        raise ValueError(f'the type "{kind}" cannot be loaded: {error}') from error
+    if not (isinstance(found, type) and issubclass(found, SourceSettings)):
+        raise ValueError(f'the entry point of "{kind}" must name a subclass of SourceSettings')
+    return found
 
 
 def _of_its_kind(given: object, info: ValidationInfo) -> SourceSettings:
     if isinstance(given, SourceSettings):
         return given
     if not isinstance(given, dict) or "type" not in given:
-        raise ValueError(f"a source needs a `type`: one of {', '.join(KINDS)}")
-    kind = str(given["type"])
-    if kind not in KINDS:
-        raise ValueError(f'unknown type "{kind}". Did you mean "{nearest(kind, KINDS)}"?')
-    return KINDS[kind].model_validate(given, context=info.context)
+        raise ValueError(f"a source needs a `type`: one of {', '.join(installed())}")
+    return settings_class(str(given["type"])).model_validate(given, context=info.context)
 
 
 AnySource = Annotated[SourceSettings, PlainValidator(_of_its_kind)]

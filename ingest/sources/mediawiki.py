@@ -7,8 +7,10 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from ingest.formats import Page, timestamp
-from ingest.sources import Entry, SourceContext, document_of
+from ingest.sources.documents import document_of
 from ingest.sources.http import Client, RemoteSettings, for_one_document
+from ingest.sources.once import Once
+from ingest.sources.protocols import Entry, SourceContext
 from knowledge.document import Document
 from knowledge.errors import HttpError, SourceError
 from knowledge.explanation import explanation
@@ -45,23 +47,21 @@ class MediaWiki:
         self._password = settings.password_env and context.secret(settings.password_env)
         self._http = Client(settings, context, secrets=[self._password])
         self._always = {"format": "json", "formatversion": 2, "maxlag": settings.max_lag}
-        self._listed: dict[str, tuple[str, str, float | None]] = {}
+        self._logged_in = Once(self._log_in)
 
     async def list(self) -> AsyncIterator[Entry]:
-        await self._log_in()
+        await self._logged_in()
         for namespace in self._settings.namespaces:
             async for page in self._pages(namespace):
                 key, edit = str(page["pageid"]), page["revisions"][0]
-                self._listed[key] = (
-                    page["fullurl"],
-                    edit.get("user", ""),
-                    timestamp(edit["timestamp"]),
-                )
+                details = page["fullurl"], edit.get("user", ""), timestamp(edit["timestamp"])
                 # An edit to a template changes the text, and moves only `touched`.
-                yield Entry(key, f"{page['lastrevid']}:{page['touched']}", page["title"])
+                version = f"{page['lastrevid']}:{page['touched']}"
+                yield Entry(key, version, page["title"], details=details)
 
     async def fetch(self, entry: Entry) -> Document:
-        url, author, edited = self._listed[entry.id]
+        url, author, edited = entry.details
+        await self._logged_in()
         with for_one_document():
             plain = dict.fromkeys(("disableeditsection", "disabletoc", "disablelimitreport"), 1)
             parsed = await self._call(action="parse", pageid=entry.id, prop="text", **plain)

@@ -4,20 +4,23 @@ Its search lags and leaves pages out, so this walks down from the roots. A page 
 has not moved is not read again, and the page cache remembers its children.
 """
 
+import json
 import re
 import time
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
 from ingest.formats import Page, notion_blocks, timestamp
-from ingest.sources import Entry, Gone, SourceContext, Unlisted
-from ingest.sources.http import Client, RemoteSettings, WebAddress
+from ingest.sources.http import Client, RemoteSettings, WebAddress, for_one_document
 from ingest.sources.page_cache import CachedPage, PageCache
+from ingest.sources.protocols import Entry, Gone, OfferedSecret, SourceContext, Unlisted, Webhook
+from ingest.sources.webhooks import is_signed
 from knowledge.document import Document
-from knowledge.errors import HttpError, SourceError
+from knowledge.errors import GoneError, HttpError, SourceError
 
 _VERSION = "2025-09-03"
 _SETTLES_AFTER = 120  # Stamps are rounded down to the minute, so two edits can share one.
@@ -51,6 +54,13 @@ class NotionSettings(RemoteSettings):
         theirs = (each.roots for each in self._others.values() if isinstance(each, NotionSettings))
         inner = {root for roots in theirs for root in roots} - {*self.roots}
         return tuple(sorted({*self.exclude_pages, *inner}))
+
+    def check_webhook(self, webhook: Webhook) -> bool | OfferedSecret:
+        """Notion sends its secret once, unsigned. After that it signs as other services do."""
+        if not webhook.secret:
+            with suppress(LookupError, TypeError, ValueError, RecursionError):
+                return OfferedSecret(str(json.loads(webhook.body)["verification_token"])[:200])
+        return is_signed(webhook)
 
     def open(self, context: SourceContext) -> "Notion":
         return Notion(self, context)
@@ -104,7 +114,14 @@ class Notion:
             await self._cache.keep_only(self._seen - set(self._settings.leaves_out))
 
     async def fetch(self, entry: Entry) -> Document:
-        return await self._cache.document(self._name, entry.id)
+        """A listing has mostly cached the page. If not, it is read now."""
+        if not (cached := await self._cache.get(entry.id)):
+            with for_one_document():
+                facts = await self._get(f"pages/{entry.id}")
+                if _is_gone(facts):
+                    raise GoneError("it is gone")
+                cached = await self._read(entry.id, facts)
+        return cached.document(self._name, entry.id)
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -118,7 +135,7 @@ class Notion:
     async def _visit(self, node: _Node) -> _Visit:
         try:
             facts = node.facts or await self._get(f"{node.route}/{node.id}")
-            if not facts or any(map(facts.get, ("in_trash", "is_archived", "archived"))):
+            if _is_gone(facts):
                 self._lost.add(node.id)
                 return None, ()
             if not await self._stands_where_it_was_found(node, facts) or node.id in self._seen:
@@ -145,23 +162,25 @@ class Notion:
                 break
         return False
 
+    async def _read(self, key: str, facts: Any) -> CachedPage:
+        """The page from the cache, or from Notion if its time stamp or properties have moved."""
+        edited, heading = facts["last_edited_time"], notion_blocks.properties(facts)
+        stamp, cached = f"{edited} {heading}", await self._cache.get(key)
+        if cached and cached.notes.get("stamp") == stamp:
+            return cached
+        has_settled = time.time() > (timestamp(edited) or 0) + _SETTLES_AFTER
+        children: dict[str, str] = {}
+        blocks = await self._blocks(key, (key,), children)
+        markdown = f"{heading}\n\n{notion_blocks.to_markdown(blocks)}".strip()
+        author = await self._name_of(facts["created_by"]["id"])
+        page = Page(markdown, notion_blocks.title_of(facts), author, timestamp(edited))
+        cached = CachedPage(page, facts["url"], {"stamp": stamp if has_settled else "", **children})
+        await self._cache.put(key, cached)
+        return cached
+
     async def _page(self, node: _Node, facts: Any) -> _Visit:
-        title, stamp = notion_blocks.title_of(facts), facts["last_edited_time"]
-        heading = notion_blocks.properties(facts)
-        cached = await self._cache.get(node.id)
-        if not cached or cached.notes.get("stamp") != f"{stamp} {heading}":
-            settled = time.time() > (timestamp(stamp) or 0) + _SETTLES_AFTER
-            children: dict[str, str] = {}
-            blocks = await self._blocks(node.id, (node.id,), children)
-            markdown = f"{heading}\n\n{notion_blocks.to_markdown(blocks)}".strip()
-            page = Page(
-                markdown, title, await self._name_of(facts["created_by"]["id"]), timestamp(stamp)
-            )
-            cached = CachedPage(
-                page, facts["url"], {"stamp": f"{stamp} {heading}" * settled, **children}
-            )
-            await self._cache.put(node.id, cached)
-        path = f"{node.above}{title}"
+        cached = await self._read(node.id, facts)
+        path = f"{node.above}{notion_blocks.title_of(facts)}"
         found = ((key, *note.split()) for key, note in cached.notes.items() if key != "stamp")
         nodes = [
             _Node(route, key, f"{path}/", frozenset(parents)) for key, route, *parents in found
@@ -259,3 +278,7 @@ class Notion:
             if error.status in (404, also_missing):
                 return None
             raise
+
+
+def _is_gone(facts: Any) -> bool:
+    return not facts or any(map(facts.get, ("in_trash", "is_archived", "archived")))

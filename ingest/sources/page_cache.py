@@ -10,9 +10,10 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from ingest.formats import Page
-from ingest.sources import Entry, document_of
+from ingest.sources.documents import document_of
+from ingest.sources.protocols import Entry
 from knowledge.document import Document, digest
-from knowledge.errors import DocumentError, SourceError
+from knowledge.errors import SourceError
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,9 @@ class CachedPage:
     def entry(self, key: str, path: str) -> Entry:
         page = self.page
         return Entry(key, digest(page.title, page.markdown, page.updated_at, self.url, path), path)
+
+    def document(self, source: str, key: str) -> Document:
+        return document_of(self.page, source, key, self.url, self.page.updated_at)
 
 
 _JSON = TypeAdapter(CachedPage)
@@ -63,11 +67,6 @@ class PageCache:
                 await asyncio.to_thread(write)
         except OSError as error:
             raise SourceError(f"{self.folder} cannot be written ({error.strerror}).") from error
-
-    async def document(self, source: str, key: str) -> Document:
-        if not (cached := await self.get(key)):
-            raise DocumentError("its stored copy is lost, and the next sync reads it again")
-        return document_of(cached.page, source, key, cached.url, cached.page.updated_at)
 
     async def keep_only(self, keys: Iterable[str]) -> None:
         def prune() -> None:

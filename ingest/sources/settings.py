@@ -2,15 +2,24 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Mapping
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 from urllib.parse import quote
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
-from ingest import cron
-from ingest.sources import Source, SourceContext
-from knowledge.access import Inner, Policy, Principal, is_under, path_matches, person_or_group
+from ingest.sources import timetable
+from ingest.sources.protocols import Source, SourceContext
+from knowledge.access import (
+    EVERYONE,
+    Inner,
+    Policy,
+    Principal,
+    is_under,
+    path_matches,
+    person_or_group,
+)
 from knowledge.catalog.policies import Configured
 from knowledge.document import digest
 from knowledge.settings import Duration, SettingsTable
@@ -91,7 +100,7 @@ class SourceSettings(SettingsTable):
         if self.cron is not None:
             if "every" in self.model_fields_set:
                 raise ValueError("give either `every` or `cron`, not both")
-            cron.trigger(self.cron, self.timezone)
+            timetable.next_time(self.cron, self.timezone, datetime.now(UTC))
         return self
 
     def spellings(self, pattern: str) -> tuple[str, ...]:
@@ -122,8 +131,13 @@ class SourceSettings(SettingsTable):
         return warnings
 
     def policy(self, name: str) -> Policy:
+        """What these settings say about who may read the documents."""
         return Policy(
-            self.readers, self._patterns, external_models=self.external_models, inner=self._inner()
+            self.readers,
+            self._patterns,
+            mirrors=self.sweeps is not None,
+            external_models=self.external_models,
+            inner=self._inner(),
         )
 
     @property
@@ -198,3 +212,15 @@ class SourceSettings(SettingsTable):
 
     @abstractmethod
     def open(self, context: SourceContext) -> Source: ...
+
+
+class MirrorSettings(SourceSettings):
+    """The settings of a kind that reports its documents' permissions, which then hold as well."""
+
+    readers: tuple[Principal, ...] = (EVERYONE,)
+    sweep_every: Duration = 600
+    withhold_after: Duration = 24 * 3600
+
+    @property
+    def sweeps(self) -> tuple[float, float]:
+        return self.sweep_every, self.withhold_after

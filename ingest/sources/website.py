@@ -16,11 +16,18 @@ from protego import Protego
 from pydantic import Field
 
 from ingest.formats import files, isolated
-from ingest.sources import Entry, Gone, SourceContext, Unlisted
-from ingest.sources.http import USER_AGENT, Client, RemoteSettings, Response, WebAddress
+from ingest.sources.http import (
+    USER_AGENT,
+    Client,
+    RemoteSettings,
+    Response,
+    WebAddress,
+    for_one_document,
+)
 from ingest.sources.page_cache import CachedPage, PageCache
+from ingest.sources.protocols import Entry, Gone, SourceContext, Unlisted
 from knowledge.document import Document
-from knowledge.errors import DocumentError, HttpError, SourceError
+from knowledge.errors import DocumentError, GoneError, HttpError, SourceError
 
 _REDIRECTS = 10
 _SITEMAPS = 500
@@ -92,7 +99,13 @@ class Website:
             await self._cache.keep_only(self._seen)
 
     async def fetch(self, entry: Entry) -> Document:
-        return await self._cache.document(self._name, entry.id)
+        """A listing has mostly cached the page. If not, it is read now."""
+        if not (cached := await self._cache.get(entry.id)):
+            with for_one_document():
+                reply = await self._get(entry.id)
+            if "Location" in reply.headers or not (cached := await self._read(entry.id, reply)):
+                raise GoneError("it is gone")
+        return cached.document(self._name, entry.id)
 
     async def aclose(self) -> None:
         await self._http.aclose()

@@ -1,173 +1,135 @@
 """Make a listing's paths and permissions hold, before anything is fetched.
 
-Only differences are written, in small transactions, since each one holds up the bot's inbox.
+Only differences are written, in small transactions: on SQLite, each one holds up the bot's inbox.
 """
 
-import asyncio
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import replace
 from functools import partial
 
 from sqlalchemy import Connection
 
 from ingest.registry import ConfiguredSource
-from ingest.sources import Source
-from ingest.sources.settings import SourceSettings
-from ingest.sync import listing
-from ingest.sync.listing import Listing
-from ingest.sync.moves import InnerPage, Moves, inner_pages, left_inner_sources
-from knowledge.access import Paths
+from ingest.sources.protocols import Source
+from ingest.sync import listing, withholding
+from ingest.sync.listing import Listed, Listing
 from knowledge.catalog import (
     Catalog,
+    all_ids,
     batches,
     documents,
-    events,
     grants,
     leases,
     policies,
     rules,
-    state,
     withheld,
 )
-from knowledge.catalog.grants import Account, Grant
+from knowledge.catalog.grants import Account
 from knowledge.catalog.leases import Lease
-from knowledge.catalog.withheld import Suspicion
 from knowledge.errors import SourceError
+
+_WRITTEN_AT_ONCE = 100
 
 
 def while_in_force(lease: Lease, configured: ConfiguredSource) -> Lease:
     """The same lease, whose writes fail once the source has other settings."""
-    name, stamp = configured.name, configured.record.stamp
-    return replace(lease, check=partial(policies.check, source=name, stamp=stamp))
+    check = partial(policies.check, source=configured.name, stamp=configured.record.stamp)
+    return replace(lease, check=check)
 
 
-async def list_and_apply(catalog: Catalog, configured: ConfiguredSource, source: Source) -> Listing:
-    name, settings = configured.name, configured.settings
-    # One listing at a time, so that an older one never overwrites a newer one's permissions.
-    async with leases.hold(catalog, f"sweep {name}") as held:
-        lease = while_in_force(held, configured)
-        try:
-            listed = await listing.read(configured, source)
-        except SourceError as error:
-            if settings.sweeps:
-                await lease.write(grants.record_failure, name, str(error))
-            raise
-        await apply(lease, name, settings, listed)
-    return listed
+@asynccontextmanager
+async def listed_and_applied(
+    catalog: Catalog, configured: ConfiguredSource, source: Source, since: str | None = None
+) -> AsyncIterator[Listing]:
+    """List the source and apply its paths and permissions. The block then gets the listing."""
+    with ExitStack() as cleanup:
+        # One listing at a time, so that an older one never overwrites a newer one's permissions.
+        async with leases.hold(catalog, f"sweep {configured.name}") as held:
+            lease = while_in_force(held, configured)
+            try:
+                listed = await listing.read(configured, source, since)
+            except SourceError as error:
+                if configured.policy.mirrors:
+                    await lease.write(grants.record_failure, configured.name, str(error))
+                raise
+            cleanup.callback(listed.close)
+            await apply(lease, configured, listed)
+        yield listed
 
 
-async def apply(lease: Lease, name: str, settings: SourceSettings, listed: Listing) -> None:
-    stored = await lease.catalog.read(_Stored.read, name)
-    changes = await asyncio.to_thread(_Changes.between, stored, listed, name, settings)
-    for ids in batches(list(changes.suspicions)):
-        await lease.write(withheld.add, name, {key: changes.suspicions[key] for key in ids})
-    if changes.newly_withheld:
-        count = changes.newly_withheld
-        await lease.write(lambda db: events.add(db, "pages_withheld", name, count=count))
-    if changes.inner_pages != stored.inner_pages:
-        await lease.write(state.put, _inner_pages_key(name), changes.inner_pages)
-
+async def apply(lease: Lease, configured: ConfiguredSource, listed: Listing) -> None:
+    """Bring the stored paths, grants and accounts in step with a listing."""
+    name, sweeps = configured.name, configured.settings.sweeps
+    suspected, cleared = await withholding.record(lease, configured, listed)
     # People lose rights before pages change readers, and gain them after. So nobody meets an old
     # membership together with a new grant.
-    for ids in batches(changes.closed_accounts):
-        await lease.write(grants.drop_accounts, name, ids)
-    for accounts in batches(changes.narrowed_accounts):
+    changed = await _narrow_accounts(lease, name, listed) if sweeps and listed.is_whole else []
+    async for batch in listed.batches():
+        differences = await lease.catalog.read(_differences, name, batch, suspected)
+        for some in batches(differences, _WRITTEN_AT_ONCE):
+            await lease.write(_write_documents, name, some)
+    for ids in batches(list(suspected), _WRITTEN_AT_ONCE):
+        if unlisted := await listed.absent(ids):
+            await lease.write(rules.refresh, name, unlisted)
+    if sweeps:
+        await _deny_the_absent(lease, name, listed)
+    for accounts in batches(changed, _WRITTEN_AT_ONCE):
         await lease.write(grants.put_accounts, name, accounts)
-    for ids in batches(sorted({*changes.paths, *changes.grants, *changes.suspicions})):
-        await lease.write(changes.write_documents, name, ids)
-    for accounts in batches(changes.accounts):
-        await lease.write(grants.put_accounts, name, accounts)
-
-    for ids in batches(changes.cleared):
+    for ids in batches(cleared):
         await lease.write(withheld.drop, name, ids)
-    if settings.sweeps:
-        await lease.write(grants.record_success, name, settings.sweeps[1])
+    if sweeps and listed.is_whole:
+        await lease.write(grants.record_success, name, sweeps[1])
 
 
-def _inner_pages_key(name: str) -> str:
-    return f"inner pages of {name}"
+async def _narrow_accounts(lease: Lease, name: str, listed: Listing) -> list[Account]:
+    """Take from each account what it has lost. Return the accounts that are new or changed."""
+    stored = await lease.catalog.read(grants.stored_accounts, name)
+    for ids in batches(list(stored.keys() - {each.id for each in listed.accounts})):
+        await lease.write(grants.drop_accounts, name, ids)
+    changed = [each for each in listed.accounts if stored.get(each.id) != each]
+    narrowed = [
+        replace(each, principals=tuple({*each.principals} & {*old.principals}))
+        for each in changed
+        if (old := stored.get(each.id))
+    ]
+    for accounts in batches(narrowed, _WRITTEN_AT_ONCE):
+        await lease.write(grants.put_accounts, name, accounts)
+    return changed
 
 
-@dataclass(frozen=True)
-class _Stored:
-    paths: Mapping[str, Paths]
-    held: set[str]
-    grants: Mapping[str, Grant]
-    accounts: Mapping[str, Account]
-    suspicions: Mapping[str, Suspicion]
-    inner_pages: Mapping[str, InnerPage]
-
-    @classmethod
-    def read(cls, db: Connection, name: str) -> "_Stored":
-        return cls(
-            documents.paths(db, name),
-            set(documents.paths(db, name, held=True)),
-            grants.stored(db, name),
-            grants.stored_accounts(db, name),
-            withheld.of(db, name),
-            {k: InnerPage(*v) for k, v in (state.value(db, _inner_pages_key(name)) or {}).items()},
-        )
+def _differences(
+    db: Connection, name: str, batch: Sequence[Listed], suspected: Collection[str]
+) -> list[Listed]:
+    """Those that have moved, have another grant, or are newly suspected."""
+    ids = [each.entry.id for each in batch]
+    paths, granted = documents.paths(db, name, ids=ids), grants.stored(db, name, ids)
+    return [
+        each
+        for key, each in zip(ids, batch, strict=True)
+        if paths.get(key, each.entry.paths) != each.entry.paths
+        or granted.get(key) != each.grant
+        or key in suspected
+    ]
 
 
-@dataclass(frozen=True)
-class _Changes:
-    """What a listing says that the catalog does not."""
+def _write_documents(db: Connection, name: str, batch: Sequence[Listed]) -> None:
+    ids = [each.entry.id for each in batch]
+    stored = documents.paths(db, name, ids=ids)
+    paths = {each.entry.id: each.entry.paths for each in batch}
+    documents.move(db, name, {key: paths[key] for key in stored if stored[key] != paths[key]})
+    grants.put(db, name, {each.entry.id: each.grant for each in batch})
+    rules.refresh(db, name, ids)
 
-    paths: Mapping[str, Paths]
-    grants: Mapping[str, Grant | None]
-    accounts: Sequence[Account]
-    narrowed_accounts: Sequence[Account]
-    """Each changed account with only the principals that it had and keeps."""
-    closed_accounts: Sequence[str]
-    suspicions: Mapping[str, Suspicion]
-    cleared: Sequence[str]
-    newly_withheld: int
-    inner_pages: Mapping[str, InnerPage]
 
-    @classmethod
-    def between(
-        cls, stored: _Stored, listed: Listing, name: str, settings: SourceSettings
-    ) -> "_Changes":
-        now = {key: each.paths for key, each in listed.entries.items()}
-        missing = stored.paths.keys() - now.keys() - stored.held - listed.inner_pages.keys()
-        policy = settings.policy(name)
-        # Whoever takes a source out of the settings means its pages to go to the outer one.
-        guarded = {
-            k: v for k, v in stored.inner_pages.items() if v.source in settings.other_sources
-        }
-        unlisted = {k: v for k, v in guarded.items() if k not in now and not listed.lacks(k)}
-        moves = Moves(
-            policy,
-            stored.paths,
-            now,
-            {k for k in missing if listed.lacks(k) and not settings.excludes(stored.paths[k][0])},
-            stored.suspicions,
-            left_inner_sources(guarded, {*listed.inner_pages, *unlisted}, now),
-        )
-        suspicions = {k: v for k, v in moves.suspicions().items() if k not in listed.inner_pages}
-        granted = {key: each.grant for key, each in listed.entries.items() if each.grant}
-        accounts = [each for each in listed.accounts if stored.accounts.get(each.id) != each]
-        return cls(
-            paths={key: paths for key, paths in moves.arrivals.items() if key in stored.paths},
-            grants={
-                key: granted.get(key)
-                for key in granted.keys() | stored.grants.keys()
-                if granted.get(key) != stored.grants.get(key)
-            },
-            accounts=accounts,
-            narrowed_accounts=[
-                replace(each, principals=tuple({*each.principals} & {*old.principals}))
-                for each in accounts
-                if (old := stored.accounts.get(each.id))
-            ],
-            closed_accounts=list(stored.accounts.keys() - {each.id for each in listed.accounts}),
-            suspicions={k: why for k, why in suspicions.items() if stored.suspicions.get(k) != why},
-            cleared=list(stored.suspicions.keys() - suspicions.keys()),
-            newly_withheld=len(suspicions.keys() & now.keys() - stored.suspicions.keys()),
-            inner_pages=unlisted | inner_pages(policy, listed.inner_pages),
-        )
+async def _deny_the_absent(lease: Lease, name: str, listed: Listing) -> None:
+    """Take away the grants that the source no longer gives, even in a part that it did not list."""
 
-    def write_documents(self, db: Connection, name: str, ids: Sequence[str]) -> None:
-        documents.move(db, name, {key: self.paths[key] for key in ids if key in self.paths})
-        grants.put(db, name, {key: self.grants[key] for key in ids if key in self.grants})
+    def deny(db: Connection, ids: Sequence[str]) -> None:
+        grants.put(db, name, dict.fromkeys(ids))
         rules.refresh(db, name, ids)
+
+    async for ids in all_ids(lease.catalog, grants.ids_after, name):
+        absent = [key for key in await listed.absent(ids) if listed.is_whole or key in listed.gone]
+        for some in batches(absent, _WRITTEN_AT_ONCE):
+            await lease.write(deny, some)

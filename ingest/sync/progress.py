@@ -12,6 +12,10 @@ Progress = Callable[[str, int, int | None], None]
 """Told what is happening, how many documents are done, and of how many."""
 
 
+class Forecast(str):
+    """A `Progress` text that says how long is left, as in "indexing, about 3 minutes left"."""
+
+
 def quietly(_doing: str, _done: int, _total: int | None) -> None:
     """Show no progress."""
 

@@ -2,24 +2,37 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
 import structlog
+from sqlalchemy import Connection
 
 from ingest.registry import ConfiguredSource
-from ingest.sources import Entry, Source, page_cache
+from ingest.sources import page_cache
+from ingest.sources.protocols import Entry, Source
 from ingest.sync import linking, listing, permissions
 from ingest.sync.dry_run import DryRunWriter
 from ingest.sync.listing import Listing
-from ingest.sync.progress import Pace, Progress, quietly
+from ingest.sync.progress import Forecast, Pace, Progress, quietly
 from ingest.sync.repair import repair_if_free
 from ingest.sync.report import SyncReport
 from ingest.sync.writer import BATCH, Writer, writing
 from knowledge.base import KnowledgeBase
-from knowledge.catalog import documents, events, sources, withheld
+from knowledge.catalog import (
+    Catalog,
+    all_ids,
+    batches,
+    cursors,
+    documents,
+    events,
+    sources,
+    withheld,
+)
+from knowledge.catalog.cursors import Bookmark
 from knowledge.catalog.documents import Known, Revision
 from knowledge.catalog.sources import Failure
 from knowledge.document import Passage
@@ -37,8 +50,11 @@ _SUSPECT_COUNT = 20
 
 async def sweep(base: KnowledgeBase, configured: ConfiguredSource) -> None:
     """Read a wiki's permissions again. It fetches and embeds nothing, and may run beside a sync."""
-    async with configured.open() as source:
-        await permissions.list_and_apply(base.catalog, configured, source)
+    async with (
+        configured.open() as source,
+        permissions.listed_and_applied(base.catalog, configured, source),
+    ):
+        pass
     await repair_if_free(base, configured.name)
 
 
@@ -93,36 +109,69 @@ class _Sync:
     progress: Progress
     mode: Mode
     purged: frozenset[str]
-    known: dict[str, Known] = field(default_factory=dict)
+    stored_before: int = 0
+    """How many documents the catalog had of this source."""
     vanished: list[str] = field(default_factory=list)
     """Listed, and gone by the time that they were fetched."""
 
+    @property
+    def catalog(self) -> Catalog:
+        return self.writer.base.catalog
+
     async def run(self) -> None:
-        catalog, name = self.writer.base.catalog, self.writer.source
-        self.known = await catalog.read(documents.known, name)
+        name = self.configured.name
+        self.stored_before = await self.catalog.read(documents.count, name)
         self.progress("listing", 0, None)
         if self.mode == "dry_run":
-            listed = await listing.read(self.configured, self.source)
-        else:
-            listed = await permissions.list_and_apply(catalog, self.configured, self.source)
-        is_empty = not listed.entries
-        for key in self.purged:
-            listed.entries.pop(key, None)
-        self.report.failures = {gap.name: Failure(gap.reason) for gap in listed.gaps}
+            with closing(await listing.read(self.configured, self.source)) as listed:
+                return await self._follow(listed)
+        stamp = self.configured.record.stamp
+        last = await self.catalog.read(cursors.usable, name, stamp)
+        async with permissions.listed_and_applied(
+            self.catalog, self.configured, self.source, last.cursor if last else None
+        ) as listed:
+            await self._follow(listed)
+        if listed.cursor is not None:
+            listed_at = last.listed_at if last and not listed.is_whole else time.time()
+            bookmark = Bookmark(listed.cursor, listed_at, stamp)
+            await self.writer.lease.write(self._keep_bookmark, bookmark)
+        await linking.link(self.writer.base)
+        await self.writer.base.tidy()
+
+    def _keep_bookmark(self, db: Connection, bookmark: Bookmark) -> None:
+        """Keep it, unless something is left that only a full listing would bring up again."""
+        name, report = self.configured.name, self.report
+        may_pass = any(failure.version is None for failure in report.failures.values())
+        was_unpurged = self.purged - documents.purged(db, name)
+        is_left = may_pass or was_unpurged or report.held or self.configured.policy.inner
+        cursors.put(db, name, None if is_left else bookmark)
+
+    async def _follow(self, listed: Listing) -> None:
+        """Remove what is gone, and then fetch and embed what is new or changed."""
+        name, report = self.configured.name, self.report
+        report.failures = {part.name: Failure(part.reason) for part in listed.unlisted}
         # Removals come first, so that a failing embedder keeps nothing stale.
-        gone = [key for key in self.known if listed.lacks(key)]
+        gone: list[str] = []
+        async for ids in all_ids(self.catalog, documents.ids_after, name):
+            absent = await listed.absent(ids)
+            gone += filter(listed.is_surely_gone, absent)
+            if not listed.is_whole:
+                report.unchanged += sum(not listed.is_surely_gone(key) for key in absent)
         await self._remove([key for key in gone if key in listed.inner_pages])
         missing = [key for key in gone if key not in listed.inner_pages]
-        await self._remove_or_hold(missing, is_suspect=is_empty)
+        await self._remove_or_hold(missing, is_suspect=listed.is_whole and not await listed.count())
         stale = await self._compare(listed)
         await self.writer.restore_lost_points()
         await self.writer.repair()
-        await self._update(stale, len(listed.entries))
-        await self._remove_or_hold([key for key in self.vanished if key in self.known])
+        await self._update(listed, stale)
+        await self._remove_or_hold(list(await self._known(self.vanished)))
         await self.writer.finish()
-        if self.mode != "dry_run":
-            await linking.link(self.writer.base)
-            await self.writer.base.tidy()
+
+    async def _known(self, ids: Sequence[str]) -> dict[str, Known]:
+        found: dict[str, Known] = {}
+        for batch in batches(ids):
+            found |= await self.catalog.read(documents.known, self.configured.name, batch)
+        return found
 
     async def _remove(self, gone: list[str]) -> None:
         if gone:
@@ -131,59 +180,68 @@ class _Sync:
             self._plan("remove", *gone)
 
     async def _remove_or_hold(self, gone: list[str], *, is_suspect: bool = False) -> None:
-        is_suspect |= len(gone) > max(_SUSPECT_COUNT, len(self.known) * _SUSPECT_SHARE)
+        is_suspect |= len(gone) > max(_SUSPECT_COUNT, self.stored_before * _SUSPECT_SHARE)
         if not is_suspect or self.mode == "confirm_removals":
             return await self._remove(gone)
         self.report.held += len(gone)
         self._plan("hold", *gone)
-        newly = [key for key in gone if not self.known[key].held]
+        newly = [key for key, known in (await self._known(gone)).items() if not known.held]
         await self.writer.hold(newly, held=True)
         if newly and self.mode != "dry_run":
             await self.writer.lease.write(
                 lambda db: events.add(
-                    db, "removals_held", self.writer.source, held=len(gone), of=len(self.known)
+                    db, "removals_held", self.writer.source, held=len(gone), of=self.stored_before
                 )
             )
 
-    async def _compare(self, listed: Listing) -> list[Entry]:
-        """Return the entries that must be fetched."""
-        hopeless = await self.writer.base.catalog.read(sources.hopeless, self.writer.source)
+    async def _compare(self, listed: Listing) -> list[str]:
+        """Count the documents that need nothing. Return the ids of those that must be fetched."""
+        hopeless = await self.catalog.read(sources.hopeless, self.configured.name)
         stale, back = [], []
-        for key, entry in listed.entries.items():
-            version = self._version(entry)
-            if key in self.known and self.known[key].version == version:
-                self.report.unchanged += 1
-                back += [key] * self.known[key].held
-            elif key in hopeless and hopeless[key].version == version:
-                self.report.failures[key] = hopeless[key]
-            else:
-                stale.append(entry)
+        async for batch in listed.batches():
+            entries = [each.entry for each in batch if each.entry.id not in self.purged]
+            known = await self._known([each.id for each in entries])
+            for entry in entries:
+                key, version, failure = entry.id, self._version(entry), hopeless.pop(entry.id, None)
+                if key in known and known[key].version == version:
+                    self.report.unchanged += 1
+                    if known[key].held:
+                        back.append(key)
+                elif failure and failure.version == version:
+                    self.report.failures[key] = failure
+                else:
+                    stale.append(key)
+        if not listed.is_whole:  # These are as unreadable as they were.
+            self.report.failures |= {k: why for k, why in hopeless.items() if k not in listed.gone}
         await self.writer.hold(back, held=False)
         return stale
 
-    async def _update(self, stale: list[Entry], total: int) -> None:
-        """The next batch is fetched and cut while this one is embedded."""
+    async def _update(self, listed: Listing, stale: list[str]) -> None:
+        """Fetch and embed. The next batch is fetched and cut while this one is embedded."""
         waiting, pace = iter(stale), Pace(len(stale))
+        total = self._done + len(stale)
         await self._show(total, pace)
-        upcoming = asyncio.create_task(self._next_batch(waiting))
+        upcoming = asyncio.create_task(self._next_batch(listed, waiting))
         try:
             while (batch := await upcoming).revisions:
-                upcoming = asyncio.create_task(self._next_batch(waiting))
+                upcoming = asyncio.create_task(self._next_batch(listed, waiting))
+                before = await self._known([each.document.id for each in batch.revisions])
                 await self.writer.replace(batch.revisions, batch.passages)
                 for revision in batch.revisions:
-                    self._count(revision)
+                    self._count(revision, before.get(revision.document.id))
                 await self._show(total, pace)
         finally:
             upcoming.cancel()
             await asyncio.gather(upcoming, return_exceptions=True)
         self.progress("indexing", total, total)
 
-    async def _next_batch(self, waiting: Iterator[Entry]) -> _Batch:
+    async def _next_batch(self, listed: Listing, waiting: Iterator[str]) -> _Batch:
         batch = _Batch()
         while max(len(batch.passages), len(batch.revisions)) < BATCH * 0.9 and (
-            entries := list(islice(waiting, self.configured.settings.concurrency))
+            ids := list(islice(waiting, self.configured.settings.concurrency))
         ):
-            for fetched in await asyncio.gather(*map(self._fetch, entries), return_exceptions=True):
+            fetches = map(self._fetch, await listed.entries(ids))
+            for fetched in await asyncio.gather(*fetches, return_exceptions=True):
                 if isinstance(fetched, BaseException):
                     raise fetched
                 if fetched:
@@ -210,8 +268,7 @@ class _Sync:
     def _version(self, entry: Entry) -> str:
         return f"{self.configured.settings.fingerprint}:{entry.version}"
 
-    def _count(self, revision: Revision) -> None:
-        before = self.known.get(revision.document.id)
+    def _count(self, revision: Revision, before: Known | None) -> None:
         if before is None:
             self.report.added += 1
             self._plan("add", revision.path)
@@ -225,10 +282,16 @@ class _Sync:
         if self.mode == "dry_run":
             self.report.plan += [(action, name) for name in names]
 
-    async def _show(self, total: int, pace: Pace) -> None:
+    @property
+    def _done(self) -> int:
         report = self.report
-        done = report.added + report.changed + report.unchanged + len(report.failures)
+        return report.added + report.changed + report.unchanged + len(report.failures)
+
+    async def _show(self, total: int, pace: Pace) -> None:
+        done = self._done
         left = pace.time_left(pace.total - (total - done))
-        self.progress(f"indexing, {left}" if left else "indexing", min(done, total), total)
+        self.progress(
+            Forecast(f"indexing, {left}") if left else "indexing", min(done, total), total
+        )
         if left and self.mode != "dry_run":
             await self.writer.lease.write(sources.note_time_left, self.writer.source, left)

@@ -9,7 +9,7 @@ import math
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import partial
@@ -244,3 +244,13 @@ def upsert(db: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None
 def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
     """A statement can only take so many parameters."""
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+async def all_ids(
+    catalog: Catalog, ids_after: Callable[[Connection, str, str | None], list[str]], source: str
+) -> AsyncIterator[list[str]]:
+    """Page through a source's ids, so that they are never all in memory."""
+    last = None
+    while ids := await catalog.read(ids_after, source, last):
+        yield ids
+        last = ids[-1]

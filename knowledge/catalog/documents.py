@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
 
 from knowledge import access
 from knowledge.access import Audience, Paths
@@ -45,10 +45,25 @@ class Known:
     """Kept, but shown to nobody, until its source lists it again or it is removed."""
 
 
-def known(db: Connection, source: str) -> dict[str, Known]:
-    columns = documents.c["id", "version", "content_hash", "held"]
-    rows = db.execute(select(*columns).where(documents.c.source == source))
-    return {row.id: Known(row.version, row.content_hash, row.held) for row in rows}
+def known(db: Connection, source: str, ids: Sequence[str] | None = None) -> dict[str, Known]:
+    """By id, what is stored of these documents, or of all of the source's."""
+    these = select(*documents.c["id", "version", "content_hash", "held"])
+    these = these.where(documents.c.source == source)
+    if ids is not None:
+        these = these.where(documents.c.id.in_(ids))
+    return {key: Known(*facts) for key, *facts in db.execute(these).all()}
+
+
+def count(db: Connection, source: str) -> int:
+    return db.scalar(select(func.count()).where(documents.c.source == source)) or 0
+
+
+def ids_after(db: Connection, source: str, last: str | None) -> list[str]:
+    """The next 500 of the source's ids, for `all_ids`."""
+    these = select(documents.c.id).where(documents.c.source == source)
+    if last is not None:
+        these = these.where(documents.c.id > last)
+    return list(db.scalars(these.order_by(documents.c.id).limit(500)))
 
 
 def hold(db: Connection, source: str, ids: Sequence[str], *, held: bool) -> None:
@@ -64,11 +79,15 @@ def names(db: Connection, sources: Sequence[str]) -> list[tuple[str, str, str, s
     return [(row.source, row.id, row.title, row.url) for row in rows]
 
 
-def paths(db: Connection, source: str, *, held: bool | None = None) -> dict[str, Paths]:
-    """By id. `held` chooses only those that are, or are not."""
+def paths(
+    db: Connection, source: str, *, held: bool | None = None, ids: Sequence[str] | None = None
+) -> dict[str, Paths]:
+    """By id, the paths of a source's documents. `held` and `ids` narrow down which."""
     these = select(*documents.c["id", "path", "aliases"]).where(documents.c.source == source)
     if held is not None:
         these = these.where(documents.c.held == held)
+    if ids is not None:
+        these = these.where(documents.c.id.in_(ids))
     return {row.id: rules.paths_of(row) for row in db.execute(these)}
 
 

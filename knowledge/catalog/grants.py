@@ -30,10 +30,19 @@ class Account:
     principals: tuple[str, ...]
 
 
-def stored(db: Connection, source: str) -> dict[str, Grant]:
+def stored(db: Connection, source: str, ids: Sequence[str]) -> dict[str, Grant]:
+    """By id, the grants of those of these documents that have one."""
     grant = cache(lambda layers, doubt: Grant(access.load_rule(layers), doubt))
-    rows = db.execute(select(grants).where(grants.c.source == source))
-    return {row.document: grant(row.layers, row.doubt) for row in rows}
+    these = select(grants).where(grants.c.source == source, grants.c.document.in_(ids))
+    return {row.document: grant(row.layers, row.doubt) for row in db.execute(these).all()}
+
+
+def ids_after(db: Connection, source: str, last: str | None) -> list[str]:
+    """The next 500 of the source's documents that have a grant, for `all_ids`."""
+    these = select(grants.c.document).where(grants.c.source == source)
+    if last is not None:
+        these = these.where(grants.c.document > last)
+    return list(db.scalars(these.order_by(grants.c.document).limit(500)))
 
 
 def put(db: Connection, source: str, changed: Mapping[str, Grant | None]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, Connection, delete, select, update
 
-from knowledge.catalog import dirty, documents, vectors
+from knowledge.catalog import cursors, dirty, documents, vectors
 from knowledge.catalog.tables import failures, purges
 from knowledge.document import PageKey, digest
 
@@ -19,7 +19,9 @@ def purge(db: Connection, page: PageKey) -> None:
 
 
 def unpurge(db: Connection, page: PageKey) -> None:
+    """Lift the bar. The page has not changed, so only a full listing brings it back."""
     db.execute(delete(purges).where(*_this(page)))
+    cursors.put(db, page[0], None)
 
 
 def gone_as(db: Connection, names: Collection[str], *, only_purged: bool) -> list[PageKey]:

@@ -20,6 +20,8 @@ LINK = re.compile(
 )
 INLINE_CODE = re.compile(r"(?<!`)(?P<ticks>`{1,3})(?!`)[^\n]{1,500}?(?<!`)(?P=ticks)(?!`)")
 LIST_MARK = re.compile(r"[ \t]{0,40}(?:[-*+]|\d{1,9}[.)])[ \t]+")
+GIVEN_ANCHOR = re.compile(r"\{:?\s?#([^\s{}]+)\s?\}$")
+"""As in "## Leave {#leave}", where the author names a heading's anchor."""
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _DECORATION = re.compile(
@@ -155,3 +157,8 @@ def fenced_runs(markdown: str) -> Iterator[tuple[str, str | None]]:
         run.append(line)
     if run:
         yield "".join(run), fence or None
+
+
+def heading_words(heading: str) -> str:
+    """A heading as a reader sees it, without its marks or a given anchor."""
+    return plain(GIVEN_ANCHOR.sub("", heading)).strip("*_ ")

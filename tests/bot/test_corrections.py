@@ -43,7 +43,8 @@ def test_edit_elsewhere_on_the_page_does_nothing(office):
     _, page = ask_about(office, "kayak", channel)
     office.company.write({"kayak.md": page.replace("All red", "All blue")})
     assert "1 changed" in office.admin("sync")
-    assert settled(office.company) and not office.slack.called("chat.update", channel)
+    until(lambda: settled(office.company))
+    assert not office.slack.called("chat.update", channel)
 
 
 def test_deleted_page_is_withdrawn_and_quoted_again_when_it_returns(office):

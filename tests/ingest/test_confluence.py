@@ -2,7 +2,7 @@
 
 import pytest
 
-from ingest.sources import Entry
+from ingest.sources.protocols import Entry
 from knowledge.catalog import events, sources
 from knowledge.errors import GoneError
 from tests import files

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from ingest.sources.git import GitSettings
-from ingest.sources.kinds import KINDS
+from ingest.sources.kinds import settings_class
 from knowledge.access import COLLEAGUE, allows
 from tests.company import changes, stored
 from tests.fakes.website import FakeWebsite
@@ -101,7 +101,7 @@ def test_links_lead_to_the_hosted_page(remote, link):
 )
 def test_pattern_may_start_at_either_root(given, pattern, path):
     restrict = [{"path": pattern, "readers": ["group:hr"]}]
-    settings = KINDS[given["type"]](**given, readers=["everyone"], restrict=restrict)
+    settings = settings_class(given["type"])(**given, readers=["everyone"], restrict=restrict)
     assert not allows(settings.policy("s").rule_for(path), (COLLEAGUE,))
 
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ingest.formats.files import parse
+from ingest.formats.text import decode
 from knowledge.errors import DocumentError
 from knowledge.text import markup
 
@@ -43,6 +44,27 @@ def test_file_reads_the_same_however_it_was_saved(encoding, line_end):
     assert parse("a.md", PAGE.replace("\n", line_end).encode(encoding)) == parse(
         "a.md", PAGE.encode()
     )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["Meals: €50 a day", "It’s £20 – “fine”", "Köln;1,5", "Zoë, ½ day", "naïve résumé"]
+)
+@pytest.mark.parametrize("before", [0, 30_000])
+def test_one_odd_character_is_right_in_a_short_or_a_long_file(encoding, text, before):
+    whole = "Plain words. " * before + text
+    assert decode(whole.encode(encoding)) == whole
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Отпуск составляет двадцать восемь дней в году."),
+        ("cp932", "年次有給休暇は二十日です。申請は二週間前までに提出してください。"),
+    ],
+)
+def test_code_page_of_another_script_is_recognised(encoding, text):
+    assert decode(text.encode(encoding)) == text
 
 
 def test_binary_file_is_refused():

@@ -3,10 +3,12 @@
 import os
 import subprocess
 import time
+import tomllib
 from pathlib import Path
 
 import pytest
 
+from ingest.sources.testing import SourceSuite
 from tests.company import ask, changes, stored
 from tests.fakes.loopback import until
 from tests.servers import free_port, is_listening, need
@@ -125,3 +127,24 @@ async def test_private_wiki_needs_a_bot_password_and_a_wrong_one_deletes_nothing
         app.environment["WIKI_PASSWORD"] = BOT_PASSWORD[::-1]
         assert "MediaWiki refused Reader@sync" in (await app.sync("ops")).error
         assert len(await stored(app, "ops")) == 1
+
+
+class Sandbox:
+    def __init__(self, wiki, settings):
+        self.wiki, self.settings, self.environment = wiki, settings, {}
+
+    def put(self, title, text):
+        self.wiki.edit(title, text)
+
+    def remove(self, title):
+        self.wiki.run("deleteBatch", text=title)
+
+    def break_down(self):
+        self.wiki.set("$wgGroupPermissions['*']['read'] = false;")
+
+
+class TestMediaWiki(SourceSuite):
+    @pytest.fixture
+    def sandbox(self, company, mediawiki):
+        written = tomllib.loads((company.folder / "footnote.toml").read_text())
+        return Sandbox(mediawiki, written["sources"]["ops"])

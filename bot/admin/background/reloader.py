@@ -1,9 +1,8 @@
 """Keep a running bot on one version of its access settings, and change that version on request."""
 
 import asyncio
-import uuid
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 import structlog
 from sqlalchemy import Connection
@@ -11,50 +10,16 @@ from sqlalchemy import Connection
 from bot import access_settings, settings
 from bot.access_settings import AccessVersion, LiveSettings
 from bot.environment import Environment
-from bot.store import Store
+from bot.store import Store, reloads
+from bot.store.reloads import ReloadOutcome
 from ingest.registry import NO_SOURCES, SourceRegistry
 from ingest.sync.repair import repair_all
 from knowledge.base import KnowledgeBase
-from knowledge.catalog import Catalog, state
 from knowledge.errors import FootnoteError, SettingsError, StoreError
 
 log = structlog.get_logger()
 
-_REQUESTS, _OUTCOMES = "reload requests", "reload outcomes"
-_LOOK_EVERY = 0.25
-_OUTCOMES_KEPT = 10
 _RIGHT_OF_WAY = 10  # Seconds for which a reload is left to replicas that have the file in force.
-
-
-@dataclass(frozen=True)
-class ReloadOutcome:
-    """What became of a reload."""
-
-    changes: list[str] = field(default_factory=list)
-    left_for_a_restart: list[str] = field(default_factory=list)
-    """The other settings that the file has changed."""
-    refusal: str = ""
-    """Why nothing at all was taken up."""
-
-
-async def request(catalog: Catalog, actor: str, patience: float) -> ReloadOutcome | None:
-    """Have one of the running replicas reload. None if that has not happened in time."""
-    key = uuid.uuid4().hex
-
-    def ask(db: Connection) -> None:
-        state.put(db, _REQUESTS, {**(state.value(db, _REQUESTS) or {}), key: actor})
-
-    await catalog.write(ask)
-    try:
-        async with asyncio.timeout(patience):
-            while True:  # The answer comes from another process.
-                if key in (outcomes := await catalog.read(state.value, _OUTCOMES) or {}):
-                    break
-                await asyncio.sleep(_LOOK_EVERY / 2)
-    except TimeoutError:
-        return None
-    await asyncio.sleep(_LOOK_EVERY * 2)  # By then the other replicas have followed.
-    return ReloadOutcome(**outcomes[key])
 
 
 @dataclass
@@ -79,41 +44,40 @@ class Reloader:
             await self.store.write_with_corpus(
                 access_settings.put_in_force, live.access, "serve", "start"
             )
-            await self.base.catalog.write(_take_requests)
+            await self.base.catalog.write(reloads.take_requests)
 
     async def run(self) -> None:
         with suppress(StoreError):
             await repair_all(self.base, self.sources)
         while True:
-            await asyncio.sleep(_LOOK_EVERY)
+            await asyncio.sleep(reloads.LOOK_EVERY)
             try:
                 await self._look()
             except StoreError:
                 continue  # The health checks tell of it.
             except FootnoteError as error:
                 log.error("the other replicas' settings cannot be used here", cause=str(error))
-                await asyncio.sleep(_LOOK_EVERY * 40)
+                await asyncio.sleep(reloads.LOOK_EVERY * 40)
 
     async def _look(self) -> None:
         catalog, own = self.base.catalog, self.live.access
 
         def read(db: Connection) -> tuple[bool, str, bool]:
-            is_asked = bool(state.value(db, _REQUESTS))
             return (
-                is_asked,
+                reloads.is_asked_for(db),
                 access_settings.recorded_stamp(db),
                 self.sources.are_in_force(db),
             )
 
         is_asked, stamp, is_in_force = await catalog.read(read)
-        self._asked_for = self._asked_for + _LOOK_EVERY if is_asked else 0
+        self._asked_for = self._asked_for + reloads.LOOK_EVERY if is_asked else 0
         has_their_file = self.live.settings.file == own.settings.file
         if self.signalled.is_set():
             self.signalled.clear()
             await self._reload("SIGHUP")
         elif is_asked and (has_their_file or self._asked_for > _RIGHT_OF_WAY):
-            for key, actor in (await catalog.write(_take_requests)).items():
-                await catalog.write(_report, key, await self._reload(actor))
+            for key, actor in (await catalog.write(reloads.take_requests)).items():
+                await catalog.write(reloads.report, key, await self._reload(actor))
         elif stamp != own.stamp and (version := await catalog.read(access_settings.recorded)):
             environment = await asyncio.to_thread(Environment.beside, self.live.settings.file)
             self.live.take_up(version, environment)
@@ -138,18 +102,6 @@ class Reloader:
         waiting = [key for key, value in written if value != getattr(live.settings, key)]
         log.info("reloaded the settings", changes=len(changes), left_for_a_restart=waiting)
         return ReloadOutcome(changes, waiting)
-
-
-def _take_requests(db: Connection) -> dict[str, str]:
-    """By id, who asked."""
-    requests = state.value(db, _REQUESTS) or {}
-    state.put(db, _REQUESTS, {})
-    return requests
-
-
-def _report(db: Connection, key: str, outcome: ReloadOutcome) -> None:
-    earlier = list((state.value(db, _OUTCOMES) or {}).items())[-_OUTCOMES_KEPT:]
-    state.put(db, _OUTCOMES, {**dict(earlier), key: asdict(outcome)})
 
 
 def _apply_again(db: Connection, version: AccessVersion) -> None:

@@ -1,11 +1,10 @@
 """The `reload` command."""
 
 from bot import access_settings
-from bot.admin.background import reloader
 from bot.admin.commands.context import CommandContext
 from bot.admin.reports import status
 from bot.answer.wording import literal
-from bot.store import replicas
+from bot.store import reloads, replicas
 from knowledge.errors import SettingsError, StoreError
 
 _PATIENCE = 60
@@ -16,7 +15,7 @@ async def command(context: CommandContext) -> str:
     catalog = context.base.catalog
     if not await catalog.read(replicas.is_any_running, context.settings.data_dir):
         return "No bot is running, so the settings file applies as it is."
-    if not (outcome := await reloader.request(catalog, context.actor, _PATIENCE)):
+    if not (outcome := await reloads.request(catalog, context.actor, _PATIENCE)):
         raise StoreError(f"The bot has not reloaded within {_PATIENCE} s. See its log.")
     if outcome.refusal and context.platform:
         return f"{_REFUSED} {literal(outcome.refusal, 2000)}"

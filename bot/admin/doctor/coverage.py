@@ -4,22 +4,24 @@ import asyncio
 import csv
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bot.admin.doctor.findings import Verdict
 from bot.answer.wording import counted
 from bot.directory import Directory
-from ingest.sync.listing import Listing
+from ingest.sync.listing import Listed
 from knowledge import access
 from knowledge.access import COLLEAGUE, Policy
-from knowledge.catalog.grants import Account
+from knowledge.catalog.grants import Account, Grant
 
 _SHOWN = 5
 
 
-def of_pages(name: str, listed: Listing, policy: Policy) -> Iterator[Verdict]:
-    entries = [(each.path, each.grant) for each in listed.entries.values() if each.grant]
+def of_pages(
+    name: str, found: Sequence[Listed], accounts: Sequence[Account], policy: Policy
+) -> Iterator[Verdict]:
+    entries = [(each.entry.path, each.grant) for each in found if each.grant]
     rules = [policy.rule_for(path, grant.rule) for path, grant in entries]
     open_to_all = sum(access.allows(rule, (COLLEAGUE,)) for rule in rules)
     unreadable = sum(not rule for rule in rules)
@@ -30,22 +32,20 @@ def of_pages(name: str, listed: Listing, policy: Policy) -> Iterator[Verdict]:
     )
 
     if not open_to_all and access.allows(access.rule(policy.readers), (COLLEAGUE,)):
-        yield (
-            "failed",
-            f"No page is company-wide, so channels get no answers. {_proposal(name, listed)}",
-        )
+        advice = _proposal(name, {grant for _, grant in entries}, accounts)
+        yield "failed", f"No page is company-wide, so channels get no answers. {advice}"
     for doubt, count in Counter(grant.doubt for _, grant in entries if grant.doubt).items():
         yield "warning", f"{counted(count, 'document')} hidden from some or all readers: {doubt}."
 
 
 async def of_accounts(
-    name: str, listed: Listing, directory: Directory, data_dir: Path
+    name: str, accounts: Sequence[Account], directory: Directory, data_dir: Path
 ) -> list[Verdict]:
     """Those whose address the wiki hides go into a file, for an admin to fill in."""
     mapped = set().union(*directory.accounts.values())
     unmatched = [
         each
-        for each in listed.accounts
+        for each in accounts
         if not each.email and mapped.isdisjoint({each.id, f"{name}/{each.id}"})
     ]
     if not unmatched:
@@ -72,10 +72,9 @@ def _write_directory(file: Path, source: str, accounts: list[Account]) -> None:
             rows.writerow(["", f"{source}/{each.id}", name])
 
 
-def _proposal(name: str, listed: Listing) -> str:
+def _proposal(name: str, grants: set[Grant], accounts: Sequence[Account]) -> str:
     prefix = f"group:{name}/".lower()
-    members = Counter(each for account in listed.accounts for each in account.principals)
-    grants = {entry.grant for entry in listed.entries.values() if entry.grant}
+    members = Counter(each for account in accounts for each in account.principals)
     groups = {
         each
         for grant in grants

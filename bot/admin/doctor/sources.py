@@ -1,5 +1,6 @@
 """List a source as a sync would."""
 
+from contextlib import closing
 from pathlib import Path
 
 from bot.admin.doctor import coverage
@@ -20,18 +21,18 @@ async def check(
 ) -> list[Verdict]:
     name, settings = configured.name, configured.settings
     async with configured.open() as source:
-        listed = await listing.read(configured, source)
-    outcomes: list[Verdict] = [
-        ("ok" if listed.entries else "warning", counted(len(listed.entries), "document"))
-    ]
-    outcomes += [("warning", f"{gap.name} is left out: {gap.reason}.") for gap in listed.gaps[:5]]
-    paths = [path for each in listed.entries.values() for path in each.paths]
+        with closing(await listing.read(configured, source)) as listed:
+            found = [each async for batch in listed.batches() for each in batch]
+    outcomes: list[Verdict] = [("ok" if found else "warning", counted(len(found), "document"))]
+    for part in listed.unlisted[:5]:
+        outcomes.append(("warning", f"{part.name} is left out: {part.reason}."))
+    paths = [path for each in found for path in each.entry.paths]
     outcomes += [("warning", text) for text in settings.idle_restrictions(paths)]
     if not settings.has_links:
         outcomes.append(("warning", _NO_LINKS))
     if (policy := configured.policy).mirrors:
-        outcomes += coverage.of_pages(name, listed, policy)
-        outcomes += await coverage.of_accounts(name, listed, directory, data_dir)
+        outcomes += coverage.of_pages(name, found, listed.accounts, policy)
+        outcomes += await coverage.of_accounts(name, listed.accounts, directory, data_dir)
     if (
         settings.webhook_secret_env
         and settings.webhook_secret_env not in configured.context.environment

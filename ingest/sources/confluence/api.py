@@ -11,9 +11,9 @@ from urllib.parse import parse_qsl, urlsplit
 import structlog
 
 from ingest.formats import timestamp
-from ingest.sources import SourceContext
-from ingest.sources.confluence.settings import ConfluenceSettings
+from ingest.sources.confluence.settings import ConfluenceOptions
 from ingest.sources.http import Client
+from ingest.sources.protocols import SourceContext
 from knowledge.errors import HttpError, SourceError
 
 log = structlog.get_logger()
@@ -68,7 +68,7 @@ class User:
 
 
 class ConfluenceApi(ABC):
-    def __init__(self, settings: ConfluenceSettings, context: SourceContext) -> None:
+    def __init__(self, settings: ConfluenceOptions, context: SourceContext) -> None:
         token = context.secret(settings.token_env)
         basic = base64.b64encode(f"{settings.user}:{token}".encode()).decode()
         authorization = f"Basic {basic}" if settings.user else f"Bearer {token}"

@@ -6,18 +6,18 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 
-from ingest.sources import Source, SourceContext
 from ingest.sources.http import RemoteSettings, WebAddress
-from knowledge.access import EVERYONE, Policy, Principal
-from knowledge.settings import Duration
+from ingest.sources.settings import MirrorSettings
+from knowledge.access import Policy
 
 LICENSED_USERS = "ALL_LICENSED_USERS"
 
 
-class ConfluenceSettings(RemoteSettings):
+class ConfluenceOptions(MirrorSettings, RemoteSettings):
+    """All that can be set for Confluence. `source.py` adds the way to open it."""
+
     shapes_documents: ClassVar[set[str]] = {"deployment"}
 
-    readers: tuple[Principal, ...] = (EVERYONE,)
     deployment: Literal["cloud", "datacenter"] | None = None
     spaces: tuple[str, ...] = Field(min_length=1)
     user: str | None = None
@@ -27,8 +27,6 @@ class ConfluenceSettings(RemoteSettings):
     attachments: bool = True
     company_groups: tuple[str, ...] | None = None
     space_permissions: bool = True
-    sweep_every: Duration = 600
-    withhold_after: Duration = 24 * 3600
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -60,22 +58,13 @@ class ConfluenceSettings(RemoteSettings):
         site = (urlsplit(self.url).hostname or "").partition(".")[0]
         return "confluence-users", f"confluence-users-{site}"
 
-    @property
-    def sweeps(self) -> tuple[float, float]:
-        return self.sweep_every, self.withhold_after
-
     def policy(self, name: str) -> Policy:
         groups = self.company_groups
         if groups is None and "readers" in self.model_fields_set:
             # Whoever names the readers vouches that they count as users of the wiki.
             groups = (*self.licence_groups, LICENSED_USERS)
         company = tuple(group_principal(name, group) for group in groups or ())
-        return replace(super().policy(name), mirrors=True, company=company)
-
-    def open(self, context: SourceContext) -> Source:
-        from ingest.sources.confluence.source import Confluence
-
-        return Confluence(self, context)
+        return replace(super().policy(name), company=company)
 
 
 def group_principal(source: str, name: str) -> str:
