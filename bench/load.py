@@ -1,7 +1,9 @@
-"""From event to reply at 100,000 passages, and then 30 questions a second for five minutes.
+"""From event to reply at 100,000 passages, and then 60 questions a second for five minutes.
 
-Usage: python -m bench.load [SECONDS]. Slack and Cohere are fakes with no delay and no rate limits,
-so the figures are the bot's own. They share its cores. Text and vectors are synthetic.
+Usage: python -m bench.load [SECONDS [QUESTIONS_A_SECOND]].
+
+Slack and Cohere are fakes with no delay and no rate limits, so the figures are the bot's own. They
+share its cores. Text and vectors are synthetic.
 """
 
 import asyncio
@@ -14,13 +16,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench import synthetic
-from bench.processes import megabytes, report
+from bench.processes import megabytes, processor_seconds, report
 from tests.company import Company
 from tests.fakes.loopback import until
 from tests.fakes.models import FakeCohere
 from tests.fakes.slack import BOT, FakeSlack, shown
 
-PAGES, RATE, _ONE_BY_ONE = 10_000, 30, 300
+PAGES, _ONE_BY_ONE = 10_000, 300
 SETTINGS = 'http.port = 0\n[sources.wiki]\ntype = "folder"\npath = "pages"'
 
 
@@ -29,7 +31,7 @@ def percentile(values: list[float], n: int) -> float:
 
 
 def measure(
-    company: Company, slack: FakeSlack, cohere: FakeCohere, seconds: int
+    company: Company, slack: FakeSlack, cohere: FakeCohere, seconds: int = 300, rate: int = 60
 ) -> list[tuple[str, float, float]]:
     chance = random.Random(0)
     channels = {user: slack.channel(user) for user in (slack.user(f"p{n}") for n in range(2000))}
@@ -59,14 +61,16 @@ def measure(
         fresh, cached = ([wait(*send(each)) for each in questions] for _ in range(2))
         with ThreadPoolExecutor(64) as threads:
             began, sent, memory = time.monotonic(), [], []
-            for n in range(seconds * RATE):
-                time.sleep(max(began + n / RATE - time.monotonic(), 0))
+            used_before = processor_seconds(server.pid)
+            for n in range(seconds * rate):
+                time.sleep(max(began + n / rate - time.monotonic(), 0))
                 sent.append(threads.submit(send, question()))
-                if n % (RATE * seconds // 10) == 0:
+                if n % (rate * seconds // 10) == 0:
                     memory.append(megabytes(server.pid, "RssAnon"))
                 slack.calls.clear()
                 cohere.requests.clear()
             loaded = [wait(*each.result()) for each in sent]
+        cost = (processor_seconds(server.pid) - used_before) / len(loaded)
         memory.append(megabytes(server.pid, "RssAnon"))
     print(f"Medians: {percentile(fresh, 50):.0f} ms, and {percentile(cached, 50):.0f} ms cached.")
     tenth = len(loaded) // 10
@@ -82,11 +86,12 @@ def measure(
         ("Event to reply, p95 (ms)", percentile(fresh, 95), 100),
         ("The same on a cache hit (ms)", percentile(cached, 95), 30),
         (
-            f"Acknowledgement at {RATE} a second, p99 (ms)",
+            f"Acknowledgement at {rate} a second, p99 (ms)",
             percentile([each.result()[3] for each in sent], 99),
             300,
         ),
         ("Event to reply under that load, p95 (ms)", percentile(loaded, 95), 1000),
+        ("Processor time for each question under that load (ms)", cost * 1000, 15),
         ("Memory at the end, against half-way", memory[-1] / memory[5], 1.05),
         ("Replies that were no plain answer (%)", 100 - 100 * statistics.fmean(outcomes), 5),
     ]
@@ -104,5 +109,5 @@ if __name__ == "__main__":
         company = Company(Path(temporary), dict(cohere.environment))
         company.configure(SETTINGS)
         asyncio.run(fill(company))
-        rows = measure(company, slack, cohere, int(sys.argv[1]) if sys.argv[1:] else 300)
+        rows = measure(company, slack, cohere, *map(int, sys.argv[1:]))
     report(rows)

@@ -36,6 +36,12 @@ def megabytes(pid: int, kind: str) -> float:
     return own + sum(megabytes(int(child), kind) for child in listed.split() if pid != os.getpid())
 
 
+def processor_seconds(pid: int) -> float:
+    """The processor time that a living process has used, in all its threads."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def footnote(company: Company, *arguments: str) -> Run:
     started = time.perf_counter()
     process = company.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
