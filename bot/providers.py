@@ -42,7 +42,7 @@ class Providers:
             return []
         if provider == "local":
             return [self.local_reranker(model)]
-        from knowledge.models.cohere import CohereReranker
+        from knowledge.models.cohere.reranker import CohereReranker
 
         self._remote_reranker = self._remote_reranker or CohereReranker(model, *self._cohere())
         rerankers = [self._remote_reranker]
@@ -58,7 +58,7 @@ class Providers:
         if provider == NONE:
             return None
         if provider == "cohere":
-            from knowledge.models.cohere import CohereChat
+            from knowledge.models.cohere.chat import CohereChat
 
             return CohereChat(model, *self._cohere(), calls_tools=self.settings.chat_options.tools)
         from knowledge.models.openai.chat import OpenAIChat
@@ -74,7 +74,7 @@ class Providers:
         if provider == "local":
             return LocalEmbedder(model, quantize=self._quantize)
         if provider == "cohere":
-            from knowledge.models.cohere import CohereEmbedder
+            from knowledge.models.cohere.embedder import CohereEmbedder
 
             return CohereEmbedder(model, *self._cohere(), self.settings.cohere_embeds_per_minute)
         from knowledge.models.openai.embedder import OpenAIEmbedder

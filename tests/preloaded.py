@@ -5,12 +5,11 @@ import tempfile
 from pathlib import Path
 
 import alembic.command  # noqa: F401
-import cohere
 import uvloop  # noqa: F401
 
 import bot.cli
 import bot.serve  # noqa: F401
-import knowledge.models.cohere  # noqa: F401
+import knowledge.models.cohere.api  # noqa: F401
 import tests.forking  # noqa: F401
 from knowledge.catalog import Catalog
 from knowledge.models.http import certificates
@@ -23,6 +22,4 @@ language.load()
 certificates()
 with tempfile.TemporaryDirectory() as folder:
     Catalog(Path(folder, "catalog.sqlite")).close()
-for name in ("AsyncClientV2", "ClientV2"):  # Its SDK loads on first use.
-    getattr(cohere, name)
 gc.freeze()

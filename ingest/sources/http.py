@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
-from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 import httpx
 import stamina
@@ -20,7 +19,7 @@ from ingest.sources.protocols import SourceContext
 from ingest.sources.settings import SourceSettings
 from knowledge.errors import DocumentError, GoneError, HttpError, SourceError
 from knowledge.explanation import explanation
-from knowledge.models.http import certificates, retry_after
+from knowledge.models.http import certificates, proxy_for, retry_after
 from knowledge.settings import Duration, LocalPath
 
 T = TypeVar("T")
@@ -222,16 +221,7 @@ class Client:
 
     async def _client_for(self, url: httpx.URL) -> httpx.AsyncClient:
         """Proxies are read here, since httpx would not see those in `.env`."""
-        named = {
-            key.lower().removesuffix("_proxy"): value
-            for key, value in self._environment.items()
-            if key.lower().endswith("_proxy")
-        }
-        proxy = (
-            None
-            if proxy_bypass_environment(url.host, named)
-            else named.get(url.scheme) or named.get("all")
-        )
+        proxy = proxy_for(str(url), self._environment)
         if proxy not in self._clients:
             trust = await asyncio.to_thread(self._trust)
             try:

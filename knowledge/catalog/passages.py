@@ -7,6 +7,7 @@ from urllib.parse import quote
 from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
 from knowledge.catalog import changes
+from knowledge.catalog.json_rows import JsonRows
 from knowledge.catalog.tables import documents, passages
 from knowledge.document import Hit, PageKey, Passage
 
@@ -14,22 +15,19 @@ _COLUMNS = passages.c[
     "id", "source", "document", "title", "headings", "anchor", "text", "labels", "language"
 ]
 _WITH_DOCUMENTS = (
-    select(*_COLUMNS, *documents.c["rule_id", "url", "updated_at", "is_deprecated"])
-    .join(
+    select(JsonRows(*_COLUMNS, *documents.c["rule_id", "url", "updated_at", "is_deprecated"]))
+    .join_from(
+        passages,
         documents,
         (documents.c.source == passages.c.source) & (documents.c.id == passages.c.document),
     )
     .where(passages.c.id.in_(bindparam("ids", expanding=True)))
 )
 _NEIGHBOURS = passages.alias()
-_ON_ITS_PAGE = (
-    select(passages.c.id, _NEIGHBOURS.c.id)
-    .where(
-        passages.c.id.in_(bindparam("ids", expanding=True)),
-        *(_NEIGHBOURS.c[name] == passages.c[name] for name in ("source", "document")),
-        func.abs(_NEIGHBOURS.c.position - passages.c.position) <= bindparam("reach"),
-    )
-    .order_by(_NEIGHBOURS.c.position)
+_ON_ITS_PAGE = select(JsonRows(_NEIGHBOURS.c.position, passages.c.id, _NEIGHBOURS.c.id)).where(
+    passages.c.id.in_(bindparam("ids", expanding=True)),
+    *(_NEIGHBOURS.c[name] == passages.c[name] for name in ("source", "document")),
+    func.abs(_NEIGHBOURS.c.position - passages.c.position) <= bindparam("reach"),
 )
 _IN_ITS_SECTION = _ON_ITS_PAGE.where(_NEIGHBOURS.c.anchor == passages.c.anchor)
 
@@ -39,14 +37,14 @@ def readable(
 ) -> dict[str, Hit]:
     """Those of the passages that still exist, in these sources, under one of these rules."""
     found = {}
-    for *own, rule_id, url, updated_at, is_deprecated in db.execute(
-        _WITH_DOCUMENTS, {"ids": ids}
-    ).all():
+    for *own, rule_id, url, updated_at, is_deprecated in (
+        db.scalar(_WITH_DOCUMENTS, {"ids": ids}) or ()
+    ):
         passage = _passage(own)
         if rule_id in rule_ids and passage.source in sources:
             address = _section_url(url, passage.anchor)
             found[passage.id] = Hit(
-                passage, address, updated_at, rule_id, is_deprecated=is_deprecated
+                passage, address, updated_at, rule_id, is_deprecated=bool(is_deprecated)
             )
     return found
 
@@ -67,7 +65,7 @@ def neighbours(
     """
     found: dict[str, list[str]] = {}
     query = _IN_ITS_SECTION if in_section else _ON_ITS_PAGE
-    for key, neighbour in db.execute(query, {"ids": keys, "reach": reach}).all():
+    for _, key, neighbour in sorted(db.scalar(query, {"ids": keys, "reach": reach}) or ()):
         found.setdefault(key, []).append(neighbour)
     return found
 

@@ -7,6 +7,8 @@ from collections.abc import AsyncIterator, Mapping
 from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 import httpx
 
@@ -20,8 +22,23 @@ def certificates() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
-async def events(response: httpx.Response) -> AsyncIterator[Any]:
-    async for line in response.aiter_lines():
+def proxy_for(url: str, environment: Mapping[str, str]) -> str | None:
+    """The proxy that HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY choose for an address."""
+    named = {
+        key.lower().removesuffix("_proxy"): value
+        for key, value in environment.items()
+        if key.lower().endswith("_proxy")
+    }
+    address = urlsplit(url)
+    proxy = named.get(address.scheme) or named.get("all")
+    if not proxy or proxy_bypass_environment(address.netloc.rpartition("@")[2], named):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+async def events(lines: AsyncIterator[str]) -> AsyncIterator[Any]:
+    """The JSON of each server-sent event in these lines."""
+    async for line in lines:
         if line.startswith("data:") and (data := line.removeprefix("data:").strip()):
             yield DONE if data == "[DONE]" else json.loads(data)
 

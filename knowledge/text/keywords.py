@@ -27,9 +27,9 @@ _FAINT = 0.3
 _IDENTIFIER_WEIGHT = 3.0
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_LETTER = rf"(?:(?![{UNSPACED}])[^\W_]|[\u0900-\u0963\u0966-\u0dff])"  # With Indic vowel signs.
+_LETTERS = rf"(?:[^\W_{UNSPACED}]++|[\u0900-\u0963\u0966-\u0dff])+"  # With Indic vowel signs.
 _SIGNED = r"[a-z](?:\+\+|#(?![a-z]))"  # C, C++ and C# are three words.
-_TOKEN = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{_SIGNED}|{_LETTER}+(?:[-_./]{_LETTER}+)*")
+_TOKEN = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{_SIGNED}|{_LETTERS}(?:[-_./]{_LETTERS})*")
 _JOINER = re.compile(r"[-_./]")
 _CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|re|ve|ll)\b")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -46,6 +46,7 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
 
 
+@lru_cache(20_000)
 def stem(word: str) -> str:
     if not hasattr(_stemmers, "english"):
         _stemmers.english = Stemmer.Stemmer("english")
@@ -60,13 +61,16 @@ def words(text: str) -> Iterator[str]:
         if token["unspaced"]:
             yield from word
             yield from (word[at : at + 2] for at in range(len(word) - 1))
-            continue
-        parts = _JOINER.split(word)
-        if len(parts) > 1:
-            yield "".join(parts)
-        elif code := _LETTERS_THEN_DIGITS.fullmatch(word):
-            yield from code.groups()
-        yield from (part for part in parts if part not in stop_words)
+        elif word.isalpha():  # As most are.
+            if word not in stop_words:
+                yield word
+        else:
+            parts = _JOINER.split(word)
+            if len(parts) > 1:
+                yield "".join(parts)
+            elif code := _LETTERS_THEN_DIGITS.fullmatch(word):
+                yield from code.groups()
+            yield from (part for part in parts if part not in stop_words)
 
 
 @lru_cache(256)  # The steps of one answer look at the same few texts again and again.

@@ -21,16 +21,21 @@ def load() -> Any:
     return LanguageIdentifier.from_pickled_model(MODEL_FILE)
 
 
-@lru_cache(64)
 def of(text: str, unless_clear: str = ENGLISH) -> str:
     """Its ISO 639-1 code. A few words seldom tell, and then it is `unless_clear`."""
     # Without accents, since one "café" or "Zoë" would outweigh the rest of a sentence.
     sample = keywords.fold(text[:_SAMPLE]).encode(errors="replace")
+    scores = _log_odds(sample)
+    best: str = max(scores, key=scores.__getitem__)
+    lead = scores[best] - scores[unless_clear]
+    return best if lead > max(_CLEAR_LEAD, _CLEAR_LEAD_PER_BYTE * len(sample)) else unless_clear
+
+
+@lru_cache(64)
+def _log_odds(sample: bytes) -> dict[str, float]:
+    """By language."""
     model = load()
     counts = model.instance2fv(sample)
     seen = counts.nonzero()  # The library's own `rank` multiplies all the zeros too.
     odds = counts[seen] @ model.nb_ptc[seen] + model.nb_pc
-    scores = dict(zip(model.nb_classes, odds.tolist(), strict=True))
-    best: str = max(scores, key=scores.__getitem__)
-    lead = scores[best] - scores[unless_clear]
-    return best if lead > max(_CLEAR_LEAD, _CLEAR_LEAD_PER_BYTE * len(sample)) else unless_clear
+    return dict(zip(model.nb_classes, odds.tolist(), strict=True))

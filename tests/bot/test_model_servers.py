@@ -12,7 +12,7 @@ from bot import wiring
 from bot.admin import doctor
 from bot.answer.pipeline import Watcher
 from bot.answer.types import Question
-from knowledge.models import cohere as cohere_client
+from knowledge.models.cohere import embedder as cohere_embedder
 from tests.company import ask, changes
 from tests.fakes.models import KEY
 
@@ -174,7 +174,7 @@ async def test_cohere_cites_the_right_page_whatever_its_model(cohere, app, quirk
 
 async def test_large_sync_leaves_questions_their_embeddings(company, cohere, monkeypatch):
     cohere.embeds_a_minute, cohere.minute = 200, 2
-    monkeypatch.setattr(cohere_client, "_RATE_WINDOW", 2.2)
+    monkeypatch.setattr(cohere_embedder, "_RATE_WINDOW", 2.2)
     company.add_settings("[models]\ncohere_embeds_per_minute = 100")
     async with company.open() as app:
         sync = asyncio.create_task(

@@ -60,7 +60,6 @@ async def test_change_of_subject_is_not_dragged_back(app):
     ("call", "step"), [("embed", "search"), ("rerank", "rerank"), ("chat", "write")]
 )
 async def test_each_failing_step_falls_back_and_is_named(hasty, cohere, app, call, step, fault):
-    await ask(app, "Which laptops?")  # The SDK loads its types on first use.
     cohere.faults[call].append(fault)
     answer = await ask(app, LEAVE)
     assert (answer.status, answer.degraded) == ("answered", [step])

@@ -126,6 +126,11 @@ class FakeCohere(_Models):
         super().__init__()
         self._embedded_at = deque()
 
+    async def handle(self, request):
+        if request.method != "POST" or request.path not in ("/v2/embed", "/v2/rerank", "/v2/chat"):
+            return refuse(404, "not found")
+        return await super().handle(request)
+
     @property
     def environment(self):
         return {"CO_API_KEY": KEY, "CO_API_URL": self.url}

@@ -12,6 +12,9 @@ from bot.providers import Providers
 from knowledge.errors import ModelError
 from knowledge.models.chat import Cited, Message, Reference, Text, TokenUsage, Tool
 from knowledge.models.choice import ModelSettings
+from knowledge.models.cohere.chat import CohereChat
+from knowledge.models.cohere.embedder import CohereEmbedder
+from knowledge.models.cohere.reranker import CohereReranker
 from knowledge.models.local import LocalEmbedder, LocalReranker
 from tests.fakes.models import FakeCohere, FakeOpenAI
 
@@ -143,6 +146,59 @@ def test_cohere_sdk_reads_the_fakes_stream_as_we_do():
     assert last["tool-call-start"].message.tool_calls.function.name == "search"
     assert last["tool-call-delta"].message.tool_calls.function.arguments.endswith('"leave"}')
     assert last["message-end"].usage.billed_units.input_tokens == 100
+
+
+async def test_cohere_gets_the_same_requests_from_us_as_from_its_sdk():
+    with FakeCohere() as fake:
+        key = fake.environment["CO_API_KEY"]
+        embedder = CohereEmbedder("m", key, fake.url, per_minute=100)
+        reranker = CohereReranker("m", key, fake.url)
+        chat = CohereChat("m", key, fake.url, calls_tools=True)
+        await embedder.embed_passages([LEAVE])
+        await reranker.rerank("leave", [LEAVE, LAPTOPS])
+        assert [event async for event in chat.stream(QUESTION, [REFERENCE], max_tokens=9)]
+        for model in (embedder, reranker, chat):
+            await model.close()
+        ours, fake.requests = fake.requests, []
+        sdk = cohere.ClientV2(key, base_url=fake.url)
+        sdk.embed(model="m", texts=[LEAVE], input_type="search_document", embedding_types=["float"])
+        sdk.rerank(model="m", query="leave", documents=[LEAVE, LAPTOPS])
+        stream = sdk.chat_stream(
+            model="m",
+            messages=[cohere.UserChatMessageV2(content="How long is annual leave?")],
+            documents=[cohere.Document(id="p1", data={"title": "Leave", "text": LEAVE})],
+            citation_options=cohere.CitationOptions(mode="FAST"),
+            max_tokens=9,
+            temperature=0,
+        )
+        assert list(stream) and fake.requests == ours
+
+
+@pytest.mark.parametrize(("faults", "calls"), [([503], 2), ([429, 500], 2), ([400], 1)])
+async def test_cohere_is_tried_once_more_after_a_failure_that_may_pass(faults, calls):
+    with FakeCohere() as fake:
+        fake.faults["rerank"] += faults
+        reranker = CohereReranker("m", fake.environment["CO_API_KEY"], fake.url)
+        if len(faults) < calls:
+            assert await reranker.rerank("leave", [LEAVE]) == [1.0]
+        else:
+            with pytest.raises(ModelError, match=f"answered {faults[-1]}"):
+                await reranker.rerank("leave", [LEAVE])
+        await reranker.close()
+    assert len(fake.requests) == calls
+
+
+async def test_cohere_is_reached_through_the_proxy_in_the_environment(monkeypatch):
+    with FakeCohere() as proxy, FakeCohere() as direct:
+        monkeypatch.setenv("HTTP_PROXY", proxy.url)
+        for exempt in ("", "127.0.0.1"):
+            monkeypatch.setenv("NO_PROXY", exempt)
+            monkeypatch.setenv("no_proxy", exempt)
+            reranker = CohereReranker("m", direct.environment["CO_API_KEY"], direct.url)
+            await reranker.rerank(f"exempt {exempt}", [LEAVE])
+            await reranker.close()
+    assert [each["query"] for each in proxy.sent_to("rerank")] == ["exempt "]
+    assert [each["query"] for each in direct.sent_to("rerank")] == ["exempt 127.0.0.1"]
 
 
 async def test_mpnet_gives_its_publishers_similarities():

@@ -36,6 +36,7 @@ _DOTTED = re.compile(r"\b(?:[A-Z]\.){2,3}")
 _THOUSANDS = re.compile(r"\b(\d{1,3})k\b", re.I)
 
 
+@lru_cache(64)
 def respelt(text: str) -> str:
     """With digits for number words, and "US" for "U.S."."""
     text = _DOTTED.sub(lambda initials: initials[0].replace(".", ""), _HYPHEN.sub(" ", text))

@@ -41,7 +41,8 @@ class Draft:
         self.raw = ""
         self.rejected = 0
         self._hits = [hit for each in extracts for hit in each.hits]
-        self._positions = [list(map(self._hits.index, each.hits)) for each in extracts]
+        position_of = {hit.passage.id: at for at, hit in enumerate(self._hits)}
+        self._positions = [[position_of[hit.passage.id] for hit in each.hits] for each in extracts]
         """For each extract, where its passages are among the hits."""
         self._missing_line = range(0)
         """Where in `raw` the model names what it could not answer."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from bot.answer import wording
 from knowledge.document import Hit
@@ -21,7 +22,7 @@ class Extract:
     kept: frozenset[str]
     """The ids of the passages that there was room for."""
 
-    @property
+    @cached_property
     def hits(self) -> list[Hit]:
         return [hit for hit in self.section if hit.passage.id in self.kept]
 
@@ -62,7 +63,7 @@ def pack(
     kept = {hit.passage.id for hit in chosen}
     placed = [(hit, sections.get(hit.passage.id) or [hit]) for hit in chosen]
     for hit, section in placed:
-        at = section.index(hit)
+        at = [each.passage.id for each in section].index(hit.passage.id)
         for side in (section[at + 1 :], section[:at][::-1]):
             for neighbour in (each for each in side if each.passage.id not in kept):
                 if _tokens(neighbour) > room:

@@ -123,7 +123,7 @@ class OpenAIChat(ServedModel):
     ) -> AsyncIterator[ChatEvent]:
         finish, usage, reasoning = None, TokenUsage(), ReasoningFilter(self._reasons_unmarked)
         calls: dict[int, ToolCall] = {}
-        async for chunk in events(reply):
+        async for chunk in events(reply.aiter_lines()):
             if chunk is DONE:
                 finish = finish or "stop"
                 break

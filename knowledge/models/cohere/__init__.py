@@ -1,0 +1,1 @@
+"""Cohere's embedder, reranker and chat model."""

@@ -1,0 +1,102 @@
+"""Cohere's chat model."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+from knowledge.errors import ModelError
+from knowledge.models.chat import (
+    ChatEvent,
+    Cited,
+    Message,
+    Reference,
+    Text,
+    TokenUsage,
+    Tool,
+    ToolCall,
+)
+from knowledge.models.cohere.api import CohereModel, CohereRefusedError
+from knowledge.models.http import events
+
+
+class CohereChat(CohereModel):
+    """A chat model that says for itself which sections each of its sentences rests on."""
+
+    cites = True
+    _cites_as_it_writes = True
+    """Until the model refuses to. By default citations follow all the text, so nothing streams."""
+
+    def __init__(self, model: str, key: str, url: str | None, *, calls_tools: bool) -> None:
+        super().__init__(model, key, url)
+        self.calls_tools = calls_tools
+
+    async def stream(
+        self,
+        messages: Sequence[Message],
+        references: Sequence[Reference] = (),
+        *,
+        tools: Sequence[Tool] = (),
+        max_tokens: int,
+    ) -> AsyncIterator[ChatEvent]:
+        positions = {each.id: position for position, each in enumerate(references)}
+        request: dict[str, Any] = {
+            "stream": True,
+            "messages": [each.to_json() for each in messages],
+            "max_tokens": max_tokens,
+            "temperature": 0,
+        }
+        if references:
+            request["documents"] = [_as_document(each) for each in references]
+        if tools:
+            request["tools"] = [tool.to_json() for tool in tools]
+        with self._explained([request["messages"], request.get("documents")]):
+            if references and self._cites_as_it_writes:
+                try:
+                    fast = {**request, "citation_options": {"mode": "FAST"}}
+                    async for event in self._events(fast, positions):
+                        yield event
+                    return
+                except CohereRefusedError as error:
+                    if error.status not in (400, 422) or b"citation" not in error.body.lower():
+                        raise
+                    self._cites_as_it_writes = False
+            async for event in self._events(request, positions):
+                yield event
+
+    async def _events(
+        self, request: dict[str, Any], positions: dict[str, int]
+    ) -> AsyncIterator[ChatEvent]:
+        ending: dict[str, Any] = {}
+        call = ToolCall("", "", "")
+        async with self._post("chat", request) as reply:
+            async for event in events(line.decode() async for line in reply.content):
+                kind, delta = event["type"], event.get("delta") or {}
+                said = delta.get("message") or {}
+                if kind == "content-delta" and said["content"].get("text"):
+                    yield Text(said["content"]["text"])
+                elif kind == "citation-start":
+                    cited = said["citations"]
+                    ids = [source.get("id") for source in cited.get("sources") or ()]
+                    known = tuple(positions[each] for each in ids if each in positions)
+                    # The others point into the model's reasoning or its plan.
+                    if cited.get("type") in (None, "TEXT_CONTENT"):
+                        yield Cited(int(cited["start"]), int(cited["end"]), known)
+                elif kind in ("tool-call-start", "tool-call-delta"):
+                    call = call.continued_by(said["tool_calls"])
+                elif kind == "tool-call-end":
+                    yield call
+                    call = ToolCall("", "", "")
+                elif kind == "message-end":
+                    ending = delta
+                    billed = (delta.get("usage") or {}).get("billed_units") or {}
+                    yield TokenUsage(
+                        int(billed.get("input_tokens") or 0), int(billed.get("output_tokens") or 0)
+                    )
+        finish = ending.get("finish_reason") or "cut off"
+        if finish not in ("COMPLETE", "STOP_SEQUENCE", "TOOL_CALL"):
+            why = self._explanation(ending, [request["messages"], request.get("documents")])
+            raise ModelError(f"{self.name} did not finish its reply ({finish}).{why}")
+
+
+def _as_document(reference: Reference) -> dict[str, Any]:
+    data = {"title": reference.place, "status": reference.standing, "text": reference.text}
+    return {"id": reference.id, "data": {key: value for key, value in data.items() if value}}

@@ -1,0 +1,60 @@
+"""Cohere's embedder."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Sequence
+
+import stamina
+
+from knowledge.models import RemoteEmbedder, Vector, unit_vectors
+from knowledge.models.cohere.api import CohereModel, CohereRefusedError
+
+_TEXTS_PER_CALL = 96  # The API's limit.
+_RATE_WINDOW = 60  # Embedding is limited to 2,000 inputs a minute.
+
+
+class CohereEmbedder(CohereModel, RemoteEmbedder):
+    """Embeds passages at a pace that leaves some of the key's rate limit for questions."""
+
+    max_tokens = 512  # The v3 models' limit. Later ones take more than a passage needs.
+    texts_per_call = _TEXTS_PER_CALL
+
+    def __init__(self, model: str, key: str, url: str | None, per_minute: int) -> None:
+        super().__init__(model, key, url)
+        self._per_minute = per_minute
+        self._sent: deque[tuple[float, int]] = deque()
+
+    async def embed_passages(self, texts: Sequence[str]) -> list[Vector]:
+        vectors: list[Vector] = []
+        patiently = stamina.retry(
+            on=_is_throttled, attempts=None, timeout=_RATE_WINDOW * 1.5, wait_max=20
+        )
+        for start in range(0, len(texts), _TEXTS_PER_CALL):
+            batch = texts[start : start + _TEXTS_PER_CALL]
+            await self._leave_room_for_questions(len(batch))
+            with self._explained(batch):
+                vectors += await patiently(self._embed)(batch, "search_document", attempts=3)
+        return vectors
+
+    async def embed_query(self, text: str) -> Vector:
+        with self._explained(text):
+            return (await self._embed([text], "search_query", attempts=2))[0]
+
+    async def _embed(self, texts: Sequence[str], kind: str, *, attempts: int) -> list[Vector]:
+        request = {"texts": list(texts), "input_type": kind, "embedding_types": ["float"]}
+        reply = await self._call("embed", request, attempts)
+        return unit_vectors(self.name, reply["embeddings"]["float"], len(texts))
+
+    async def _leave_room_for_questions(self, count: int) -> None:
+        """A key has one limit for syncs and questions, and a sync could use all of it."""
+        while sum(size for _, size in self._sent) + count > self._per_minute:
+            if (wait := self._sent[0][0] + _RATE_WINDOW - time.monotonic()) > 0:
+                await asyncio.sleep(wait)
+            else:
+                self._sent.popleft()
+        self._sent.append((time.monotonic(), count))
+
+
+def _is_throttled(error: BaseException) -> bool:
+    return isinstance(error, CohereRefusedError) and error.status == 429
