@@ -43,8 +43,9 @@ _DRAIN_SECONDS = 7  # Docker waits 10 s before it kills.
 
 
 async def serve(app: App, role: Role = "all") -> None:
-    # A sync keeps threads busy in Python. Each wait for the GIL delays an acknowledgement.
-    sys.setswitchinterval(0.001)
+    # SQLite gives up the GIL at every call, and a busy thread then keeps it for this long. Storing
+    # a message takes dozens of calls, so the default of 5 ms would delay its acknowledgement.
+    sys.setswitchinterval(0.0003)
     stop, reloader = asyncio.Event(), wiring.reloader(app)
     loop = asyncio.get_running_loop()
     loop.add_signal_handler(signal.SIGHUP, reloader.signalled.set)

@@ -18,6 +18,8 @@ from ingest.sources.api import (
 class FaqSettings(SourceSettings):
     """The keys of its table in footnote.toml, beside those that every source has."""
 
+    shapes_documents = frozenset({"url"})
+
     file: LocalPath
     url: str = ""
     """The page where people can read these answers."""

@@ -1,7 +1,7 @@
 """The settings that every kind of source has."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Set
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
@@ -66,7 +66,7 @@ class Restriction(SettingsTable):
 
 
 class SourceSettings(SettingsTable):
-    shapes_documents: ClassVar[set[str]] = set()
+    shapes_documents: ClassVar[Set[str]] = frozenset()
     """The settings, beside its location, whose change means that every document is read again."""
 
     type: str
@@ -202,7 +202,7 @@ class SourceSettings(SettingsTable):
 
     @cached_property
     def fingerprint(self) -> str:
-        own = self.model_dump_json(include=self.shapes_documents, exclude_defaults=True)
+        own = self.model_dump_json(include={*self.shapes_documents}, exclude_defaults=True)
         return digest(self.origin, own)[:12]
 
     @property
