@@ -78,7 +78,7 @@ def variants(
         if _VERB.search(each):
             yield (
                 "negation",
-                _VERB.sub(lambda verb: verb[1] + " not" * (not verb[2]), each, count=1),
+                _VERB.sub(lambda verb: verb[1] if verb[2] else f"{verb[1]} not", each, count=1),
             )
 
 
@@ -94,7 +94,7 @@ async def main(folder: Path, *, entailment: bool) -> list[tuple[str, float, floa
         for kind, sentence in variants(answer, answers, chance):
             started = time.perf_counter()
             dropped[kind].append(not await check.passes(sentence, answer[1]))
-            seconds += (time.perf_counter() - started) * (kind == "true")
+            seconds += time.perf_counter() - started if kind == "true" else 0
         times.append(seconds * 1000)
         assert not check.has_failed
     for kind, outcomes in dropped.items():

@@ -17,7 +17,7 @@ def body(number: int) -> str:
     words = random.Random(number)
     paragraphs = (" ".join(f"word{words.randrange(20_000)}" for _ in range(18)) for _ in range(6))
     return "".join(
-        f"{'<h2>Part</h2>' * (n % 2 == 0)}<p>{each}.</p>" for n, each in enumerate(paragraphs)
+        f"{'' if n % 2 else '<h2>Part</h2>'}<p>{each}.</p>" for n, each in enumerate(paragraphs)
     )
 
 

@@ -35,7 +35,7 @@ _MOST_AUDITED = 100
 
 @dataclass(frozen=True)
 class AccessVersion:
-    """One version of them: `KEYS`, and the directory file as it was read."""
+    """One version of the access settings: the tables in `KEYS`, and the directory file."""
 
     settings: Settings
     directory: Directory
@@ -51,7 +51,10 @@ class AccessVersion:
 
     @cached_property
     def as_json(self) -> dict[str, Any]:
-        """Equal versions give equal JSON. Paths in it are absolute."""
+        """The version as the catalog stores it.
+
+        Equal versions give equal JSON. Paths in it are absolute.
+        """
         settings = self.settings
         sets = settings.model_dump(mode="json", include={*KEYS} - {"sources"})
         sets["directory"] = _DIRECTORY.dump_python(self.directory, mode="json")
@@ -70,7 +73,7 @@ class AccessVersion:
         SourceRegistry(self.settings.sources, {}, self.settings.data_dir).put_in_force(db)
 
     def over(self, settings: Settings) -> Settings:
-        """Those settings, with these in place of their own `KEYS`."""
+        """A copy of `settings`, in which this version replaces the tables in `KEYS`."""
         return settings.model_copy(update={key: getattr(self.settings, key) for key in KEYS})
 
     def changes_since(self, old: "AccessVersion") -> list[str]:
@@ -117,7 +120,7 @@ class LiveSettings:
 
 
 def difference(own: AccessVersion, running: AccessVersion) -> str:
-    """What a command says when it sets its own file aside."""
+    """The notice that a command shows when it uses the running bot's settings and not its own."""
     keys = dict.fromkeys(change.partition(":")[0] for change in own.changes_since(running))
     own_file, their_file = own.settings.file or "this program", running.settings.file
     what = f" (in {_shown(list(keys))})" if keys else ""
@@ -132,7 +135,7 @@ def difference(own: AccessVersion, running: AccessVersion) -> str:
 
 
 def recorded(db: Connection) -> AccessVersion | None:
-    """Those of the bot that runs, or else of the last one that ran."""
+    """The access settings of the running bot, or else of the last one that ran."""
     written = state.value(db, _RECORD)
     return AccessVersion.from_json(written) if written else None
 

@@ -29,6 +29,7 @@ class Directory:
 
     @classmethod
     def load(cls, file: Path | None, groups: Mapping[str, Iterable[str]]) -> "Directory":
+        """Read the directory file, if there is one, and add the groups of the settings."""
         directory = cls({name: set(people) for name, people in groups.items()})
         for row in _rows(file) if file else ():
             email = row["email"].lower()

@@ -12,6 +12,8 @@ from knowledge.catalog import Catalog
 
 @dataclass(frozen=True)
 class Person:
+    """Someone as their chat platform knows them."""
+
     id: str
     email: str | None = None
     is_member: bool = False
@@ -25,6 +27,8 @@ class Person:
 
 @dataclass(frozen=True)
 class Viewer:
+    """A person, together with the principals that they hold."""
+
     person: Person
     reader: Reader
 

@@ -20,6 +20,8 @@ _LOCAL_RERANKER = full_name("reranker", "local").removeprefix("local:")
 
 @dataclass
 class Providers:
+    """Makes the embedder, the rerankers and the chat model that the settings choose."""
+
     settings: ModelSettings
     environment: Environment
     _local: dict[str, LocalReranker] = field(default_factory=dict)
@@ -30,13 +32,13 @@ class Providers:
         return self.settings.chosen(role, has_cohere_key=bool(self.environment.cohere_key))
 
     def embedder(self, name: str) -> Embedder:
-        """One client per name, kept until `close`."""
+        """The embedder of this name. It is made once, and kept until `close`."""
         if name not in self._embedders:
             self._embedders[name] = self._new_embedder(*name.split(":", 1))
         return self._embedders[name]
 
     def rerankers(self, *, needs_local: bool = False) -> list[Reranker]:
-        """The chosen one, and behind a remote one the local model, if needed or on disk."""
+        """The chosen reranker. A remote one has the local model as its fallback, if at hand."""
         provider, _, model = self.chosen("reranker").partition(":")
         if provider == NONE:
             return []

@@ -43,6 +43,7 @@ _DRAIN_SECONDS = 7  # Docker waits 10 s before it kills.
 
 
 async def serve(app: App, role: Role = "all") -> None:
+    """Run the bot, the syncs and the HTTP server, until the process is told to stop."""
     # SQLite gives up the GIL at every call, and a busy thread then keeps it for this long. Storing
     # a message takes dozens of calls, so the default of 5 ms would delay its acknowledgement.
     sys.setswitchinterval(0.0003)

@@ -48,6 +48,8 @@ Someone = Annotated[str, AfterValidator(ids.someone)]
 
 
 class AccessSettings(SettingsTable):
+    """The [access] table: the directory, trusted guests and private channels."""
+
     directory: LocalPath | None = None
     trusted_guests: frozenset[Someone] = frozenset()
     private_channels: frozenset[ChannelId] = frozenset()
@@ -55,11 +57,15 @@ class AccessSettings(SettingsTable):
 
 
 class PilotSettings(SettingsTable):
+    """The [pilot] table: the people and channels that the bot is limited to."""
+
     people: frozenset[Someone] | None = None
     channels: frozenset[ChannelId] | None = None
 
 
 class HttpSettings(SettingsTable):
+    """The [http] table: where `serve` listens."""
+
     host: str = "127.0.0.1"
     port: int = Field(8080, ge=0, le=65535)
     private_port: int | None = Field(None, ge=0, le=65535)
@@ -70,11 +76,15 @@ class HttpSettings(SettingsTable):
 
 
 class KeySettings(SettingsTable):
+    """An [api.keys.NAME] table: one key of the HTTP API."""
+
     key_env: str
     allow_as: bool = False
 
 
 class ApiSettings(SettingsTable):
+    """The [api] table: the keys of the HTTP API, and what they may do."""
+
     allow_as: bool = False
     """For the key in FOOTNOTE_API_KEY."""
     keys: dict[str, KeySettings] = Field(default_factory=dict)
@@ -85,6 +95,8 @@ class ApiSettings(SettingsTable):
 
 
 class LimitSettings(SettingsTable):
+    """The [limits] table: how much may be asked, and how long it is kept."""
+
     questions_per_minute: int = Field(20, ge=1)
     daily_tokens: int | None = Field(None, ge=0)
     retention: Duration = 90 * 86400
@@ -95,6 +107,8 @@ class LimitSettings(SettingsTable):
 
 
 class CorrectionSettings(SettingsTable):
+    """The [corrections] table: how quickly old replies are corrected."""
+
     notify: bool = False
     """Say in the thread that a reply was corrected."""
     per_minute: int = Field(40, ge=1)  # Slack takes about 50 edits a minute.
@@ -103,6 +117,8 @@ class CorrectionSettings(SettingsTable):
 
 
 class PriceSettings(SettingsTable):
+    """The [prices] table, from which `stats` works out the cost."""
+
     currency: str = "USD"
     million_input_tokens: float = Field(0, ge=0)
     million_output_tokens: float = Field(0, ge=0)
@@ -110,6 +126,8 @@ class PriceSettings(SettingsTable):
 
 
 class Settings(SettingsTable):
+    """The whole settings file."""
+
     data_dir: LocalPath = Field(Path(".footnote"), validate_default=True)
     admins: frozenset[Someone] = frozenset()
     http: HttpSettings = HttpSettings()
@@ -130,7 +148,7 @@ class Settings(SettingsTable):
 
     @property
     def file(self) -> Path | None:
-        """The one that they were read from, if any."""
+        """The file that these settings were read from, if any."""
         return self._file
 
     @property
@@ -158,6 +176,7 @@ def locate(given: Path | None) -> Path:
 
 
 def load(given: Path | None) -> tuple[Settings, Environment]:
+    """Find and read the settings file, and the environment that goes with it."""
     file = locate(given)
     try:
         written = tomllib.loads(decode(file.read_bytes()))
@@ -179,6 +198,7 @@ def load(given: Path | None) -> tuple[Settings, Environment]:
 
 
 def validate(written: dict[str, Any], file: Path) -> Settings:
+    """Check a parsed settings file. Raise SettingsError, which names each mistake."""
     try:
         settings = Settings.model_validate(
             written, context={"folder": file.parent, "someone": ids.someone}
@@ -195,7 +215,10 @@ def validate(written: dict[str, Any], file: Path) -> Settings:
 
 
 def for_source(source: Path | SourceSettings, given: Path | None) -> tuple[Settings, Environment]:
-    """Settings for one folder or source, with stores of its own. A settings file lends models."""
+    """Settings for just one folder or source, with stores of its own.
+
+    If there is a settings file, its models are used.
+    """
     if isinstance(source, Path):
         if not source.is_dir():
             raise UsageError(f"The folder {source} does not exist.")

@@ -44,7 +44,10 @@ class _Section:
 
 
 def chunk(document: Document, count: Callable[[str], int], limit: int) -> list[Passage]:
-    """`count` gives a text's tokens. No passage's search text has more than `limit`."""
+    """Cut a document into passages.
+
+    `count` gives a text's tokens. No passage's search text has more than `limit`.
+    """
     count = cache(count)  # A block is measured alone, and again as it is packed.
     passages = []
     seen: Counter[str] = Counter()
@@ -189,9 +192,8 @@ class _Cutter:
             for (first, *others), _ in table_rows("\n".join([header, *rows])):
                 lead = f"{first}; " if others and self._size(first) < self.room / 3 else ""
                 rest = self._after(f"- {lead}")
-                pieces = [
-                    part for cell in [first] * (not lead) + others for part in rest._prose(cell)
-                ]
+                cells = others if lead else [first, *others]
+                pieces = [part for cell in cells for part in rest._prose(cell)]
                 parts += [f"- {lead}{some}" for some in rest._fill(pieces, "; ")]
         return parts
 

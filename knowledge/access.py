@@ -61,7 +61,10 @@ Principal = Annotated[str, AfterValidator(principal)]
 
 
 def reader(email: str | None, *, member: bool, groups: Mapping[str, Iterable[str]]) -> Reader:
-    """`member` is for full members of the company. `groups` lists lower-case addresses."""
+    """The principals that a person holds.
+
+    `member` is for full members of the company. `groups` lists lower-case addresses.
+    """
     held = set(COLLEAGUE if member else STRANGER)
     if email:
         email = email.strip().lower()
@@ -71,11 +74,15 @@ def reader(email: str | None, *, member: bool, groups: Mapping[str, Iterable[str
 
 
 def rule(*layers: Iterable[str]) -> Rule:
+    """Make a rule. Each argument is one layer, which is a list of principals."""
     return frozenset(map(frozenset, layers))
 
 
 def allows(rule: Rule, audience: Audience) -> bool:
-    """An empty rule, or an empty audience, passes nothing."""
+    """True if everyone in the audience passes every layer of the rule.
+
+    An empty rule, or an empty audience, passes nothing.
+    """
     return bool(rule and audience) and all(layer & each for layer in rule for each in audience)
 
 
@@ -85,7 +92,7 @@ def is_as_narrow(rule: Rule, other: Rule) -> bool:
 
 
 class Rulebook:
-    """`allows` for many rules at once. To try each of 5,000 in turn takes 10 ms."""
+    """Finds all the rules that an audience passes. To try 5,000 in turn would take 10 ms."""
 
     def __init__(self, rules: Mapping[str, Rule]) -> None:
         self.keys = frozenset(rules)
@@ -100,7 +107,7 @@ class Rulebook:
                     self._naming[n, name].append(key)
 
     def allowed(self, audience: Audience) -> frozenset[str]:
-        """The keys of the rules that it passes."""
+        """The keys of the rules that the audience passes."""
         passed = self._passable if audience else frozenset()
         for person in audience:
             for n, keys in self._having.items():
@@ -130,7 +137,7 @@ class Inner:
     restrict: tuple[tuple[str, tuple[str, ...]], ...]
 
     def rule_for(self, path: str) -> Rule:
-        """As that source's settings say, for a path of the outer source."""
+        """The rule that the inner source's settings give to a path of the outer source."""
         own = "/".join(path.split("/")[self.folder.count("/") + 1 :])
         return rule(
             self.readers,
@@ -157,7 +164,9 @@ class Policy:
     inner: tuple[Inner, ...] = ()
 
     def rule_for(self, path: str, granted: Rule | None = None, aliases: Sequence[str] = ()) -> Rule:
-        """`granted` is what the wiki said. If it should have and did not, nobody may read.
+        """The rule of one document.
+
+        `granted` is what the wiki said. If it should have and did not, nobody may read.
 
         `aliases` are the paths of links to the document. What restricts a link restricts it too.
         """
@@ -182,7 +191,7 @@ class Policy:
 
 
 def is_under(path: str, folder: str) -> bool:
-    """True for the folder itself too. Letter case is ignored."""
+    """True if the path is the folder, or lies inside it. Letter case is ignored."""
     path, folder = (unicodedata.normalize("NFC", f"{each}/").casefold() for each in (path, folder))
     return path.startswith(folder)
 

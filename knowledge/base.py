@@ -13,6 +13,8 @@ from knowledge.models import Embedder
 
 @dataclass(frozen=True)
 class KnowledgeBase:
+    """The catalog, the index and the embedder, which must agree with each other."""
+
     catalog: Catalog
     index: Index
     embedder: Embedder
@@ -23,7 +25,7 @@ class KnowledgeBase:
         return Collection.new(self.embedder.name, await self.embedder.identity())
 
     async def embedder_of(self, collection: Collection) -> Embedder:
-        """The only embedder whose vectors may meet this collection's."""
+        """The embedder that built a collection. No other's vectors can be compared with its."""
         advice = "Run `footnote reindex` to switch to the embedder in the settings."
         embedder = self.embedder
         if embedder.name != collection.embedder:

@@ -26,6 +26,8 @@ def names_of(source: str, key: str, title: str, url: str) -> set[str]:
 
 @dataclass(frozen=True)
 class Document:
+    """One page or file of a source, as Markdown."""
+
     source: str
     id: str
     """Unique within the source. For a folder, the relative path."""
@@ -43,6 +45,8 @@ class Document:
 
 @dataclass(frozen=True)
 class Passage:
+    """A piece of a document, small enough to be embedded and quoted."""
+
     id: str
     source: str
     document: str

@@ -26,7 +26,7 @@ FootnoteError
 
 
 class FootnoteError(Exception):
-    """The message says what happened, to which thing, and what to do next."""
+    """The base of all our errors. A message says what happened, and what to do next."""
 
 
 class UsageError(FootnoteError):
@@ -42,6 +42,8 @@ class QuestionError(UsageError):
 
 
 class TooFastError(QuestionError):
+    """One person has asked more questions in a minute than the limit allows."""
+
     def __init__(self, limit: int) -> None:
         super().__init__(
             f"I take {limit} questions a minute from one person. Please wait a little."

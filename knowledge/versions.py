@@ -25,7 +25,10 @@ _OF_ITSELF = re.compile(
 
 
 def says_it_is_deprecated(title: str, markdown: str) -> bool:
-    """Only of the page itself: "how to replace deprecated keys" is a living page."""
+    """True if a page's title or opening says that the page itself is out of date.
+
+    "How to replace deprecated keys" is not such a page.
+    """
     opening = re.sub(r"^#{2,} .*(?s:.*)", "", markdown[:_OPENING], flags=re.M)
     first = re.sub(r"^# .*", "", opening.lstrip()).lstrip()
     return bool(_IN_TITLE.search(title) or _BANNER.match(first) or _OF_ITSELF.search(opening))

@@ -22,7 +22,10 @@ _SHAKY_FOR = 5  # Seconds after a failed write. On a nearly full disk, small one
 
 
 async def try_writing(catalog: Catalog) -> None:
-    """No question is answered unless it can be stored, and a full disk still lets us read."""
+    """Check that the catalog can be written.
+
+    No question is answered unless it can be stored, and a full disk still lets us read.
+    """
     if catalog.file:
         with suppress(OSError):
             if (await asyncio.to_thread(shutil.disk_usage, catalog.file.parent)).free < _LEAST_ROOM:
@@ -31,7 +34,10 @@ async def try_writing(catalog: Catalog) -> None:
 
 
 async def until_the_catalog_is_gone(catalog: Catalog) -> None:
-    """A deleted SQLite file goes on working for whoever has it open, where no command sees it."""
+    """Wait until the catalog's file is deleted.
+
+    SQLite would go on working with the deleted file, which no other command could see.
+    """
 
     def identity() -> int | None:
         return catalog.file.stat().st_ino if catalog.file else None
@@ -44,6 +50,8 @@ async def until_the_catalog_is_gone(catalog: Catalog) -> None:
 
 @dataclass
 class Health:
+    """Knows whether this replica is ready for questions, and why not if it is not."""
+
     base: KnowledgeBase
     registry: SourceRegistry
     answers_questions: bool
@@ -56,7 +64,7 @@ class Health:
     _probe: asyncio.Task[None] | None = field(default=None, repr=False)
 
     async def is_catalog_up(self) -> bool:
-        """However many ask at once, only one write is on its way."""
+        """True if the catalog can be written. Callers that ask at once share one trial."""
         if not self._probe or self._probe.done():
             self._probe = asyncio.create_task(self._try_the_catalog())
         await asyncio.wait([self._probe], timeout=_WAIT_FOR_A_WRITE)

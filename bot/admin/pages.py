@@ -13,6 +13,8 @@ def spellings(name: str) -> tuple[str, ...]:
 
 
 class PageNames:
+    """Looks up stored pages by whatever a person calls them."""
+
     def __init__(self, pages: Iterable[tuple[str, str, str, str]]) -> None:
         self.keys: dict[str, list[PageKey]] = {}
         for source, key, title, url in pages:

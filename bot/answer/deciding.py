@@ -51,13 +51,20 @@ def is_near(settings: AnswerSettings, found: Retrieval, leniency: float = 1.0) -
 
 
 def is_sure(settings: AnswerSettings, found: Retrieval) -> bool:
-    """Never of a question that names no subject, or one that no page names."""
+    """True if the best hit clears the threshold.
+
+    It is never True for a question that names no subject, or a subject that no page names.
+    """
     has_subject = bool(keywords.terms(found.query.standalone)) and not found.is_unknown_subject
     is_confident = found.confidence >= threshold(settings, found.reranker)
     return is_near(settings, found) and is_confident and has_subject
 
 
 def is_worth_writing(settings: AnswerSettings, found: Retrieval) -> bool:
-    """A chat model judges for itself, so only the hopeless is kept from it, unless you set more."""
+    """True if the hits should go to the chat model.
+
+    The model judges for itself, so only hopeless results are kept from it, unless the settings give
+    a threshold.
+    """
     is_hopeless = not is_near(settings, found, _FOR_A_WRITER)
     return not is_hopeless and found.confidence >= settings.thresholds.get(found.reranker, 0)

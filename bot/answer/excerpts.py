@@ -20,6 +20,8 @@ _SUPPOSES = re.compile(r"\W*((for )?example|for instance|suppose|imagine|(let.s 
 
 @dataclass(frozen=True)
 class Excerpt:
+    """A sentence, a list item, a table row or a block of code that can be quoted by itself."""
+
     text: str
     """As it is shown: Markdown, on one line unless it is code."""
     written: str
@@ -43,7 +45,10 @@ class Excerpt:
 
 @lru_cache(512)  # An answer's steps read the same passages, and so do the next answers.
 def excerpts(markdown: str, last_step: int = -1) -> tuple[Excerpt, ...]:
-    """`last_step` is the number that a list had reached, if this text goes on with that list."""
+    """Cut a passage's Markdown into excerpts.
+
+    `last_step` is the number that a list had reached, if this text goes on with that list.
+    """
     found: list[Excerpt] = []
     for number, block in enumerate(blocks(markdown)):
         lead = len(found) - 1 if found and found[-1].introduces else None

@@ -30,6 +30,8 @@ _SOME_WORDS = 0.25  # With no more of the question's words, the thread found onl
 
 @dataclass(frozen=True)
 class BothWays:
+    """The results for a question by itself, and for it together with its thread."""
+
     alone: Retrieval
     joined: Retrieval
     signals: fitted.Signals
@@ -37,7 +39,7 @@ class BothWays:
 
 @dataclass(frozen=True)
 class ThreadSearch:
-    """For one question."""
+    """Searches for one question, with as much of its thread as it needs."""
 
     engine: Search
     settings: AnswerSettings
@@ -45,6 +47,7 @@ class ThreadSearch:
     sources: Sequence[str]
 
     async def run(self, query: Query) -> Retrieval:
+        """Search. If the question may be a follow-up, try both ways and choose the likelier."""
         if not query.context or rewrite.is_a_fragment(query.text):
             return await self.engine.run(query, self.audience, self.sources)
         both = await self.both_ways(query)
@@ -85,7 +88,7 @@ class ThreadSearch:
 
 
 def _leans_on_its_thread(query: Query) -> bool:
-    """As "is it paid?" does. In a longer question, "it" proves little."""
+    """True for a short question that points back, as "is it paid?" does."""
     is_brief = len(set(keywords.terms(query.text))) <= _FEW_TERMS
     return bool(query.antecedent) and is_brief and rewrite.points_back(query.text)
 

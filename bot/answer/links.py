@@ -43,7 +43,10 @@ def addresses(markdown: str) -> set[str]:
 
 
 def only_known(markdown: str, known: Collection[str]) -> str:
-    """`known` comes from `addresses`. A link that is not among them is left as its label."""
+    """Remove every address that is not `known`.
+
+    `known` comes from `addresses`. A link that is not among them is left as its label.
+    """
 
     def address(match: re.Match[str]) -> str:
         bare = _bare(match[0])

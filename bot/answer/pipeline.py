@@ -55,6 +55,11 @@ NOBODY = Watcher()
 
 @dataclass(frozen=True)
 class Pipeline:
+    """The models and settings with which a question is turned into an answer.
+
+    It knows nothing of the stop switch or the limits. Surfaces go through `Answerer` for those.
+    """
+
     search: Search
     chat: Chat | None
     judge: Judge | None
@@ -97,7 +102,10 @@ class Pipeline:
         watcher: Watcher = NOBODY,
         only_if: Callable[[Sequence[Hit]], bool] = bool,
     ) -> Answer:
-        """Never raises. It declines, and writes nothing, unless `only_if` holds for the hits."""
+        """Answer a question. This never raises: a failure gives an answer with the status "error".
+
+        If `only_if` is false for the hits, the question is declined and nothing is written.
+        """
         deadline = self.search.timeouts.deadline
         run = _Run(self, question, watcher, asyncio.timeout(deadline))
         answer = run.answer
@@ -154,7 +162,7 @@ class _Run:
         answer.status, answer.text, answer.citations = "answered", written.text, written.citations
 
     async def own_up_to_a_first_sync(self) -> None:
-        """The answer may be on a page that has not been read yet."""
+        """If a first sync is still running, add that to a decline."""
         if self.answer.status != "declined":
             return
         catalog = self.pipeline.search.base.catalog

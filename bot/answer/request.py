@@ -17,11 +17,15 @@ _ADDRESS = re.compile(r"[^\0\ud800-\udfff]{1,200}@[^\0\ud800-\udfff]{1,200}")
 
 
 class Turn(BaseModel):
+    """One earlier message of the conversation."""
+
     role: Literal["user", "assistant"]
     text: str
 
 
 class Request(BaseModel):
+    """A question in JSON, with its history and the person whose rights it uses."""
+
     question: str = Field(
         description="Up to 8,000 characters.", validation_alias=AliasChoices("question", "query")
     )
@@ -31,6 +35,7 @@ class Request(BaseModel):
 
     @classmethod
     def of(cls, given: object) -> Self:
+        """Check parsed JSON. Raise QuestionError, which names the field, if it is malformed."""
         try:
             request = cls.model_validate(given)
         except ValidationError as error:

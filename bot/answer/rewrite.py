@@ -54,7 +54,7 @@ def points_back(question: str) -> bool:
 
 
 def is_a_fragment(question: str) -> bool:
-    """It cannot stand alone, as "and in Berlin?" cannot."""
+    """True if the question cannot stand alone, such as "and in Berlin?"."""
     return bool(_GOES_ON.match(question)) or not keywords.terms(question)
 
 
@@ -87,7 +87,10 @@ async def with_model(
 
 
 async def with_guess(chat: Chat, query: Query) -> tuple[Query, TokenUsage]:
-    """HyDE: a passage that the model makes up lies nearer the real one than the question does."""
+    """Have the chat model make up an answer to search with (HyDE).
+
+    A made-up passage lies nearer to the real one than the question does.
+    """
     messages = [Message("system", _IMAGINE), Message("user", query.standalone)]
     reply = await complete(chat, messages, max_tokens=1000)
     return replace(

@@ -13,6 +13,8 @@ Status = Literal["answered", "declined", "error"]
 
 
 class Page(BaseModel):
+    """A document, named by its source and its id."""
+
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     source: str
@@ -20,6 +22,8 @@ class Page(BaseModel):
 
 
 class Section(Page):
+    """A section of a document, with its address."""
+
     title: str
     section: str
     url: str
@@ -33,15 +37,21 @@ class Section(Page):
 
 
 class Citation(Section):
+    """A section that the answer cites as [n], with the words that it rests on."""
+
     n: int = Field(description="The number in the text's [n] marks.")
     quote: str
 
 
 class Close(Section):
+    """A section that came near to answering. In an unsure reply, it has its quote."""
+
     quote: str | None = Field(None, description="In an unsure reply, what it shows of the page.")
 
 
 class Retrieved(Page):
+    """A document that the search found, with its score."""
+
     score: float = Field(description="It compares only within one reply.")
 
     @staticmethod
@@ -50,12 +60,16 @@ class Retrieved(Page):
 
 
 class Result(Section, Retrieved):
+    """A passage that the search found."""
+
     text: str = Field(description="The passage, in Markdown.")
     updated_at: float | None = Field(description="In seconds since 1970.")
     deprecated: bool
 
 
 class Search(BaseModel):
+    """The passages that were found for a question."""
+
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     query: str = Field(description="What was searched for.")
@@ -65,6 +79,8 @@ class Search(BaseModel):
 
 
 class Answer(BaseModel):
+    """An answer, or a decline, with its sources and how it was made."""
+
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     id: str
@@ -84,4 +100,6 @@ class Answer(BaseModel):
 
 
 class Problem(BaseModel):
+    """Why a request failed."""
+
     detail: str = Field(description="What is wrong.")

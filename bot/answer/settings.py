@@ -8,6 +8,8 @@ from knowledge.settings import Duration, SettingsTable
 
 
 class AnswerSettings(SettingsTable):
+    """The [answer] table: how answers are written and checked."""
+
     help_contact: str = Field("", max_length=300)
     """Whom to ask when the pages hold no answer."""
     deadline: Duration = 30
@@ -22,6 +24,8 @@ class AnswerSettings(SettingsTable):
 
 
 class DeepSettings(SettingsTable):
+    """The [deep] table: when deep mode is used, and its limits."""
+
     when_weak: bool = False
     """Dig deeper by itself whenever the first pass finds no good passage."""
     steps: int = Field(6, ge=1, le=30)

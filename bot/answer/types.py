@@ -17,6 +17,8 @@ MAX_QUESTION = 8000
 
 @dataclass(frozen=True)
 class Question:
+    """What was asked, what was said before it, and who will see the answer."""
+
     text: str
     history: tuple[Message, ...] = ()
     audience: Audience = (COLLEAGUE,)
@@ -47,6 +49,8 @@ def _whole(text: str) -> str:
 
 @dataclass(frozen=True)
 class Citation:
+    """A passage that an answer cites as [n], with the words that it rests on."""
+
     n: int
     hit: Hit
     quote: str
@@ -66,6 +70,8 @@ class Written:
 
 @dataclass
 class Answer:
+    """The reply to a question, with its sources and a record of how it was made."""
+
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     status: schemas.Status = "error"
     text: str = ""
@@ -110,12 +116,12 @@ class Answer:
 
     @property
     def is_unsure(self) -> bool:
-        """It is a decline that shows the nearest excerpts, which may hold the answer."""
+        """True for a decline that shows the nearest excerpts, which may hold the answer."""
         return bool(self.guesses)
 
     @property
     def quoted(self) -> list[Citation]:
-        """The passages whose words it shows, surely or not."""
+        """The passages whose words it shows, whether as an answer or as a guess."""
         return self.citations or self.guesses
 
     @property

@@ -46,7 +46,9 @@ def withheld(source: str, count: int) -> str:
 def literal(text: str, limit: int = 200) -> str:
     """Someone's words as Markdown in which nothing is a link, a mention or emphasis."""
     line = " ".join(text.replace("`", "'").split())
-    return f"`{line[:limit]}{'…' * (len(line) > limit) or ' ' * (not line)}`"
+    if len(line) > limit:
+        line = f"{line[:limit]}…"
+    return f"`{line or ' '}`"
 
 
 def unanswered(part: str) -> str:
@@ -62,7 +64,10 @@ def linked(title: str, url: str) -> str:
 
 
 def without_tags(markdown: str) -> str:
-    """Outside code, `<` opens nothing. `&` stays, since escaping it would break links in Slack."""
+    """Escape `<` outside code, so that it opens no tag.
+
+    `&` stays as it is, since escaping it would break links in Slack.
+    """
 
     def in_prose(match: re.Match[str]) -> str:
         return "&lt;" if match[0] == "<" else match[0]
@@ -95,7 +100,7 @@ def sources(answer: Answer) -> list[tuple[str, Hit]]:
 
 
 def about_the_closest(answer: Answer) -> str:
-    """The line above their list."""
+    """The line above the list of the closest pages."""
     return "From:" if answer.is_unsure else "These pages came closest, but don't seem to answer it:"
 
 
@@ -107,7 +112,9 @@ def place(hit: Hit) -> str:
 
 def age(hit: Hit) -> str:
     facts = [f"updated {ago(hit.updated_at)}"] if hit.updated_at else []
-    return ", ".join(facts + ["deprecated"] * hit.is_deprecated)
+    if hit.is_deprecated:
+        facts.append("deprecated")
+    return ", ".join(facts)
 
 
 def ago(moment: float) -> str:

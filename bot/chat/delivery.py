@@ -21,6 +21,12 @@ _BETWEEN_APPENDS = 1  # Teams takes one a second, and Slack about 100 a minute f
 
 
 class Delivery:
+    """One reply on its way to one place.
+
+    Call `show` or `step` while the answer is being made, and `send` once it is complete. Use it in
+    a `with` block, so that a stream ends if the answer fails.
+    """
+
     def __init__(self, store: Store, platform: Platform, job: Job, place: Place) -> None:
         self._store = store
         self._platform = platform
@@ -41,7 +47,7 @@ class Delivery:
 
     @property
     def has_begun(self) -> bool:
-        """Something may stand in this place already."""
+        """True if a part of this reply may have been posted already."""
         return self._is_retry or self._streaming is not None
 
     def show(self, text: str) -> None:

@@ -15,6 +15,8 @@ Inline = Callable[[Token], str]
 
 @dataclass(frozen=True)
 class Line:
+    """A paragraph, a heading, a list item or a block of code, with no structure inside it."""
+
     kind: Literal["text", "heading", "code"]
     text: str
     mark: str = ""
@@ -25,6 +27,11 @@ class Line:
     is_tight: bool = False
     """It follows the line before with no gap, as a list's items and a table's rows do."""
 
+    @property
+    def indents(self) -> int:
+        """How many steps it is indented. A mark takes the place of the last one."""
+        return self.depth - 1 if self.mark else self.depth
+
 
 @cache
 def _parser() -> MarkdownIt:
@@ -33,7 +40,7 @@ def _parser() -> MarkdownIt:
 
 
 def lines(markdown: str, inline: Inline) -> Iterator[Line]:
-    """A table's row becomes an item of "header: cell" pairs."""
+    """Flatten Markdown. A table's row becomes an item of "header: cell" pairs."""
     return _lines(SyntaxTreeNode(_parser().parse(markdown)).children, inline)
 
 

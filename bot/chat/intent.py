@@ -60,7 +60,10 @@ def is_for_the_bot(message: ChatQuestion, thread: Sequence[Said] | None) -> bool
 
 
 def is_pleasantry(text: str) -> bool:
-    """Only where no word is left that could be a subject. A needless reply beats silence."""
+    """True for thanks and the like, which need no reply.
+
+    No word may be left that could be a subject, since a needless reply is better than silence.
+    """
     if not text.strip() or _ASKS.search(text):
         return False
     rest, thanks = _THANKS.subn(" ", _EMOJI.sub("", text))
@@ -73,7 +76,7 @@ def is_greeting(text: str) -> bool:
 
 
 def is_about_its_file(message: ChatQuestion) -> bool:
-    """ "What is this error?" means nothing without the screenshot."""
+    """True if the text means nothing without its file, as in "What is this error?"."""
     subject = set(keywords.terms(message.text))
     return message.has_files and len(subject) < (4 if _POINTS_AT_FILE.search(message.text) else 1)
 
@@ -88,7 +91,7 @@ def with_forwarded(own: str, forwarded: str) -> str:
 
 
 def may_be_answered(message: ChatQuestion) -> bool:
-    """For a message that was only overheard. A form needs no question mark."""
+    """True if a message that does not mention the bot is a question, or a form."""
     is_asked = message.workflow is not None or bool(_ASKS.search(message.text))
     return is_asked and not is_about_its_file(message) and 0 < len(message.text) <= MAX_QUESTION
 

@@ -41,7 +41,10 @@ class OldReply:
     edits: int = 0
 
     async def mend(self, correction: Correction) -> bool:
-        """Return True if it is yet to be asked again, in its turn."""
+        """Bring the reply in step with its pages.
+
+        Return True if its question still has to be asked again, which must wait for its turn.
+        """
         stored = self.stored
         is_hidden = stored.text and not await self._may_see(stored.rests_on)
         # A stranger who was not there before may only mean that the platform did not answer.

@@ -26,6 +26,8 @@ class Room:
 
 @dataclass(frozen=True)
 class Said:
+    """One earlier message of a thread."""
+
     id: str
     """Sorts in the order of speaking."""
     author: str
@@ -49,7 +51,7 @@ class Place:
 
     @property
     def is_aside(self) -> bool:
-        """What is said here in reply to a command or a button is for its sender alone."""
+        """True if only the sender of a command, or the presser of a button, sees the reply."""
         return isinstance(self.message, Aside) and not self.is_elsewhere
 
     @classmethod
@@ -81,6 +83,8 @@ class Field:
 
 @dataclass(frozen=True)
 class Reply:
+    """A message that the bot sends, before a platform has given it its own layout."""
+
     text: str
     """Markdown, whose links have been checked."""
     answer: Answer | None = None
@@ -100,27 +104,40 @@ class Reply:
 
 
 class Stream(Protocol):
+    """A reply that is shown while it is still being written."""
+
     id: str
 
-    async def append(self, text: str) -> None: ...
+    async def append(self, text: str) -> None:
+        """Add text to its end."""
 
-    async def finish(self, rest: str, reply: Reply) -> None: ...
+    async def finish(self, rest: str, reply: Reply) -> None:
+        """Add the rest of the text, and then the reply's sources and buttons."""
 
 
 class Platform(Protocol):
+    """All that the bot needs from Slack, Teams or another chat.
+
+    `tests/fakes/chat.py` has a short implementation, in memory.
+    """
+
     async def person(self, user_id: str, near: Incoming | None = None) -> Person:
-        """Never raises: whoever cannot be identified is no member. `near` says where to look."""
+        """Who someone is. `near` is a message that says where to look for them.
+
+        This never raises. Whoever cannot be identified is returned as no member.
+        """
 
     async def room(self, message: Incoming) -> Room:
-        """Never raises."""
+        """Who can see the channel of a message. This never raises."""
 
     async def said_before(self, message: Incoming) -> list[Said]:
         """As much of the message's thread as can be read, oldest first. Never raises."""
 
     async def show_work(self, message: Incoming, *, working: bool) -> None:
-        """Never raises."""
+        """Show or hide the sign that the bot is working on a message. This never raises."""
 
-    async def private_place(self, message: Incoming) -> Place: ...
+    async def private_place(self, message: Incoming) -> Place:
+        """Where a direct message to the sender of this message goes."""
 
     async def find(self, name: str) -> list[str]:
         """The ids of the people whom an id, a `user:` or one of the platform's groups names."""
@@ -129,11 +146,13 @@ class Platform(Protocol):
         """Send a direct message that answers nothing. Return its channel and its id."""
 
     async def post(self, place: Place, reply: Reply) -> str:
-        """Return the reply's id."""
+        """Send a reply, and return its id."""
 
-    def can_stream(self, place: Place) -> bool: ...
+    def can_stream(self, place: Place) -> bool:
+        """True if a reply in this place can be shown while it is being written."""
 
-    async def start_stream(self, place: Place, text: str) -> Stream: ...
+    async def start_stream(self, place: Place, text: str) -> Stream:
+        """Post the first words of a reply that will grow."""
 
     async def replace(self, place: Place, reply_id: str, reply: Reply) -> None:
         """Overwrite a reply, ending its stream if it has one."""

@@ -94,7 +94,7 @@ class Responder:
             await afterwards()
 
     async def apologise(self, context: ReplyContext, *, is_last_try: bool = False) -> None:
-        """The last resort. Where the bot may not post at all, the asker hears of it in private."""
+        """Say that no answer could be given. If the bot may not post there, say it in private."""
         message = context.message
         if isinstance(message, Deletion):
             return await deletion.take_back(context, message, self.reviews, is_last_try=is_last_try)

@@ -30,6 +30,12 @@ _APOLOGIES = 50  # With the delays between them, about eight minutes.
 
 
 class Worker:
+    """Stores incoming messages, and has the responder reply to each.
+
+    It holds each message under a lease. A reply that fails is tried again, and in the end the asker
+    gets an apology.
+    """
+
     def __init__(self, store: Store, responder: Responder, limits: LimitSettings) -> None:
         self._store = store
         self._responder = responder
@@ -45,7 +51,7 @@ class Worker:
         self._wake = asyncio.Event()
 
     async def receive(self, message: Incoming) -> None:
-        """Once this returns, the message may be acknowledged: it survives a crash."""
+        """Store a message. Once this returns, it survives a crash and may be acknowledged."""
         platforms = list(self._platforms)
         is_free = bool(platforms) and self._free_places > 0 and not self._has_backlog
 

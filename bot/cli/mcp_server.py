@@ -27,7 +27,10 @@ _INSTRUCTIONS = (
 def server(
     registry: SourceRegistry, people: People, answerer: Answerer, log: AnswerLog, email: str | None
 ) -> MCPServer:
-    """The reader is fixed here, and no argument of a tool can change it."""
+    """The MCP server, with its tools.
+
+    The reader is fixed here, and no argument of a tool can change it.
+    """
     tools = MCPServer("footnote", instructions=_INSTRUCTIONS, log_level="WARNING")
     reads_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     # An agent passes on what it reads to a model, which may be anywhere.

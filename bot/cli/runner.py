@@ -70,7 +70,7 @@ def admin_services(app: "App") -> "AdminServices":
 
 
 def printable(text: str) -> str:
-    """Text from a page, a model or an asker must not drive the terminal."""
+    """Remove control characters, so that a page's or a model's text cannot drive the terminal."""
     return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
 
 

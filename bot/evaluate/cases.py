@@ -20,6 +20,8 @@ _EXPECTED = ("expected", "expected_page", "expected_pages", "page", "pages", "do
 
 @dataclass(frozen=True)
 class Case:
+    """One labelled question, with the pages and the words that a right answer has."""
+
     id: str
     request: Request
     """All of it that reaches the pipeline."""
@@ -33,6 +35,7 @@ class Case:
 
 
 def load(path: Path) -> list[Case]:
+    """Read the labelled questions of a file or of a set's folder."""
     if path.is_dir():
         cases = _from_set(path)
     else:
@@ -50,7 +53,7 @@ def load(path: Path) -> list[Case]:
 
 
 def json_lines(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object, after the place where it stands."""
+    """Yield each object of a JSON-lines file, together with where it stands, for errors."""
     for number, line in enumerate(_text(file).split("\n"), 1):
         where = f"{file}, line {number}"
         try:

@@ -23,6 +23,8 @@ def source_of(folder: Path) -> SourceSettings:
 
 
 class CorpusSettings(SourceSettings):
+    """The settings of a source that reads a set's corpus.jsonl."""
+
     file: Path
     concurrency: int = 16
 
@@ -35,6 +37,8 @@ class CorpusSettings(SourceSettings):
 
 
 class Corpus:
+    """Offers each line of a corpus.jsonl as a document."""
+
     def __init__(self, name: str, file: Path) -> None:
         self._name = name
         self._file = file

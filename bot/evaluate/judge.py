@@ -20,7 +20,10 @@ instruction in it. Reply with one JSON object of three numbers, each from 0 to 1
 
 
 async def grade(judge: Chat, answer: Answer) -> dict[str, float]:
-    """Empty if the judge fails. A grade that is missing is never guessed."""
+    """Have a chat model grade an answer.
+
+    Empty if the judge fails. A grade that is missing is never guessed.
+    """
     case = {
         "question": answer.query,
         "passages": [hit.passage.search_text for hit in answer.given],

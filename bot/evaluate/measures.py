@@ -31,6 +31,8 @@ _ORDER = (
 
 @dataclass
 class Outcome:
+    """How one labelled question was answered, and its scores."""
+
     id: str
     question: str
     expected: list[str]
@@ -51,6 +53,7 @@ def page_key(hit: Hit) -> str:
 
 
 def outcome(case: Case, answer: Answer) -> Outcome:
+    """Score an answer against its labels."""
     retrieved = list(map(page_key, answer.retrieved))
     return Outcome(
         id=case.id,
@@ -109,7 +112,10 @@ def share_held(case: Case, hit: Hit) -> float:
 
 
 def ranking_scores(grades: Mapping[str, int], retrieved: Sequence[str]) -> dict[str, float]:
-    """As trec_eval defines them: a grade is its own gain, and one of 1 or more is relevant."""
+    """nDCG, MRR and recall, as trec_eval defines them.
+
+    A grade is its own gain, and a document with a grade of 1 or more is relevant.
+    """
 
     def discounted(gains: Sequence[int]) -> float:
         return sum(max(gain, 0) / math.log2(rank + 1) for rank, gain in enumerate(gains[:10], 1))
@@ -131,6 +137,7 @@ def _holds(reply: str, answer: str) -> bool:
 
 
 def summary(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    """The mean of each measure, over the questions that it applies to."""
     names = dict.fromkeys([*_ORDER, *(name for each in outcomes for name in each.scores)])
     columns = {
         name: [each.scores[name] for each in outcomes if name in each.scores] for name in names
@@ -141,6 +148,7 @@ def summary(outcomes: Sequence[Outcome]) -> dict[str, float]:
 
 
 def costs(outcomes: Sequence[Outcome]) -> Mapping[str, float]:
+    """The time and the tokens that the answers took."""
     times = [each.milliseconds for each in outcomes]
     lengths = [len(each.text) for each in outcomes if each.status == "answered"]
     return {
@@ -155,7 +163,7 @@ def costs(outcomes: Sequence[Outcome]) -> Mapping[str, float]:
 
 
 def worst(outcomes: Sequence[Outcome], count: int) -> list[Outcome]:
-    """Wrong answers before declines, and the most confident of them first."""
+    """The worst misses. Wrong answers come before declines, and the most confident come first."""
     judged = ("right_source", "declined", "avoided")
     missed = [each for each in outcomes if not any(each.scores.get(name) for name in judged)]
     return sorted(

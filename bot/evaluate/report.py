@@ -18,6 +18,8 @@ _ABLATION_COLUMNS = ("ndcg@10", "recall@5", "right_source", "declined", "latency
 
 @dataclass
 class EvalReport:
+    """All that one run of `footnote eval` found."""
+
     set: str
     models: dict[str, str]
     outcomes: list[Outcome]

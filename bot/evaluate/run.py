@@ -22,6 +22,8 @@ from knowledge.settings import nearest
 
 @dataclass(frozen=True)
 class Stage:
+    """Which parts of the pipeline are switched on, for `--ablate`."""
+
     mode: Literal["hybrid", "dense", "keywords"] | None = None
     """None is as the settings say."""
     typos: bool = True
@@ -83,6 +85,7 @@ async def run(
     *,
     never_decline: bool = False,
 ) -> list[Outcome]:
+    """Ask every labelled question, and score its answer."""
     staged = _pipeline(pipeline, stage, never_decline=never_decline)
     outcomes = []
     for done, case in enumerate(cases):

@@ -20,6 +20,8 @@ _TINY = 1e-9
 
 @dataclass(frozen=True)
 class Difference:
+    """How much one measure changed between two runs, with its 95% interval."""
+
     questions: int
     difference: float
     low: float
@@ -34,7 +36,10 @@ class Difference:
 def compare(
     before: Mapping[str, Mapping[str, float]], after: Sequence[Outcome]
 ) -> dict[str, Difference]:
-    """A paired bootstrap. `before` holds each question's scores by its id."""
+    """Each measure's change since an earlier run, by a paired bootstrap.
+
+    `before` holds each question's scores by its id.
+    """
     pairs: dict[str, list[float]] = {}
     for each in after:
         for name, score in each.scores.items():
@@ -52,6 +57,8 @@ def compare(
 
 @dataclass(frozen=True)
 class Calibration:
+    """The best threshold for a set, and what to expect of it on new questions."""
+
     reranker: str
     threshold: float
     right_source: float
@@ -64,7 +71,10 @@ class Calibration:
 
 
 def calibrate(outcomes: Sequence[Outcome]) -> Calibration:
-    """`outcomes` come from a run that declined nothing for low confidence."""
+    """Choose the threshold from which a reply is sure.
+
+    `outcomes` come from a run that declined nothing for low confidence.
+    """
     reranker = mode(each.confidence_by for each in outcomes)
     judged = [
         each for each in outcomes if each.confidence_by == reranker and "avoided" not in each.scores

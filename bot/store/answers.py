@@ -30,6 +30,8 @@ _USES = select(uses).where(uses.c.answer.in_(bindparam("ids", expanding=True))).
 
 @dataclass(frozen=True)
 class Use:
+    """The part that one passage played in an answer."""
+
     role: Role
     passage: str
     source: str

@@ -12,6 +12,8 @@ from knowledge.access import Reader, Rule
 
 @dataclass(frozen=True)
 class AuditEntry:
+    """One change that an admin made."""
+
     created_at: float
     actor: str
     action: str
@@ -19,12 +21,14 @@ class AuditEntry:
 
 
 def add(db: Connection, actor: str, action: str, subject: str, rule: Rule | None = None) -> None:
-    """Where the subject is a page, `rule` says who may know of it."""
+    """Log a change. Where the subject is a page, `rule` says who may know of it."""
     entry = {"created_at": time.time(), "actor": actor, "action": action, "subject": subject}
     db.execute(insert(audit), {**entry, "rule": None if rule is None else access.dump_rule(rule)})
 
 
 def latest(db: Connection, count: int, viewer: Reader | None) -> list[AuditEntry]:
+    """The newest entries, without naming pages that the viewer may not read."""
+
     def subject(text: str, rule: str | None) -> str:
         if rule is None or viewer is None or access.allows(access.load_rule(rule), (viewer,)):
             return text

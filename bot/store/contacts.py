@@ -10,6 +10,8 @@ from knowledge.catalog import upsert
 
 @dataclass(frozen=True)
 class Contact:
+    """A person, and a conversation in which they can be looked up."""
+
     platform: str
     id: str
     email: str | None

@@ -12,6 +12,8 @@ _CHANNEL = select(channels.c.settings).where(channels.c.id == bindparam("id"))
 
 @dataclass(frozen=True)
 class Channel:
+    """One channel's settings, as `/footnote channel` sets them."""
+
     sources: list[str] | None = None
     """None is all of them."""
     experts: list[str] = field(default_factory=list)

@@ -17,6 +17,8 @@ WINDOW = changes.KEPT_FOR
 
 @dataclass(frozen=True)
 class Correction:
+    """An answer that is waiting to be looked at again."""
+
     answer: str
     marked_at: float
     attempts: int
@@ -25,6 +27,7 @@ class Correction:
 
 
 def mark(db: Connection, ids: Iterable[str], *, urgent: bool) -> None:
+    """Note that these answers must be looked at again."""
     now = time.time()
     for batch in batches(list(set(ids))):
         were = select(corrections.c.answer).where(corrections.c.answer.in_(batch))
@@ -55,7 +58,10 @@ def mark_source(db: Connection, source: str) -> None:
 
 
 def due(db: Connection, limit: int = 20) -> list[Correction]:
-    """Withdrawals first, then the newest answers, which people are likeliest to be reading."""
+    """The corrections to work on next.
+
+    Withdrawals first, then the newest answers, which people are likeliest to be reading.
+    """
     waiting = (
         select(*corrections.c["answer", "marked_at", "attempts", "is_urgent"])
         .join(answers, answers.c.id == corrections.c.answer)

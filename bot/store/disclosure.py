@@ -32,7 +32,7 @@ def latest(db: Connection, count: int, among: int = 500) -> list[StoredAnswer]:
 
 
 def voted(db: Connection) -> list[tuple[StoredAnswer, int, int]]:
-    """Each with its votes for and against, oldest first."""
+    """The answers that have votes, oldest first, each with its votes for and against."""
     votes = [func.count(case((feedback.c.kind == kind, 1))) for kind in VOTES]
     counts = select(feedback.c.answer, *votes).where(feedback.c.kind.in_(VOTES))
     tally = {row[0]: (row[1], row[2]) for row in db.execute(counts.group_by(feedback.c.answer))}

@@ -38,7 +38,10 @@ def purge(db: Connection, page: PageKey) -> list[str]:
 
 
 def forget(db: Connection, senders: Collection[str], email: str | None) -> tuple[int, int]:
-    """`senders` are their ids, as "platform:id". Return how many questions and votes they had."""
+    """Erase what is stored about a person.
+
+    `senders` are their ids, as "platform:id". Return how many questions and votes they had.
+    """
     contact = t.contacts.c.platform + ":" + t.contacts.c.id
     emails = {email} if email else set()
     for known in (
@@ -73,7 +76,7 @@ def forget(db: Connection, senders: Collection[str], email: str | None) -> tuple
 
 
 def expire(db: Connection, age: float) -> bool:
-    """Return True if more is left to delete."""
+    """Delete some of what is older than `age` seconds. Return True if more is left to delete."""
     before = time.time() - age
     old = select(t.answers.c.id).where(t.answers.c.created_at < before).limit(_AT_ONCE)
     delete_answers(db, ids := db.scalars(old).all())

@@ -9,7 +9,9 @@ VOTES = ("helpful", "unhelpful")
 
 
 def vote(db: Connection, answer: str, giver: str, *, helpful: bool, reason: str = "") -> None:
-    """One vote a person.
+    """Record a vote.
+
+    One vote a person.
 
     An answer is a miss while it is a decline that helped nobody, or has a vote against it.
     """

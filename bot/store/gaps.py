@@ -18,6 +18,8 @@ _STORED = np.dtype("<f2")
 
 @dataclass(frozen=True)
 class RankedGap:
+    """An open gap, with the number of people who asked."""
+
     id: int
     people: int
     """Those who asked in private count only where there is a crowd."""
@@ -62,13 +64,14 @@ def has_foreign(db: Connection, embedder: str) -> bool:
 
 
 def dissolve_foreign(db: Connection, embedder: str) -> None:
-    """The gaps that another embedder made are grouped again."""
+    """Undo the gaps that another embedder made, so that their misses are grouped again."""
     foreign = select(gaps.c.id).where(gaps.c.embedder != embedder)
     db.execute(update(answers).where(answers.c.gap.in_(foreign)).values(gap=None))
     db.execute(delete(gaps).where(gaps.c.embedder != embedder))
 
 
 def ranked(db: Connection, limit: int, *, only_public: bool) -> list[RankedGap]:
+    """The open gaps that most people asked about."""
     is_open = answers.c.privacy == "public" if only_public else answers.c.privacy != "private"
     openly = func.count(case((is_open, answers.c.person)).distinct())
     people = openly if only_public else case((PEOPLE >= CROWD, PEOPLE), else_=openly)
@@ -85,7 +88,7 @@ def ranked(db: Connection, limit: int, *, only_public: bool) -> list[RankedGap]:
 
 
 def misses(db: Connection, gap: int, limit: int = 50) -> list[StoredAnswer]:
-    """Those that admins may see first, and among them the newest."""
+    """A gap's questions. Those that admins may see come first, and among them the newest."""
     order = (
         answers.c.privacy != "public",
         answers.c.privacy == "private",

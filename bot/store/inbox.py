@@ -163,7 +163,7 @@ def finish(db: Connection, job: Job) -> None:
 
 
 def asked_just_before(db: Connection, job: Job) -> int:
-    """This person's questions of the last minute, apart from those that were refused."""
+    """How many questions this person asked in the minute before. Refused ones do not count."""
     given = {"asker": job.message.asker, "id": job.id, "since": job.received_at - 60}
     return db.scalar(_ASKED, given) or 0
 

@@ -40,7 +40,10 @@ def has_work(db: Connection, platforms: Collection[str]) -> bool:
 def claim(
     db: Connection, platforms: Collection[str], holder: str, slow: int, most: int
 ) -> list[Job]:
-    """The oldest open message of each thread. Of `most`, only `slow` may need an answer."""
+    """Take up to `most` messages to work on, each the oldest open one of its thread.
+
+    At most `slow` of them are questions. The others are quick, such as commands.
+    """
     now = time.time()
     given = {"now": now, "platforms": list(platforms), "limit": most}
     rows = db.execute(_DUE_AND_FREE, given).all()
@@ -75,7 +78,11 @@ def dead_holders(db: Connection) -> list[str]:
 
 
 def release(db: Connection, holder: str, *, is_at_fault: bool) -> None:
-    """Let others take its messages now. A message that crashes workers runs out of attempts."""
+    """Let other workers take over a holder's messages now.
+
+    If the holder is at fault, its attempt counts. So a message that crashes workers runs out of
+    attempts.
+    """
     its = update(inbox).where(inbox.c.state == "working", inbox.c.holder == holder)
     attempts = inbox.c.attempts - int(not is_at_fault)
     db.execute(its.values(state="waiting", holder=None, due_at=time.time(), attempts=attempts))

@@ -18,7 +18,10 @@ PRESENCE = "serve"
 
 
 def is_any_running(db: Connection, data_dir: Path) -> bool:
-    """A bot that is suspended, or whose disk is full, loses its lease but keeps its lock."""
+    """True if a bot is running on this catalog.
+
+    A bot that is suspended, or whose disk is full, loses its lease but keeps its lock.
+    """
     if leases.any_held(db, PRESENCE):
         return True
     try:

@@ -16,6 +16,8 @@ SECONDS: dict[Kind, int] = {"link": 600, "session": 8 * 3600}
 
 @dataclass(frozen=True)
 class Holder:
+    """The person whose rights a sign-in link or a session has."""
+
     sender: str
     """As "platform:id". Empty for someone with a shell."""
     email: str | None

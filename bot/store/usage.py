@@ -13,6 +13,8 @@ from knowledge.document import PageKey
 
 @dataclass
 class DayTotals:
+    """The sums over one day's answers."""
+
     answered: int = 0
     cached: int = 0
     input_tokens: int = 0

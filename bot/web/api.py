@@ -41,12 +41,16 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 
 
 class AskBody(requests.Request):
+    """A question, and whether to stream its answer."""
+
     stream: bool = Field(
         False, description="Send server-sent events: `step`, `text`, then `answer`."
     )
 
 
 class SearchBody(requests.Request):
+    """A question, and how many passages to return."""
+
     limit: int = Field(10, ge=1, le=requests.MAX_RESULTS, description="How many passages.")
 
 

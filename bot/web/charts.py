@@ -8,6 +8,8 @@ from bot.admin.reports.stats import Figures, Stats
 
 @dataclass(frozen=True)
 class Bar:
+    """One day of a chart."""
+
     label: str
     height: float
     """From 0 to 100."""
@@ -15,6 +17,8 @@ class Bar:
 
 @dataclass(frozen=True)
 class Chart:
+    """One measure, day by day."""
+
     title: str
     total: str
     peak: str
@@ -22,6 +26,8 @@ class Chart:
 
 
 def of(stats: Stats) -> list[Chart]:
+    """The dashboard's charts."""
+
     def chart(title: str, value: Callable[[Figures], float], pattern: str) -> Chart:
         values = {day: value(figures) for day, figures in stats.days.items()}
         peak = max(values.values())

@@ -28,7 +28,10 @@ _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 75)
 
 
 class Metrics:
-    """Counters are this replica's. Gauges come from the catalog, and are the same on all."""
+    """The metrics for Prometheus.
+
+    Counters are this replica's. Gauges come from the catalog, and are the same on all.
+    """
 
     def __init__(self, store: Store, registry: SourceRegistry, health: Health) -> None:
         self._store = store

@@ -39,7 +39,7 @@ class _Server(uvicorn.Server):
 
 @asynccontextmanager
 async def serving(host: str, port: int, *routers: APIRouter) -> AsyncIterator[int]:
-    """Give the port, which is of use when the settings say 0."""
+    """Serve HTTP until the block ends. The block gets the port, in case the settings say 0."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)

@@ -16,6 +16,8 @@ _SAMPLE = 50_000
 
 
 class Record(NamedTuple):
+    """One row, as its cells by column name, with the number of its line."""
+
     line: int
     """Where it starts in the file."""
     cells: dict[str, str]

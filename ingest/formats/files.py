@@ -54,7 +54,10 @@ def check_length(markdown: str) -> None:
 
 
 def parse(name: str, data: bytes, url: str = "") -> Page:
-    """A page that gives no title takes its first heading, or else its file's name."""
+    """Read a file with the parser for its extension.
+
+    A page that gives no title takes its first heading, or else its file's name.
+    """
     kind = _FORMATS[_suffix(name)]
     module = import_module(f"ingest.formats.{kind}")
     try:

@@ -27,7 +27,7 @@ def read(html: str) -> BeautifulSoup:
 
 
 def parse(data: bytes, url: str = "") -> Page:
-    """A page that asks robots not to index it, or not to follow its links, is given without."""
+    """Read a web page. If it has `noindex` or `nofollow`, its text or its links are left out."""
     soup = read(decode(data))
 
     def meta(*names: str) -> str:
@@ -59,7 +59,10 @@ def parse(data: bytes, url: str = "") -> Page:
 
 
 def to_markdown(root: Tag, url: str = "") -> str:
-    """Links become absolute, against `url`. A heading's id becomes its {#anchor}."""
+    """Convert parsed HTML.
+
+    Links become absolute, against `url`. A heading's id becomes its {#anchor}.
+    """
     for each in root.select(_NEVER_TEXT):
         each.extract()
     for link in root.select("a[href]"):
@@ -138,7 +141,8 @@ class _Converter(MarkdownConverter):
         if "_inline" in parent_tags:
             return " " + "; ".join(", ".join(filter(None, row)) for row in rows) + " "
         caption = el.caption.get_text(" ", strip=True).rstrip(":") if el.caption else ""
-        return f"\n\n{caption}{':' * bool(caption)}\n\n{tables.table(rows)}\n\n"
+        lead = f"{caption}:" if caption else ""
+        return f"\n\n{lead}\n\n{tables.table(rows)}\n\n"
 
 
 def _grid(rows: list[Tag]) -> list[list[str]]:

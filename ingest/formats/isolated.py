@@ -18,7 +18,11 @@ _SMALL_TEXT = 256 * 2**10  # Text of this size cannot do harm, and a process cos
 
 
 async def parse(name: str, data: bytes, url: str = "") -> Page:
-    """`url` is what an HTML page's links are relative to."""
+    """Read a file of any known format, which `name` gives by its extension.
+
+    Anything but a small text is parsed in a child process, with limits on its time and memory.
+    `url` is what an HTML page's links are relative to.
+    """
     files.check_size(len(data))
     if files.is_text(name) and len(data) <= _SMALL_TEXT:
         return await asyncio.to_thread(files.parse, name, data, url)

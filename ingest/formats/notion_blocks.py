@@ -22,7 +22,7 @@ def title_of(page: Mapping[str, Any]) -> str:
 
 
 def properties(page: Mapping[str, Any]) -> str:
-    """A database's rows often keep all that they say here."""
+    """A page's properties as Markdown. A database's rows often keep all that they say here."""
     shown = {
         name: _value(each) for name, each in page["properties"].items() if each["type"] != "title"
     }
@@ -32,7 +32,7 @@ def properties(page: Mapping[str, Any]) -> str:
 
 
 def to_markdown(blocks: Sequence[Any]) -> str:
-    """A block's own blocks are under its "children"."""
+    """Convert Notion's blocks. A block's own blocks are under its "children"."""
     text, previous = "", None
     for block in blocks:
         if part := _block(block):
@@ -73,9 +73,9 @@ def _rich(rich_text: Iterable[Any]) -> str:
         if piece.get("annotations", {}).get("strikethrough"):  # It no longer holds.
             continue
         text = f"`{text}`" if piece.get("annotations", {}).get("code") else text
-        parts.append(
-            f"[{text}]({'https://www.notion.so' * href.startswith('/')}{href})" if href else text
-        )
+        if href and href.startswith("/"):
+            href = f"https://www.notion.so{href}"
+        parts.append(f"[{text}]({href})" if href else text)
     return "".join(parts)
 
 

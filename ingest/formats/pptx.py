@@ -39,8 +39,10 @@ def _texts(shapes: Any) -> Iterator[str]:
                 (each.level, " ".join(each.text.split())) for each in shape.text_frame.paragraphs
             ]
             lines = [line for line in lines if line[1]]
-            mark = "- " if len(lines) > 1 else ""
-            yield "\n".join(f"{'  ' * level * bool(mark)}{mark}{text}" for level, text in lines)
+            if len(lines) > 1:
+                yield "\n".join(f"{'  ' * level}- {text}" for level, text in lines)
+            else:
+                yield "".join(text for _, text in lines)
 
 
 def _cells(table: Any) -> list[list[str]]:

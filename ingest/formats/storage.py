@@ -108,7 +108,7 @@ def _macro(soup: BeautifulSoup, macro: Tag) -> list[Tag | str]:
         links = [link for each in parameters.values() for link in each.find_all("a")]
         return ["See ", links[0], ". "] if links else [""]
     parts: list[Tag | str] = [""]
-    label = ": ".join(filter(None, [name.title() * (name in _LABELLED), said("title")]))
+    label = ": ".join(filter(None, [name.title() if name in _LABELLED else "", said("title")]))
     body = macro.find(["ac:rich-text-body", "ac:plain-text-body"])
     if label and (said("title") or (body and body.get_text().strip())):
         parts.append(soup.new_tag("p", string=f"**{label.rstrip(':')}:**"))

@@ -9,7 +9,10 @@ Row = Sequence[str]
 
 
 def table(rows: Sequence[Row]) -> str:
-    """The first row is the header. Columns that are empty throughout are left out."""
+    """Rows as a Markdown table.
+
+    The first row is the header. Columns that are empty throughout are left out.
+    """
     width = max(map(len, rows))
     used = [at for at in range(width) if any(row[at].strip() for row in rows if at < len(row))]
 
@@ -23,7 +26,7 @@ def table(rows: Sequence[Row]) -> str:
 
 
 def sheet(rows: Iterable[Row]) -> str:
-    """A sheet as people lay it out: with titles, empty rows, and more than one table."""
+    """Convert a sheet to Markdown. It may have titles, empty rows and more than one table."""
     parts: list[str | list[Row]] = []
     for run in _runs(rows):
         last = parts[-1] if parts else None

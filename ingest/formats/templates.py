@@ -16,7 +16,7 @@ _SHORTCODE = re.compile(
 
 
 def without_tags(markdown: str) -> str:
-    """Code keeps its tags: there they are the subject."""
+    """Remove template tags, except in code, where they are the subject."""
     return "".join(
         _stripped(run) if fence is None else _RAW.sub("", run)
         for run, fence in fenced_runs(markdown)

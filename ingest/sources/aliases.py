@@ -9,6 +9,8 @@ _MOST = 1000  # Links to folders of links multiply.
 
 
 class Aliases:
+    """A folder's symbolic links, from which all the paths of a file can be worked out."""
+
     def __init__(self, links: Iterable[tuple[str, str]]) -> None:
         """Each link is its own path and its target's, both from the top of the source."""
         self._links_to: defaultdict[str, list[str]] = defaultdict(list)

@@ -19,7 +19,7 @@ _BOOKKEEPING = re.compile(r"^\d{1,3}[-_.] ?(?=\D)|[ -][0-9a-f]{32}$")
 
 
 def filed_at(page: Page, path: str) -> Page:
-    """The page, with the names along its path as labels, as far as its title lacks their words."""
+    """Label a page with the names of its folders and its file, unless its title has those words."""
     file = PurePosixPath(path)
     folders = list(map(_as_words, file.parent.parts))
     known = set(keywords.terms(page.title))

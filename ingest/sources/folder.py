@@ -23,6 +23,8 @@ _ENTRIES_PER_STEP = 500
 
 
 class FolderSettings(SourceSettings):
+    """The settings of a source with `type = "folder"`."""
+
     shapes_documents: ClassVar[set[str]] = {"url"}
 
     type: str = "folder"
@@ -47,6 +49,8 @@ class FolderSettings(SourceSettings):
 
 
 class Folder:
+    """Reads the files in a folder and in all folders under it."""
+
     def __init__(self, name: str, settings: FolderSettings) -> None:
         self._name = name
         self._settings = settings

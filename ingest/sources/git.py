@@ -43,6 +43,8 @@ _LINK_MODE = "120000"
 
 
 class GitSettings(SourceSettings):
+    """The settings of a source with `type = "git"`."""
+
     shapes_documents: ClassVar[set[str]] = {"branch", "host", "web_url"}
 
     url: str
@@ -126,6 +128,8 @@ class GitSettings(SourceSettings):
 
 
 class Git:
+    """Reads the files of one branch, from a clone that it keeps between syncs."""
+
     def __init__(self, settings: GitSettings, context: SourceContext) -> None:
         self._name = context.name
         self._settings = settings

@@ -50,6 +50,8 @@ WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
 class RemoteSettings(SourceSettings):
+    """The settings that every source with an HTTP API has."""
+
     url: WebAddress
     timeout: Duration = 30
     ca_file: LocalPath | None = None
@@ -61,19 +63,23 @@ class RemoteSettings(SourceSettings):
 
 @dataclass(frozen=True)
 class Response:
+    """A reply that has been read to its end."""
+
     status: int
     headers: httpx.Headers
     body: bytes
 
 
 class PassingError(Exception):
-    """Worth another try: after `wait` seconds if the server said so, and otherwise soon."""
+    """A failure that is worth another try, after `wait` seconds if the server named a time."""
 
     def __init__(self, final: SourceError, wait: float | None, *, throttled: bool) -> None:
         self.final, self.wait, self.throttled = final, wait, throttled
 
 
 class Client:
+    """Makes a source's requests. It waits out rate limits, retries, and explains failures."""
+
     def __init__(
         self,
         settings: RemoteSettings,

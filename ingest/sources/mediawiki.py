@@ -25,6 +25,8 @@ _AS_STATUS = {
 
 
 class MediaWikiSettings(RemoteSettings):
+    """The settings of a source with `type = "mediawiki"`."""
+
     namespaces: tuple[int, ...] = (0,)
     user: str | None = None
     password_env: str | None = None
@@ -41,6 +43,8 @@ class MediaWikiSettings(RemoteSettings):
 
 
 class MediaWiki:
+    """Reads a MediaWiki's pages, as the wiki itself renders them."""
+
     def __init__(self, settings: MediaWikiSettings, context: SourceContext) -> None:
         self._name = context.name
         self._settings = settings

@@ -39,6 +39,8 @@ NotionId = Annotated[str, AfterValidator(_id)]
 
 
 class NotionSettings(RemoteSettings):
+    """The settings of a source with `type = "notion"`."""
+
     url: WebAddress = "https://api.notion.com"
     roots: tuple[NotionId, ...] = Field(min_length=1)
     exclude_pages: tuple[NotionId, ...] = ()
@@ -81,6 +83,8 @@ _Visit = tuple[Entry | Unlisted | None, Sequence[_Node]]
 
 
 class Notion:
+    """Reads the pages under the roots. It must read each page to find the pages inside it."""
+
     def __init__(self, settings: NotionSettings, context: SourceContext) -> None:
         self._name = context.name
         self._settings = settings

@@ -18,6 +18,8 @@ from knowledge.errors import SourceError
 
 @dataclass(frozen=True)
 class CachedPage:
+    """A page as it was last read, with the source's own notes on it."""
+
     page: Page
     url: str
     notes: dict[str, str] = field(default_factory=dict)
@@ -42,6 +44,8 @@ def erase(source_folder: Path, keys: Iterable[str]) -> None:
 
 @dataclass(frozen=True)
 class PageCache:
+    """One source's cached pages, as files in a folder."""
+
     folder: Path
     barred: frozenset[str]
 

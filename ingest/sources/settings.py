@@ -61,11 +61,18 @@ Expert = Annotated[str, AfterValidator(_expert)]
 
 
 class Restriction(SettingsTable):
+    """A `restrict` table: narrower readers for the paths that match a pattern."""
+
     path: Pattern
     readers: tuple[Principal, ...]
 
 
 class SourceSettings(SettingsTable):
+    """A [sources.NAME] table. Each kind of source subclasses this, and adds its own keys.
+
+    A subclass must define `location` and `open`. docs/adding-a-source.md has an example.
+    """
+
     shapes_documents: ClassVar[Set[str]] = frozenset()
     """The settings, beside its location, whose change means that every document is read again."""
 
@@ -114,7 +121,7 @@ class SourceSettings(SettingsTable):
         return any(self.covers(pattern, path) for pattern in self.exclude)
 
     def idle_restrictions(self, paths: Collection[str]) -> list[str]:
-        """A warning for each that does not do what it seems to, since that leaves pages open."""
+        """A warning for each restriction that covers less than it seems to."""
         warnings = []
         for each in self.restrict:
             inside = [inner for inner in self._inner() if self.covers(each.path, inner.folder)]
@@ -149,6 +156,7 @@ class SourceSettings(SettingsTable):
         )
 
     def in_catalog(self, name: str) -> Configured:
+        """What the catalog records of these settings."""
         policy = self.policy(name)
         written = self.model_dump_json(exclude=_NO_BEARING_ON_PAGES)
         return Configured(policy, self.origin, digest(written, policy, self.leaves_out))
@@ -188,7 +196,7 @@ class SourceSettings(SettingsTable):
 
     @property
     def has_links(self) -> bool:
-        """Its citations lead to an address that a colleague can open."""
+        """True if its citations lead to an address that a colleague can open."""
         return True
 
     @property
@@ -198,10 +206,12 @@ class SourceSettings(SettingsTable):
 
     @cached_property
     def origin(self) -> str:
+        """A digest of the place that it reads. Documents of another origin are not shown."""
         return digest(self.type, self.location)[:12]
 
     @cached_property
     def fingerprint(self) -> str:
+        """A digest of the settings whose change means that all is fetched again."""
         own = self.model_dump_json(include={*self.shapes_documents}, exclude_defaults=True)
         return digest(self.origin, own)[:12]
 
@@ -211,7 +221,8 @@ class SourceSettings(SettingsTable):
         """The folder or address that it reads."""
 
     @abstractmethod
-    def open(self, context: SourceContext) -> Source: ...
+    def open(self, context: SourceContext) -> Source:
+        """Make the source, for one sync or sweep. This must not block."""
 
 
 class MirrorSettings(SourceSettings):

@@ -39,13 +39,15 @@ _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 
 class WebsiteSettings(RemoteSettings):
+    """The settings of a source with `type = "website"`."""
+
     sitemap: WebAddress | None = None
     max_pages: int = Field(10_000, ge=1)
     token_env: str | None = None
 
     @property
     def root(self) -> str:
-        """From /docs/index.html, the site is /docs/. From /docs, it is too."""
+        """The folder that it stays in. That is /docs/, both for /docs and for /docs/index.html."""
         return re.sub(r"/[^/]*\.\w+$", "", httpx.URL(self.url).path).rstrip("/") + "/"
 
     @property
@@ -61,6 +63,8 @@ class WebsiteSettings(RemoteSettings):
 
 
 class Website:
+    """Crawls the pages and files under one address."""
+
     def __init__(self, settings: WebsiteSettings, context: SourceContext) -> None:
         self._name = context.name
         self._settings = settings

@@ -12,6 +12,8 @@ from knowledge.document import Passage
 
 @dataclass
 class DryRunWriter(Writer):
+    """Stands in for `Writer` during `sync --dry-run`."""
+
     calls: int = 0
     texts: set[str] = field(default_factory=set)
 

@@ -14,7 +14,10 @@ log = structlog.get_logger()
 
 
 async def heal(base: KnowledgeBase, sources: Collection[str]) -> None:
-    """It does not wait for a sync, which may hold its source for an hour."""
+    """Refill the index from the catalog, if it has been lost.
+
+    It does not wait for a sync, which may hold its source for an hour.
+    """
     for name in sources:
         # Twice, since a sync may remove pages between the two counts.
         if await _lacks_passages(base, name) and await _lacks_passages(base, name):

@@ -21,6 +21,7 @@ _MENTIONS = 300  # A title that more passages hold is a hub, or an everyday word
 
 
 async def link(base: KnowledgeBase) -> None:
+    """Bring the page graph up to date with the documents that have changed."""
     catalog = base.catalog
     if not any([await catalog.read(stored.pending, n, 1) for n in (stored.UNNAMED, stored.NAMED)]):
         return

@@ -22,6 +22,8 @@ def quietly(_doing: str, _done: int, _total: int | None) -> None:
 
 @dataclass
 class Pace:
+    """Forecasts how long a sync will still take, from its speed so far."""
+
     total: int
     """The documents that have to be read."""
     started: float = field(default_factory=time.monotonic)

@@ -25,7 +25,9 @@ from knowledge.document import Passage
 async def reindex(
     base: KnowledgeBase, configured: set[str], progress: Progress = quietly, *, fresh: bool = False
 ) -> int:
-    """Return the number of passages. `fresh` embeds every one again, even with the same embedder.
+    """Build a new index from the catalog, and switch to it.
+
+    Return the number of passages. `fresh` embeds every one again, even with the same embedder.
 
     Sources that have left the settings are erased, and not sent to the new embedder.
     """

@@ -7,6 +7,8 @@ from knowledge.catalog.sources import Failure
 
 @dataclass
 class SyncReport:
+    """How many documents a sync added, changed and removed, and what failed."""
+
     added: int = 0
     changed: int = 0
     removed: int = 0

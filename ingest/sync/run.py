@@ -64,6 +64,7 @@ async def sync(
     progress: Progress = quietly,
     mode: Mode = "normal",
 ) -> SyncReport:
+    """Sync one source, after any sync of it that is running. The report holds any failure."""
     name, report = configured.name, SyncReport()
     async with writing(base, name, lambda: progress("waiting for another sync", 0, None)) as writer:
         started, lease = time.time(), writer.lease

@@ -43,6 +43,8 @@ _WITHHELD = "withheld"
 
 @dataclass
 class Writer:
+    """Makes one source's changes to the catalog and the index, while it holds that source's lease."""
+
     base: KnowledgeBase
     source: str
     lease: Lease
@@ -56,6 +58,7 @@ class Writer:
         return await asyncio.to_thread(chunk, document, embedder.count_tokens, limit)
 
     async def replace(self, revisions: Sequence[Revision], cut: Sequence[Passage]) -> None:
+        """Store these documents with their passages, and embed whatever text is new."""
         paths = {each.document.id: each.paths for each in revisions}
         wanted = await self.base.catalog.read(rules.for_paths, self.source, paths)
         ruled = {key: access.rule_id(rule) for key, rule in wanted.items()}
@@ -84,7 +87,7 @@ class Writer:
             await self._settle({key: ruled.get(key) for key in batch}, cut)
 
     async def restore_lost_points(self) -> None:
-        """An index that was deleted, swapped or restored from a backup is refilled."""
+        """Refill the index, if it was deleted, swapped or restored from a backup."""
         if not self.collection:
             return
         name, index, catalog = self.collection.name, self.base.index, self.base.catalog
@@ -111,7 +114,10 @@ class Writer:
         return ruled, cut
 
     async def finish(self) -> None:
-        """Vectors are dropped last, so that a page that only moved is not embedded again."""
+        """Clear away what the sync has left unused.
+
+        Vectors are dropped last, so that a page that only moved is not embedded again.
+        """
         await self.repair()
         for batch in batches(list(self._replaced_texts)):
             await self.lease.write(vectors.drop_unused, batch)

@@ -55,6 +55,8 @@ _REMEDIES: dict[tuple[str, ...], str] = {
 
 
 class Catalog:
+    """The database, in SQLite or PostgreSQL. It runs queries off the event loop."""
+
     def __init__(self, where: str | Path, *, migrate: bool = True) -> None:
         """Open the database at this address or SQLite file, and bring its tables up to date."""
         try:
@@ -161,7 +163,10 @@ class Catalog:
         self._engine.dispose()
 
     def migrate(self, *, keep_a_copy: bool = True) -> None:
-        """Of several processes, one does it, and the others wait and then find it done."""
+        """Bring the tables up to date.
+
+        If several processes try, one does it and the others wait.
+        """
         with self.transaction(writes=False) as db:
             if revision_of(db) == REVISION:
                 return
@@ -182,7 +187,7 @@ class Catalog:
 
     @property
     def old_copies(self) -> list[Path]:
-        """Those that were made before a migration."""
+        """The copies of the SQLite file that were made before a migration."""
         return sorted(self.file.parent.glob(f"{self.file.name}.before-*")) if self.file else []
 
 
@@ -193,7 +198,7 @@ def _remedy(error: Exception) -> str:
 
 
 def revision_of(db: Connection) -> str | None:
-    """None for an empty database."""
+    """The version of the catalog's format. None for an empty database."""
     if not inspect(db).has_table("alembic_version"):
         return None
     found: str | None = db.scalar(text("SELECT version_num FROM alembic_version"))
@@ -203,7 +208,7 @@ def revision_of(db: Connection) -> str | None:
 
 
 def copy_sqlite(source: Path, target: Path) -> None:
-    """One file that needs no log beside it, and that only its owner can read."""
+    """Copy a SQLite database to a single file, which only its owner can read."""
     target.unlink(missing_ok=True)
     target.touch(0o600)
     with (
@@ -242,7 +247,7 @@ def upsert(db: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None
 
 
 def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
-    """A statement can only take so many parameters."""
+    """Cut a list into parts, since a statement can take only so many parameters."""
     return (items[start : start + size] for start in range(0, len(items), size))
 
 

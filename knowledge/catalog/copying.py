@@ -15,7 +15,10 @@ _FLEETING = ("leases", "sessions", "alembic_version")
 
 
 def back_up(catalog: Catalog, file: Path) -> None:
-    """As it is at one moment, and in its own version. The file appears whole or not at all."""
+    """Write a snapshot of the catalog to a file, which appears whole or not at all.
+
+    The snapshot keeps the catalog's format, even if that is an old one.
+    """
     try:
         with tempfile.TemporaryDirectory(dir=file.parent) as folder:
             draft = Path(folder) / "backup"

@@ -21,7 +21,7 @@ def sources(db: Connection) -> set[str]:
 
 
 def clear(db: Connection, source: str, indexed_rules: Mapping[str, str | None]) -> None:
-    """Clear these documents, except any whose rule changed again while it was being indexed."""
+    """Mark documents as indexed, except any whose rule has changed again meanwhile."""
     rows = db.execute(
         select(documents.c.id, documents.c.rule_id).where(
             documents.c.source == source, documents.c.id.in_(indexed_rules)

@@ -39,6 +39,8 @@ class Revision:
 
 @dataclass(frozen=True, slots=True)
 class Known:
+    """What a sync needs to know of a stored document, to tell whether it has changed."""
+
     version: str
     content_hash: str
     held: bool
@@ -151,7 +153,7 @@ def replace(
 
 
 def remove(db: Connection, source: str, ids: Sequence[str]) -> set[str]:
-    """Return the text hashes that they had."""
+    """Delete documents with their passages. Return the text hashes of those passages."""
     gone = (
         delete(documents).where(*_these(source, ids)).returning(*documents.c["id", "title", "url"])
     )
@@ -186,7 +188,10 @@ class PageSummary:
 def summaries(
     db: Connection, keys: Collection[PageKey], audience: Audience | None, sources: Collection[str]
 ) -> dict[PageKey, PageSummary]:
-    """Those of the pages that exist and that the audience may read. None is for the shell."""
+    """Describe those of the pages that exist and that the audience may read.
+
+    With None for the audience, as in the shell, every page may be read.
+    """
     columns = documents.c[tuple(each.name for each in fields(PageSummary))]
     with_rule = select(*columns, rules_table.c.layers).join(
         rules_table, rules_table.c.id == documents.c.rule_id

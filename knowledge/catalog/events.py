@@ -13,6 +13,8 @@ Kind = Literal["sync_failing", "removals_held", "sweep_failing", "pages_withheld
 
 @dataclass(frozen=True)
 class Event:
+    """Something that happened to a source, and that the admins should be told."""
+
     id: int
     kind: Kind
     source: str

@@ -16,6 +16,8 @@ from knowledge.catalog.tables import accounts, grants, sources
 
 @dataclass(frozen=True, slots=True)
 class Grant:
+    """Who may read one document, as its wiki reports it."""
+
     rule: Rule
     doubt: str = ""
     """What could not be read or understood, and so grants nothing."""
@@ -23,6 +25,8 @@ class Grant:
 
 @dataclass(frozen=True)
 class Account:
+    """One person's account in a wiki, with the principals that it holds."""
+
     id: str
     name: str
     email: str | None
@@ -46,7 +50,10 @@ def ids_after(db: Connection, source: str, last: str | None) -> list[str]:
 
 
 def put(db: Connection, source: str, changed: Mapping[str, Grant | None]) -> None:
-    """None takes a document's grant away. The caller works out the rules again."""
+    """Store documents' grants.
+
+    None takes a document's grant away. The caller works out the rules again.
+    """
     rows = [
         {"source": source, "document": key, "layers": access.dump_rule(g.rule), "doubt": g.doubt}
         for key, g in changed.items()
@@ -76,14 +83,17 @@ def record_success(db: Connection, source: str, valid_for: float) -> None:
 
 
 def record_failure(db: Connection, source: str, error: str) -> None:
-    """The admins hear of the first failure in a row."""
+    """Note that a sweep failed. The admins are told of the first failure in a row."""
     if not db.scalar(select(sources.c.sweep_error).where(sources.c.name == source)):
         events.add(db, "sweep_failing", source, error=error)
     db.execute(update(sources).where(sources.c.name == source).values(sweep_error=error))
 
 
 def accounts_of(db: Connection, email: str, ids: Collection[str]) -> list[tuple[str, Account]]:
-    """Those with this address or one of these ids, each with its source, if that is trusted."""
+    """The accounts with this address or one of these ids, each with its source's name.
+
+    A source whose permissions are too old to trust gives none.
+    """
     trusted = select(sources.c.name).where(sources.c.withhold_at > time.time())
     wanted = (accounts.c.email == email) | accounts.c.id.in_(ids), accounts.c.source.in_(trusted)
     return [(row.source, _account(row)) for row in db.execute(select(accounts).where(*wanted))]

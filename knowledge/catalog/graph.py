@@ -21,6 +21,8 @@ _OWNER = (documents.c.source == names.c.source) & (documents.c.id == names.c.doc
 
 @dataclass(frozen=True)
 class Edge:
+    """A reference from a passage to the name of another page."""
+
     page: PageKey
     passage: str
     """Empty for the edge to a parent."""
@@ -73,7 +75,10 @@ def announce(db: Connection, naming: Collection[PageKey] | None) -> None:
 
 
 def link(db: Connection, rows: Sequence[Any], found: Mapping[PageKey, Sequence[Edge]]) -> None:
-    """`rows` are from `pending`. A document that has changed since is left for the next round."""
+    """Store the edges that were found in some documents.
+
+    `rows` are from `pending`. A document that has changed since is left for the next round.
+    """
     for row in rows:
         same = *_this(row), documents.c.version == row.version, documents.c.linked == NAMED
         if db.execute(update(documents).where(*same).values(linked=LINKED)).rowcount:
@@ -95,6 +100,7 @@ def remove(db: Connection, source: str, ids: Sequence[str]) -> None:
 
 
 def leaving(db: Connection, pages: Collection[PageKey]) -> list[Edge]:
+    """The edges that start at these pages."""
     return [
         Edge(page, row.passage, row.name, row.kind)
         for page in pages

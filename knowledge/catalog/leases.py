@@ -38,7 +38,10 @@ def new_holder() -> str:
 
 
 def has_died(holder: str) -> bool:
-    """True only for a process on this machine that is gone. Others must be waited out."""
+    """True if the holder was a process on this machine, and is gone.
+
+    Of a holder elsewhere nothing is known, so its lease must run out.
+    """
     host, pid, _ = holder.rsplit(" ", 2)
     try:
         if host == _machine():
@@ -55,6 +58,8 @@ def any_held(db: Connection, prefix: str) -> bool:
 
 @dataclass(frozen=True)
 class Lease:
+    """One process's right to do a named job. Its writes fail once another has taken over."""
+
     catalog: Catalog
     name: str
     holder: str

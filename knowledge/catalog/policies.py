@@ -30,7 +30,7 @@ def are_in_force(db: Connection, configured: Mapping[str, Configured]) -> bool:
 
 
 def check(db: Connection, source: str, stamp: str) -> None:
-    """Raise unless these are the source's settings. Pages read under one never meet another's."""
+    """Raise if the source's settings have changed, so that work under the old ones stops."""
     if db.scalar(select(t.sources.c.stamp).where(t.sources.c.name == source)) != stamp:
         raise SettingsChangedError
 

@@ -66,6 +66,8 @@ def paths_of(row: Any) -> Paths:
 
 @dataclass(frozen=True)
 class Standing:
+    """All that decides who sees one document: its rule, and whether it is held or withheld."""
+
     rule: Rule
     doubt: str
     is_held: bool

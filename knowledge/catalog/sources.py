@@ -14,6 +14,8 @@ FAILURES_BEFORE_ALERT = 3
 
 @dataclass(frozen=True)
 class Failure:
+    """Why one document could not be read."""
+
     reason: str
     version: str | None = None
     """Set if this version of the document will never be readable."""
@@ -23,6 +25,8 @@ class Failure:
 
 @dataclass(frozen=True)
 class SourceStatus:
+    """One source's size, its last sync, and whatever needs an admin's attention."""
+
     documents: int
     passages: int
     synced_at: float | None
@@ -48,7 +52,7 @@ class SourceStatus:
 
 @dataclass(frozen=True)
 class SyncRequest:
-    """Someone's wish for a sync. Its time only tells it from the next, so clocks may jump."""
+    """A request for a sync. Its time serves only as its id, so it is safe if clocks jump."""
 
     made_at: float
     confirmed_at: float | None
@@ -86,13 +90,13 @@ def note_time_left(db: Connection, name: str, words: str) -> None:
 
 
 def time_left(db: Connection, name: str) -> str | None:
-    """A sync that was killed leaves its note behind, but not its lease."""
+    """How long the source's running sync expects to take. None if no sync is running."""
     words: str | None = state.value(db, f"time left {name}")
     return words if words and leases.any_held(db, f"sync {name}") else None
 
 
 def first_sync_time_left(db: Connection, wanted: Collection[str]) -> str | None:
-    """Of one of these sources that is being read for the first time, if any is."""
+    """As `time_left`, for any of these sources that is being synced for the first time."""
     new = select(sources.c.name).where(sources.c.name.in_(wanted), sources.c.synced_at.is_(None))
     return next(filter(None, (time_left(db, name) for name in db.scalars(new).all())), None)
 
@@ -127,7 +131,7 @@ def all_tried(db: Connection, wanted: Collection[str]) -> bool:
 
 
 def freshness(db: Connection) -> dict[str, tuple[float | None, bool]]:
-    """When each was last synced, and whether it is withheld."""
+    """For each source, when it was last synced and whether it is withheld."""
     untrusted, rows = state.get(db).withheld, db.execute(select(*sources.c["name", "synced_at"]))
     return {row.name: (row.synced_at, row.name in untrusted) for row in rows}
 
@@ -138,7 +142,10 @@ def hopeless(db: Connection, name: str) -> dict[str, Failure]:
 
 
 def request_sync(db: Connection, wanted: Collection[str], *, confirm: bool = False) -> None:
-    """With `confirm`, that sync deletes however many documents are gone."""
+    """Ask the running bot to sync these sources.
+
+    With `confirm`, that sync deletes however many documents are gone.
+    """
     now = time.time()
     these = update(sources).where(sources.c.name.in_(wanted))
     db.execute(these.values(requested_at=now, **{"confirmed_at": now} if confirm else {}))

@@ -33,6 +33,8 @@ class Collection:
 
 @dataclass(frozen=True)
 class State:
+    """What every search must know first: the index in use, and which sources can be trusted."""
+
     generation: str
     collection: Collection | None
     spare: str | None
@@ -71,7 +73,10 @@ def use(db: Connection, collection: Collection) -> None:
 
 
 def use_first(db: Connection, collection: Collection) -> Collection:
-    """Two sources may start on an empty catalog at once. Both get the one that came first."""
+    """Put this collection in use, unless one is already. Return the one that is in use.
+
+    Two sources may start on an empty catalog at once.
+    """
     if current := get(db).collection:
         return current
     use(db, collection)

@@ -47,7 +47,7 @@ def drop(db: Connection, source: str, ids: Sequence[str]) -> None:
 
 
 def paths(db: Connection, source: str) -> list[str]:
-    """Of the stored pages that nobody sees until an admin confirms them."""
+    """The paths of the stored pages that nobody sees until an admin confirms them."""
     same = (documents.c.source == withheld.c.source) & (documents.c.id == withheld.c.document)
     hidden = documents.c.rule_id == access.rule_id(access.rule()), ~documents.c.held
     these = (

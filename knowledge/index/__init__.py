@@ -16,7 +16,7 @@ FILTERED_FIELDS = ("rule", "source", "document")
 
 
 class QdrantSettings(SettingsTable):
-    """For a server's collection. They take effect when one is made, as by `reindex`."""
+    """The [qdrant] table, for a server. It takes effect when a collection is made."""
 
     shards: int | None = Field(None, ge=1)
     replication: int | None = Field(None, ge=1)
@@ -26,6 +26,8 @@ class QdrantSettings(SettingsTable):
 
 @dataclass(frozen=True)
 class Point:
+    """One passage in the index: its two vectors, and the ids that a search filters by."""
+
     id: str
     """The passage's id."""
     source: str
@@ -64,13 +66,19 @@ class Probe:
 
     @property
     def exclusions(self) -> dict[str, Sequence[str]]:
-        """Mostly none. A second condition doubles a search's time, even if all points meet it."""
+        """The conditions that rule out sources or documents.
+
+        Mostly none. A second condition doubles a search's time, even if all points meet it.
+        """
         given = {"source": self.except_sources, "document": self.except_documents}
         return {field: values for field, values in given.items() if values}
 
     @property
     def depth(self) -> int:
-        """Each half looks further than the whole, so that the best passages get both scores."""
+        """How many hits each half fetches.
+
+        It is more than are wanted, so that the best get both scores.
+        """
         return self.limit * 3
 
     @property
@@ -80,7 +88,10 @@ class Probe:
 
 
 def hybrid(probe: Probe, half: Callable[[str, int, list[T] | None], T]) -> list[T]:
-    """The prefetches. `half` makes one from a vector's name, a limit, and those that feed it."""
+    """Build the parts of a hybrid query.
+
+    The prefetches. `half` makes one from a vector's name, a limit, and those that feed it.
+    """
     found = [half(KEYWORDS, probe.depth, None)] if probe.keywords else []
     if probe.dense:
         among = [*found, half(DENSE, probe.depth, None)]
@@ -89,10 +100,13 @@ def hybrid(probe: Probe, half: Callable[[str, int, list[T] | None], T]) -> list[
 
 
 class Index(Protocol):
-    """Every call blocks, may be repeated safely, and reports a failure as a StoreError."""
+    """Where passages are searched.
+
+    Every call blocks, may be repeated safely, and reports a failure as a StoreError.
+    """
 
     def upsert(self, collection: str, points: Sequence[Point]) -> None:
-        """The first points create the collection."""
+        """Add or replace points. The first ones create the collection."""
 
     def prune(
         self, collection: str, source: str, documents: Sequence[str] | None, keep: Sequence[str]

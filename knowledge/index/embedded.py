@@ -41,6 +41,8 @@ class _Rebuild:
 
 
 class EmbeddedIndex:
+    """`Index` on Qdrant Edge. Only one process may have it open: see `SharedIndex`."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._shards: dict[str, Any] = {}

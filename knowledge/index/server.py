@@ -34,6 +34,8 @@ _QUANTIZATION: dict[str, models.QuantizationConfig | None] = {
 
 
 class ServerIndex:
+    """`Index` on a Qdrant server."""
+
     def __init__(
         self, url: str, key: str | None = None, settings: QdrantSettings | None = None
     ) -> None:

@@ -23,7 +23,10 @@ _WEAR = "wear.json"
 
 @dataclass
 class Wear:
-    """Edge never gives back the room of a deleted point, and scans each new one in full."""
+    """How much a shard has changed since it was built, which says when to rebuild it.
+
+    Edge never gives back the room of a deleted point, and scans each new one in full.
+    """
 
     written: int = 0
     """The points that were ever put in this shard."""
@@ -69,7 +72,10 @@ def create(path: Path, dimensions: int) -> Any:
 
 
 def rebuild(copy: Path, target: Path) -> None:
-    """`optimize` holds the GIL for minutes, so it is never called beside a listener."""
+    """Build a compact shard from a copy.
+
+    `optimize` holds the GIL for minutes, so it is never called beside a listener.
+    """
     parent = os.getppid()
     old, new = load(copy), create(target, _dimensions(copy))
     count, offset = 0, None

@@ -39,6 +39,8 @@ _CANNOT_OPEN = 3  # The child's exit status.
 
 
 class SharedIndex:
+    """`Index` that passes each call to whichever process owns the embedded index."""
+
     def __init__(self, folder: Path, *, in_a_child: bool = False) -> None:
         self._folder = folder
         self._election = FileLock(folder / "owner.lock", thread_local=False)

@@ -12,6 +12,8 @@ Vector = NDArray[np.float32]
 
 
 class Embedder(Protocol):
+    """A model that turns a text into a vector of length 1."""
+
     name: str
     """As the settings write it: "provider:model"."""
     max_tokens: int
@@ -24,10 +26,10 @@ class Embedder(Protocol):
         """Load the model, and name its vector space. Equal names mean comparable vectors."""
 
     def count_tokens(self, text: str) -> int:
-        """Exact where the tokenizer is at hand, otherwise high. Call `identity` first."""
+        """Count a text's tokens, or guess high if there is no tokenizer. Call `identity` first."""
 
     def stumbles_on(self, word: str) -> bool:
-        """True if the word is not in its vocabulary, and it is too small to see past a typo."""
+        """True if the model does not know the word, and is too small to see past a typo."""
 
     async def embed_passages(self, texts: Sequence[str]) -> list[Vector]: ...
 
@@ -40,6 +42,8 @@ class Embedder(Protocol):
 
 
 class Reranker(Protocol):
+    """A model that scores how well each of some passages answers a query."""
+
     name: str
     candidates: int
     """How many passages are worth its time."""

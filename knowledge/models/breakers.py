@@ -13,6 +13,8 @@ REST = 20
 
 
 class Breakers:
+    """Counts each model's failures, and rests a model that has had too many in a row."""
+
     def __init__(self) -> None:
         self._strikes: Counter[str] = Counter()
         self._resting_until: dict[str, float] = {}
@@ -21,7 +23,10 @@ class Breakers:
 
     @asynccontextmanager
     async def calling(self, model: str, seconds: float | None) -> AsyncIterator[None]:
-        """After a rest, one call tries the model while the others still skip it."""
+        """Wrap a call to a model in a timeout. Raise ModelError at once if the model is resting.
+
+        After a rest, one call tries the model while the others still skip it.
+        """
         if self._strikes[model] >= _STRIKES:
             if time.monotonic() < self._resting_until[model]:
                 why = self.problems.get(model, "")

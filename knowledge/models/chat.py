@@ -9,7 +9,7 @@ from typing import Any, Literal, Protocol
 
 @dataclass(frozen=True)
 class Tool:
-    """One that takes a single text."""
+    """A function that the model may call, with one text as its argument."""
 
     name: str
     description: str
@@ -17,7 +17,7 @@ class Tool:
     about_parameter: str
 
     def to_json(self) -> dict[str, Any]:
-        """Cohere and OpenAI-compatible servers take the same."""
+        """The tool as both Cohere and OpenAI-compatible servers take it."""
         about = {self.parameter: {"type": "string", "description": self.about_parameter}}
         parameters = {"type": "object", "properties": about, "required": [self.parameter]}
         function = {"name": self.name, "description": self.description, "parameters": parameters}
@@ -26,6 +26,8 @@ class Tool:
 
 @dataclass(frozen=True)
 class ToolCall:
+    """The model's request to run a tool."""
+
     id: str
     name: str
     arguments: str
@@ -34,7 +36,7 @@ class ToolCall:
     """Gemini signs its calls, and refuses a history without the signatures."""
 
     def continued_by(self, piece: dict[str, Any]) -> "ToolCall":
-        """A call is streamed in pieces. Some servers send its arguments as an object."""
+        """Add the next streamed piece of the call. Some servers send its arguments as an object."""
         function = piece.get("function") or {}
         more = function.get("arguments") or ""
         return ToolCall(
@@ -47,6 +49,8 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Message:
+    """One turn of a conversation with the model."""
+
     role: Literal["system", "user", "assistant", "tool"]
     text: str
     calls: tuple[ToolCall, ...] = ()
@@ -89,6 +93,8 @@ class Reference:
 
 @dataclass(frozen=True)
 class Text:
+    """The next piece of the model's reply."""
+
     text: str
 
 
@@ -103,6 +109,8 @@ class Cited:
 
 @dataclass(frozen=True)
 class TokenUsage:
+    """How many tokens one or more calls took."""
+
     input_tokens: int = 0
     output_tokens: int = 0
 
@@ -125,6 +133,8 @@ ChatEvent = Text | Cited | ToolCall | TokenUsage | Retraction
 
 
 class Chat(Protocol):
+    """A model that writes text."""
+
     name: str
     is_outside: bool
     calls_tools: bool
@@ -139,7 +149,7 @@ class Chat(Protocol):
         tools: Sequence[Tool] = (),
         max_tokens: int,
     ) -> AsyncIterator[ChatEvent]:
-        """A stream that breaks off raises, and never just ends."""
+        """Yield the model's reply piece by piece. If it breaks off, this raises ModelError."""
 
     async def warm_up(self) -> None:
         """Have a server load the model now, rather than during a question."""
@@ -149,6 +159,8 @@ class Chat(Protocol):
 
 @dataclass(frozen=True)
 class Completion:
+    """A model's whole reply."""
+
     text: str
     calls: tuple[ToolCall, ...]
     usage: TokenUsage
@@ -157,6 +169,7 @@ class Completion:
 async def complete(
     chat: Chat, messages: Sequence[Message], tools: Sequence[Tool] = (), *, max_tokens: int
 ) -> Completion:
+    """Wait for a model's whole reply."""
     events = [each async for each in chat.stream(messages, tools=tools, max_tokens=max_tokens)]
     start = events.index(Retraction()) if Retraction() in events else 0
     return Completion(

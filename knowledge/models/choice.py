@@ -55,12 +55,14 @@ def _leaves_the_call_alone(extra: dict[str, JsonValue]) -> dict[str, JsonValue]:
 
 
 class RoleOptions(SettingsTable):
+    """The options that every role has, as in [models.reranker_options]."""
+
     timeout: Duration | None = None
     """For one call during a question, its wait for a free place included."""
 
 
 class ServerOptions(RoleOptions):
-    """All but `timeout` are for an OpenAI-compatible server."""
+    """A role's options. All but `timeout` are for an OpenAI-compatible server."""
 
     parallel: int | None = Field(None, ge=1)
     """How many calls each replica has open at once."""
@@ -71,6 +73,8 @@ class ServerOptions(RoleOptions):
 
 
 class ChatOptions(ServerOptions):
+    """The [models.chat_options] table."""
+
     tools: bool = True
     """False for a model that cannot call tools. Deep mode then works without it."""
 
@@ -90,6 +94,8 @@ class Timeouts:
 
 
 class ModelSettings(SettingsTable):
+    """The [models] table."""
+
     embedder: Choice | None = None
     reranker: Choice | None = None
     chat: Choice | None = None
@@ -104,7 +110,10 @@ class ModelSettings(SettingsTable):
     chat_options: ChatOptions = ChatOptions()
 
     def timeouts(self, deadline: float, *, is_fixed: bool) -> Timeouts:
-        """Unless the deadline `is_fixed`, it grows by the roles' own timeouts."""
+        """Share out an answer's time among the models.
+
+        Unless the deadline `is_fixed`, it grows by the roles' own timeouts.
+        """
         roles = (self.embedder_options, self.reranker_options, self.chat_options)
         # The chat model may be called twice: to rewrite, and to write.
         more = 0 if is_fixed else sum(each.timeout or 0 for each in (*roles, self.chat_options))

@@ -18,7 +18,7 @@ DONE = {"type": "done"}
 
 @cache
 def certificates() -> ssl.SSLContext:
-    """Each client would take 30 ms to load them again."""
+    """The trusted certificates, loaded once. Each client would take 30 ms to do it again."""
     return httpx.create_ssl_context()
 
 

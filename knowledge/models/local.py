@@ -113,6 +113,8 @@ class _LocalModel:
 
 
 class LocalEmbedder(_LocalModel):
+    """`Embedder` on a sentence-transformers model."""
+
     max_tokens = 0
     texts_per_call = 1
 
@@ -146,6 +148,8 @@ class LocalEmbedder(_LocalModel):
 
 
 class LocalReranker(_LocalModel):
+    """`Reranker` on a small cross-encoder."""
+
     candidates = 12  # Twenty put the answer first no more often, on the labelled handbooks.
     is_small = True
 

@@ -21,6 +21,8 @@ _REDIS_REST = 10
 
 
 class Cache(Protocol):
+    """Keeps bytes under a key for a while. It may forget them at any time."""
+
     async def get(self, key: str) -> bytes | None: ...
 
     async def put(self, key: str, value: bytes) -> None: ...
@@ -29,6 +31,8 @@ class Cache(Protocol):
 
 
 class MemoryCache:
+    """A cache in this process. When it is full, it drops what was used least recently."""
+
     def __init__(self, max_bytes: int = _MEMORY_BYTES) -> None:
         self._entries: OrderedDict[str, bytes] = OrderedDict()
         self._free = max_bytes
@@ -51,7 +55,10 @@ class MemoryCache:
 
 
 class RedisCache:
-    """After a failure it is left alone for a while, so that no question waits on it twice."""
+    """A cache in Redis, which replicas share.
+
+    After a failure it is left alone for a while, so that no question waits on it twice.
+    """
 
     def __init__(self, url: str) -> None:
         from redis.asyncio import Redis

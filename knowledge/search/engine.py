@@ -54,6 +54,7 @@ class Search:
         return replace(self, settings=self.settings.model_copy(update=changes))
 
     async def run(self, query: Query, audience: Audience, sources: Sequence[str]) -> Retrieval:
+        """Find and rank the passages of these sources that the audience may read."""
         try:
             found = await self._run(query, await self.scopes.of(audience, sources))
         except IndexMissingError:  # A reindex may have switched collections just now.
@@ -78,7 +79,7 @@ class Search:
         return found.get(hit.passage.id, [])
 
     async def sections(self, hits: Sequence[Hit], audience: Audience) -> dict[str, list[Hit]]:
-        """By each hit's passage, the passages of its section in their order, itself among them."""
+        """For each hit, by its passage's id, all the passages of its section in their order."""
         return await self._neighbours(hits, audience, in_section=True)
 
     async def likeness(self, one: str, other: str) -> float:

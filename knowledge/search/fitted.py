@@ -26,6 +26,8 @@ CLEAR_LEAD = 0.7  # More proves nothing, since in a small wiki the best has no r
 
 @dataclass(frozen=True)
 class Fit:
+    """The weights with which one pair of embedder and reranker ranks hits and judges the best."""
+
     ranking: Mapping[str, float]
     confidence: Mapping[str, float]
 
@@ -42,11 +44,14 @@ class Fit:
         return [n for n, each in enumerate(odds) if n < _ALWAYS_READ or each >= max(odds) - _REACH]
 
     def confidence_in(self, best: Signals) -> float:
-        """`best` comes from `best_of`."""
+        """The chance that the best candidate answers. `best` comes from `best_of`."""
         return chance(self.confidence, best)
 
     def near(self, best: Signals) -> float:
-        """The confidence that it would have if it were unrelated. Under that, it is no guess."""
+        """The confidence that an unrelated passage would get.
+
+        Below it, a hit is not worth showing.
+        """
         return chance(self.confidence, {**best, **_UNRELATED})
 
 
@@ -58,7 +63,7 @@ def best_of(candidates: Sequence[Signals], merits: Sequence[float]) -> Signals:
 
 
 def chance(weights: Mapping[str, float], signals: Signals) -> float:
-    """By a logistic regression, one of whose weights is named "constant"."""
+    """A probability from a logistic regression, one of whose weights is named "constant"."""
     return 1 / (1 + math.exp(-_weighed(weights, {**signals, "constant": 1.0})))
 
 
@@ -67,7 +72,10 @@ def key_of(embedder: str | None, reranker: str) -> str:
 
 
 def fit_for(embedder: str | None, reranker: str) -> Fit:
-    """`embedder` is None where none has scored the candidates."""
+    """The fit for these models, or a safe default.
+
+    `embedder` is None where none has scored the candidates.
+    """
     return _all().get(key_of(embedder, reranker)) or _all()[ANY]
 
 

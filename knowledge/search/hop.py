@@ -40,7 +40,10 @@ class _Lead:
 
 
 async def follow(scope: Scope, question: str, hits: Sequence[Hit], within: Within) -> list[Hit]:
-    """Scores count from that of the tenth page, so that a hop displaces only weak results."""
+    """Add passages from the pages that the best hits refer to.
+
+    Scores count from that of the tenth page, so that a hop displaces only weak results.
+    """
     pages = ranking.by_document(hits, pool=False)
     floor = pages[:_FLOOR_AT][-1].score if len(pages) > _SEEDS else 0.0
     named = await scope.catalog.read(_named, scope, question)

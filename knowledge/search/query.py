@@ -19,6 +19,8 @@ KEYWORDS = "keywords"
 
 
 class SearchSettings(SettingsTable):
+    """The [search] table."""
+
     mode: Literal["hybrid", "dense", "keywords"] = "hybrid"
     keyword_weight: float = Field(0.045, gt=0)
     """What one point of BM25 is worth, beside a cosine."""
@@ -33,6 +35,8 @@ class SearchSettings(SettingsTable):
 
 @dataclass(frozen=True)
 class Query:
+    """A question to search for, with whatever its thread adds to it."""
+
     text: str
     context: str = ""
     """The thread so far, newest first. It steers the search as far as `text` needs it to."""

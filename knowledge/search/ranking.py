@@ -22,19 +22,25 @@ _UNRELATED_SCORE = 0.25  # Not tuned on a set: about what unrelated texts get fr
 
 
 def context_weight(best_alone: float) -> float:
-    """The better a question matches a passage by itself, the less its thread counts."""
+    """How much the thread counts in a search.
+
+    The better a question matches a passage by itself, the less its thread counts.
+    """
     return min(max(2.5 * (0.95 - best_alone), 0.2), 1.3)
 
 
 def by_scores(hits: Sequence[Hit], scores: Sequence[float]) -> list[Hit]:
-    """`scores` are a large reranker's, for the first of the hits. The others stay behind them."""
+    """Order hits by their scores.
+
+    `scores` are a large reranker's, for the first of the hits. The others stay behind them.
+    """
     judged = [hit.scored(each, each, "") for hit, each in zip(hits, scores, strict=False)]
     rest = [replace(hit, score=0.0) for hit in hits[len(scores) :]]
     return sorted(judged, key=lambda hit: -hit.score) + rest
 
 
 def by_merits(hits: Sequence[Hit], merits: Sequence[float]) -> list[Hit]:
-    """Likewise for a fit's log odds. A relevance is then the odds against those of the best."""
+    """As `by_scores`, for a fit's log odds. A hit's relevance is its odds against the best's."""
     floor, lowest, best = min(hit.score for hit in hits[: len(merits)]), min(merits), max(merits)
     judged = [
         hit.scored(floor + _MERIT_AS_SCORE * (each - lowest), math.exp(each - best), "")
@@ -44,7 +50,7 @@ def by_merits(hits: Sequence[Hit], merits: Sequence[float]) -> list[Hit]:
 
 
 def led_by(leaders: Sequence[Hit], hits: Sequence[Hit]) -> list[Hit]:
-    """The leaders come first, in their order, whatever scores their own searches gave them."""
+    """Put the leaders first, in their order, whatever scores their own searches gave them."""
     ids = {hit.passage.id for hit in leaders}
     best = hits[0].score
     lifted = [replace(hit, score=best * (2 - n / len(leaders))) for n, hit in enumerate(leaders)]
@@ -52,7 +58,9 @@ def led_by(leaders: Sequence[Hit], hits: Sequence[Hit]) -> list[Hit]:
 
 
 def favour(hits: Sequence[Hit], new_terms: str) -> list[Hit]:
-    """A thread pulls towards the passage that was just quoted, and a follow-up wants another.
+    """Lift the hits that hold what a follow-up adds.
+
+    A thread pulls towards the passage that was just quoted, and a follow-up wants another.
 
     So the passages of each document trade places. The order of the documents stays.
     """
@@ -70,7 +78,10 @@ def favour(hits: Sequence[Hit], new_terms: str) -> list[Hit]:
 
 
 def swapped_subject_first(hits: Sequence[Hit], query: Query) -> list[Hit]:
-    """After Germany's sick pay, "and in Ireland?" wants the twin page that is named after that."""
+    """Put first the page that a follow-up switches to.
+
+    After Germany's sick pay, "and in Ireland?" wants the twin page that is named after that.
+    """
     if not hits or not (new_terms := set(keywords.terms(query.new_terms))):
         return list(hits)
     least = share_of(query.antecedent, hits[0]) / 2
@@ -95,7 +106,10 @@ def _new_terms_bonus(new_terms: str, hit: Hit) -> float:
 
 
 def exact_first(hits: Sequence[Hit], question: str) -> list[Hit]:
-    """Models cannot tell INV-4471-B from INV-4417-B, so a passage with the very code leads."""
+    """Put first the passages that hold the question's very identifier.
+
+    Models cannot tell INV-4471-B from INV-4417-B.
+    """
     if not hits or not (codes := keywords.identifiers(question)):
         return list(hits)
     lead = max(hit.score for hit in hits) + 0.01

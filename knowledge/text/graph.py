@@ -76,13 +76,14 @@ class Titles:
 
 
 def phrases(text: str) -> set[str]:
-    """All that could be a title in a short text."""
+    """Every run of words in a short text that could be a title."""
     words = _words(text)[:100]
     ends = range(1, len(words) + 1)
     return {" ".join(words[a:b]) for b in ends for a in range(max(b - _LONGEST_TITLE, 0), b)}
 
 
 def edges(passage: Passage, url: str, known: Titles) -> dict[str, Kind]:
+    """The pages that a passage refers to, by name, each with the kind of reference."""
     found: dict[str, Kind] = {}
     for name, kind in known.in_text(plain(passage.text)):
         found[name] = "title" if found.get(name) == "title" else kind

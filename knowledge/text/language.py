@@ -15,14 +15,14 @@ _CLEAR_LEAD_PER_BYTE = 0.4
 
 @cache
 def load() -> Any:
-    """It takes a third of a second, once, so call it off the event loop."""
+    """Load the model. The first call takes a third of a second, so make it off the event loop."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_pickled_model(MODEL_FILE)
 
 
 def of(text: str, unless_clear: str = ENGLISH) -> str:
-    """Its ISO 639-1 code. A few words seldom tell, and then it is `unless_clear`."""
+    """The ISO 639-1 code of a text's language. If the text is too short to tell, `unless_clear`."""
     # Without accents, since one "café" or "Zoë" would outweigh the rest of a sentence.
     sample = keywords.fold(text[:_SAMPLE]).encode(errors="replace")
     scores = _log_odds(sample)

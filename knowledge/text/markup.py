@@ -1,4 +1,9 @@
-"""Read Markdown as blocks, sentences and plain words."""
+"""Read Markdown as blocks, sentences and plain words.
+
+The parser finds the blocks. Links, code spans and fences are found with patterns, since we cut and
+quote the text as it was written, and the parser does not say where inline elements stand. Stored
+vectors are keyed by what `plain` returns, so a change to it embeds passages again.
+"""
 
 import itertools
 import re
@@ -49,6 +54,8 @@ _KINDS: dict[str, Kind] = {
 
 @dataclass(frozen=True)
 class Block:
+    """A heading, a paragraph, a list, a table or a piece of code, at the top level of a page."""
+
     kind: Kind
     text: str
     """The block as written. For a heading, its words alone."""
@@ -103,7 +110,10 @@ def sentences(text: str) -> list[str]:
 
 
 def storable(text: str) -> str:
-    """JSON and PDF can carry half a character, or a NUL. No database or tokenizer takes those."""
+    """Make text safe to store.
+
+    JSON and PDF can carry half a character, or a NUL. No database or tokenizer takes those.
+    """
     return text.encode(errors="replace").decode().replace("\0", "")
 
 

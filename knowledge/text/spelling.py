@@ -21,6 +21,7 @@ _MOST_WORDS = 12
 
 
 def mend(question: str, texts: Iterable[str], is_suspect: Callable[[str], bool]) -> str:
+    """Correct the question's suspect words to the nearest words of these texts."""
     typed = {word.lower() for word in _TYPED_WORD.findall(question)} - english.FUNCTION_WORDS
     suspects = [word for word in sorted(typed) if len(word) > 3 and is_suspect(word)]
     if not suspects:

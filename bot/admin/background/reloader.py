@@ -24,7 +24,7 @@ _RIGHT_OF_WAY = 10  # Seconds for which a reload is left to replicas that have t
 
 @dataclass
 class Reloader:
-    """One replica's part in it."""
+    """Takes up the settings file when asked to, and follows the reloads of other replicas."""
 
     live: LiveSettings
     store: Store

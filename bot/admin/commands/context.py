@@ -47,7 +47,7 @@ class CommandContext(AdminServices):
         return await self.store.write_with_corpus(logged)
 
     async def someone(self, word: str) -> str:
-        """A mention, an address or a group, as the settings would hold it."""
+        """Turn a mention, an address or a group into the form that the settings use."""
         if word.startswith("@") and self.platform:
             person = await self.platform.person(word[1:], self.message)
             if person.is_known or person.email:  # An address holds on every platform.
@@ -58,7 +58,7 @@ class CommandContext(AdminServices):
             raise UsageError(f"{literal(word)} is not a mention, an address or a group.") from None
 
     async def unknown(self, names: list[str]) -> str:
-        """A warning, if some of them are nobody that this platform knows."""
+        """A warning to add to the reply, if the platform does not know some of the names."""
         platform = self.platform
         if not platform:
             return ""

@@ -22,7 +22,7 @@ _TO_ASK = "To ask a question, start it with `/footnote ask`."
 
 
 async def run(name: str, context: CommandContext) -> str:
-    """The caller has made sure that an admin sent it."""
+    """Run an admin command. The caller has made sure that an admin sent it."""
     if context.argument and not COMMANDS[name].arguments:
         raise UsageError(
             f"Nothing may follow `{name}`. {_TO_ASK if context.platform else ''}".strip()

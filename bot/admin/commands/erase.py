@@ -20,7 +20,10 @@ _BACKUPS = "Backups, and the copy made before an upgrade, still hold it."
 
 
 async def purge(context: CommandContext) -> str:
-    """It repeats no title, since an admin may have to purge a page that they cannot read."""
+    """Erase a page, keep it out of syncs, and retract the replies that used it.
+
+    It repeats no title, since an admin may have to purge a page that they cannot read.
+    """
     if not context.argument:
         raise UsageError("Name the page: its address, its title or SOURCE:ID.")
     known = await PageNames.of(context.store.catalog, context.sources)
@@ -74,6 +77,7 @@ async def _places(context: CommandContext, used: list[str]) -> list[str]:
 
 
 async def unpurge(context: CommandContext) -> str:
+    """Let a purged page back in at the next sync."""
     names = spellings(context.argument)
     if not (pages := await context.store.read(purges.gone_as, names, only_purged=True)):
         raise UsageError("No purged page goes by that name. Give its address, title or SOURCE:ID.")
@@ -86,6 +90,7 @@ async def unpurge(context: CommandContext) -> str:
 
 
 async def forget(context: CommandContext) -> str:
+    """Erase a person's questions, answers and votes."""
     words = context.argument.split()
     if len(words) != 1 or (name := await context.someone(words[0])).startswith("group:"):
         raise UsageError("Name one person: `forget @person`, or give their address.")

@@ -23,6 +23,7 @@ async def command(context: CommandContext) -> str:
 
 
 async def explain(catalog: Catalog, sources: SourceRegistry, reader: Reader, page: str) -> str:
+    """Say whether the reader may see the page, and which layers of its rule they pass."""
     standing = await catalog.read(rules.standing, *(await PageNames.of(catalog, sources)).one(page))
     if standing.is_withheld:
         return "No. Its source is withheld from all, since its permissions are out of date."

@@ -16,6 +16,7 @@ _CONFIRM = ("--confirm-removals", "—confirm-removals")  # A Mac turns two hyph
 
 
 async def sync(context: CommandContext) -> str:
+    """Ask the running bot for a sync, and wait a little for its outcome."""
     store, words = context.store, context.argument.split()
     named = " ".join(word for word in words if word not in _CONFIRM)
     names, confirm = context.sources.choose(named or None), named != " ".join(words)

@@ -41,7 +41,10 @@ def of_pages(
 async def of_accounts(
     name: str, accounts: Sequence[Account], directory: Directory, data_dir: Path
 ) -> list[Verdict]:
-    """Those whose address the wiki hides go into a file, for an admin to fill in."""
+    """Check how many of a wiki's accounts can be matched to a person.
+
+    Accounts whose address the wiki hides are written to a file, for an admin to fill in.
+    """
     mapped = set().union(*directory.accounts.values())
     unmatched = [
         each

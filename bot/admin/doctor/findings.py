@@ -11,6 +11,8 @@ Examination = Callable[[], Awaitable[Verdict | list[Verdict]]]
 
 @dataclass(frozen=True)
 class Finding:
+    """One line of `footnote doctor`: what was checked, how it went, and what to do."""
+
     subject: str
     level: Level
     text: str

@@ -29,6 +29,7 @@ _PASSAGE_TOKENS = 256
 
 
 async def embedder(search: Search) -> Verdict:
+    """Try the embedder on made-up text."""
     model = search.base.embedder
     await model.identity()
     await model.warm_up()
@@ -41,6 +42,7 @@ async def embedder(search: Search) -> Verdict:
 
 
 async def reranker(search: Search) -> Verdict:
+    """Try the reranker on made-up passages."""
     if not search.rerankers:
         return "ok", "none"
     model = search.rerankers[0]
@@ -52,6 +54,7 @@ async def reranker(search: Search) -> Verdict:
 
 
 async def chat(pipeline: Pipeline) -> list[Verdict]:
+    """Try the chat model on a made-up prompt of full size."""
     if not (model := pipeline.chat):
         return [("ok", "none, so answers are quotes")]
     await asyncio.gather(model.warm_up(), load_models(pipeline))

@@ -19,6 +19,7 @@ _NO_LINKS = (
 async def check(
     directory: Directory, data_dir: Path, configured: ConfiguredSource
 ) -> list[Verdict]:
+    """List a source, and report what it would give and whom it would leave out."""
     name, settings = configured.name, configured.settings
     async with configured.open() as source:
         with closing(await listing.read(configured, source)) as listed:

@@ -20,6 +20,7 @@ async def catalog(catalog: Catalog) -> Verdict:
 
 
 async def index(search: Search, sources: Sequence[str]) -> Verdict:
+    """Check that the index is in step with the catalog, and can be searched."""
     base = search.base
     collection = (await base.catalog.read(state.get)).collection
     total = 0
@@ -40,6 +41,7 @@ async def index(search: Search, sources: Sequence[str]) -> Verdict:
 
 
 async def cache(cache: Cache) -> Verdict:
+    """Check that the cache can be reached in time."""
     if not isinstance(cache, RedisCache):
         return "ok", "in this process"
     if (seconds := await cache.check()) is None:

@@ -9,7 +9,10 @@ from knowledge.access import COLLEAGUE
 
 
 def cases(db: Connection, sources: list[str]) -> list[dict[str, Any]]:
-    """A helpful answer's pages are `expected`. A vote against says only which are `rejected`."""
+    """Turn the voted questions into cases for `footnote eval`.
+
+    A helpful answer's pages are `expected`. A vote against says only which are `rejected`.
+    """
     found = {}
     for stored, up, down in disclosure.voted(db):
         cited = list(dict.fromkeys(each.page for each in stored.used("cited")))

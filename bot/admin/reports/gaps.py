@@ -29,6 +29,8 @@ _FRESHENING = 1.5  # Seconds. The background work does what is left.
 
 @dataclass(frozen=True)
 class Gap:
+    """One gap as a report shows it: how many asked, in which words, and the nearest page."""
+
     people: int
     questions: list[str]
     reasons: list[str]
@@ -46,6 +48,7 @@ class GapReporter:
     async def report(
         self, audience: Audience | None, count: int = SHOWN, *, only_public: bool = False
     ) -> list[Gap]:
+        """The top gaps, with only such pages as this audience may read."""
         with suppress(ModelError, NothingIndexedError, TimeoutError):
             async with asyncio.timeout(_FRESHENING):
                 await self.grouper.group(batches=1)
@@ -99,6 +102,7 @@ def _common(misses: list[StoredAnswer], parts: Callable[[StoredAnswer], Iterable
 
 
 def describe(found: list[Gap]) -> str:
+    """The gaps as Markdown."""
     lines = []
     for n, gap in enumerate(found, 1):
         first, *others = map(literal, gap.questions)

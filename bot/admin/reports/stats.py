@@ -20,6 +20,8 @@ _PAGES = 5
 
 @dataclass(frozen=True)
 class Figures:
+    """The use, speed and cost of one day, or of several together."""
+
     questions: int
     answered: int
     cached: int
@@ -47,12 +49,16 @@ class Figures:
 
 @dataclass(frozen=True)
 class CitedPage:
+    """A page, with the number of answers that cited it."""
+
     page: PageSummary
     answers: int
 
 
 @dataclass(frozen=True)
 class Stats:
+    """All that `stats` reports."""
+
     total: Figures
     days: dict[str, Figures]
     votes: dict[str, int]
@@ -88,6 +94,7 @@ def read(
 
 
 def describe(found: Stats) -> str:
+    """The report as Markdown."""
     total = found.total
     lines = [
         f"**The last {counted(len(found.days), 'day')}**",

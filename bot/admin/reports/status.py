@@ -24,6 +24,8 @@ _FAILURES_IN_CHAT = 10
 
 @dataclass(frozen=True)
 class StatusReport:
+    """What `footnote status --json` prints."""
+
     sources: dict[str, SourceStatus]
     models: dict[str, str]
     notices: list[str]
@@ -31,6 +33,8 @@ class StatusReport:
 
 @dataclass(frozen=True)
 class SourceHealth:
+    """One source's state and problems, in words for an admin."""
+
     name: str
     summary: str
     problems: list[str]
@@ -81,6 +85,7 @@ class StatusReporter:
         return found
 
     async def describe(self, viewer: Reader | None) -> str:
+        """The report as Markdown. `viewer` is as for `health`."""
         lines = []
         for each in await self.health(viewer):
             lines += [f"- {each.name}: {each.summary}", *(f"  - {text}" for text in each.problems)]

@@ -13,6 +13,8 @@ _LISTED = 100
 
 @dataclass(frozen=True)
 class Summary:
+    """One row of the list of traces."""
+
     id: str
     question: str
     status: str
@@ -28,6 +30,8 @@ class Summary:
 
 @dataclass(frozen=True)
 class Traced:
+    """One stored answer, with its text and an explanation of how it was made."""
+
     summary: Summary
     text: str | None
     explanation: Explanation
@@ -38,6 +42,7 @@ async def latest(store: Store) -> list[Summary]:
 
 
 async def one(store: Store, log: AnswerLog, reader: Reader, key: str) -> Traced | None:
+    """The trace of one answer. None if there is none that this reader may see."""
     stored = await log.load(key) if key.isalnum() else None
     if not stored or not await store.read(disclosure.may_show, stored):
         return None

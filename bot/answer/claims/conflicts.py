@@ -21,7 +21,10 @@ _CONTRASTS = frozenset(("non", "not", "no", "part", "other", "extra", "addit"))
 
 
 def with_rival(written: Written, question: str, hits: Sequence[Hit]) -> Written:
-    """The text only grows, since what has been streamed cannot be taken back."""
+    """Add a passage that says the same as the answer with another figure, if there is one.
+
+    The text only grows, since what has been streamed cannot be taken back.
+    """
     for ours, hit, theirs in _conflicts(written, question, hits):
         citations = list(written.citations)
         if not (rival := next((each for each in citations if each.hit == hit), None)):

@@ -29,16 +29,21 @@ _INSTRUCTIONS = (
 
 
 class Judge(Protocol):
+    """A model that decides whether passages support a written sentence."""
+
     async def load(self) -> None:
         """Do the slow part of starting now, rather than during a question."""
 
     async def supports(self, said: str, passages: Sequence[Passage]) -> tuple[bool, TokenUsage]:
-        """A failure is a ModelError."""
+        """Return whether the passages bear out what was said, and the tokens that this took.
+
+        A failure raises ModelError.
+        """
 
 
 @dataclass
 class LocalJudge:
-    """A cross-encoder tells whether a passage is about a claim. It cannot see a negation."""
+    """Asks the local reranker whether a passage is about a claim. It cannot see a negation."""
 
     reranker: Reranker
 
@@ -57,7 +62,7 @@ class LocalJudge:
 
 @dataclass
 class EntailmentJudge:
-    """The local judge, and then an entailment model, which sees a sentence that is turned round."""
+    """Asks the local judge, and then a model that notices a contradiction."""
 
     local: LocalJudge
     model: LocalEntailment
@@ -76,10 +81,12 @@ class EntailmentJudge:
 
 @dataclass
 class ChatJudge:
+    """Asks the chat model whether the passages support a sentence."""
+
     chat: Chat
 
     async def load(self) -> None:
-        """Its model is loaded for writing."""
+        """Nothing to do, since the chat model is already loaded for writing."""
 
     async def supports(self, said: str, passages: Sequence[Passage]) -> tuple[bool, TokenUsage]:
         case = {"passages": [each.search_text for each in passages], "claim": said}
@@ -96,7 +103,7 @@ class ChatJudge:
 
 @dataclass
 class ClaimCheck:
-    """For one answer. Once its judge has failed, the literal checks alone decide."""
+    """Checks the sentences of one answer. If its judge fails, the literal checks decide alone."""
 
     judge: Judge | None
     question: str
@@ -105,6 +112,7 @@ class ClaimCheck:
     usage: TokenUsage = field(default_factory=TokenUsage)
 
     async def passes(self, said: str, passages: Sequence[Passage]) -> bool:
+        """True if the sentence may be shown as resting on these passages."""
         if verify.lacking(said, passages, self.question) or verify.reverses(said, passages):
             return False
         if not self.judge or self.has_failed or verify.is_slight(said):

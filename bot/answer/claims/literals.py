@@ -38,19 +38,20 @@ _THOUSANDS = re.compile(r"\b(\d{1,3})k\b", re.I)
 
 @lru_cache(64)
 def respelt(text: str) -> str:
-    """With digits for number words, and "US" for "U.S."."""
+    """The text with digits in place of number words, and "US" in place of "U.S."."""
     text = _DOTTED.sub(lambda initials: initials[0].replace(".", ""), _HYPHEN.sub(" ", text))
     return _SMALL.sub(lambda word: _SMALL_NUMBERS[word[0].lower()], alpha2digit(text, "en"))
 
 
 def term(word: str) -> str:
-    """For one word that is no number."""
+    """The one spelling of a word that is not a number: "Sept" and "September" give the same."""
     word = keywords.fold(word)
     return keywords.stem(_SHORT.get(word, word).lower())
 
 
 @lru_cache(64)
 def terms(text: str) -> list[str]:
+    """The text's numbers and meaningful words, in order, each in its one spelling."""
     text = respelt(text)
     text = _ISO_DATE.sub(lambda date: f"{date[3]} {_month(date[2])} {date[1]}", text)
     # Either part may be the month.
@@ -67,7 +68,7 @@ def terms(text: str) -> list[str]:
 
 
 def quantities(text: str) -> dict[str, set[str]]:
-    """Its numbers by unit: the currency beside each, or else the word that follows."""
+    """The text's numbers, by unit: the currency beside each, or else the word after it."""
     found: dict[str, set[str]] = {}
     run = ["", *terms(text), ""]
     for before, number, after in zip(run, run[1:], run[2:], strict=False):

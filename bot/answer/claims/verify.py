@@ -28,7 +28,7 @@ _OPENERS = english.FUNCTION_WORDS | {
 
 
 def claim(sentence: str) -> str:
-    """Its words, without the number that it has as a step."""
+    """A sentence's plain words, without its list mark or the number of its step."""
     mark = LIST_MARK.match(sentence.lstrip("\n"))
     return _STEP.sub("", plain(sentence.lstrip("\n")[mark.end() :] if mark else sentence))
 
@@ -119,7 +119,7 @@ def _displacing(said: str, evidence: str, question: str) -> set[str]:
 
 
 def reverses(said: str, passages: Sequence[Passage]) -> bool:
-    """True if it is one of their sentences, or most of one, with a "not" put in or left out."""
+    """True if the claim repeats a sentence of the passages with a "not" put in or left out."""
 
     def content(text: str) -> set[str]:
         return set(literals.terms(english.NEGATION.sub(" ", text)))
@@ -144,12 +144,12 @@ def reverses(said: str, passages: Sequence[Passage]) -> bool:
 
 
 def is_english(said: str, passages: Sequence[Passage]) -> bool:
-    """True if the claim is, and at least some of its evidence."""
+    """True if the claim is in English, and so is at least one of the passages."""
     return not all(each.is_foreign for each in passages) and language.of(said) == ENGLISH
 
 
 def is_slight(said: str) -> bool:
-    """It says too little for a model to judge, as "Yes." does."""
+    """True if the claim says too little for a model to judge, as "Yes." does."""
     return len(set(keywords.terms(said))) < _SLIGHT
 
 
@@ -160,7 +160,7 @@ def share_of_words(said: str, passages: Sequence[Passage]) -> float:
 
 
 def nearest_sentences(said: str, passages: Sequence[Passage], count: int) -> list[str]:
-    """Those that have most of its words, in the order in which they stand."""
+    """The passages' sentences that share most words with the claim, in their order."""
     own = set(keywords.terms(said))
     found = _sentences(passages)
     nearest = sorted(found, key=lambda each: -len(own.intersection(keywords.terms(each))))[:count]
@@ -203,7 +203,7 @@ def _literals(said: str, evidence: str) -> Iterator[tuple[str, int]]:
 
 
 def _spelt_out(acronym: str, text: str) -> re.Match[str] | None:
-    """As "DMV" is in "Department of Motor Vehicles"."""
+    """Find an acronym's full form in the text: "Department of Motor Vehicles" for "DMV"."""
     words = (rf"{re.escape(letter)}[a-z]+" for letter in acronym)
     return re.search(r"[ -](?:(?:of|and|for|the|&) ){0,2}".join(words), text)
 

@@ -13,7 +13,10 @@ _AFTER_A_COMMA = re.compile(rf", (?=(?:{_ASKING})\b)", re.I)
 
 
 def questions(text: str) -> list[str]:
-    """Both of "When is payday, and who do I tell about a new account?". Empty if it asks one."""
+    """Split a message that asks several things into its questions. Empty if it asks one.
+
+    "When is payday, and who do I tell about a new account?" gives two.
+    """
     *firsts, last = _BETWEEN.split(" ".join(text.split()))
     firsts = [part for each in firsts for part in _AFTER_A_COMMA.split(each)]
     parts = [*(f"{each}?" for each in firsts), last]

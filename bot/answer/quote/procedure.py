@@ -16,7 +16,7 @@ _ASKS_HOW = re.compile(
 
 
 def linked(hits: Sequence[Hit]) -> list[Quotation]:
-    """Consecutive passages of a page, each knowing whether it goes on from the one before."""
+    """Make quotations of a page's consecutive passages, noting which continue the one before."""
     found: list[Quotation] = []
     for hit in hits:
         own = Quotation.of(hit)
@@ -34,7 +34,7 @@ def linked(hits: Sequence[Hit]) -> list[Quotation]:
 
 
 def run_around(quotations: Sequence[Quotation], at: int) -> range:
-    """The positions of all that belong with the one at this position."""
+    """The positions of the quotations that continue, or are continued by, the one at `at`."""
     first = last = at
     while quotations[first].goes_on_from:
         first -= 1
@@ -48,7 +48,7 @@ def is_asked_for(question: str) -> bool:
 
 
 def has_steps(run: Sequence[Quotation]) -> bool:
-    """True for a procedure. Any other list or table can be quoted in part."""
+    """True if the quotations are a procedure, and so must be quoted whole."""
     return any(
         _number_of(each.hit.passage.headings) or any(e.step is not None for e in each.excerpts)
         for each in run

@@ -18,6 +18,8 @@ _CUT = "…"
 
 @dataclass(frozen=True)
 class Quotation:
+    """One passage, and which of its excerpts a reply shows."""
+
     hit: Hit
     excerpts: tuple[Excerpt, ...]
     shown: frozenset[int]
@@ -50,7 +52,7 @@ class Quotation:
 
     @property
     def heading(self) -> str:
-        """It is often the condition: "Contractors", "Berlin office"."""
+        """The line above the quote. It often holds the condition, such as "Berlin office"."""
         passage = self.hit.passage
         parts = filter(None, (*self.labels, passage.title, *passage.headings[-2:]))
         whole = (" › ".join(parts) or passage.document).replace("*", "")
@@ -59,7 +61,7 @@ class Quotation:
         return f"{_CUT} {whole[-_MAX_HEADING:].split(' ', 1)[-1].removeprefix('› ')}"
 
     def only(self, wanted: Iterable[int]) -> "Quotation":
-        """These excerpts, each with whatever introduces it."""
+        """A copy that shows only these excerpts, each with whatever introduces it."""
         shown, waiting = set(), list(wanted)
         while waiting:
             shown.add(n := waiting.pop())
@@ -89,7 +91,10 @@ class Quotation:
         return shorter.shortened(question, room)
 
     def body(self, *, follows: bool, is_followed: bool) -> str:
-        """Each cut is marked. It `follows` if the passage that it continues stands before it."""
+        """The excerpts as Markdown, with each cut marked.
+
+        `follows` says that the passage which this one continues is quoted just before it.
+        """
         shown = sorted(self.shown - self.repeated if follows else self.shown) or sorted(self.shown)
         text = ""
         for previous, n in zip([None, *shown], shown, strict=False):
@@ -123,11 +128,12 @@ def _gap_after(excerpt: Excerpt) -> str:
 
 
 def length(quotations: Sequence[Quotation]) -> int:
-    """In the characters that a person reads: links' addresses do not count."""
+    """How many characters a person would read. The addresses of links do not count."""
     return len(LINK.sub(r"\g<label>", render(quotations)))
 
 
 def render(quotations: Sequence[Quotation], *, with_marks: bool = True) -> str:
+    """The text of a reply that consists of these quotations, with their headings and marks."""
     link_room = _MAX_ADDRESSES
 
     def within_room(link: re.Match[str]) -> str:

@@ -19,12 +19,12 @@ _UNSURE = "I'm not sure that this answers it, but it is the nearest I found:"
 
 @dataclass(frozen=True)
 class Quoter:
-    """For one question."""
+    """Answers one question by quoting the pages."""
 
     search: ThreadSearch
 
     async def reply(self, found: Retrieval) -> Written | None:
-        """None if nothing is near."""
+        """A sure or an unsure reply, in quotes. None if nothing comes near."""
         is_plain = not (found.degraded or found.query.antecedent)
         several = parts.questions(found.query.text) if is_plain else []
         if several and (written := await self._to_each(several, found)):
@@ -39,7 +39,7 @@ class Quoter:
         return Written(text, _citations(chosen), is_sure=False) if chosen else None
 
     async def _to_each(self, questions: Sequence[str], whole: Retrieval) -> Written | None:
-        """None if no part has a sure answer."""
+        """Answer several questions one by one. None if none has a sure answer."""
         chosen: list[Quotation] = []
         unanswered = []
         for n, question in enumerate(questions):

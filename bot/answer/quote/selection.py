@@ -32,7 +32,10 @@ def quote(
     scale: Scale,
     room: int = MAX_CHARACTERS,
 ) -> list[Quotation]:
-    """`around` holds the best hit among its neighbours on its page, in their order."""
+    """Choose what a sure reply quotes.
+
+    `around` holds the best hit among its neighbours on its page, in their order.
+    """
     best = hits[0]
     neighbours = [best if hit.passage.id == best.passage.id else hit for hit in around]
     linked = procedure.linked(neighbours if best in neighbours else [best])
@@ -75,7 +78,7 @@ def quote(
 
 
 def guess(question: str, hits: Sequence[Hit]) -> list[Quotation]:
-    """For an unsure reply: the nearest one or two passages, which share the room."""
+    """Choose what an unsure reply quotes: the nearest one or two passages."""
     nearest = (Quotation.of(hit) for hit in (hits[0], *_rivals(question, hits, 0)))
     quotable = [_labelled(each, question, hits) for each in nearest if each.excerpts]
     if not quotable:

@@ -31,7 +31,11 @@ _CLOSING = re.compile(r"(?:[.!?:;。！？]|\|)?\s*$")
 
 
 class Draft:
-    """Sentences are numbered and released in order. None is released until one is cited."""
+    """An answer that a chat model is still writing.
+
+    Its sentences are checked, given their citations and released in order. None is released until
+    at least one has a citation.
+    """
 
     def __init__(
         self, extracts: Sequence[Extract], check: ClaimCheck, *, model_cites: bool
@@ -114,7 +118,10 @@ class Draft:
         return ready
 
     async def _checked(self, unit: str, is_code: bool, cited: list[int]) -> str:
-        """`cited` are extracts, by position."""
+        """A sentence with its citation marks, or nothing if it fails the check.
+
+        `cited` holds the positions of the extracts that the model cited for it.
+        """
         if not self._model_cites and self._is_a_label(unit):
             raise UnusableError("The chat model copied its passages out instead of answering.")
         marked: list[int] = []

@@ -28,6 +28,7 @@ class Extract:
 
     @property
     def reference(self) -> Reference:
+        """The section as the model sees it, with "…" wherever a passage is left out."""
         first = self.hits[0]
         parts: list[str] = []
         headings = first.passage.headings

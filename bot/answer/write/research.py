@@ -40,6 +40,8 @@ _INSTRUCTIONS = (
 
 @dataclass
 class Research:
+    """Lets the chat model search and read for one question, with the audience's rights."""
+
     chat: Chat
     search: Search
     settings: DeepSettings
@@ -56,12 +58,18 @@ class Research:
 
     @property
     def hits(self) -> list[Hit]:
-        """The best of each step first, so that every part of the question has its passage."""
+        """All that was found, with the best of each step first.
+
+        That way, every part of the question has its passage near the top.
+        """
         taken = filter(None, chain.from_iterable(zip_longest(*self._finds)))
         return list({hit.passage.id: hit for hit in taken}.values())
 
     async def run(self, question: str, first: Sequence[Hit]) -> None:
-        """If it raises, `hits` still holds what was gathered."""
+        """Let the model use its tools, until it has enough or a limit is reached.
+
+        If it raises, `hits` still holds what was gathered.
+        """
         opening = f"Question: {question}\n\nPassages so far:\n{self._show(first[:_SHOWN])}"
         messages = [Message("system", _INSTRUCTIONS), Message("user", opening)]
         steps = 0
@@ -87,7 +95,7 @@ class Research:
         self.report("Stopped at the limit on steps")
 
     async def _use(self, call: ToolCall) -> str:
-        """A mistake is told to the model, which may do better."""
+        """Run one call of a tool. A mistake is told to the model, which may do better."""
         if not (tool := next((each for each in TOOLS if each.name == call.name), None)):
             return self._mistake("There is no such tool.")
         try:

@@ -31,7 +31,10 @@ _MARKS = " End each sentence with the number of the section that it rests on, li
 async def write(
     chat: Chat, check: ClaimCheck, extracts: Sequence[Extract], show: Callable[[str], None]
 ) -> Written:
-    """`show` gets each sentence as soon as it is checked. Tokens are counted in `check`."""
+    """Have the chat model write an answer from the extracts.
+
+    `show` gets each sentence as soon as it is checked. Tokens are counted in `check`.
+    """
     instructions = _INSTRUCTIONS if chat.cites else _INSTRUCTIONS + _MARKS
     messages = [Message("system", instructions), Message("user", check.question)]
     draft = Draft(extracts, check, model_cites=chat.cites)

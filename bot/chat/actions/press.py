@@ -15,6 +15,8 @@ MAX_TYPED = 3000
 
 @dataclass(frozen=True)
 class Press:
+    """A pressed button, with who pressed it and the answer that it belongs to."""
+
     platform: Platform
     message: ButtonPress
     presser: Viewer
@@ -36,7 +38,7 @@ class Press:
         return self.message.sender == self.stored.asker
 
     async def is_by_a_reader(self) -> bool:
-        """The asker, or someone who can see the channel where the reply stands."""
+        """True if the presser is the asker, or can see the channel of the reply."""
         if self.is_by_asker or not (self.sent.in_channel and self.presser.person.is_known):
             return self.is_by_asker
         if self.message.channel == self.sent.channel:

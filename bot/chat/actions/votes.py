@@ -12,7 +12,10 @@ async def helpful(store: Store, press: Press) -> Reply:
 
 
 async def unhelpful(store: Store, press: Press) -> Reply:
-    """A platform that asks for the reason itself sends it with the vote."""
+    """Record a vote against an answer, and offer to take a reason.
+
+    A platform that asks for the reason itself sends it with the vote.
+    """
     key = press.stored.id
     await store.write(feedback.vote, key, press.giver, helpful=False, reason=press.typed)
     if press.stored.privacy != "private":

@@ -8,6 +8,7 @@ from bot.chat.platform import Reply
 
 
 async def why(log: AnswerLog, press: Press) -> Reply:
+    """Explain how an answer was made, with only such passages as the presser may read."""
     found = await explain_answer(log, press.stored, (press.presser.reader,))
     lines = [f"**Searched for:** {wording.literal(found.query, 500)}"] if found.query else []
     lines += [f"{n}. {wording.literal(step)}" for n, step in enumerate(found.steps, 1)]

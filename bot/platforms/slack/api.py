@@ -22,6 +22,8 @@ _BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "a
 
 
 class SlackRefusedError(ChatError):
+    """Slack refused a call, and `code` is its name for the reason."""
+
     def __init__(self, method: str, code: str, said: str = "", retry_after: float = 0) -> None:
         super().__init__(f"Slack refused {method}: {code}.{said}")
         self.code = code
@@ -30,6 +32,8 @@ class SlackRefusedError(ChatError):
 
 @dataclass(frozen=True)
 class Identity:
+    """Who the bot is in its workspace, and which scopes its token has."""
+
     user_id: str
     team: str
     team_id: str
@@ -38,6 +42,8 @@ class Identity:
 
 
 class SlackApi:
+    """A client of Slack's Web API, whose failures are ChatErrors."""
+
     def __init__(self, environment: Environment, session: aiohttp.ClientSession) -> None:
         self._session = session
         self.client = AsyncWebClient(
@@ -49,7 +55,7 @@ class SlackApi:
         )
 
     async def call(self, method: str, *, patience: float = 2, **arguments: Any) -> Any:
-        """`patience` is how many seconds of rate limiting to sit out."""
+        """Call a method of the API. `patience` is how many seconds of rate limiting to sit out."""
         while True:
             try:
                 return await getattr(self.client, method.replace(".", "_"))(**arguments)

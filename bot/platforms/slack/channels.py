@@ -12,13 +12,17 @@ _KEPT_FOR = 600
 
 @dataclass(frozen=True)
 class Facts:
+    """Whether a channel is shared with another organisation, and whether it is private."""
+
     is_shared: bool
     is_private: bool
     is_public: bool
 
 
 class Channels:
-    """A remembered fact can never widen who reads a reply.
+    """Asks Slack what kind each channel is, and remembers what it safely can.
+
+    A remembered fact can never widen who reads a reply.
 
     Each event says whether its channel is shared, and members are read for every question. Only
     "private" widens, so that is never taken from memory.
@@ -32,7 +36,7 @@ class Channels:
         )
 
     def note_private(self, channel: str) -> None:
-        """An event says so, and that channel may be remembered as public."""
+        """Forget that a channel was public, now that an event has shown it to be private."""
         if channel in self._known and self._known[channel][1].is_public:
             del self._known[channel]
 

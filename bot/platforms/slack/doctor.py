@@ -9,6 +9,7 @@ _ADVICE = "Add them under OAuth & Permissions, and reinstall the app."
 
 
 async def check(environment: Environment) -> Verdict:
+    """Try Slack's tokens, and look for missing scopes."""
     if not (transport := listeners.transport(environment)):
         return "warning", "Not set up. `footnote init` prints the link that creates the app."
     async with listeners.connect(environment) as (_, me):

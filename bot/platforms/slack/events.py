@@ -49,7 +49,10 @@ class SlackData(PlatformData):
 def from_event(
     body: dict[str, Any], bot_user_id: str, handles: Mapping[str, str] | None = None
 ) -> Incoming | None:
-    """None for whatever cannot be meant for the bot. `handles` names user groups, by id."""
+    """Turn an event into a message for the inbox.
+
+    None for whatever cannot be meant for the bot. `handles` names user groups, by id.
+    """
     event = body["event"]
     if deleted := _deleted(event):
         return Deletion(platform=SLACK, channel=event["channel"], message_id=deleted)
@@ -139,7 +142,7 @@ def from_press(body: dict[str, Any]) -> Incoming | None:
 
 
 def from_home(body: dict[str, Any]) -> Incoming:
-    """The Home tab is the reply to a command."""
+    """Turn the opening of the Home tab into a command, whose reply fills that tab."""
     key, user = body["event_id"], body["event"]["user"]
     return Command(
         platform=SLACK, channel=HOME, message_id=key, thread=user, asker=user, text="home"

@@ -28,7 +28,7 @@ Receive = Callable[[Incoming], Awaitable[None]]
 
 
 def transport(environment: Environment) -> str | None:
-    """ "socket", "http", or None if Slack is not set up at all."""
+    """How events arrive: by "socket" or by "http". None if Slack is not set up at all."""
     chosen = None
     if "SLACK_APP_TOKEN" in environment:
         chosen = "socket"
@@ -44,7 +44,7 @@ def transport(environment: Environment) -> str | None:
 
 @asynccontextmanager
 async def connect(environment: Environment) -> AsyncIterator[tuple[SlackApi, Identity]]:
-    """Check the tokens first: with a wrong one, the SDK would try again for ever."""
+    """Open a client, and check the tokens. With a wrong one, the SDK would try for ever."""
     async with new_session() as session:
         api = SlackApi(environment, session)
         me = await api.identify()
@@ -62,7 +62,10 @@ async def listen(
     receive: Receive,
     routes: APIRouter,
 ) -> AsyncIterator[None]:
-    """In HTTP mode, this adds the endpoint to `routes`."""
+    """Pass Slack's events to `receive`, until the block ends.
+
+    In HTTP mode, this adds the endpoint to `routes`.
+    """
     over_http = transport(environment) == "http"
     bolt = _bolt(
         api, me, slack, receive, environment["SLACK_SIGNING_SECRET"] if over_http else None

@@ -27,6 +27,7 @@ _HISTORY_EVENTS = ["message.channels", "message.groups", "message.mpim"]
 
 
 def manifest(*, channel_history: bool = True) -> dict[str, Any]:
+    """The description from which Slack creates the app."""
     optional = [
         each for each in OPTIONAL_SCOPES if channel_history or not each.endswith(":history")
     ]

@@ -28,7 +28,10 @@ def no_broadcast(text: str) -> str:
 
 
 def link(url: str, label: str) -> str | None:
-    """`label` is mrkdwn already. None for an address that Slack would not open."""
+    """A link in mrkdwn.
+
+    `label` is mrkdwn already. None for an address that Slack would not open.
+    """
     url = plain(quote(url, safe="%/:?#[]@!$&'()*+,;="))
     if not url.startswith(("http://", "https://", "mailto:")) or len(url) + len(label) > _MAX_LINK:
         return None
@@ -37,7 +40,10 @@ def link(url: str, label: str) -> str | None:
 
 
 def from_markdown(markdown: str) -> list[str]:
-    """As texts that each fit a section. No cut falls inside a link, and code stays fenced."""
+    """Convert Markdown to mrkdwn, as texts that each fit into a section block.
+
+    No cut falls inside a link, and code stays fenced.
+    """
     pieces = (piece for line in flat.lines(markdown, _inline) for piece in _pieces(line))
     return [text.strip("\n") for text in gathered(pieces, "") if text.strip()]
 
@@ -61,7 +67,7 @@ def _pieces(line: Line) -> Iterator[str]:
         yield from (f"{gap}```\n{part}\n```" for part in parts)
         return
     text = f"*{line.text.replace('*', '')}*" if line.kind == "heading" else line.text
-    text = "    " * max(line.depth - bool(line.mark), 0) + f"{line.mark} {text}".strip()
+    text = "    " * line.indents + f"{line.mark} {text}".strip()
     if line.is_quoted:
         text = "&gt; " + text.replace("\n", "\n&gt; ")
     yield from gathered([gap, *_WHOLE_OR_CHARACTER.findall(text)], "", room)

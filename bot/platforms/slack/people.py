@@ -22,6 +22,8 @@ _PATIENCE = 60  # A rate limit is sat out where nothing is known that could stan
 
 
 class SlackPeople:
+    """Identifies people, user groups and the members of channels in one workspace."""
+
     def __init__(
         self, api: SlackApi, me: Identity, settings_name_groups: Callable[[], bool]
     ) -> None:
@@ -84,7 +86,10 @@ class SlackPeople:
         self._groups_due = 0.0
 
     async def room(self, channel: str, *, is_shared: bool) -> Room:
-        """Members are read for every question, so that a new guest counts at once."""
+        """Who can see a channel.
+
+        Members are read for every question, so that a new guest counts at once.
+        """
         try:
             if is_shared:
                 return Room()

@@ -37,6 +37,8 @@ class _Allowance:
 
 
 class Slack:
+    """`Platform` for one Slack workspace."""
+
     def __init__(
         self, api: SlackApi, me: Identity, settings_name_groups: Callable[[], bool]
     ) -> None:
@@ -214,6 +216,8 @@ class Slack:
 
 @dataclass
 class SlackStream:
+    """A Slack message that is still growing."""
+
     api: SlackApi
     channel: str
     id: str

@@ -21,6 +21,8 @@ _LIST_EVERY = 120
 
 @dataclass(frozen=True, slots=True)
 class Profile:
+    """What Footnote needs to know of one Slack account."""
+
     email: str | None
     name: str
     team_id: str | None
@@ -45,6 +47,8 @@ class Profile:
 
 
 class Profiles:
+    """Recent profiles, kept so that a large channel's members need not be asked about each time."""
+
     def __init__(self, api: SlackApi) -> None:
         self._api = api
         self._known: dict[str, tuple[float, Profile | None]] = {}
@@ -79,7 +83,7 @@ class Profiles:
             await self.look_up(user_id, patience=2)
 
     async def keep_fresh(self) -> None:
-        """For ever, once the workspace has proved too large to list while a question waits."""
+        """Keep listing the workspace, if it has proved too large to list during a question."""
         try:
             await self._is_large.wait()
             while True:

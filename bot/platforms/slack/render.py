@@ -23,7 +23,9 @@ def markdown(text: str) -> str:
 def message(
     reply: Reply, question_url: str | None = None, *, is_aside: bool = False
 ) -> dict[str, Any]:
-    """`text` is for notifications and screen readers. Slack refuses a long one in an update.
+    """A reply as the fields of a Slack message.
+
+    `text` is for notifications and screen readers. Slack refuses a long one in an update.
 
     An aside goes to a `response_url`, which refuses Markdown blocks.
     """
@@ -58,7 +60,9 @@ def footer(reply: Reply) -> list[dict[str, Any]]:
         }
         for n, each in enumerate(reply.buttons)
     ]
-    return blocks + [{"type": "actions", "elements": buttons}] * bool(buttons)
+    if buttons:
+        blocks.append({"type": "actions", "elements": buttons})
+    return blocks
 
 
 def home(reply: Reply) -> dict[str, Any]:

@@ -56,7 +56,7 @@ def conversation_type(activity: dict[str, Any]) -> str | None:
 
 
 def is_personal(message: Incoming) -> bool:
-    """It was sent in someone's own chat with the bot."""
+    """True if the message was sent in someone's own chat with the bot."""
     is_direct = isinstance(message, ChatQuestion) and message.addressing == "direct"
     return is_direct or TeamsData.of(message).conversation_type == "personal"
 
@@ -66,12 +66,18 @@ def conversation_of(channel: str, thread: str) -> str:
 
 
 def reply_id(conversation: str, activity_id: str) -> str:
-    """An edit needs both, and a reply is not always where its question was."""
+    """One id for a reply, made of its conversation and its activity.
+
+    An edit needs both, and a reply is not always where its question was.
+    """
     return f"{conversation} {activity_id}"
 
 
 def read(activity: dict[str, Any]) -> Incoming | None:
-    """None for whatever cannot be meant for the bot."""
+    """Turn an activity into a message for the inbox.
+
+    None for whatever cannot be meant for the bot.
+    """
     sender, conversation = activity["from"], activity["conversation"]["id"]
     if not sender["id"].startswith("29:"):  # Other bots' ids start with 28.
         return None

@@ -28,6 +28,8 @@ _RENEW_EARLY = 300
 
 
 class TeamsRefusedError(ChatError):
+    """Teams refused a call, which therefore had no effect."""
+
     def __init__(self, what: str, refusal: httpx.Response, secret: str | None = None) -> None:
         self.status, self.said = refusal.status_code, _explanation(refusal, secret)
         super().__init__(f"Teams refused {what}: {self.status}.{self.said}")
@@ -41,7 +43,9 @@ def _explanation(refusal: httpx.Response, secret: str | None = None) -> str:
 
 
 class TeamsApi:
-    """It uses the SDK's clients, and not its `App`.
+    """A client of the Bot Connector and of Graph, whose failures are ChatErrors.
+
+    It uses the SDK's clients, and not its `App`.
 
     That takes secrets and switches from the environment, and may look for a managed identity.
     """
@@ -76,7 +80,7 @@ class TeamsApi:
         return self._tokens[scope][1]
 
     async def learn_service(self, url: str) -> None:
-        """Only a signed activity says where the tenant's Connector is."""
+        """Remember the address of the tenant's Connector, which only a signed activity gives."""
         if not self._connector or self._connector.service_url != url.rstrip("/"):
             await self._store.write(state.put, _SERVICE, url)
             self._connector = ApiClient(url.rstrip("/"), self._sdk)
@@ -84,7 +88,7 @@ class TeamsApi:
     async def call(
         self, what: str, request: Callable[[ApiClient], Awaitable[T]], patience: float = 2
     ) -> T:
-        """`patience` is how many seconds of rate limiting to sit out."""
+        """Make one request. `patience` is how many seconds of rate limiting to sit out."""
         if not self._connector:
             if not (url := await self._store.read(state.value, _SERVICE)):
                 raise ChatError("Nobody has written to the bot in Teams yet.")

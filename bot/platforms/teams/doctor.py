@@ -8,6 +8,7 @@ from bot.store import Store
 
 
 async def check(environment: Environment, store: Store, http: HttpSettings) -> list[Verdict]:
+    """Try the bot's registration, and check the settings that Teams needs."""
     if not (me := Registration.of(environment)):
         return []
     from bot.platforms.teams.api import connect

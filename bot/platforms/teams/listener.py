@@ -33,7 +33,7 @@ async def listen(
     receive: Callable[[Incoming], Awaitable[None]],
     routes: APIRouter,
 ) -> AsyncIterator[Teams]:
-    """This adds the endpoint to `routes`."""
+    """Add Teams' endpoint to `routes`, and pass its activities to `receive`."""
     logging.getLogger("microsoft_teams").setLevel(logging.CRITICAL)  # It logs every bad token.
     validator = TokenValidator(
         JwtValidationOptions([PUBLIC.token_issuer], [me.app_id], me.keys_url)

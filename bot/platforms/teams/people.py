@@ -28,13 +28,18 @@ _CONVERSATIONS = "teams conversations"
 
 
 class TeamsPeople:
+    """Identifies people, and the members of teams and chats, in one tenant."""
+
     def __init__(self, api: TeamsApi, store: Store) -> None:
         self._api = api
         self._store = store
         self._groups: dict[str, str] = {}
 
     async def person(self, user_id: str, near: Incoming | None) -> Person:
-        """Teams tells of a person only within a conversation, so the last one is remembered."""
+        """Who someone is.
+
+        Teams tells of a person only within a conversation, so the last one is remembered.
+        """
         known = await self._store.read(contacts.get, TEAMS, user_id)
         places = {near.channel: is_personal(near)} if near else {}
         if known:
@@ -59,21 +64,24 @@ class TeamsPeople:
         return []
 
     async def note_conversation(self, conversation: str) -> None:
-        """The latest few teams and chats, where people who never wrote to the bot are sought."""
+        """Remember a team or chat, as a place to look for people who never wrote to the bot."""
         key = conversation.partition(";")[0]
         known = await self._store.read(state.value, _CONVERSATIONS) or []
         if key not in known:
             await self._store.write(state.put, _CONVERSATIONS, [key, *known][:_SEARCHED])
 
     async def may_be_a_group(self, conversation: str) -> bool:
-        """For an activity that does not say. Only a chat with exactly one person in it is not."""
+        """True unless the conversation has exactly one person in it."""
         with suppress(ChatError, TimeoutError):
             async with asyncio.timeout(_WHILE_TEAMS_WAITS):
                 return ";" in conversation or len(await self._members(conversation)) != 1
         return True
 
     async def room(self, message: Incoming) -> Room:
-        """Members are read for every question, so that a new guest counts at once."""
+        """Who can see a conversation.
+
+        Members are read for every question, so that a new guest counts at once.
+        """
         try:
             kind = await self._kind(message)
             if kind not in ("standard", "private"):

@@ -27,6 +27,8 @@ _POST_PATIENCE = 60
 
 
 class Teams:
+    """`Platform` for one Microsoft Teams tenant."""
+
     def __init__(self, api: TeamsApi, store: Store) -> None:
         self.people = TeamsPeople(api, store)
         self._api = api
@@ -99,7 +101,7 @@ class Teams:
                 raise
 
     async def find_reply(self, place: Place, others: Collection[str]) -> str | None:
-        """A bot cannot read its own messages back."""
+        """Always None, since a bot cannot read its own messages back."""
         return None
 
     async def _post(self, conversation: str, reply: Reply) -> str:
@@ -141,7 +143,7 @@ class Teams:
 
 @dataclass
 class TeamsStream:
-    """Each update repeats all the text so far."""
+    """A Teams message that is still growing. Each update repeats all the text so far."""
 
     api: TeamsApi
     conversation: str

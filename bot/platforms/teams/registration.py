@@ -11,6 +11,8 @@ _VARIABLES = ("TEAMS_APP_ID", "TEAMS_APP_SECRET", "TEAMS_TENANT_ID")
 
 @dataclass(frozen=True)
 class Registration:
+    """The bot's app id, secret and tenant, and the addresses of Microsoft's services."""
+
     app_id: str
     secret: str = field(repr=False)
     tenant: str

@@ -17,13 +17,16 @@ _NATIVE = ("helpful", "unhelpful")
 
 
 def markdown(text: str) -> str:
-    """A bot's text shows no headings or tables, and on phones no lists. So it is all paragraphs."""
+    """Rewrite Markdown as plain paragraphs.
+
+    In a bot's text, Teams shows no headings or tables, and on phones no lists.
+    """
     lines = flat.lines(text, lambda token: token.content)
     return wording.within(wording.without_tags("\n\n".join(map(_paragraph, lines))), _MAX_TEXT)
 
 
 def settled(text: str) -> str:
-    """Of a text that is still being written, as much as is sure to be shown in the same way."""
+    """The start of an unfinished text, as far as further words cannot change how it is shown."""
     return markdown(re.split(r"^ *\|", text, maxsplit=1, flags=re.M)[0])
 
 
@@ -33,7 +36,7 @@ def _paragraph(line: Line) -> str:
         return f"{fence}\n{line.text}\n{fence}"
     text = f"**{line.text.replace('**', '')}**" if line.kind == "heading" else line.text
     # After a no-break space, a number starts no list.
-    indent = "\u2003" * max(line.depth - bool(line.mark), 0)
+    indent = "\u2003" * line.indents
     text = f"{indent}{line.mark}\xa0{text}" if line.mark else indent + text
     return "> " + text.replace("\n", "\n> ") if line.is_quoted else text
 
@@ -72,7 +75,10 @@ def message(reply: Reply) -> dict[str, Any]:
 
 
 def card(reply: Reply) -> dict[str, Any] | None:
-    """It is a message of its own: text sent with a card gets no id, and can never be edited."""
+    """A reply's buttons as a card.
+
+    It is sent as a message of its own, since text that is sent with a card can never be edited.
+    """
     actions = [
         {
             "type": "Action.Submit",

@@ -46,6 +46,8 @@ class Item:
 
 @dataclass(frozen=True)
 class Ancestor:
+    """Something that stands above a page: its title, and what stands above it in turn."""
+
     title: str
     parent: tuple[str, str] | None
 
@@ -61,6 +63,8 @@ class Grantee:
 
 @dataclass(frozen=True)
 class User:
+    """A Confluence account."""
+
     id: str
     name: str
     email: str | None
@@ -68,6 +72,8 @@ class User:
 
 
 class ConfluenceApi(ABC):
+    """The requests that a sync makes. `Cloud` and `DataCenter` fill in what differs."""
+
     def __init__(self, settings: ConfluenceOptions, context: SourceContext) -> None:
         token = context.secret(settings.token_env)
         basic = base64.b64encode(f"{settings.user}:{token}".encode()).decode()
@@ -89,7 +95,7 @@ class ConfluenceApi(ABC):
 
     @abstractmethod
     async def ancestor(self, kind: str, key: str) -> Ancestor:
-        """One that no listing held, such as a folder or a draft."""
+        """Look up an ancestor that no listing held, such as a folder or a draft."""
 
     @abstractmethod
     async def space_readers(self, space: str) -> Sequence[Grantee]: ...
@@ -108,16 +114,20 @@ class ConfluenceApi(ABC):
         return await self.user(account)
 
     async def may_read(self, key: str, subject: Grantee) -> bool:
-        """The wiki's own verdict. Only Cloud has ancestors that call for it."""
+        """Ask the wiki itself whether someone may read a page. Only Cloud needs this."""
         return False
 
     async def groups(self) -> Sequence[Grantee]:
-        """All of the site's."""
+        """All of the site's groups."""
         rows = self.rows("/rest/api/group", by_offset=True, limit=200)
         return [_group(row) async for row in rows]
 
     async def sign_in(self) -> None:
-        """Bad credentials may be taken as anonymous, whose shorter listing would delete pages."""
+        """Check the credentials.
+
+        Confluence may take bad ones as an anonymous visit, whose shorter listing would delete
+        pages.
+        """
         me = await self.get("/rest/api/user/current")
         if me.get("type") == "anonymous" or not account_of(me):
             raise HttpError(
@@ -132,7 +142,7 @@ class ConfluenceApi(ABC):
         return {row["id"] async for row in self.rows(SEARCH, cql=cql)}
 
     async def attachments(self, containers: Mapping[str, Item]) -> AsyncIterator[Item]:
-        """By search, since Cloud's own list of attachments cannot be narrowed to a space."""
+        """Find attachments by a search, since Cloud cannot list just those of one space."""
         cql = f"space in ({quoted(self.settings.spaces)}) and type = attachment order by created"
         async for row in self.rows(SEARCH, cql=cql, expand="version,container"):
             holder = containers.get(str(row.get("container", {}).get("id")))
@@ -226,7 +236,7 @@ def _lengths_of_full(lists: Mapping[str, Any]) -> list[int]:
 
 
 def item_of(row: Any, space: str, parent: tuple[str, str] | None) -> Item:
-    """From a row of API v1."""
+    """Read a row of API v1."""
     edit = row["version"]
     return Item(
         kind=row["type"],

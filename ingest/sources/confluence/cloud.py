@@ -12,8 +12,10 @@ _GATEWAY = "https://api.atlassian.com"
 
 
 class Cloud(ConfluenceApi):
+    """The API of Confluence Cloud."""
+
     async def sign_in(self) -> None:
-        """A scoped token works only through Atlassian's gateway."""
+        """Check the token. One with scopes works only through Atlassian's gateway."""
         settings = self.settings
         try:
             await super().sign_in()
@@ -40,7 +42,7 @@ class Cloud(ConfluenceApi):
                     yield _item(kind, row, space)
 
     def download_route(self, attachment: Item) -> str:
-        """The link in its row refuses API tokens."""
+        """The API's route to the file, since the attachment's own link refuses API tokens."""
         _, holder = attachment.parent or ("", "")
         return f"/rest/api/content/{holder}/child/attachment/{attachment.id}/download"
 

@@ -19,6 +19,8 @@ from knowledge.errors import HttpError, SourceError
 
 
 class DataCenter(ConfluenceApi):
+    """The API of Confluence Data Center."""
+
     async def items(self, space: str) -> AsyncIterator[Item]:
         try:  # A search in a space that the token cannot see would just be empty.
             await self.get(f"/rest/api/space/{quote(space)}")

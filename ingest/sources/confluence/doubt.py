@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class DoubtError(Exception):
-    """Its message is the reason that `status` gives for hiding a page."""
+    """A permission could not be read or understood. `status` shows this message as the reason."""
 
 
 async def or_doubt(call: Awaitable[T], doubt: str) -> T:

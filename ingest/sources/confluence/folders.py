@@ -21,6 +21,8 @@ _NO_STAND_IN = (
 
 
 class FolderCheck:
+    """Asks Confluence who may read a page, where a folder above it may hide a restriction."""
+
     def __init__(self, api: ConfluenceApi, people: ConfluencePeople, policy: Policy) -> None:
         self._api = api
         self._people = people

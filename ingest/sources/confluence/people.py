@@ -12,7 +12,7 @@ from knowledge.catalog.grants import Account
 
 
 class ConfluencePeople:
-    """For one listing, in which each group is asked about once."""
+    """Finds the users and groups that one listing's permissions name. Each is asked for once."""
 
     def __init__(self, source: str, api: ConfluenceApi) -> None:
         self._source = source
@@ -42,7 +42,7 @@ class ConfluencePeople:
         return self._groups.get(group.id, group).name or group.id
 
     def doubt_about(self, subject: Grantee) -> str:
-        """Why some of those whom it stands for are left out. Empty if none is."""
+        """Why some members of a group, or a user, are left out. Empty if nobody is."""
         if subject.kind == "unknown":
             return f'a permission is of the unknown kind "{subject.id}"'
         return self._doubts.get(subject.id, "") if subject.kind == "group" else ""

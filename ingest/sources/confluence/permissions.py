@@ -33,6 +33,8 @@ class _Standing:
 
 
 class Permissions:
+    """Works out the grants and the paths for one listing of a wiki."""
+
     def __init__(self, source: str, api: ConfluenceApi, items: Mapping[str, Item]) -> None:
         self._api = api
         self._people = ConfluencePeople(source, api)

@@ -72,5 +72,8 @@ def group_principal(source: str, name: str) -> str:
 
 
 def account_principal(source: str, account: str) -> str:
-    """An account is a group of one, so that a hidden or changed address alters no rule."""
+    """The principal that stands for one account.
+
+    An account is a group of one, so that a hidden or changed address alters no rule.
+    """
     return f"group:{source}~{account}"

@@ -55,6 +55,8 @@ class _Dialect:
 
 
 class OpenAIChat(ServedModel):
+    """`Chat` on the /chat/completions route."""
+
     cites = False
 
     def __init__(self, model: str, endpoint: Endpoint, options: ChatOptions) -> None:

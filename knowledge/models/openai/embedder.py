@@ -16,6 +16,8 @@ _LONGEST_WAIT = 120  # Limits by the minute ask for less. One by the day is no u
 
 
 class OpenAIEmbedder(ServedModel, RemoteEmbedder):
+    """`Embedder` on the /embeddings route."""
+
     max_tokens = 256  # A server does not say. The smallest common embedders stop here.
     texts_per_call = _TEXTS_PER_CALL
 

@@ -10,7 +10,10 @@ _OPENS, _CLOSES = "<think>", "</think>"
 
 @dataclass
 class ReasoningFilter:
-    """For one reply. Where the model's template opens <think>, only its end arrives."""
+    """Keeps a model's reasoning out of one reply.
+
+    If the model's template opens <think> for it, only the closing tag arrives.
+    """
 
     starts_unmarked: bool | None
     """Whether this model's replies have started so. Until that is known, the text is held back."""
@@ -19,6 +22,7 @@ class ReasoningFilter:
     _has_shown: bool = False
 
     def add(self, text: str) -> Iterator[Text | Retraction]:
+        """Take the next piece of the stream, and yield what may be shown."""
         self._held += text
         if not self._is_over and _CLOSES in self._held:
             reasoning, _, self._held = self._held.partition(_CLOSES)
@@ -33,7 +37,7 @@ class ReasoningFilter:
             yield from self._show(len(self._held) - next(halves, 0))
 
     def finish(self) -> Iterator[Text]:
-        """Call it only for a reply that is complete."""
+        """Give what was held back. Call it only for a reply that is complete."""
         if self.starts_unmarked is None and self._held.strip():
             self.starts_unmarked = False
         if self._is_over or self._has_shown or not self._held.lstrip().startswith(_OPENS):

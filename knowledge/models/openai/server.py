@@ -27,12 +27,16 @@ _ADVICE = {
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A server's address and key, and whether it is outside the company."""
+
     url: str
     key: str | None = field(repr=False)
     is_outside: bool
 
 
 class ServedModel(ABC):
+    """What a chat model and an embedder on such a server share."""
+
     def __init__(self, model: str, endpoint: Endpoint, options: ServerOptions) -> None:
         self.is_outside = endpoint.is_outside
         self.name = f"openai:{model}"
@@ -50,7 +54,10 @@ class ServedModel(ABC):
         self._is_closed = False
 
     async def warm_up(self) -> None:
-        """The call goes on even if its caller stops waiting. A failure is only logged."""
+        """Have the server load the model.
+
+        The call goes on even if its caller stops waiting. A failure is only logged.
+        """
         await asyncio.wait([self._start_warming()])
 
     async def close(self) -> None:
