@@ -16,10 +16,11 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.installed
 	@$(BIN)/footnote chat --docs examples/handbook < examples/demo.txt
 
+# -rsfE ends the output with what was skipped and why, and with what failed.
 # Many tests wait on servers, so more run at once than a small machine has cores.
 test:
 	@$(MAKE) --no-print-directory -j 3 servers lint models
-	$(BIN)/pytest -q -n 4 --dist loadfile
+	$(BIN)/pytest -q -rsfE -n 4 --dist loadfile
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """A company's installation in a temporary folder: its pages, settings and processes."""
 
+import asyncio
 import json
 import os
 import re
@@ -190,6 +191,14 @@ class Company:
                 finally:
                     process.kill()
         assert "Traceback" not in file.read_text(), file.read_text()
+
+
+async def eventually(condition, seconds=40):
+    """As `until`, for a test whose event loop must go on meanwhile."""
+    async with asyncio.timeout(seconds):
+        while not (value := condition()):  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    return value
 
 
 async def ask(app, question, email=None, history=()):

@@ -43,7 +43,7 @@ _WITHHELD = "withheld"
 
 @dataclass
 class Writer:
-    """Makes one source's changes to the catalog and the index, while it holds that source's lease."""
+    """Makes one source's changes to the catalog and the index, under that source's lease."""
 
     base: KnowledgeBase
     source: str

@@ -3,8 +3,28 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.company import Company
+from tests.company import Company, changes
+from tests.fakes.chat import MemoryChat
 from tests.fakes.slack import FakeSlack
+
+
+@pytest.fixture
+async def chat(request, company):
+    """A chat in memory, on an installation of this test's own. Its module may add PAGES.
+
+    Ana is an admin and in HR, Eli is the handbook's expert, and Gus is a guest.
+    """
+    company.add_settings("[corrections]\nper_minute = 99999\n")
+    company.change_settings('path = "pages"', 'path = "pages"\nexperts = ["eli@example.com"]')
+    company.use_the_fast_embedder()
+    company.write(getattr(request.module, "PAGES", {}))
+    if "TEST_ON_POSTGRES" in os.environ:
+        company.environment["DATABASE_URL"] = request.getfixturevalue("postgres").database()
+    async with company.open() as app:
+        await changes(app)
+        chat = MemoryChat(app, guests={"gus"})
+        chat.add_channel("general", "ana", "bo", "cy", "di", "eli")
+        yield chat
 
 
 @pytest.fixture(scope="module")

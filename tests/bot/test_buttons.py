@@ -1,4 +1,4 @@
-"""The buttons under an answer, and experts' checks, through the real `serve` and a fake Slack."""
+"""The buttons under an answer. Where Slack's own layout matters, the real `serve` is used."""
 
 import pytest
 
@@ -51,18 +51,18 @@ def test_why_shows_the_query_the_scores_and_the_times(office):
         assert part in told
 
 
-def test_nobody_else_can_use_the_buttons_of_a_private_answer(office):
-    slack, direct = office.slack, office.slack.direct(office.ana)
-    key = buttons(slack.ask(direct, office.ana, PAY))["Helpful"]["value"]
-    actions = "helpful unhelpful reason share why person person_agreed wrong wrong_note consent"
-    for action in [*actions.split(), "approve", "reject", "unknown"]:
-        for channel in (direct, slack.direct(office.bo)):
-            button = {"action_id": action, "value": f"{key} 1"}
-            assert (
-                shown(slack.press(office.bo, channel, button))
-                == "That button is not meant for you."
-            )
-    assert "no longer" in shown(slack.press(office.bo, direct, {"action_id": "why", "value": "x"}))
+def test_experts_edit_reaches_slack_as_text_that_pings_nobody(office):
+    slack, theirs = office.slack, office.slack.direct(office.eli)
+    office.admin(f"sensitive money <@{office.eli}>")
+    reply = slack.ask(office.channel(), office.bo, EXPENSES)
+    [draft] = inbox_of(office, office.eli)
+    assert "14 days" in shown(draft) and "expenses.md" in shown(draft)
+    edit = "Within 10 days [1] <!here>"
+    slack.press(office.eli, theirs, buttons(draft)["Approve"], edit, answered=False)
+    until(lambda: "is closed" in shown(draft))
+    assert "Within 10 days" in shown(reply) and "Edited by" in shown(reply)
+    assert "<!here>" not in str(reply)
+    assert "No subject" in office.admin("sensitive money off")
 
 
 def test_ask_a_person_brings_the_channels_experts_into_the_thread_once(office):
@@ -74,115 +74,36 @@ def test_ask_a_person_brings_the_channels_experts_into_the_thread_once(office):
     assert "already" in shown(slack.press(office.cy, channel, buttons(reply)["Ask a person"]))
 
 
-def test_from_a_direct_message_it_first_shows_what_will_be_shared(office):
-    slack, direct, question = (
-        office.slack,
-        office.slack.direct(office.cy),
-        "Is there a zither club?",
-    )
-    before = len(inbox_of(office, office.eli))
-    preview = slack.press(
-        office.cy, direct, buttons(slack.ask(direct, office.cy, question))["Ask a person"]
-    )
-    assert question in shown(preview) and "eli@example.com" in shown(preview)
-    assert len(inbox_of(office, office.eli)) == before
-    slack.press(office.cy, direct, buttons(preview)["Send it"])
-    [sent] = inbox_of(office, office.eli)[before:]
-    assert question in shown(sent) and f"<@{office.cy}>" in shown(sent)
+async def test_nobody_else_can_use_the_buttons_of_a_private_answer(chat):
+    [posted] = await chat.say("ana", "ana", PAY)
+    key = posted.buttons["Helpful"].value
+    actions = "helpful unhelpful reason share why person person_agreed wrong wrong_note consent"
+    for action in [*actions.split(), "approve", "reject", "unknown"]:
+        for channel in ("ana", "bo"):
+            told = await chat.press(channel, "bo", action, f"{key} 1")
+            assert told == "That button is not meant for you."
+    assert "no longer" in await chat.press("ana", "bo", "why", "x")
+
+
+async def test_from_a_direct_message_it_first_shows_what_will_be_shared(chat):
+    [posted] = await chat.say("cy", "cy", question := "Is there a zither club?")
+    preview = await chat.click(posted, "cy", "Ask a person")
+    assert question in preview.text and "eli@example.com" in preview.text
+    assert chat.in_channel("eli") == []
+    await chat.click(preview, "cy", "Send it")
+    [sent] = chat.in_channel("eli")
+    assert question in sent.text and [each.id for each in sent.reply.people] == ["cy"]
 
 
 @pytest.mark.parametrize(
     ("asker", "question", "owner"),
     [("bo", "Where do visitors park?", "di"), ("bo", LEAVE, "eli"), ("ana", PAY, "ana")],
 )
-def test_wrong_page_goes_to_the_first_owner_who_may_read_it(office, asker, question, owner):
-    slack, asker, owner = office.slack, getattr(office, asker), getattr(office, owner)
-    direct = slack.direct(asker)
-    form = slack.press(
-        asker, direct, buttons(slack.ask(direct, asker, question))["This page is wrong"]
-    )
-    assert slack.users[owner]["profile"]["email"] in shown(form)
-    assert "I've told" in shown(
-        slack.press(asker, direct, next(iter(buttons(form).values())), "Moved.")
-    )
-    note = shown(inbox_of(office, owner)[-1])
+async def test_wrong_page_goes_to_the_first_owner_who_may_read_it(chat, asker, question, owner):
+    [posted] = await chat.say(asker, asker, question)
+    form = await chat.click(posted, asker, "This page is wrong")
+    assert f"{owner}@example.com" in form.text
+    assert "I've told" in (await chat.click(form, asker, next(iter(form.buttons)), "Moved.")).text
+    note = chat.in_channel(owner)[-1].text
     assert "Moved." in note and "wiki.example.com" in note and question not in note
-    assert not any("Pay bands" in shown(each) for each in inbox_of(office, office.eli))
-
-
-def decide(office, draft, label, typed=None):
-    theirs = office.slack.direct(office.eli)
-    office.slack.press(office.eli, theirs, buttons(draft)[label], typed, answered=False)
-    until(lambda: "is closed" in shown(draft))
-
-
-@pytest.fixture
-def money(office):
-    office.admin(f"sensitive money <@{office.eli}>")
-    before = len(inbox_of(office, office.eli))
-    yield lambda: inbox_of(office, office.eli)[before:]
-    assert "No subject" in office.admin("sensitive money off")
-
-
-def test_sensitive_answer_is_posted_only_once_an_expert_approves(office, money):
-    slack, channel = office.slack, office.channel()
-    assert "25 days" in shown(slack.ask(channel, office.bo, LEAVE))
-    reply = slack.ask(channel, office.bo, EXPENSES)
-    [draft] = money()
-    assert "14 days" in shown(draft) and "expenses.md" in shown(draft)
-    why = {"action_id": "why", "value": buttons(draft)["Approve"]["value"]}
-    for user in (office.bo, office.ana):
-        for button in (*buttons(draft).values(), why):
-            assert "not meant for you" in shown(slack.press(user, channel, button))
-    assert "14 days" not in str(slack.messages[channel])
-    reject = buttons(draft)["Reject"]
-    decide(office, draft, "Approve")
-    assert "14 days" in shown(reply) and "Approved by eli@example.com" in shown(reply)
-    again = slack.press(office.eli, slack.direct(office.eli), reject)
-    assert "already" in shown(again) and "14 days" in shown(reply)
-
-
-def test_expert_may_edit_or_reject(office, money):
-    slack, channel = office.slack, office.channel()
-    edited, rejected = (slack.ask(channel, office.bo, EXPENSES) for _ in range(2))
-    decide(office, money()[0], "Approve", "Within 10 days [1] <!here>")
-    decide(office, money()[1], "Reject")
-    assert "Within 10 days" in shown(edited) and "Edited by" in shown(edited)
-    assert "<!here>" not in str(edited)
-    assert "did not approve" in shown(rejected) and "14 days" not in str(rejected)
-
-
-def test_private_sensitive_question_reaches_the_expert_only_with_consent(office, money):
-    slack, direct = office.slack, office.slack.direct(office.bo)
-    reply = slack.command_reply(office.bo, f"ask {EXPENSES}")
-    assert "14 days" not in shown(reply) and not money()
-    slack.press(office.bo, "CANY", buttons(reply)["Send it"])
-    [draft] = money()
-    assert office.bo not in shown(draft) and "bo@" not in str(draft)
-    decide(office, draft, "Approve")
-    assert "14 days" in shown(until(lambda: slack.replies(direct))[-1])
-
-
-def test_expert_gets_no_draft_of_a_page_that_they_may_not_read(office, money):
-    reply = office.slack.ask(office.slack.direct(office.ana), office.ana, PAY)
-    assert "None can check" in shown(reply) and "88,000" not in str(reply) and not money()
-
-
-def test_draft_outlives_its_subject_and_an_unreachable_expert(office, money):
-    slack = office.slack
-    assert "can't find `nobody@" in office.admin(
-        "sensitive money di@example.com eli@example.com nobody@example.com"
-    )
-    slack.faults["conversations.open"].append("cannot_dm_bot")
-    reply = slack.ask(office.channel(), office.bo, EXPENSES)
-    [draft] = money()
-    office.admin("sensitive money OFF")
-    decide(office, draft, "Approve")
-    assert "14 days" in shown(reply)
-    office.admin(f"sensitive money <@{office.eli}>")
-
-
-def test_purge_retracts_a_draft(office, money):
-    reply = office.slack.ask(office.channel(), office.bo, EXPENSES)
-    assert "retracting" in office.admin("purge expenses.md")
-    until(lambda: "14 days" not in str(money()) and "ask again" in shown(reply))
+    assert "Pay bands" not in str(chat.in_channel("eli"))

@@ -38,25 +38,39 @@ def test_changed_passage_edits_the_reply_in_place_and_quietly(office):
     until(lambda: "11 days" in shown(reply))
 
 
-def test_edit_elsewhere_on_the_page_does_nothing(office):
-    channel = office.channel()
-    _, page = ask_about(office, "kayak", channel)
-    office.company.write({"kayak.md": page.replace("All red", "All blue")})
-    assert "1 changed" in office.admin("sync")
-    until(lambda: settled(office.company))
-    assert not office.slack.called("chat.update", channel)
+TUBA = "# Tuba\n\n## Loans\n\nA tuba may be borrowed for 7 days.\n\n## Paint\n\nAll red."
 
 
-def test_deleted_page_is_withdrawn_and_quoted_again_when_it_returns(office):
-    reply, page = ask_about(office, "ladder", office.slack.direct(office.bo))
-    office.company.page("ladder.md").unlink()
-    office.admin("sync")
-    until(lambda: "ladder" not in str(reply).lower())
-    until(lambda: settled(office.company))
-    assert "A ladder" not in shown(reply)
-    office.company.write({"ladder.md": page})
-    office.admin("sync")
-    until(lambda: "A ladder" in shown(reply))
+async def edit(chat, company, page):
+    """Write the page about the tuba, or with None delete it. Then sync and correct."""
+    if page:
+        company.write({"tuba.md": page})
+    else:
+        company.page("tuba.md").unlink()
+    counts = await changes(chat.app)
+    await chat.correct()
+    return counts
+
+
+async def ask_about_the_tuba(chat, company, channel="general"):
+    await edit(chat, company, TUBA)
+    [posted] = await chat.say(channel, "bo", "How long may a tuba be borrowed?")
+    assert "7 days" in posted.text
+    return posted
+
+
+async def test_edit_elsewhere_on_the_page_does_nothing(chat, company):
+    await ask_about_the_tuba(chat, company)
+    assert (await edit(chat, company, TUBA.replace("All red", "All blue")))["changed"] == 1
+    assert settled(company) and "replace" not in chat.calls
+
+
+async def test_deleted_page_is_withdrawn_and_quoted_again_when_it_returns(chat, company):
+    posted = await ask_about_the_tuba(chat, company, "bo")
+    await edit(chat, company, None)
+    assert settled(company) and "tuba" not in str(posted).lower()
+    await edit(chat, company, TUBA)
+    assert "A tuba" in posted.text
 
 
 def test_purge_erases_keeps_out_retracts_and_lists(office):
@@ -112,33 +126,30 @@ def test_mass_edit_is_capped_newest_first_and_may_notify(company, slack):
     assert len(slack.called("chat.update")) == 6
 
 
-def test_page_that_was_deleted_first_is_purged_with_the_reasons_that_quote_it(office):
-    channel = office.channel()
-    reply, _ = ask_about(office, "oboe", channel)
-    office.slack.press(
-        office.bo, channel, {**buttons(reply)["Helpful"], "action_id": "reason"}, "7 reeds"
-    )
-    assert "7 reeds" in office.admin("gaps")
-    office.company.page("oboe.md").unlink()
-    office.admin("sync")
-    until(lambda: "A oboe" not in shown(reply))
-    assert "7 reeds" not in office.admin("gaps")
-    assert channel in office.admin("purge Oboe")
-    assert "7 reeds" not in office.admin("gaps")
+async def test_page_that_was_deleted_first_is_purged_with_the_reasons_that_quote_it(chat, company):
+    posted = await ask_about_the_tuba(chat, company)
+    await chat.press("general", "bo", "reason", posted.buttons["Helpful"].value, "7 valves")
+    assert "7 valves" in await chat.command("ana", "gaps")
+    await edit(chat, company, None)
+    assert "A tuba" not in posted.text and "7 valves" not in await chat.command("ana", "gaps")
+    assert "general" in await chat.command("ana", "purge Tuba")
+    assert "7 valves" not in await chat.command("ana", "gaps")
 
 
-def test_reply_survives_an_outage_and_a_section_that_goes_and_comes_back(office):
+async def test_reply_survives_a_section_that_goes_and_comes_back(chat, company):
+    posted = await ask_about_the_tuba(chat, company)
+    await edit(chat, company, "# Toys\n\nAll red.")
+    assert "A tuba" not in posted.text
+    await edit(chat, company, TUBA)
+    assert "A tuba" in posted.text
+
+
+def test_correction_is_made_after_an_outage_of_slack(office):
     reply, page = ask_about(office, "sledge")
     office.slack.faults["conversations.info"] += [500] * 3
     office.company.write({"sledge.md": page.replace("7 days", "8 days")})
     office.admin("sync")
     until(lambda: "8 days" in shown(reply))
-    office.company.write({"sledge.md": "# Toys\n\nAll red."})
-    office.admin("sync")
-    until(lambda: "A sledge" not in shown(reply))
-    office.company.write({"sledge.md": page})
-    office.admin("sync")
-    until(lambda: "A sledge" in shown(reply))
 
 
 async def test_reply_is_withdrawn_for_a_page_that_the_model_saw_and_did_not_cite(company, openai):

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import re
 from collections import defaultdict, deque
 from dataclasses import dataclass, replace
 
@@ -14,8 +15,10 @@ from bot.store import queue
 from knowledge.errors import UnconfirmedError
 
 
-@dataclass(frozen=True)
+@dataclass
 class Posted:
+    """One of the bot's messages, as it reads now."""
+
     channel: str
     reply: Reply
     is_aside: bool
@@ -55,7 +58,9 @@ class MemoryPlatform:
         self._said[channel].append(Said(key or self.next_id(), who, text, by_bot=False))
 
     def in_channel(self, channel):
-        return [each for each in self.posted.values() if each.channel == channel]
+        """The messages that everyone there can see."""
+        here = (each for each in self.posted.values() if each.channel == channel)
+        return [each for each in here if not each.is_aside]
 
     def _person(self, name):
         return Person(name, f"{name}@example.com", name not in self.guests, is_known=True)
@@ -74,6 +79,7 @@ class MemoryPlatform:
         return self._person(user_id)
 
     async def room(self, message):
+        await self._call("room")
         return self.rooms[message.channel]
 
     async def said_before(self, message):
@@ -86,7 +92,8 @@ class MemoryPlatform:
         return Place(message, message.asker, "")
 
     async def find(self, name):
-        return [name[5:].partition("@")[0]] if name.startswith("user:") else []
+        found = re.fullmatch(r"user:(.*)@example\.com", name)
+        return [found[1]] if found else []
 
     async def tell(self, user_id, reply):
         return user_id, await self.post(Place.at("memory", user_id), reply)
@@ -108,7 +115,7 @@ class MemoryPlatform:
 
     async def replace(self, place, reply_id, reply):
         await self._call("replace")
-        self.posted[reply_id] = replace(self.posted[reply_id], reply=reply)
+        self.posted[reply_id].reply = reply
 
     async def delete(self, place, reply_id):
         await self._call("delete")
@@ -132,8 +139,8 @@ class _Stream:
 
     async def _write(self, method, more, reply):
         await self.platform._call(method)
-        old = self.platform.posted[self.id]
-        self.platform.posted[self.id] = replace(old, reply=replace(reply, text=old.text + more))
+        posted = self.platform.posted[self.id]
+        posted.reply = replace(reply, text=posted.text + more)
 
 
 class MemoryChat(MemoryPlatform):
@@ -164,6 +171,13 @@ class MemoryChat(MemoryPlatform):
 
     async def press(self, channel, who, action, value, typed=""):
         return await self._aside(ButtonPress, channel, who, typed, action=action, value=value)
+
+    async def click(self, posted, who, label, typed=""):
+        """Press a button of a message. Return what the presser alone is shown, if anything."""
+        button, before = posted.buttons[label], set(self.posted)
+        await self.press(posted.channel, who, button.action, button.value, typed)
+        new = (each for key, each in self.posted.items() if key not in before)
+        return next((each for each in new if each.is_aside), None)
 
     async def correct(self):
         await wiring.corrector(self.app).correct({self.name: self})
