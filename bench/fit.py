@@ -1,4 +1,4 @@
-"""Fit the numbers in knowledge/fitted.json, and score them on handbooks that were left out.
+"""Fit the numbers in knowledge/search/fitted.json, and score them on handbooks left out.
 
 Usage: python -m bench.fit [--embedder NAME]... [--write] SET SET SET...
 

@@ -18,7 +18,7 @@ from bench import big_wiki, synthetic
 from bench.processes import report
 from bot.app import App
 from ingest.sync.run import sweep
-from knowledge.catalog import batches, documents, sources, state
+from knowledge.catalog import batches, documents, sources, state, vectors
 from knowledge.catalog.documents import Revision
 from knowledge.document import Document, Passage, digest
 from tests.company import ROOT, Company
@@ -73,7 +73,13 @@ async def fill(company: Company) -> None:
             cut = [Passage(digest(k), "wiki", k, "", (), "", synthetic.text_of(k, 0)) for k in ids]
             await app.catalog.write(documents.replace, "wiki", stored, cut)
             ruled = await app.catalog.read(documents.rule_ids, "wiki", ids)
-            app.base.index.upsert(collection.name, synthetic.points(cut, ruled, chance))
+            points = synthetic.points(cut, ruled, chance)
+            dense = {
+                passage.text_hash: np.array(point.dense, np.float32)
+                for passage, point in zip(cut, points, strict=True)
+            }
+            await app.catalog.write(vectors.save, collection.identity, dense)
+            app.base.index.upsert(collection.name, points)
         await app.base.wait_until_tidy()
         await sweep(app.base, app.sources["wiki"])
 

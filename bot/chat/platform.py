@@ -146,7 +146,7 @@ class Platform(Protocol):
         """Send a direct message that answers nothing. Return its channel and its id."""
 
     async def post(self, place: Place, reply: Reply) -> str:
-        """Send a reply, and return its id."""
+        """Send a reply, and return its id. That is empty for an aside which cannot be edited."""
 
     def can_stream(self, place: Place) -> bool:
         """True if a reply in this place can be shown while it is being written."""

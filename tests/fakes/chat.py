@@ -103,7 +103,7 @@ class MemoryPlatform:
         self.posted[key := f"r{self.next_id()}"] = Posted(place.channel, reply, place.is_aside)
         if is_unconfirmed:
             raise UnconfirmedError("The platform did not answer.")
-        return key
+        return "" if place.is_aside else key
 
     def can_stream(self, place):
         return self.streams and not place.is_aside
