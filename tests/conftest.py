@@ -18,6 +18,13 @@ settings.load_profile("seeded")
 Company.forks = True
 shortcuts.take()
 
+SLOWEST = ("test_operating.py", "test_no_leaks.py", "test_evaluate.py", "test_corrections.py")
+
+
+def pytest_collection_modifyitems(items):
+    """Start the slowest files first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: item.path.name not in SLOWEST)
+
 
 @pytest.fixture
 def company(tmp_path):

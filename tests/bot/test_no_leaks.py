@@ -246,12 +246,12 @@ class Workplace(RuleBasedStateMachine):
 
     async def _check_old_replies(self):
         """A reply stays when a person loses a right, as docs/security.md says."""
-        before = dict(self.chat.posted)
+        before = {key: each.reply for key, each in self.chat.posted.items()}
         await self.chat.correct()
         self.models.requests.clear()
         for key, each in self.chat.posted.items():
             if not each.is_aside:
-                COUNTS["corrections"] += each != before[key]
+                COUNTS["corrections"] += each.reply != before[key]
                 viewers = self.viewers(each.channel)
                 self.check(shown(each.reply), viewers, "an old reply", with_lost_rights=True)
 
