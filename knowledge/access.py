@@ -75,7 +75,12 @@ def reader(email: str | None, *, member: bool, groups: Mapping[str, Iterable[str
 
 def rule(*layers: Iterable[str]) -> Rule:
     """Make a rule. Each argument is one layer, which is a list of principals."""
-    return frozenset(map(frozenset, layers))
+    return frozenset(frozenset(map(in_one_case, layer)) for layer in layers)
+
+
+def in_one_case(name: str) -> str:
+    """A principal, with its e-mail address in lower case if it has one."""
+    return name.lower() if name.startswith("user:") and "@" in name else name
 
 
 def allows(rule: Rule, audience: Audience) -> bool:

@@ -6,7 +6,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
+from ingest.sources.protocols import Source
 from ingest.sources.settings import SourceSettings
+from knowledge.errors import SourceError
 from knowledge.settings import nearest
 
 GROUP = "footnote.sources"
@@ -32,6 +34,22 @@ def settings_class(kind: str) -> type[SourceSettings]:
     if not (isinstance(found, type) and issubclass(found, SourceSettings)):
         raise ValueError(f'the entry point of "{kind}" must name a subclass of SourceSettings')
     return found
+
+
+def check_permissions(settings: SourceSettings, source: Source) -> None:
+    """Raise SourceError if permissions would be ignored, or are expected and cannot be read."""
+    faulty = f'The type "{settings.type}" is faulty:'
+    missing = [name for name in ("grants", "accounts") if not hasattr(source, name)]
+    if settings.sweeps and missing:
+        raise SourceError(
+            f"{faulty} its settings are MirrorSettings, so its source needs a method "
+            f"`{missing[0]}`."
+        )
+    if not settings.sweeps and not missing:
+        raise SourceError(
+            f"{faulty} its source has `grants` and `accounts`, so its settings class must derive "
+            "from MirrorSettings."
+        )
 
 
 def _of_its_kind(given: object, info: ValidationInfo) -> SourceSettings:

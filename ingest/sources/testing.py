@@ -24,8 +24,8 @@ from ingest.sources.protocols import (
     SourceContext,
 )
 from knowledge import access
-from knowledge.access import COLLEAGUE
-from knowledge.catalog.grants import Grant
+from knowledge.access import Reader
+from knowledge.catalog.grants import Account, Grant
 from knowledge.document import Document
 from knowledge.errors import DocumentError, SourceError
 
@@ -51,7 +51,10 @@ class Sandbox(Protocol):
 
 
 class RestrictableSandbox(Sandbox, Protocol):
-    """The sandbox of a source that reports permissions."""
+    """The sandbox of a source that reports permissions.
+
+    Its source is named "trial". It has two accounts or more, which may read each page that is put.
+    """
 
     def restrict(self, title: str) -> str:
         """Let only one person read the page, which others could before. Return their address."""
@@ -69,6 +72,7 @@ class Trial:
             settings = kinds.settings_class(given["type"]).model_validate(dict(given))
             context = SourceContext("trial", self.sandbox.environment, Path(folder))
             async with aclosing(settings.open(context)) as source:
+                kinds.check_permissions(settings, source)
                 return await use(source)
 
         with tempfile.TemporaryDirectory() as folder:
@@ -173,11 +177,20 @@ class PermissionsSuite(_Suite):
                 return {
                     account.email
                     async for account in source.accounts()
-                    if access.allows(grant.rule, (COLLEAGUE | {*account.principals},))
+                    if access.allows(grant.rule, (_reader(account),))
                 }
 
             return trial.run(allowed)
 
-        assert len(readers("Parking")) > 1
-        only = sandbox.restrict("Parking")
-        assert readers("Parking") == {only} and len(readers("Canteen")) > 1
+        assert len(readers("Parking")) > 1, "two of the `accounts` must be able to read a new page"
+        only = sandbox.restrict("Parking").lower()
+        assert readers("Parking") == {only}, (
+            f"only {only} should read it now, but {readers('Parking') or 'nobody'} can. "
+            'The source is named "trial" here, so its groups are "group:trial/NAME"'
+        )
+        assert len(readers("Canteen")) > 1, "restricting one page has restricted another"
+
+
+def _reader(account: Account) -> Reader:
+    """The principals of the colleague who owns this account."""
+    return access.reader(account.email, member=True, groups={}) | {*account.principals}

@@ -15,6 +15,7 @@ from functools import partial
 from typing import Any
 
 from ingest.registry import ConfiguredSource
+from ingest.sources import kinds
 from ingest.sources.protocols import ChangeFeed, Entry, Gone, ReportsPermissions, Source, Unlisted
 from knowledge.catalog.grants import Account, Grant
 from knowledge.errors import CursorExpiredError, DocumentError, SourceError
@@ -122,11 +123,7 @@ class Listing:
 
 async def read(configured: ConfiguredSource, source: Source, since: str | None = None) -> Listing:
     """List the whole source or, given a cursor that still holds, only what has changed."""
-    if configured.policy.mirrors != isinstance(source, ReportsPermissions):
-        raise SourceError(
-            f'The type "{configured.settings.type}" is faulty: a source must have `grants` and '
-            "`accounts` if its settings are MirrorSettings, and only then."
-        )
+    kinds.check_permissions(configured.settings, source)
     if since is not None and isinstance(source, ChangeFeed):
         with suppress(CursorExpiredError):
             return await _collect(
@@ -160,7 +157,7 @@ async def _collect(
                     waiting = []
             if waiting:
                 await keep(waiting)
-            if is_whole and isinstance(source, ReportsPermissions):
+            if isinstance(source, ReportsPermissions):
                 listing.accounts = [account async for account in source.accounts()]
         except (AttributeError, DocumentError, LookupError, TypeError, ValueError) as error:
             cause = type(error).__name__

@@ -3,6 +3,7 @@
 Only differences are written, in small transactions: on SQLite, each one holds up the bot's inbox.
 """
 
+import time
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import replace
@@ -38,6 +39,15 @@ def while_in_force(lease: Lease, configured: ConfiguredSource) -> Lease:
     return replace(lease, check=check)
 
 
+async def is_sweep_due(catalog: Catalog, configured: ConfiguredSource) -> bool:
+    """True if the source reports permissions, and `sweep_every` has passed since all were read."""
+    if not configured.settings.sweeps:
+        return False
+    every, valid_for = configured.settings.sweeps
+    swept_at = await catalog.read(grants.last_success, configured.name, valid_for)
+    return not 0 <= time.time() - swept_at < every
+
+
 @asynccontextmanager
 async def listed_and_applied(
     catalog: Catalog, configured: ConfiguredSource, source: Source, since: str | None = None
@@ -64,7 +74,7 @@ async def apply(lease: Lease, configured: ConfiguredSource, listed: Listing) -> 
     suspected, cleared = await withholding.record(lease, configured, listed)
     # People lose rights before pages change readers, and gain them after. So nobody meets an old
     # membership together with a new grant.
-    changed = await _narrow_accounts(lease, name, listed) if sweeps and listed.is_whole else []
+    changed = await _narrow_accounts(lease, name, listed) if sweeps else []
     async for batch in listed.batches():
         differences = await lease.catalog.read(_differences, name, batch, suspected)
         for some in batches(differences, _WRITTEN_AT_ONCE):

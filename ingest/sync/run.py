@@ -128,6 +128,8 @@ class _Sync:
                 return await self._follow(listed)
         stamp = self.configured.record.stamp
         last = await self.catalog.read(cursors.usable, name, stamp)
+        if last and await permissions.is_sweep_due(self.catalog, self.configured):
+            last = None  # A feed may not tell of new permissions, and only `serve` sweeps.
         async with permissions.listed_and_applied(
             self.catalog, self.configured, self.source, last.cursor if last else None
         ) as listed:

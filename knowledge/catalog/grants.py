@@ -33,6 +33,11 @@ class Account:
     """None where the wiki hides it."""
     principals: tuple[str, ...]
 
+    def __post_init__(self) -> None:
+        """People are matched by their addresses, in whatever letter case a wiki writes them."""
+        object.__setattr__(self, "email", self.email and self.email.lower())
+        object.__setattr__(self, "principals", tuple(map(access.in_one_case, self.principals)))
+
 
 def stored(db: Connection, source: str, ids: Sequence[str]) -> dict[str, Grant]:
     """By id, the grants of those of these documents that have one."""
@@ -80,6 +85,12 @@ def drop_accounts(db: Connection, source: str, ids: Sequence[str]) -> None:
 def record_success(db: Connection, source: str, valid_for: float) -> None:
     this = update(sources).where(sources.c.name == source)
     db.execute(this.values(withhold_at=time.time() + valid_for, sweep_error=None))
+
+
+def last_success(db: Connection, source: str, valid_for: float) -> float:
+    """When all of the source's permissions were last read. 0 if they never were."""
+    until = db.scalar(select(sources.c.withhold_at).where(sources.c.name == source))
+    return float(until - valid_for) if until else 0.0
 
 
 def record_failure(db: Connection, source: str, error: str) -> None:

@@ -7,7 +7,7 @@ import pytest
 import time_machine
 
 from ingest.sources import api, kinds
-from ingest.sources.testing import ChangeFeedSuite, SourceSuite
+from ingest.sources.testing import ChangeFeedSuite, PermissionsSuite, SourceSuite, Trial
 from knowledge.catalog import purges
 from tests.company import ask, changes, found, stored
 
@@ -58,11 +58,29 @@ class Journal:
         pass
 
 
-@pytest.fixture
-def sandbox(monkeypatch):
-    journal = Journal()
+class GuardedJournal(Journal):
+    """It also says who may read each page. Its log leaves out changes of permissions."""
 
-    class Settings(api.SourceSettings):
+    def __init__(self):
+        super().__init__()
+        self.readers = {}
+        self.staff = {"Ana@Example.com", "bo@example.com"}
+
+    def restrict(self, title):
+        self.readers[title] = "user:ANA@example.com"
+        return "Ana@Example.com"
+
+    async def grants(self, entries):
+        staff = f"group:{self.name}/staff"
+        return {e.id: api.Grant(api.rule([self.readers.get(e.id, staff)])) for e in entries}
+
+    async def accounts(self):
+        for email in self.staff:
+            yield api.Account(email, email, email, (f"group:{self.name}/staff",))
+
+
+def install(monkeypatch, journal, settings_base):
+    class Settings(settings_base):
         @property
         def location(self):
             return "memory"
@@ -75,8 +93,50 @@ def sandbox(monkeypatch):
     return journal
 
 
+@pytest.fixture
+def sandbox(monkeypatch):
+    return install(monkeypatch, Journal(), api.SourceSettings)
+
+
 class TestJournal(SourceSuite, ChangeFeedSuite):
     pass
+
+
+class TestGuardedJournal(SourceSuite, ChangeFeedSuite, PermissionsSuite):
+    @pytest.fixture
+    def sandbox(self, monkeypatch):
+        return install(monkeypatch, GuardedJournal(), api.MirrorSettings)
+
+    async def test_lost_membership_counts_at_the_next_sync(self, synced, sandbox):
+        assert await reads_parking(synced, "ana@example.com")
+        sandbox.staff.remove("Ana@Example.com")
+        await synced.sync("j")
+        assert sandbox.calls == ["list", "changes"]
+        assert not await reads_parking(synced, "ana@example.com")
+
+    async def test_sync_reads_every_grant_once_a_sweep_is_overdue(self, synced, sandbox):
+        sandbox.restrict("Parking")
+        assert await reads_parking(synced, "bo@example.com")
+        with time_machine.travel(time.time() + 601):
+            await synced.sync("j")
+            assert not await reads_parking(synced, "bo@example.com")
+            assert await reads_parking(synced, "ana@example.com")
+
+
+async def reads_parking(app, email):
+    return "Parking" in found(await ask(app, "Where do visitors park?", email))
+
+
+@pytest.mark.parametrize(
+    ("journal", "settings_base", "advice"),
+    [
+        (Journal, api.MirrorSettings, "needs a method `grants`"),
+        (GuardedJournal, api.SourceSettings, "must derive from MirrorSettings"),
+    ],
+)
+def test_suite_refuses_what_a_sync_would(monkeypatch, journal, settings_base, advice):
+    with pytest.raises(api.SourceError, match=advice):
+        Trial(install(monkeypatch, journal(), settings_base)).listing()
 
 
 @pytest.fixture
