@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -204,14 +205,18 @@ def validate(written: dict[str, Any], file: Path) -> Settings:
             written, context={"folder": file.parent, "someone": ids.someone}
         )
     except ValidationError as error:
-        problems = (
-            f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}"
-            for each in error.errors()
-        )
-        lines = "".join(f"\n  {problem.removeprefix(': ')}" for problem in problems)
+        lines = "".join(f"\n  {_problem(each)}" for each in error.errors())
         raise SettingsError(f"{file} has a mistake:{lines}") from None
     settings._file = file
     return settings
+
+
+def _problem(error: Mapping[str, Any]) -> str:
+    """One of pydantic's errors, as a line for whoever wrote the file."""
+    key = ".".join(map(str, error["loc"]))
+    if error["type"] == "missing":
+        return f"{key}: this setting is required, so add it"
+    return f"{key}: {error['msg'].removeprefix('Value error, ')}".removeprefix(": ")
 
 
 def for_source(source: Path | SourceSettings, given: Path | None) -> tuple[Settings, Environment]:

@@ -14,13 +14,13 @@ from knowledge.access import COLLEAGUE, STRANGER, Audience
 
 async def of_room(people: People, asker: Viewer, room: Room, channel: str) -> Audience:
     """The audience of a reply in a channel. A page is used only if each of them may read it."""
-    by_members = room.is_private and people.goes_by_its_members(channel)
-    # Every member passes whatever COLLEAGUE does, so beside that only the others can narrow it.
-    present = [each for each in room.people if by_members or not each.is_member]
+    goes_by_those_present = room.is_private and people.goes_by_its_members(channel)
+    # Otherwise COLLEAGUE stands for all the company's staff, so only guests need looking up.
+    present = [each for each in room.people if goes_by_those_present or not each.is_member]
     readers = [each.reader for each in await asyncio.gather(*map(people.viewer, present))]
-    if by_members or not asker.is_member:
+    if goes_by_those_present or not asker.is_member:
         readers.append(asker.reader)
-    if not by_members:  # Any colleague may join later, and read the history.
+    if not goes_by_those_present:  # Any colleague may join later, and read the history.
         readers.append(COLLEAGUE)
     if room.has_unknown_readers:
         readers.append(STRANGER)

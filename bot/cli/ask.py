@@ -167,7 +167,7 @@ def _for_terminal(answer: "Answer") -> str:
 
     def source(mark: str, hit: "Hit") -> str:
         about = " · ".join(filter(None, (wording.place(hit), wording.age(hit))))
-        return f"{mark} {about}\n    {hit.url}"
+        return f"{mark} {about}\n    {hit.url}".rstrip()
 
     parts = [
         answer.text,

@@ -46,6 +46,7 @@ class Outcome:
     input_tokens: int
     output_tokens: int
     scores: dict[str, float] = field(default_factory=dict)
+    unsure: bool = False
 
 
 def page_key(hit: Hit) -> str:
@@ -69,6 +70,7 @@ def outcome(case: Case, answer: Answer) -> Outcome:
         input_tokens=answer.usage.input_tokens,
         output_tokens=answer.usage.output_tokens,
         scores=_scores(case, answer, retrieved[:10]),
+        unsure=answer.is_unsure,
     )
 
 

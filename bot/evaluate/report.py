@@ -103,7 +103,9 @@ def _number(name: str, value: float) -> str:
 
 
 def _miss(each: Outcome) -> str:
-    got = each.status if each.status != "answered" else f"answered, with {each.retrieved[0]} first"
+    got = "unsure" if each.unsure else each.status
+    if each.unsure or each.status == "answered":
+        got += f", with {each.retrieved[0]} first"
     wanted = ", ".join(each.expected[:2]) or "a decline"
     return f"- {' '.join(each.question.split())[:100]}\n    expected {wanted}; {got}"
 

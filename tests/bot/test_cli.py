@@ -115,6 +115,7 @@ def test_model_that_cannot_be_downloaded_is_named(company):
             "Port",
         ),
         ("[http]", "[http", "line 3"),
+        ('path = "pages"', "", "sources.handbook.path: this setting is required"),
     ],
 )
 def test_mistake_in_the_settings_is_explained(company, old, new, message):
@@ -139,6 +140,8 @@ def test_init_writes_working_settings_and_never_overwrites(company):
     link = next(word for word in printed.split() if "manifest_json" in word)
     assert json.loads(parse_qs(urlsplit(link).query)["manifest_json"][0]) == manifest()
     assert settings.load(file)[0].sources["handbook"].path == company.page("")
+    company.add_settings('[groups]\nhr = ["ana@example.com"]')  # As docs/security.md begins.
+    assert "hr" in settings.load(file)[0].groups
     file.write_text("# mine")
     company.run("init")
     assert file.read_text() == "# mine"

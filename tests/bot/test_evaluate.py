@@ -118,6 +118,7 @@ def test_example_handbook_stays_above_its_quality_floor(company):
     ).stdout
     assert "worse" in shown
     assert "Worst misses" in shown
+    assert "; unsure, with handbook:" in company.run("eval", "questions.csv").stdout
 
 
 def test_set_is_ingested_judged_and_ablated(company, cohere, tmp_path):
