@@ -67,7 +67,8 @@ async def main() -> list[tuple[str, float, float]]:
                 )
                 taken.append((time.perf_counter() - started) * 1000)
                 assert found.hits
-        passed = len(apps[1].pipeline.search.scopes.rules_for((await apps[1].reader(email),)))
+        reader = await apps[1].people.reader(email)
+        passed = len(apps[1].answerer.pipeline.search.scopes.rules_for((reader,)))
     one, many = map(median, times)
     print(f"Median search: {one:.1f} ms under one rule, {many:.1f} ms under {RULES:,}.")
     print(f"The last asker passed {passed:,} rules.")
