@@ -129,9 +129,9 @@ class Delivery:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._complete.wait(), _BETWEEN_APPENDS)
             await self._more.wait()
+            self._more.clear()  # Before any further wait, during which `send` may set it for good.
             if self._complete.is_set() or await self._store.read(self._is_silenced):
                 return
-            self._more.clear()
             text = self._written
             try:
                 if text != self._sent:

@@ -93,6 +93,27 @@ async def test_stream_that_the_platform_refuses_still_ends_whole(attempt, platfo
     assert texts(platform) == ["One. Two. Three."] and call in platform.calls
 
 
+async def test_answer_that_ends_while_the_stream_reads_the_stop_switch_is_sent(
+    attempt, platform, store, monkeypatch
+):
+    is_reading, may_go_on, read = asyncio.Event(), asyncio.Event(), store.read
+
+    async def slow_read(*arguments):
+        is_reading.set()
+        await may_go_on.wait()
+        return await read(*arguments)
+
+    with await attempt() as delivery:
+        monkeypatch.setattr(store, "read", slow_read)
+        delivery.show("One.")
+        await is_reading.wait()
+        sending = asyncio.create_task(delivery.send(Reply("One. Two.")))
+        await asyncio.sleep(0)
+        may_go_on.set()
+        await asyncio.wait_for(sending, 10)
+    assert texts(platform) == ["One. Two."]
+
+
 async def test_reply_that_differs_from_what_was_streamed_replaces_it(attempt, platform):
     with await attempt() as delivery:
         delivery.show("Half a thought")
