@@ -32,6 +32,7 @@ oauth_config:
     - groups:history
     - mpim:history
     - usergroups:read
+    - files:read
     - reactions:write
 settings:
   event_subscriptions:

@@ -82,15 +82,22 @@ def chunk(document: Document, count: Callable[[str], int], limit: int) -> list[P
 def _sections(document: Document) -> Iterator[_Section]:
     path: list[tuple[int, str]] = []
     slugs: Counter[str] = Counter()
-    section = _Section((), "", [])
+    section, is_resumed = _Section((), "", []), False
     for block in _with_informal_headings(list(blocks(document.markdown))):
+        if block.kind == "rule":  # It ends what a bold line began, such as the last of some tabs.
+            if section.blocks and path and path[-1][0] == _INFORMAL:
+                yield section
+                path.pop()
+                section = _Section(tuple(words for _, words in path if words), section.anchor, [])
+                is_resumed = True
+            continue
         if block.kind != "heading":
             section.blocks.append(block)
             continue
         carried = []
         if section.blocks:
             yield section
-        elif section.headings and block.level <= path[-1][0]:
+        elif section.headings and not is_resumed and block.level <= path[-1][0]:
             # A heading over nothing is in no passage's path, so its words go with the next one.
             carried = [Block("paragraph", section.headings[-1])]
         words = heading_words(block.text)
@@ -99,8 +106,8 @@ def _sections(document: Document) -> Iterator[_Section]:
         path.append((block.level, "" if repeats_title else words))
         headings = tuple(heading for _, heading in path if heading)
         anchor = section.anchor if block.level == _INFORMAL else _anchor(block.text, slugs)
-        section = _Section(headings, anchor, carried)
-    if not section.blocks and section.headings:
+        section, is_resumed = _Section(headings, anchor, carried), False
+    if not section.blocks and section.headings and not is_resumed:
         section.blocks.append(Block("paragraph", section.headings[-1]))
     yield section
 
@@ -113,7 +120,7 @@ def _with_informal_headings(found: list[Block]) -> Iterator[Block]:
         line = first.lstrip()[1:] if is_lone_bullet else first
         may_be_one = block.kind == "paragraph" or is_lone_bullet
         match = _INFORMAL_HEADING.fullmatch(line.strip()) if may_be_one else None
-        if match and (rest.strip() or (after and after.kind != "heading")):
+        if match and (rest.strip() or (after and after.kind not in ("heading", "rule"))):
             yield Block("heading", match["bold"] or match["question"], level=_INFORMAL)
             yield from blocks(rest)
         else:

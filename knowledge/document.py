@@ -8,6 +8,8 @@ from urllib.parse import unquote
 from knowledge.text.markup import plain
 
 ENGLISH = "en"
+FROM_A_SCAN = "(read from a scan)"
+"""Ends the heading of text that was read from a picture, in which a figure may be wrong."""
 
 PageKey = tuple[str, str]
 """A source, and an id in it."""
@@ -41,6 +43,8 @@ class Document:
     is_deprecated: bool = False
     labels: tuple[str, ...] = ()
     """What it is known by beside its title: its folders, its file's name and its aliases."""
+    unread: tuple[str, ...] = ()
+    """Names each part that a person would see, and that could not be read."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,10 @@ class Passage:
     @property
     def is_foreign(self) -> bool:
         return self.language != ENGLISH
+
+    @property
+    def is_from_a_scan(self) -> bool:
+        return any(each.endswith(FROM_A_SCAN) for each in self.headings)
 
     @property
     def section(self) -> str:

@@ -1,13 +1,20 @@
-"""Office files and PDFs, made for the tests."""
+"""Office files, PDFs and pictures, made for the tests."""
 
 import io
+import zipfile
 
 import docx
 import openpyxl
 import pptx
+from PIL import Image, ImageDraw, ImageFont
+
+from ingest.chunk import chunk
+from ingest.formats import files
+from knowledge.document import Document
+from knowledge.models import estimate_tokens
 
 
-def _saved(document):
+def saved(document):
     document.save(buffer := io.BytesIO())
     return buffer.getvalue()
 
@@ -36,7 +43,7 @@ def word():
         [*table.rows[0].cells, *table.rows[1].cells], ["City", "Limit", "Oslo", "190"], strict=True
     ):
         cell.text = text
-    return _saved(document)
+    return saved(document)
 
 
 def slides():
@@ -50,7 +57,7 @@ def slides():
         slide.shapes.title.text, slide.placeholders[1].text = title, text
     deck.slides[1].element.set("show", "0")
     deck.slides[2].notes_slide.notes_text_frame.text = "Per team."
-    return _saved(deck)
+    return saved(deck)
 
 
 def workbook(rows, merged=()):
@@ -63,4 +70,60 @@ def workbook(rows, merged=()):
     hidden = book.create_sheet("Hidden")
     hidden.append(["not", "shown"])
     hidden.sheet_state = "hidden"
-    return _saved(book)
+    return saved(book)
+
+
+def picture(*lines, kind="PNG"):
+    image = Image.new("RGB", (800, 740), "white")
+    for n, line in enumerate(lines):
+        ImageDraw.Draw(image).text((30, 40 + 34 * n), line, "black", ImageFont.load_default(24))
+    image.save(buffer := io.BytesIO(), kind)
+    return buffer.getvalue()
+
+
+def zipped(parts):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as package:
+        for name, content in parts.items():
+            package.writestr(name, content)
+    return buffer.getvalue()
+
+
+def word_from_xml(body, **parts):
+    """`parts` are such as `numbering`, `styles` and `footnotes`, each the XML inside its root."""
+    office = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    main = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    spaces = f'xmlns:w="{main}" xmlns:r="{office}"'
+
+    def relationships(targets):
+        each = (f'<Relationship Id="{k}" Type="{office}/{k}" Target="{v}"/>' for k, v in targets)
+        return f"<Relationships>{''.join(each)}</Relationships>"
+
+    return zipped(
+        {
+            "_rels/.rels": relationships([("officeDocument", "word/document.xml")]),
+            "word/_rels/document.xml.rels": relationships((each, f"{each}.xml") for each in parts),
+            "word/document.xml": f"<w:document {spaces}><w:body>{body}</w:body></w:document>",
+            **{f"word/{k}.xml": f"<w:{k} {spaces}>{xml}</w:{k}>" for k, xml in parts.items()},
+        }
+    )
+
+
+def open_document(body, styles=""):
+    """A file of LibreOffice's."""
+    prefixes = ("office", "style", "text", "table", "fo")
+    spaces = " ".join(
+        f'xmlns:{e}="urn:oasis:names:tc:opendocument:xmlns:{e}:1.0"' for e in prefixes
+    )
+    inside = f"<office:automatic-styles>{styles}</office:automatic-styles><office:body>{body}"
+    xml = f"<office:document-content {spaces}>{inside}</office:body></office:document-content>"
+    return zipped({"content.xml": xml})
+
+
+def read(name, content):
+    return files.parse(name, content if isinstance(content, bytes) else content.encode()).markdown
+
+
+def passages(name, content):
+    """By the place of each passage, its text."""
+    document = Document("wiki", name, "Page", read(name, content))
+    return {each.place: each.text for each in chunk(document, estimate_tokens, 200)}

@@ -25,6 +25,8 @@ class Asked:
     email: str | None = None
     privacy: Privacy = "private"
     context: Collection[PageKey] = field(default_factory=set)
+    stored_as: str | None = None
+    """Stands in for the question, if that holds words from a file, which must not be kept."""
 
 
 def to_stored(asked: Asked, answer: Answer) -> StoredAnswer:
@@ -45,7 +47,7 @@ def to_stored(asked: Asked, answer: Answer) -> StoredAnswer:
     # A model's question may have been rewritten from the earlier answers of its thread.
     context = sorted({*asked.context, *(hit.page for hit in answer.read)})
     uses += [Use("context", "", *page, is_basis=answer.is_by_model) for page in context]
-    text = asked.question.text
+    text = asked.stored_as or asked.question.text
     return StoredAnswer(
         id=answer.id,
         asker=asked.asker,
@@ -57,7 +59,7 @@ def to_stored(asked: Asked, answer: Answer) -> StoredAnswer:
         status=answer.status,
         text=answer.text,
         trace=Trace(
-            answer.query,
+            asked.stored_as or answer.query,
             round(answer.confidence, 4),
             answer.degraded,
             answer.steps,

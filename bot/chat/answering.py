@@ -12,7 +12,7 @@ from bot.answer.log import Asked, to_stored
 from bot.answer.pipeline import Watcher
 from bot.answer.service import Answerer, Gates
 from bot.answer.types import Answer, Question
-from bot.chat import audience, buttons, history
+from bot.chat import audience, buttons, history, intent
 from bot.chat.actions.review import Reviews
 from bot.chat.context import ReplyContext
 from bot.chat.delivery import Delivery
@@ -31,6 +31,8 @@ _ANSWERED_PRIVATELY = "I've answered by direct message, since guests may read th
 _UNCHECKED = "I've answered by direct message, since I couldn't check who may read this channel."
 _FOR_YOU_ALONE = "This uses pages that you may read and that channel may not."
 _ONLY_YOUR_TEXT = "I can't read images or attached files. I used only your text."
+_FROM_YOUR_FILE = "I searched for the words in your file, and kept no copy of it."
+_ONLY_A_FILE = "(a file)"
 _UNIDENTIFIED = "I couldn't confirm who you are, so I searched only what guests may read."
 
 
@@ -45,6 +47,8 @@ class Answering:
     asker: Viewer
     channel: Channel
     gates: Gates
+    in_files: str = ""
+    """The words to search for from the question's files. They are never stored."""
 
     async def answer(
         self, text: str, thread: list[Said] | None
@@ -131,12 +135,18 @@ class Answering:
             self.context.store, message, job.received_at, thread, present, sources
         )
         turns = before.turns
-        if not text and turns and turns[-1].role == "user":  # A bare mention under a question.
+        if (
+            not (text or self.in_files) and turns and turns[-1].role == "user"
+        ):  # A bare mention under a question.
             text, turns = turns[-1].text, turns[:-1]
         only = tuple(self.channel.sources) if self.channel.sources and message.in_channel else None
         deep = False if is_overheard(message) else message.is_deep or None
+        stored_as = None
+        if self.in_files:  # Deep mode would store its steps, which repeat the question.
+            stored_as, deep = text or _ONLY_A_FILE, False
+            text = intent.with_forwarded(text, self.in_files)
         question = Question(text, turns, present, in_channel=bool(readers), sources=only, deep=deep)
-        return Asked(question, message.sender, self.asker.email, privacy, before.pages)
+        return Asked(question, message.sender, self.asker.email, privacy, before.pages, stored_as)
 
     async def _reply_for(
         self, asked: Asked, answer: Answer, note: str
@@ -155,7 +165,9 @@ class Answering:
     ) -> None:
         """Send the reply and close the message. `then_say` follows in the question's own thread."""
         job, message = self.context.job, self.context.message
-        note = _ONLY_YOUR_TEXT if isinstance(message, ChatQuestion) and message.has_files else ""
+        note = ""
+        if isinstance(message, ChatQuestion) and message.has_files:
+            note = _FROM_YOUR_FILE if self.in_files else _ONLY_YOUR_TEXT
         if not (self.asker.person.is_known or self.asker.is_member):
             note = f"{_UNIDENTIFIED} {note}".strip()
         answer.id = job.answer_id

@@ -58,12 +58,24 @@ class Envelope:
         return False
 
 
+@dataclass(frozen=True)
+class Attachment:
+    """A file that came with a question, and that its platform lets the bot download."""
+
+    name: str
+    media_type: str
+    url: str
+    """It may grant access by itself, so it is a secret."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class ChatQuestion(Envelope):
     """Something that a person wrote, which may be a question for the bot."""
 
     addressing: Addressing
     has_files: bool = False
+    files: tuple[Attachment, ...] = ()
+    """Those of its files that can be downloaded. They are forgotten once it is answered."""
     workflow: str | None = None
     """The name of the workflow that posted it, if no person did."""
 

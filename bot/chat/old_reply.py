@@ -9,6 +9,7 @@ from bot.answer.log import AnswerLog, Asked, to_stored
 from bot.answer.service import Answerer
 from bot.answer.types import Answer, Question
 from bot.chat import buttons, history
+from bot.chat.messages import ChatQuestion
 from bot.chat.platform import Place, Platform, Reply
 from bot.store import Store, controls, tallies
 from bot.store.answers import StoredAnswer, Use
@@ -60,7 +61,8 @@ class OldReply:
             not stored.shows_passages or await self.log.restore(stored, self.readers)
         ):
             return False
-        if stored.review:
+        message = self.sent.message  # Its files were not kept, so it cannot be asked again.
+        if stored.review or (isinstance(message, ChatQuestion) and message.has_files):
             await self._withdraw(_UNCHECKED)
         elif correction.is_urgent:
             return True

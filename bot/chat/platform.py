@@ -6,7 +6,7 @@ from typing import Protocol
 
 from bot.answer import wording
 from bot.answer.types import Answer
-from bot.chat.messages import Aside, Incoming, Notice
+from bot.chat.messages import Aside, Attachment, Incoming, Notice
 from bot.people import Person
 from bot.store.replies import SentReply
 
@@ -132,6 +132,9 @@ class Platform(Protocol):
 
     async def said_before(self, message: Incoming) -> list[Said]:
         """As much of the message's thread as can be read, oldest first. Never raises."""
+
+    async def download(self, file: Attachment, max_bytes: int) -> bytes:
+        """Fetch a question's file, from the platform's own hosts alone. Raise ChatError if not."""
 
     async def show_work(self, message: Incoming, *, working: bool) -> None:
         """Show or hide the sign that the bot is working on a message. This never raises."""

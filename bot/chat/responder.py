@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
@@ -12,6 +12,7 @@ from bot.chat import audience, deletion, intent
 from bot.chat.actions.dispatch import Actions
 from bot.chat.actions.review import Reviews
 from bot.chat.answering import Answering
+from bot.chat.attachments import FileReader
 from bot.chat.context import ReplyContext
 from bot.chat.messages import (
     Aside,
@@ -38,6 +39,7 @@ _INTRODUCTION = (
 )
 _NOT_IN_PILOT = "Footnote is on trial, and isn't available here yet."
 _NO_FILES = "I can't read images or attached files. Paste the text, and I'll look."
+_NOT_KEPT = "I keep no copy of a file. Send it again, or paste its text, and I'll look."
 _BUSY = "I'm too busy to answer just now. Please ask again in a few minutes."
 _APOLOGY = "Sorry, something went wrong and I couldn't answer. Please ask again."
 
@@ -60,6 +62,7 @@ class Responder:
     reviews: Reviews
     actions: Actions
     commands: Commands
+    files: FileReader = field(default_factory=FileReader)
 
     async def respond(self, context: ReplyContext) -> None:
         """Handle a message and close it. If this raises, the worker tries again."""
@@ -86,8 +89,20 @@ class Responder:
             text = await self._question_or_reply(context, asker, now)
             if not isinstance(text, str):
                 return await (context.ignore() if is_overheard(message) else context.say(text))
+            in_files = ""
+            if isinstance(message, ChatQuestion) and not is_overheard(message):
+                in_files = await self.files.words_in(context.platform, message.files)
+                if not in_files and intent.is_about_its_file(message):
+                    return await context.say(Reply(_NOT_KEPT if message.is_deep else _NO_FILES))
             answering = Answering(
-                self.answerer, self.people, self.reviews, context, asker, now.channel, now.gates
+                self.answerer,
+                self.people,
+                self.reviews,
+                context,
+                asker,
+                now.channel,
+                now.gates,
+                in_files,
             )
             afterwards = await answering.answer(text, thread)
         if afterwards:  # Only now, so that not even the sign of work hints at it.
@@ -135,9 +150,8 @@ class Responder:
             self.answerer.check_pace(now.asked_just_before)
         except TooFastError as error:
             return Reply(str(error))
-        if isinstance(message, ChatQuestion) and intent.is_about_its_file(message):
-            return Reply(_NO_FILES)
-        return Reply(_INTRODUCTION) if intent.is_greeting(text) else text
+        has_files = isinstance(message, ChatQuestion) and message.has_files
+        return Reply(_INTRODUCTION) if intent.is_greeting(text) and not has_files else text
 
 
 @asynccontextmanager

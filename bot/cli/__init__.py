@@ -27,6 +27,7 @@ for command in (
     operate.serve,
     operate.status,
     operate.access,
+    operate.show,
     operate.reindex,
     backup.backup,
     backup.restore,

@@ -1,7 +1,9 @@
 """Keep the index in step, and run the bot."""
 
 import json
+import os
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -11,6 +13,7 @@ from bot.cli.runner import (
     ConfigOption,
     JsonOption,
     admin_services,
+    printable,
     progress_bar,
     run,
     sync_with_progress,
@@ -51,6 +54,8 @@ def sync(
             printed: dict[str, object] = {
                 "sources": {name: each.counts for name, each in reports.items()}
             }
+            if skipped := {name: each.skipped for name, each in reports.items() if each.skipped}:
+                printed["skipped"] = skipped
             if dry_run:
                 printed["dry_run"] = {
                     name: {"plan": each.plan, **each.embedding} for name, each in reports.items()
@@ -66,10 +71,12 @@ def sync(
 
 
 def _describe(name: str, report: "SyncReport") -> str:
-    from bot.admin.reports.status import describe_counts
+    from bot.admin.reports.status import describe_counts, describe_skipped
     from bot.answer.wording import counted
 
     lines = [f"{name}: {describe_counts(report.counts)}"]
+    if report.skipped:
+        lines.append(f"  {describe_skipped(report.skipped)}")
     lines += [f"  would {action} {document}" for action, document in report.plan]
     if cost := report.embedding:
         passages, calls = counted(cost["passages"], "passage"), counted(cost["calls"], "call")
@@ -127,6 +134,24 @@ def access(
         )
 
     run(work, config)
+
+
+def show(
+    page: Annotated[
+        str, typer.Argument(metavar="PAGE", help="Its id, address or title, or a file's path.")
+    ],
+    config: ConfigOption = None,
+) -> None:
+    """Show a page's text and passages, as the bot read them."""
+    file = Path(page).resolve() if os.path.isfile(page) else None  # noqa: PTH113 (it never raises)
+
+    async def work(app: "App") -> None:
+        from bot.admin.commands import show
+
+        found = show.of_file(app.base, file) if file else show.command(in_shell(app, page))
+        print(printable(await found))
+
+    run(work, config, file.parent if file else None)
 
 
 def reindex(

@@ -111,6 +111,10 @@ async def sync_with_progress(app: "App", name: str, mode: "Mode" = "normal") -> 
         report = await app.sync(name, progress, mode)
     for document, failure in report.failures.items():
         warn(f"{name}: {failure.path or document} failed: {failure.reason}")
+    for each in report.shortfalls:
+        from bot.admin.reports.status import describe_shortfall
+
+        warn(printable(f"{name}: {describe_shortfall(each)}"))
     if report.held:
         warn(
             f"{name}: the source has lost {report.held:,} of its documents, which may be a "

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Select, delete, select, update
 
 from bot.store.tables import answers, corrections, uses
-from knowledge.catalog import batches, changes, documents, state, upsert
+from knowledge.catalog import batches, changes, documents, passages, state, upsert
 
 _CHANGES_AT_ONCE = 5  # Each has up to 500 documents, and the inbox waits meanwhile.
 WINDOW = changes.KEPT_FOR
@@ -46,7 +46,10 @@ def mark_changed(db: Connection) -> None:
         if change.removed_passages is None:
             mark(db, [row.answer for row in rows], urgent=True)
             continue
-        gone = set(change.removed_passages)
+        # Passages also go unlogged, when a page is only read anew. Then any later edit counts.
+        used = list({row.passage for row in rows})
+        still_there = {key for some in batches(used) for key in passages.existing(db, some)}
+        gone = {*change.removed_passages, *filter(None, set(used) - still_there)}
         stale = [r for r in rows if r.role == "lost" or (r.passage in gone and r.role != "closest")]
         mark(db, [row.answer for row in stale], urgent=False)
 

@@ -20,7 +20,7 @@ def receive(db: Connection, deletion: Deletion) -> bool:
     if not (rows := _rows(db, deletion)):
         return False
     waiting = inbox.c.id.in_([row.id for row in rows]), inbox.c.state == "waiting"
-    db.execute(update(inbox).where(*waiting).values(state="done", text=""))
+    db.execute(update(inbox).where(*waiting).values(state="done", text="", files=None))
     return messages.receive(db, replace(deletion, thread=rows[0].thread))
 
 
@@ -47,7 +47,11 @@ def erase(db: Connection, deletion: Deletion) -> None:
     """Erase the message and its answers. Its rows stay, emptied, to catch a repeated event."""
     answers, jobs = answer_ids(db, deletion), [row.id for row in _rows(db, deletion)]
     db.execute(delete(replies).where(replies.c.job.in_(jobs)))
-    these = update(inbox).where(inbox.c.id.in_(jobs)).values(state="done", asker="", text="")
+    these = (
+        update(inbox)
+        .where(inbox.c.id.in_(jobs))
+        .values(state="done", asker="", text="", files=None)
+    )
     db.execute(these.values(platform_data={}, addressing=None, workflow=None))
     erasure.delete_answers(db, answers)
 

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, case, delete, exists, func, insert, select, update
 
 from bot.chat.messages import (
+    Attachment,
     ButtonPress,
     ChatQuestion,
     Command,
@@ -50,7 +51,7 @@ _ASKED = select(func.count()).where(
     | exists().where(replies.c.job == inbox.c.id, replies.c.answer.concat("").is_not(None)),
 )
 # A closed row keeps no words, and no address that grants anything.
-_CLOSED = {"holder": None, "text": "", "reply_url": None, "result": None}
+_CLOSED = {"holder": None, "text": "", "reply_url": None, "files": None, "result": None}
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,8 @@ def message_of(row: Any) -> Incoming:
     kind = _KINDS[row.kind]
     values = {each.name: getattr(row, each.name) for each in fields(kind)}
     values["platform_data"] = PlatformData(**row.platform_data)
+    if "files" in values:
+        values["files"] = tuple(Attachment(**each) for each in row.files or ())
     return kind(**values)
 
 
@@ -98,6 +101,7 @@ def receive(db: Connection, message: Incoming, bound: int | None = None) -> bool
         **vars(message),
         "kind": _KIND_NAMES[type(message)],
         "is_deep": message.is_deep,
+        "files": [vars(each) for each in getattr(message, "files", ())] or None,
         "platform_data": message.platform_data.model_dump(),
     }
     twin = db.execute(_TWIN, {name: row[name] for name in _KEY}).first()

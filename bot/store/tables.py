@@ -40,6 +40,7 @@ inbox = Table(
     Column("platform_data", JSON, nullable=False),
     Column("addressing", Text),
     Column("has_files", Boolean, nullable=False),
+    Column("files", JSON(none_as_null=True)),
     Column("workflow", Text),
     Column("reply_url", Text),
     _flag("is_own_chat"),

@@ -1,7 +1,10 @@
-"""One module per file format, each turning bytes into Markdown."""
+"""One module or folder for each file format, each turning bytes into Markdown."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+
+WIKILINK = "wikilink:"
+"""The scheme of a link that was written as [[Page]]. Only a source knows where it leads."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,10 @@ class Page:
     is_deprecated: bool = False
     labels: tuple[str, ...] = ()
     """What it is known by beside its title."""
+    is_noindex: bool = False
+    """A web page asks to be left out."""
+    unread: tuple[str, ...] = ()
+    """Names each part that a person would see, and that could not be read."""
 
 
 def timestamp(written: object) -> float | None:
@@ -24,5 +31,5 @@ def timestamp(written: object) -> float | None:
     try:
         moment = datetime.fromisoformat(str(written).strip())
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except ValueError:
+    except (OverflowError, ValueError):
         return None

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ingest.formats import Page, tables
+from ingest.formats import Page, tables, writing
 from ingest.formats.text import decode
 from knowledge.errors import FormatError
 
@@ -27,14 +27,17 @@ class _Row(NamedTuple):
     line: int
     cells: list[str]
     is_unclosed: bool
+    written: list[str]
+    """Its lines. There are several if a quoted cell holds a line end."""
+    separator: str
 
 
 def parse(data: bytes) -> Page:
-    return Page(tables.sheet(rows(data)))
-
-
-def rows(data: bytes) -> list[list[str]]:
-    return [row.cells for row in _rows(decode(data), _most_even)]
+    found = _rows(decode(data), _most_even)
+    widths = Counter(len(row.cells) for row in found)
+    for row in found:
+        _check_quotes(row, max(widths, key=widths.__getitem__))
+    return Page(tables.sheet([*map(writing.escaped, row.cells)] for row in found))
 
 
 def records(data: bytes, is_header: Callable[[set[str]], bool]) -> list[Record] | None:
@@ -50,8 +53,7 @@ def records(data: bytes, is_header: Callable[[set[str]], bool]) -> list[Record] 
     header: list[str] = []
     found = []
     for row in _rows(decode(data), header_first):
-        if row.is_unclosed:
-            raise FormatError(f"line {row.line} opens a quote that is never closed")
+        _check_quotes(row, len(header))
         if not header:
             header = _names(row) if is_header(set(_names(row))) else []
             if twice := [name for name, count in Counter(header).items() if name and count > 1]:
@@ -62,6 +64,23 @@ def records(data: bytes, is_header: Callable[[set[str]], bool]) -> list[Record] 
             cells = dict(zip(header, [*row.cells, *[""] * len(header)], strict=False))
             found.append(Record(row.line, cells))
     return found if header else None
+
+
+def _check_quotes(row: _Row, width: int) -> None:
+    """A stray quote, such as the one for inches, takes the rows after it into one cell."""
+    if row.is_unclosed:
+        raise FormatError(f"line {row.line} opens a quote that is never closed")
+    if len(row.written) < 2:
+        return
+    try:
+        next(csv.reader(row.written, delimiter=row.separator, skipinitialspace=True, strict=True))
+        are_rows = all(each.count(row.separator) + 1 == width > 1 for each in row.written)
+        is_stray = are_rows and (len(row.written) > 2 or len(row.cells) != width)
+    except csv.Error:
+        is_stray = True
+    if is_stray:
+        last = row.line + len(row.written) - 1
+        raise FormatError(f"line {row.line} opens a quote that runs on into line {last}")
 
 
 def _names(row: _Row) -> list[str]:
@@ -94,7 +113,11 @@ def _split(text: str, separator: str) -> list[_Row]:
     try:
         for cells in reader:
             if line <= len(lines):
-                found.append(_Row(line, [*map(str.strip, cells)], reader.line_num > len(lines)))
+                is_unclosed, written = (
+                    reader.line_num > len(lines),
+                    lines[line - 1 : reader.line_num],
+                )
+                found.append(_Row(line, [*map(str.strip, cells)], is_unclosed, written, separator))
             line = reader.line_num + 1
     except csv.Error as error:
         raise FormatError(f"it is not valid CSV (line {line}: {error})") from error

@@ -1,17 +1,18 @@
 """Notion's blocks and properties as Markdown."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ingest.formats import tables
+from ingest.formats import tables, writing
 
 _MARKS = {"bulleted_list_item": "- ", "numbered_list_item": "1. ", "to_do": "- [ ] "}
 _LINKED = ("bookmark", "embed", "link_preview")
 
 
 def words(rich_text: Iterable[Any]) -> str:
-    return "".join(piece["plain_text"] for piece in rich_text)
+    return "".join(piece["plain_text"] for piece in rich_text if not _is_struck(piece))
 
 
 def title_of(page: Mapping[str, Any]) -> str:
@@ -33,15 +34,18 @@ def properties(page: Mapping[str, Any]) -> str:
 
 def to_markdown(blocks: Sequence[Any]) -> str:
     """Convert Notion's blocks. A block's own blocks are under its "children"."""
-    text, previous = "", None
+    text, previous, number = "", None, 0
     for block in blocks:
-        if part := _block(block):
+        is_numbered = block["type"] == "numbered_list_item"
+        number = (block[block["type"]].get("list_start_index") or number + 1) if is_numbered else 0
+        if part := _block(block, number):
             text += ("\n" if previous in _MARKS and block["type"] in _MARKS else "\n\n") + part
             previous = block["type"]
     return text.strip("\n")
 
 
-def _block(block: Mapping[str, Any]) -> str:
+def _block(block: Mapping[str, Any], number: int) -> str:
+    """`number` is its place in a numbered list, or 0."""
     kind, children = block["type"], block.get("children", [])
     body = block.get(kind) or {}
     if kind == "table":
@@ -53,7 +57,12 @@ def _block(block: Mapping[str, Any]) -> str:
     text, inside = _rich(body.get("rich_text") or body.get("caption") or ()), to_markdown(children)
     if kind in _MARKS:
         mark = "- [x] " if body.get("checked") else _MARKS[kind]
-        return mark + textwrap.indent(f"{text}\n{inside}", "   ").strip()
+        mark = f"{number}. " if number else mark
+        indent = " " * (len(mark) if number else 3)
+        item = textwrap.indent(f"{text}\n{inside}", indent).strip()
+        return mark + item if item else ""
+    if kind == "toggle" and text and inside:  # A rule ends what stands under its label.
+        return f"{writing.bold(' '.join(text.split()))}\n\n{inside}\n\n{writing.RULE.text}"
     if kind.startswith("heading_") and text:
         anchor = block["id"].replace("-", "")
         text = f"{'#' * (int(kind[-1]) + 1)} {' '.join(text.split())} {{#{anchor}}}"
@@ -70,13 +79,19 @@ def _rich(rich_text: Iterable[Any]) -> str:
     parts = []
     for piece in rich_text:
         text, href = piece["plain_text"], piece.get("href")
-        if piece.get("annotations", {}).get("strikethrough"):  # It no longer holds.
+        if _is_struck(piece):  # It no longer holds.
             continue
-        text = f"`{text}`" if piece.get("annotations", {}).get("code") else text
+        if piece.get("type") == "equation":  # Notion's one way to raise a figure.
+            text = re.sub(r"\^\{?(\d+)\}?", lambda power: writing.raised(power[1]), text)
+        text = f"`{text}`" if piece.get("annotations", {}).get("code") else writing.escaped(text)
         if href and href.startswith("/"):
             href = f"https://www.notion.so{href}"
         parts.append(f"[{text}]({href})" if href else text)
-    return "".join(parts)
+    return writing.joined(writing.paragraphs("".join(parts)))
+
+
+def _is_struck(piece: Mapping[str, Any]) -> bool:
+    return bool(piece.get("annotations", {}).get("strikethrough"))
 
 
 def _value(held: Any) -> str:

@@ -15,7 +15,17 @@ from ingest.formats import html
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.S)
 _ACCOUNT = re.compile(r'ri:(?:account-id|userkey)="([^"]+)"')
 _LABELLED = ("info", "note", "tip", "warning")
-_NOT_TEXT = ["ac:placeholder", "ac:emoticon", "ac:task-id", "ac:task-uuid", "ac:adf-attribute"]
+_NOT_TEXT = ["ac:placeholder", "ac:task-id", "ac:task-uuid", "ac:adf-attribute"]
+_SIGNS = {
+    "tick": "✓",
+    "cross": "✗",
+    "plus": "+",
+    "minus": "−",
+    "warning": "⚠",
+}  # They say yes or no.
+_SECTIONS = ("expand", "ui-expand", "ui-tab", "tab", "localtab", "auitabspage", "aura-tab", "card")
+_UNSEEN = ("hide", "hidden", "comment", "show-if", "hide-if", "show-to", "hide-from")
+"""Macros whose body some or all of a page's readers do not see."""
 _AS_HTML = {
     "ac:task-list": "ul",
     "ac:layout-cell": "div",
@@ -45,12 +55,20 @@ def mentioned(storage: str) -> set[str]:
 
 
 def to_markdown(storage: str, setting: Setting) -> str:
-    soup = html.read(_CDATA.sub(lambda match: escape(match[1]), storage))
+    """Rewrite Confluence's own elements as HTML, and read that.
+
+    They close themselves as XML does, which a browser's parser would not understand.
+    """
+    soup = BeautifulSoup(_CDATA.sub(lambda match: escape(match[1]), storage), "html.parser")
     for each in soup.find_all(_NOT_TEXT):
         each.extract()
     for each in soup.find_all("ac:adf-extension"):  # Its fallback repeats its text.
         if each.find("ac:adf-content") and (fallback := each.find("ac:adf-fallback")):
             fallback.extract()
+    for each in soup.find_all("ac:emoticon"):
+        sign = _SIGNS.get(str(each.get("ac:name")), "")
+        emoji = str(each.get("ac:emoji-fallback", ""))
+        each.replace_with(sign or ("" if emoji.isascii() else emoji))
     for each in soup.find_all("time"):
         each.replace_with(str(each.get("datetime") or each.get_text()))
     for each in soup.find_all("ac:link"):
@@ -62,12 +80,16 @@ def to_markdown(storage: str, setting: Setting) -> str:
     for each in soup.find_all([*_AS_HTML, "ac:task"]):
         each.name = _AS_HTML.get(each.name, "li")
     _give_anchors(soup, setting)
-    return html.to_markdown(soup, setting.site)
+    return html.to_markdown(str(soup), setting.site)
 
 
 def _link(soup: BeautifulSoup, link: Tag, setting: Setting) -> Tag | str:
     body = link.find(["ac:link-body", "ac:plain-text-link-body"])
+    for each in body.select("s, del, strike, [style*=line-through]") if body else ():
+        each.string = " "
     label = body.get_text().strip() if body else ""
+    if body and not label and body.get_text():  # All of it is struck out.
+        return ""
     if user := link.find("ri:user"):
         account = str(user.get("ri:account-id") or user.get("ri:userkey"))
         return label or setting.names.get(account) or "someone"
@@ -100,6 +122,8 @@ def _macro(soup: BeautifulSoup, macro: Tag) -> list[Tag | str]:
     def said(key: str) -> str:
         return parameters[key].get_text().strip() if key in parameters else ""
 
+    if name in _UNSEEN or said("hidden") == "true":
+        return [""]
     if name == "status":
         return [said("title")]
     if name == "jira":
@@ -108,15 +132,18 @@ def _macro(soup: BeautifulSoup, macro: Tag) -> list[Tag | str]:
         links = [link for each in parameters.values() for link in each.find_all("a")]
         return ["See ", links[0], ". "] if links else [""]
     parts: list[Tag | str] = [""]
-    label = ": ".join(filter(None, [name.title() if name in _LABELLED else "", said("title")]))
     body = macro.find(["ac:rich-text-body", "ac:plain-text-body"])
-    if label and (said("title") or (body and body.get_text().strip())):
-        parts.append(soup.new_tag("p", string=f"**{label.rstrip(':')}:**"))
-    if body and body.name == "ac:plain-text-body":
-        language = {"class": f"language-{said('language')}"}
-        parts.append(soup.new_tag("pre", attrs=language, string=body.get_text()))
-    elif body:
-        parts.append(body)
+    title = said("title") or (said("label") or said("name") if name in _SECTIONS else "")
+    label = ": ".join(filter(None, [name.title() if name in _LABELLED else "", title]))
+    if title or (body and body.get_text().strip()):
+        box = soup.new_tag("section")
+        box["data-tab" if name in _SECTIONS else "data-callout"] = label
+        if body and body.name == "ac:plain-text-body":
+            language = {"class": f"language-{said('language')}"}
+            box.append(soup.new_tag("pre", attrs=language, string=body.get_text()))
+        elif body:
+            box.append(body)
+        parts.append(box)
     for each in parameters.values():  # A file that is shown in the page.
         parts += [str(file.get("ri:filename", "")) for file in each.find_all("ri:attachment")]
     return parts
@@ -124,7 +151,7 @@ def _macro(soup: BeautifulSoup, macro: Tag) -> list[Tag | str]:
 
 def _give_anchors(soup: BeautifulSoup, setting: Setting) -> None:
     seen: Counter[str] = Counter()
-    for heading in soup.find_all(html.HEADINGS):
+    for heading in soup.find_all(re.compile("^h[1-6]$")):
         words = heading.get_text().split()
         anchor = "-".join(words)
         if not setting.is_cloud:

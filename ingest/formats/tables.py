@@ -3,9 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby, pairwise
 
 Row = Sequence[str]
+
+_AMOUNT = re.compile(r"[-+(]?[^\w\s<>≤≥]?\s?\d[\d.,]*\s?[^\w\s+]?\)?")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def table(rows: Sequence[Row]) -> str:
@@ -25,10 +28,34 @@ def table(rows: Sequence[Row]) -> str:
     )
 
 
+def has_no_header(rows: Sequence[Row]) -> bool:
+    """True if the first row is one more row of data, as in a list of names and their values.
+
+    To take it for a header would put its values before every other row's.
+    """
+    top, *body = rows
+    if not body or not top[0]:
+        return False
+    is_a_form = all(row[0].rstrip("*").endswith(":") for row in rows[:2] if row[0])
+    if is_a_form and not "".join(top[1:2]).rstrip("*").endswith(":"):
+        return True
+    if all(_AMOUNT.fullmatch(row[0]) for row in rows[:3]) and not _YEAR.fullmatch(top[-1]):
+        return True
+    if _is_bold(top[0]) and _is_bold(body[0][0]) and not any(map(_is_bold, top[1:])):
+        return True
+    # Years, grades and the like do head columns, but mostly several, and in ascending order.
+    amounts = [cell for cell in top[1:] if _AMOUNT.fullmatch(cell) and not _YEAR.fullmatch(cell)]
+    is_a_scale = len(amounts) > 1 and amounts == sorted(amounts, key=lambda each: (len(each), each))
+    return bool(amounts) and not is_a_scale and not any(map(_is_bold, top))
+
+
 def sheet(rows: Iterable[Row]) -> str:
     """Convert a sheet to Markdown. It may have titles, empty rows and more than one table."""
     parts: list[str | list[Row]] = []
     for run in _runs(rows):
+        if len(sides := _side_by_side(run)) > 1:
+            parts += map(sheet, sides)
+            continue
         last = parts[-1] if parts else None
         if isinstance(last, list) and _continues(last, run):
             last += [row for row in run if row != last[0]]
@@ -37,7 +64,10 @@ def sheet(rows: Iterable[Row]) -> str:
         parts += [re.sub("^[#`~ ]+", "", "; ".join(filter(None, row))) for row in run[:header]]
         if run[header:]:
             names, *body = _with_one_header(run[header:])
-            parts.append([names, *(row for row in body if row != run[header])])
+            if has_no_header([names, *body]):
+                parts.append([[""] * len(names), names, *body])
+            else:
+                parts.append([names, *(row for row in body if row != run[header])])
     return "\n\n".join(part if isinstance(part, str) else table(part) for part in parts)
 
 
@@ -51,6 +81,34 @@ def _runs(rows: Iterable[Row]) -> Iterator[list[Row]]:
             run = []
     if run:
         yield run
+
+
+def _side_by_side(run: Sequence[Row]) -> list[list[Row]]:
+    """Cut rows at each empty column that stands between two tables, and not inside one."""
+    used = sorted({at for row in run for at in _filled(row)})
+    stretches = (list(each) for _, each in groupby(enumerate(used), lambda p: p[1] - p[0]))
+    reaches = [(each[0][1], each[-1][1] + 1) for each in stretches]
+    merged = reaches[:1]
+    for before, own in pairwise(reaches):
+        if _are_two_tables(*([row[slice(*each)] for row in run] for each in (before, own))):
+            merged.append(own)
+        else:
+            merged[-1] = merged[-1][0], own[1]
+    return [[row[slice(*each)] for row in run] for each in merged] if merged[1:] else [list(run)]
+
+
+def _are_two_tables(left: Sequence[Row], right: Sequence[Row]) -> bool:
+    """More columns of the same table hold values, row for row. Another table has its own names."""
+    ours, theirs = ([row for row in side if sum(map(bool, row)) > 1] for side in (left, right))
+    if len(ours) < 2 or len(theirs) < 2:
+        return False
+    has_own_names = not any(_has_figures(row[:1]) or "@" in row[0] for row in theirs[1:])
+    has_own_rows = any(any(b) and not any(a) for a, b in zip(left[1:], right[1:], strict=True))
+    return has_own_names or has_own_rows or ours[0][0] == theirs[0][0]
+
+
+def _is_bold(cell: str) -> bool:
+    return cell.startswith("**")
 
 
 def _filled(row: Row) -> set[int]:

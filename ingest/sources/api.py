@@ -5,6 +5,7 @@ A kind is a subclass of `SourceSettings`, named in the entry point group `footno
 """
 
 from ingest.formats import Page
+from ingest.formats.files import is_supported as can_parse
 from ingest.formats.isolated import parse as parse_file
 from ingest.sources.documents import document_of
 from ingest.sources.protocols import (
@@ -14,6 +15,7 @@ from ingest.sources.protocols import (
     Gone,
     OfferedSecret,
     ReportsPermissions,
+    Skipped,
     Source,
     SourceContext,
     Unlisted,
@@ -44,12 +46,14 @@ __all__ = [
     "OfferedSecret",
     "Page",
     "ReportsPermissions",
+    "Skipped",
     "Source",
     "SourceContext",
     "SourceError",
     "SourceSettings",
     "Unlisted",
     "Webhook",
+    "can_parse",
     "digest",
     "document_of",
     "parse_file",

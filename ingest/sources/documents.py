@@ -4,11 +4,13 @@ from contextlib import suppress
 from urllib.parse import urldefrag, urljoin
 
 from ingest.formats import Page
+from ingest.sources import wikilinks
 from knowledge.document import Document
 from knowledge.text.markup import LINK, storable
 
 
 def document_of(page: Page, source: str, key: str, url: str, updated_at: float | None) -> Document:
+    page = wikilinks.resolved(page, lambda _: "")  # Any that its source has not found a page for.
     links: dict[str, None] = {}
     for link in LINK.finditer(page.markdown):
         with suppress(ValueError):
@@ -24,6 +26,7 @@ def document_of(page: Page, source: str, key: str, url: str, updated_at: float |
         links=tuple(each for each in links if each != url and not each.startswith("mailto:")),
         is_deprecated=page.is_deprecated,
         labels=tuple(map(_storable, page.labels)),
+        unread=tuple(map(_storable, page.unread)),
     )
 
 

@@ -2,18 +2,24 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
 from ingest.formats import files, isolated
+from ingest.sources import codeowners, wikilinks
 from ingest.sources.aliases import Aliases
+from ingest.sources.codeowners import CodeOwners
+from ingest.sources.dates import Dates, repository_of
 from ingest.sources.documents import document_of
 from ingest.sources.filing import filed_at
-from ingest.sources.protocols import Entry, Gone, SourceContext, Unlisted
+from ingest.sources.once import Once
+from ingest.sources.protocols import Entry, Gone, Skipped, SourceContext, Unlisted
 from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
+from ingest.sources.wikilinks import Targets
 from knowledge.access import EVERYONE, Principal
 from knowledge.document import Document
 from knowledge.errors import DocumentError, SourceError
@@ -55,8 +61,9 @@ class Folder:
         self._name = name
         self._settings = settings
         self._root = settings.path
+        self._survey = Once(lambda: asyncio.to_thread(self._take_survey))
 
-    async def list(self) -> AsyncIterator[Entry | Unlisted | Gone]:
+    async def list(self) -> AsyncIterator[Entry | Unlisted | Gone | Skipped]:
         found = self._all()
         try:
             while batch := await asyncio.to_thread(tuple, islice(found, _ENTRIES_PER_STEP)):
@@ -68,29 +75,65 @@ class Folder:
             ) from error
 
     async def fetch(self, entry: Entry) -> Document:
-        data, modified = await asyncio.to_thread(self._read, entry.id)
+        data, facts = await asyncio.to_thread(self._read, entry.id)
         page = filed_at(await isolated.parse(entry.id, data), entry.id)
-        return document_of(
-            page, self._name, entry.id, self._url(entry.id), page.updated_at or modified
-        )
+        dates, targets = await self._survey()
+
+        def address_of(name: str) -> str:
+            return self._url(path) if (path := targets.find(name, entry.id)) else ""
+
+        page = wikilinks.resolved(page, address_of)
+        page = replace(page, author=page.author or entry.details or "")
+        edited = page.updated_at or await asyncio.to_thread(dates.of, entry.id, data, facts)
+        return document_of(page, self._name, entry.id, self._url(entry.id), edited)
 
     async def aclose(self) -> None:
         """Nothing to close."""
 
-    def _all(self) -> Iterator[Entry | Unlisted | Gone]:
+    def _all(self) -> Iterator[Entry | Unlisted | Gone | Skipped]:
         """A link may stand anywhere. So if there are any, linked files are listed once more."""
         links: dict[str, str] = {}
-        yield from self._walk(self._root, "", links)
+        owners_of = self._code_owners()
+
+        def owned(entry: Entry) -> Entry:
+            owners = owners_of(entry.id)
+            return (
+                replace(entry, version=f"{entry.version}:{owners}", details=owners)
+                if owners
+                else entry
+            )
+
+        for each in self._walk(self._root, "", links):
+            yield owned(each) if isinstance(each, Entry) else each
         aliases = Aliases(links.items())
         for each in self._walk(self._root, "", {}) if links else ():
             if isinstance(each, Entry):
                 real = os.path.relpath(os.path.realpath(self._root / each.id), self._root)
                 if others := tuple(path for path in aliases.of(real) if path != each.path):
-                    yield replace(each, aliases=others)
+                    yield replace(owned(each), aliases=others)
+
+    def _code_owners(self) -> Callable[[str], str]:
+        root = repository_of(self._root) or self._root
+        for place in codeowners.PLACES:
+            with suppress(OSError):
+                owners = CodeOwners((root / place).read_bytes())
+                return lambda name: owners.of(str(self._root.relative_to(root) / name))
+        return lambda _: ""
+
+    def _take_survey(self) -> tuple[Dates, Targets]:
+        """A file's date and its links depend on the other files."""
+        modified: dict[str, float] = {}
+        with suppress(OSError):
+            for each in self._walk(self._root, "", {}):
+                if isinstance(each, Entry | Skipped):
+                    with suppress(OSError):
+                        modified[each.path] = (self._root / each.path).stat().st_mtime
+        linkable = filter(self._settings.is_open_to_all_its_readers, modified)
+        return Dates(self._root, modified.values()), Targets(linkable)
 
     def _walk(
         self, folder: Path, prefix: str, links: dict[str, str]
-    ) -> Iterator[Entry | Unlisted | Gone]:
+    ) -> Iterator[Entry | Unlisted | Gone | Skipped]:
         """List a folder. Note in `links`, by path, where each link inside the source leads."""
         for file in sorted(folder.iterdir()):
             name = prefix + os.fsencode(file.name).decode(errors="replace")
@@ -104,7 +147,10 @@ class Folder:
                 yield Gone(name)
                 continue
             try:
-                if not (file.is_dir() or files.is_supported(name)) or self._is_alias(file):
+                if self._is_alias(file):
+                    continue
+                if not (file.is_dir() or files.is_supported(name)):
+                    yield Skipped(name)
                     continue
                 if file.is_dir():
                     name += "/"
@@ -133,14 +179,14 @@ class Folder:
         inside = target.is_relative_to(self._root)
         return inside and not str(target.relative_to(self._root)).startswith("..")
 
-    def _read(self, name: str) -> tuple[bytes, float]:
+    def _read(self, name: str) -> tuple[bytes, os.stat_result]:
         file = self._root / name
         try:
             if not file.is_file():
                 raise DocumentError("it is not an ordinary file")
             facts = file.stat()
             files.check_size(facts.st_size)
-            return file.read_bytes(), facts.st_mtime
+            return file.read_bytes(), facts
         except OSError as error:
             raise DocumentError(f"it cannot be read ({error.strerror})") from error
 

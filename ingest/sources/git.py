@@ -16,25 +16,24 @@ from urllib.parse import quote
 
 from pydantic import ValidationInfo, field_validator
 
-from ingest.formats import files, isolated
+from ingest.formats import Page, files, isolated
+from ingest.sources import codeowners, wikilinks
 from ingest.sources.aliases import Aliases
+from ingest.sources.codeowners import CodeOwners
 from ingest.sources.documents import document_of
 from ingest.sources.filing import filed_at
 from ingest.sources.once import Once
-from ingest.sources.protocols import Entry, SourceContext
+from ingest.sources.protocols import Entry, Skipped, SourceContext
 from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
+from ingest.sources.wikilinks import Targets
 from knowledge.document import Document
 from knowledge.errors import SourceError
 from knowledge.settings import Duration, LocalPath, beside_the_file
-from knowledge.text.markup import INLINE_CODE, fenced_runs
 
 _REMOTE = re.compile(
     r"(?:(?P<scheme>\w+)://(?:[^/@]+@)?|[\w.-]+@)(?P<host>[^/:]*)(?P<port>:\d+(?=/))?[:/](?P<path>.+?)(?:\.git)?/?$"
 )
 _WIKI_FURNITURE = re.compile(r"(.*/)?_(sidebar|footer|header)\.\w+|templates/.*", re.I)
-_CODE_OR_WIKI_LINK = re.compile(
-    rf"{INLINE_CODE.pattern}|\[\[(?:(?P<label>[^\[\]|]{{1,200}})\|)?(?P<page>[^\[\]|]{{1,200}})\]\]"
-)
 _REF = "refs/heads/synced"
 # Git refuses a repository of another owner, as a mounted one is, unless it is told to trust it.
 _TRUSTING = "--upload-pack=git -c 'safe.directory=*' upload-pack"
@@ -137,6 +136,8 @@ class Git:
         self._branch = settings.branch or ""
         self._up_to_date = Once(self._update)
         self._last_edits = Once(self._read_last_edits)
+        self._link_targets = Once(self._read_link_targets)
+        self._under = settings.path.strip("/").removeprefix("./")
         options = {"gc.autoDetach": "false", "core.quotePath": "false"}
         if settings.token_env:  # Through the environment: not on a command line, and not on disk.
             pair = f"{settings.user}:{context.secret(settings.token_env)}".encode()
@@ -157,9 +158,9 @@ class Git:
                 f"GIT_CONFIG_VALUE_{number}": value,
             }
 
-    async def list(self) -> AsyncIterator[Entry]:
+    async def list(self) -> AsyncIterator[Entry | Skipped]:
         await self._up_to_date()
-        under = self._settings.path.strip("/").removeprefix("./")
+        under, code_owners = self._under, await self._code_owners()
         tree = await self._git("ls-tree", "-r", "-l", "-z", f"{_REF}:{under}")
         rows = []
         for line in filter(None, tree.decode(errors="replace").split("\0")):
@@ -176,28 +177,28 @@ class Git:
         for name, inner, mode, blob, size in rows:
             is_furniture = self._settings.is_wiki and _WIKI_FURNITURE.fullmatch(name)
             is_file = mode.startswith("100")  # Neither a link nor a submodule.
-            if (
-                is_file
-                and files.is_supported(name)
-                and "/." not in f"/{inner}"
-                and not is_furniture
-            ):
-                yield Entry(
-                    name, f"{blob}:{self._branch}", name, aliases.of(name), (blob, int(size))
-                )
+            if not is_file or "/." in f"/{inner}" or is_furniture:
+                continue
+            if not files.is_supported(name):
+                yield Skipped(name)
+                continue
+            owners = code_owners.of(name)
+            version = ":".join(filter(None, (blob, self._branch, owners)))
+            yield Entry(name, version, name, aliases.of(name), (blob, int(size), owners))
 
     async def fetch(self, entry: Entry) -> Document:
-        blob, size = entry.details
+        blob, size, owners = entry.details
         await self._up_to_date()
         files.check_size(size)
         data = await self._git("cat-file", "blob", blob)
         page = await isolated.parse(entry.id, data)
         if self._settings.is_wiki:  # A wiki names a page after its file, unless front matter does.
             title = page.title if data.startswith(b"---") else files.name_as_title(entry.id)
-            page = replace(page, title=title, markdown=self._with_wiki_links(page.markdown))
+            page = replace(page, title=title)
+        page = await self._with_wikilinks(page, entry.id)
         edited, author = (await self._last_edits()).get(entry.id, (None, ""))
         url = self._settings.page_url(entry.id, self._branch)
-        page = filed_at(replace(page, author=page.author or author), entry.id)
+        page = filed_at(replace(page, author=page.author or owners or author), entry.id)
         return document_of(page, self._name, entry.id, url, edited)
 
     async def aclose(self) -> None:
@@ -242,22 +243,31 @@ class Git:
                 edits.setdefault(each.lstrip("\n"), (float(moment), author))
         return edits
 
-    def _with_wiki_links(self, markdown: str) -> str:
-        def link(match: re.Match[str]) -> str:
-            if not match["page"]:
-                return match[0]
-            label = match["label"] or match["page"]
-            url = (
-                match["page"]
-                if "://" in match["page"]
-                else self._settings.page_url(f"{match['page'].strip()}.md", self._branch)
-            )
-            return "" if label == "_TOC_" else f"[{label}]({url})" if url else label
+    async def _with_wikilinks(self, page: Page, name: str) -> Page:
+        settings = self._settings
+        targets = await self._link_targets() if wikilinks.are_in(page) else Targets(())
 
-        return "".join(
-            _CODE_OR_WIKI_LINK.sub(link, run) if fence is None else run
-            for run, fence in fenced_runs(markdown)
+        def address_of(target: str) -> str:
+            path = f"{target}.md" if settings.is_wiki else targets.find(target, name)
+            return settings.page_url(path, self._branch) if path else ""
+
+        return wikilinks.resolved(page, address_of, label_first=settings.is_wiki)
+
+    async def _read_link_targets(self) -> Targets:
+        settings = self._settings
+        listed = await self._git("ls-tree", "-r", "-z", "--name-only", _REF)
+        paths = listed.decode(errors="replace").split("\0")
+        inside = (each for each in paths if each.startswith(f"{self._under}/".lstrip("/")))
+        wanted = (each for each in inside if not settings.excludes(each))
+        return await asyncio.to_thread(Targets, filter(settings.is_open_to_all_its_readers, wanted))
+
+    async def _code_owners(self) -> CodeOwners:
+        there = (
+            (await self._git("ls-tree", "--name-only", _REF, *codeowners.PLACES)).decode().split()
         )
+        if not (place := next((each for each in codeowners.PLACES if each in there), None)):
+            return CodeOwners()
+        return await asyncio.to_thread(CodeOwners, await self._git("show", f"{_REF}:{place}"))
 
     @property
     def _advice_on_credentials(self) -> str:

@@ -135,9 +135,5 @@ class MediaWiki:
 def _markdown(text: str, url: str) -> str:
     from ingest.formats import html
 
-    soup = html.read(text)
-    for each in soup.select(_NOT_CONTENT):
-        each.extract()
-    for each in soup.select("a.new"):  # A red link leads to an editor, and to no page.
-        each.unwrap()
-    return html.to_markdown(soup, url)
+    # A red link leads to an editor, and to no page.
+    return html.to_markdown(text, url, without=_NOT_CONTENT, dead_links="a.new")

@@ -170,7 +170,7 @@ class Notion:
         """The page from the cache, or from Notion if its time stamp or properties have moved."""
         edited, heading = facts["last_edited_time"], notion_blocks.properties(facts)
         stamp, cached = f"{edited} {heading}", await self._cache.get(key)
-        if cached and cached.notes.get("stamp") == stamp:
+        if cached and cached.is_read_as_now and cached.notes.get("stamp") == stamp:
             return cached
         has_settled = time.time() > (timestamp(edited) or 0) + _SETTLES_AFTER
         children: dict[str, str] = {}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from ingest.formats import Page
+from ingest.formats import Page, files
 from ingest.sources.documents import document_of
 from ingest.sources.protocols import Entry
 from knowledge.document import Document, digest
@@ -24,6 +24,13 @@ class CachedPage:
     url: str
     notes: dict[str, str] = field(default_factory=dict)
     """What the source needs in order to tell whether the page has changed."""
+    reading: str = ""
+    """How it was read. The cache sets it."""
+
+    @property
+    def is_read_as_now(self) -> bool:
+        """False if Footnote would now read it better. Its notes and links still hold."""
+        return self.reading == files.reading()
 
     def entry(self, key: str, path: str) -> Entry:
         page = self.page
@@ -60,10 +67,9 @@ class PageCache:
     async def put(self, key: str, cached: CachedPage) -> None:
         def write() -> None:
             self.folder.mkdir(parents=True, exist_ok=True)
+            written = asdict(cached) | {"reading": files.reading()}
             draft = self.folder / uuid.uuid4().hex
-            draft.write_text(
-                json.dumps(asdict(cached), ensure_ascii=False), "utf-8", errors="replace"
-            )
+            draft.write_text(json.dumps(written, ensure_ascii=False), "utf-8", errors="replace")
             draft.replace(self.folder / digest(key))
 
         try:

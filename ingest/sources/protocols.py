@@ -49,6 +49,13 @@ class Gone:
 
 
 @dataclass(frozen=True)
+class Skipped:
+    """A file of a kind that is not read. Admins are told how many there are of each kind."""
+
+    path: str
+
+
+@dataclass(frozen=True)
 class SourceContext:
     """What a source is given when it is opened."""
 
@@ -70,7 +77,7 @@ class SourceContext:
 class Source(Protocol):
     """Lists and fetches documents. It is opened anew for each sync and each sweep."""
 
-    def list(self) -> AsyncIterator[Entry | Unlisted | Gone]:
+    def list(self) -> AsyncIterator[Entry | Unlisted | Gone | Skipped]:
         """Yield every document, cheaply. A later entry replaces an earlier one of the same id.
 
         Whatever is not listed is deleted. So raise SourceError, rather than end early.

@@ -1,5 +1,6 @@
 """The settings that every kind of source has."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Mapping, Set
 from datetime import UTC, datetime
@@ -9,6 +10,7 @@ from urllib.parse import quote
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
+from ingest.formats import files
 from ingest.sources import timetable
 from ingest.sources.protocols import Source, SourceContext
 from knowledge.access import (
@@ -37,7 +39,14 @@ UrlTemplate = Annotated[str, AfterValidator(_has_a_place_for_the_path)]
 
 
 def filled_in(template: str, path: str) -> str:
-    return template.replace("{path}", quote(path)).replace("{page}", quote(path.rpartition(".")[0]))
+    """Site generators serve a README or an index as its folder."""
+    page = path.rpartition(".")[0]
+    folder, slash, name = page.rpartition("/")
+    if name.lower() in ("index", "_index", "readme") and files.is_text(path):
+        template = template.replace("{page}/", "{page}")
+        page = f"{folder}{slash}{'index' if '{page}.htm' in template else ''}"
+        page = path.rpartition(".")[0] if re.search(r"\{page\}\.(?!htm)", template) else page
+    return template.replace("{path}", quote(path)).replace("{page}", quote(page))
 
 
 def _can_be_matched(pattern: str) -> str:
@@ -119,6 +128,11 @@ class SourceSettings(SettingsTable):
 
     def excludes(self, path: str) -> bool:
         return any(self.covers(pattern, path) for pattern in self.exclude)
+
+    def is_open_to_all_its_readers(self, path: str) -> bool:
+        """False if a restriction or another source covers the path. No link may then name it."""
+        is_restricted = any(self.covers(each.path, path) for each in self.restrict)
+        return not is_restricted and not any(is_under(path, each.folder) for each in self._inner())
 
     def idle_restrictions(self, paths: Collection[str]) -> list[str]:
         """A warning for each restriction that covers less than it seems to."""

@@ -25,7 +25,7 @@ from ingest.sources.http import (
     for_one_document,
 )
 from ingest.sources.page_cache import CachedPage, PageCache
-from ingest.sources.protocols import Entry, Gone, SourceContext, Unlisted
+from ingest.sources.protocols import Entry, Gone, Skipped, SourceContext, Unlisted
 from knowledge.document import Document
 from knowledge.errors import DocumentError, GoneError, HttpError, SourceError
 
@@ -78,8 +78,9 @@ class Website:
         self._robots = Protego.parse("")
         self._pace = asyncio.Lock()
         self._seen: set[str] = set()
+        self._skipped: list[Skipped] = []
 
-    async def list(self) -> AsyncIterator[Entry | Unlisted | Gone]:
+    async def list(self) -> AsyncIterator[Entry | Unlisted | Gone | Skipped]:
         await self._read_robots()
         waiting = [*await self._from_sitemaps()] if self._settings.sitemap else [str(self._start)]
         has_pages, visits, is_whole = False, 0, True
@@ -97,6 +98,8 @@ class Website:
                 is_whole &= not isinstance(found, Unlisted) or found.prefix != ""
                 yield found
                 waiting += () if self._settings.sitemap else links
+        for each in self._skipped:
+            yield each
         if not has_pages:
             raise SourceError("The site gave no page. Check `url`, robots.txt and any login.")
         if is_whole:
@@ -118,12 +121,13 @@ class Website:
         """What is at the address, and the addresses that it leads to."""
         for _ in range(_REDIRECTS):
             old = await self._cache.get(url)
-            asked = {_VALIDATORS[name]: value for name, value in old.notes.items()} if old else {}
+            notes = old.notes if old and old.is_read_as_now else {}
+            asked = {_VALIDATORS[name]: value for name, value in notes.items()}
             try:
                 reply = await self._get(url, headers=asked)
                 if "Location" not in reply.headers:
                     new = old if reply.status == 304 else await self._read(url, reply)
-                    if new and new.page.markdown:
+                    if new and not new.page.is_noindex:
                         return new.entry(url, self._path(url)), self._links(new)
                     return Gone(url), self._links(new)
             except HttpError as error:
@@ -149,7 +153,10 @@ class Website:
         name = self._path(url).rstrip("/") or "index"
         if "html" in kind or not files.is_supported(name):
             name += ".html" if "html" in kind else mimetypes.guess_extension(kind.strip()) or ""
-        if not files.is_supported(name) or "noindex" in reply.headers.get("X-Robots-Tag", ""):
+        if "noindex" in reply.headers.get("X-Robots-Tag", ""):
+            return None
+        if not files.is_supported(name):
+            self._skipped.append(Skipped(name))
             return None
         body = reply.body
         if files.is_text(name) and (named := re.search(r"charset=\W?([\w-]+)", charset)):

@@ -6,17 +6,28 @@ a large source takes no more memory than a small one.
 
 import asyncio
 import pickle
+import re
 import sqlite3
 import threading
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from ingest.formats import files
 from ingest.registry import ConfiguredSource
 from ingest.sources import kinds
-from ingest.sources.protocols import ChangeFeed, Entry, Gone, ReportsPermissions, Source, Unlisted
+from ingest.sources.protocols import (
+    ChangeFeed,
+    Entry,
+    Gone,
+    ReportsPermissions,
+    Skipped,
+    Source,
+    Unlisted,
+)
 from knowledge.catalog.grants import Account, Grant
 from knowledge.errors import CursorExpiredError, DocumentError, SourceError
 
@@ -42,6 +53,8 @@ class Listing:
         self.unlisted: list[Unlisted] = []
         self.accounts: list[Account] = []
         self.gone: set[str] = set()
+        self.skipped: Counter[str] = Counter()
+        """By extension, how many files are of a kind that is not read."""
         self.inner_pages: dict[str, str] = {}
         """By id, the paths of documents that other sources read, inside this one."""
         self._grants: dict[Grant | None, int] = {}
@@ -135,7 +148,7 @@ async def read(configured: ConfiguredSource, source: Source, since: str | None =
 async def _collect(
     configured: ConfiguredSource,
     source: Source,
-    items: Callable[[], AsyncIterator[Entry | Unlisted | Gone]],
+    items: Callable[[], AsyncIterator[Entry | Unlisted | Gone | Skipped]],
     *,
     is_whole: bool,
 ) -> Listing:
@@ -169,9 +182,18 @@ async def _collect(
 
 
 def _sort_in(
-    listing: Listing, item: Entry | Unlisted | Gone, configured: ConfiguredSource
+    listing: Listing, item: Entry | Unlisted | Gone | Skipped, configured: ConfiguredSource
 ) -> Entry | None:
     """Return an entry that this source is to read. Note anything else in the listing."""
+    if isinstance(item, Skipped):
+        if not configured.policy.inner_at(item.path) and not configured.settings.excludes(
+            item.path
+        ):
+            extension = files.suffix(item.path)  # A longer one may be a part of the file's name.
+            listing.skipped[
+                extension if re.fullmatch(r"\.[a-z0-9]{1,7}", extension) else "other"
+            ] += 1
+        return None
     if isinstance(item, Unlisted):
         if not configured.policy.inner_at(item.name):
             listing.unlisted.append(item)

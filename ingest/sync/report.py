@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from knowledge.catalog.coverage import Shortfall
 from knowledge.catalog.sources import Failure
 
 
@@ -18,6 +19,10 @@ class SyncReport:
     withheld: int = 0
     """Documents that may have left a restriction, and wait for an admin to confirm them."""
     failures: dict[str, Failure] = field(default_factory=dict)
+    skipped: dict[str, int] = field(default_factory=dict)
+    """By extension, how many files are of a kind that is not read."""
+    shortfalls: list[Shortfall] = field(default_factory=list)
+    """Those of the documents that it fetched which gave no text, or not all of it."""
     error: str | None = None
     """Why the sync stopped early, if it did. What it had done by then stays done."""
     plan: list[tuple[str, str]] = field(default_factory=list)

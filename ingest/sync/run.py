@@ -4,17 +4,18 @@ import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Literal
 
 import structlog
 from sqlalchemy import Connection
 
+from ingest.formats import files
 from ingest.registry import ConfiguredSource
 from ingest.sources import page_cache
 from ingest.sources.protocols import Entry, Source
-from ingest.sync import linking, listing, permissions
+from ingest.sync import linking, listing, permissions, versions
 from ingest.sync.dry_run import DryRunWriter
 from ingest.sync.listing import Listing
 from ingest.sync.progress import Forecast, Pace, Progress, quietly
@@ -26,12 +27,14 @@ from knowledge.catalog import (
     Catalog,
     all_ids,
     batches,
+    coverage,
     cursors,
     documents,
     events,
     sources,
     withheld,
 )
+from knowledge.catalog.coverage import Shortfall
 from knowledge.catalog.cursors import Bookmark
 from knowledge.catalog.documents import Known, Revision
 from knowledge.catalog.sources import Failure
@@ -126,7 +129,7 @@ class _Sync:
         if self.mode == "dry_run":
             with closing(await listing.read(self.configured, self.source)) as listed:
                 return await self._follow(listed)
-        stamp = self.configured.record.stamp
+        stamp = f"{self.configured.record.stamp} {files.reading()}"
         last = await self.catalog.read(cursors.usable, name, stamp)
         if last and await permissions.is_sweep_due(self.catalog, self.configured):
             last = None  # A feed may not tell of new permissions, and only `serve` sweeps.
@@ -134,6 +137,7 @@ class _Sync:
             self.catalog, self.configured, self.source, last.cursor if last else None
         ) as listed:
             await self._follow(listed)
+        await self.writer.lease.write(coverage.put_skipped, name, self.report.skipped)
         if listed.cursor is not None:
             listed_at = last.listed_at if last and not listed.is_whole else time.time()
             bookmark = Bookmark(listed.cursor, listed_at, stamp)
@@ -153,6 +157,10 @@ class _Sync:
         """Remove what is gone, and then fetch and embed what is new or changed."""
         name, report = self.configured.name, self.report
         report.failures = {part.name: Failure(part.reason) for part in listed.unlisted}
+        if listed.is_whole:
+            report.skipped = dict(listed.skipped.most_common())
+        else:
+            report.skipped = await self.catalog.read(coverage.skipped, name)
         # Removals come first, so that a failing embedder keeps nothing stale.
         gone: list[str] = []
         async for ids in all_ids(self.catalog, documents.ids_after, name):
@@ -168,7 +176,16 @@ class _Sync:
         await self.writer.repair()
         await self._update(listed, stale)
         await self._remove_or_hold(list(await self._known(self.vanished)))
+        await self._remove(await self._misread())
         await self.writer.finish()
+
+    async def _misread(self) -> list[str]:
+        """Documents that an older reader took, and that the present one refuses as they are."""
+        refused = {key: each.version for key, each in self.report.failures.items() if each.version}
+        known = await self._known(list(refused))
+        return [
+            key for key in known if versions.cause(known[key].version, refused[key]) == "new_reader"
+        ]
 
     async def _known(self, ids: Sequence[str]) -> dict[str, Known]:
         found: dict[str, Known] = {}
@@ -205,7 +222,8 @@ class _Sync:
             entries = [each.entry for each in batch if each.entry.id not in self.purged]
             known = await self._known([each.id for each in entries])
             for entry in entries:
-                key, version, failure = entry.id, self._version(entry), hopeless.pop(entry.id, None)
+                key, version = entry.id, versions.of(entry, self.configured.settings)
+                failure = hopeless.pop(key, None)
                 if key in known and known[key].version == version:
                     self.report.unchanged += 1
                     if known[key].held:
@@ -229,7 +247,12 @@ class _Sync:
             while (batch := await upcoming).revisions:
                 upcoming = asyncio.create_task(self._next_batch(listed, waiting))
                 before = await self._known([each.document.id for each in batch.revisions])
-                await self.writer.replace(batch.revisions, batch.passages)
+                stored = {key: each.version for key, each in before.items()}
+                revisions = [
+                    replace(each, cause=versions.cause(stored.get(each.document.id), each.version))
+                    for each in batch.revisions
+                ]
+                await self.writer.replace(revisions, batch.passages)
                 for revision in batch.revisions:
                     self._count(revision, before.get(revision.document.id))
                 await self._show(total, pace)
@@ -249,11 +272,13 @@ class _Sync:
                     raise fetched
                 if fetched:
                     batch.revisions.append(fetched)
-                    batch.passages += await self.writer.cut(fetched.document)
+                    batch.passages += (cut := await self.writer.cut(fetched.document))
+                    if (unread := list(fetched.document.unread)) or not cut:
+                        self.report.shortfalls.append(Shortfall(fetched.path, bool(cut), unread))
         return batch
 
     async def _fetch(self, entry: Entry) -> Revision | None:
-        version = self._version(entry)
+        version = versions.of(entry, self.configured.settings)
         try:
             document = await self.source.fetch(entry)
             return Revision(
@@ -267,9 +292,6 @@ class _Sync:
                 str(error), version if lasts else None, entry.path
             )
         return None
-
-    def _version(self, entry: Entry) -> str:
-        return f"{self.configured.settings.fingerprint}:{entry.version}"
 
     def _count(self, revision: Revision, before: Known | None) -> None:
         if before is None:

@@ -1,8 +1,10 @@
 """Documents, stored whole, so that the index can be rebuilt without the wiki."""
 
+import re
 import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
+from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
 
@@ -12,6 +14,7 @@ from knowledge.catalog import batches, changes, graph, passages, rules, state, u
 from knowledge.catalog.tables import documents, purges
 from knowledge.catalog.tables import rules as rules_table
 from knowledge.document import Document, PageKey, Passage, digest, names_of
+from knowledge.text.markup import plain
 from knowledge.versions import says_it_is_deprecated
 
 
@@ -27,6 +30,8 @@ class Revision:
     """What `restrict` patterns are matched against."""
     aliases: tuple[str, ...] = ()
     """The paths of links to it, which the patterns are matched against too."""
+    cause: Literal["edit", "new_reader", "both"] = "edit"
+    """Why it was fetched: its source has another version, or Footnote now reads it better."""
 
     @property
     def paths(self) -> Paths:
@@ -105,9 +110,10 @@ def load(db: Connection, source: str, ids: Sequence[str]) -> list[Revision]:
     revisions = []
     for row in db.execute(select(documents).where(*_these(source, ids))):
         values = {field.name: getattr(row, field.name) for field in fields(Document)}
-        document = Document(
-            **{**values, "links": tuple(row.links), "labels": tuple(row.labels or ())}
-        )
+        lists: dict[str, Any] = {
+            name: tuple(values[name] or ()) for name in ("links", "labels", "unread")
+        }
+        document = Document(**(values | lists))
         aliases = tuple(row.aliases or ())
         revisions.append(Revision(document, row.origin, row.version, row.path, aliases))
     return revisions
@@ -138,6 +144,7 @@ def replace(
             "aliases": revision.aliases,
             "rule_id": access.rule_id(ruled[revision.document.id]),
             "held": False,
+            "unread": revision.document.unread or None,
             "linked": graph.UNNAMED,
             "is_deprecated": revision.document.is_deprecated
             or says_it_is_deprecated(revision.document.title, revision.document.markdown),
@@ -149,7 +156,29 @@ def replace(
     changes.note_readers(db, source, moved)
     upsert(db, documents, rows)
     state.next_generation(db)
-    return unwanted | passages.replace(db, source, list(ruled), cut)
+    old = passages.replace(db, source, list(ruled), cut)
+    _note_edits(db, source, revisions, old, {each.id for each in cut})
+    return unwanted | {each.text_hash for each in old}
+
+
+def _note_edits(
+    db: Connection, source: str, revisions: Sequence[Revision], old: list[Passage], kept: set[str]
+) -> None:
+    """Log what has changed in the source. To read the same page better is no change to it."""
+    edited = {each.document.id for each in revisions if each.cause == "edit"}
+    gone = [each for each in old if each.id not in kept]
+    # With both causes, an edit shows by words that no longer stand on the page.
+    in_doubt = (each.document for each in revisions if each.cause == "both")
+    words = {each.id: _words(each.markdown) for each in in_doubt}
+    for passage in gone:
+        if passage.document in words and not _words(passage.text) <= words[passage.document]:
+            edited.add(passage.document)
+    removed = {each.id for each in gone if each.document in edited}
+    changes.note_text(db, source, sorted(edited), removed)
+
+
+def _words(markdown: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", plain(markdown)))
 
 
 def remove(db: Connection, source: str, ids: Sequence[str]) -> set[str]:
@@ -170,7 +199,9 @@ def remove(db: Connection, source: str, ids: Sequence[str]) -> set[str]:
     graph.remove(db, source, ids)
     changes.note_readers(db, source, ids)
     state.next_generation(db)
-    return passages.replace(db, source, ids, [])
+    old = passages.replace(db, source, ids, [])
+    changes.note_text(db, source, ids, {each.id for each in old})
+    return {each.text_hash for each in old}
 
 
 @dataclass(frozen=True)

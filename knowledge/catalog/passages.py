@@ -6,7 +6,6 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
-from knowledge.catalog import changes
 from knowledge.catalog.json_rows import JsonRows
 from knowledge.catalog.tables import documents, passages
 from knowledge.document import Hit, PageKey, Passage
@@ -88,15 +87,20 @@ def exist(db: Connection, sources: Collection[str]) -> bool:
     return bool(db.scalar(select(passages.c.id).where(passages.c.source.in_(sources)).limit(1)))
 
 
+def existing(db: Connection, ids: Collection[str]) -> set[str]:
+    return set(db.scalars(select(passages.c.id).where(passages.c.id.in_(ids))))
+
+
 def all_exist(db: Connection, ids: Collection[str]) -> bool:
     return db.scalar(select(func.count()).where(passages.c.id.in_(ids))) == len(ids)
 
 
-def replace(db: Connection, source: str, ids: Sequence[str], cut: Sequence[Passage]) -> set[str]:
-    """Give these documents these passages. Return the text hashes that they had."""
+def replace(
+    db: Connection, source: str, ids: Sequence[str], cut: Sequence[Passage]
+) -> list[Passage]:
+    """Give these documents these passages. Return those that they had."""
     old = delete(passages).where(passages.c.source == source, passages.c.document.in_(ids))
-    had = db.execute(old.returning(passages.c.id, passages.c.text_hash)).all()
-    changes.note_text(db, source, ids, {row.id for row in had} - {each.id for each in cut})
+    had = [_passage(row) for row in db.execute(old.returning(*_COLUMNS)).all()]
     rows = [
         {
             "id": passage.id,
@@ -115,7 +119,7 @@ def replace(db: Connection, source: str, ids: Sequence[str], cut: Sequence[Passa
     ]
     if rows:
         db.execute(insert(passages), rows)
-    return {row.text_hash for row in had}
+    return had
 
 
 def _passage(row: Sequence[Any]) -> Passage:

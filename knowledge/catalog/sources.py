@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, delete, func, select, update
 
-from knowledge.catalog import events, grants, leases, passages, state, upsert, withheld
+from knowledge.catalog import coverage, events, grants, leases, passages, state, upsert, withheld
+from knowledge.catalog.coverage import Shortfall
 from knowledge.catalog.tables import documents, failures, sources
 
 FAILURES_BEFORE_ALERT = 3
@@ -48,6 +49,10 @@ class SourceStatus:
     """The paths of pages that may have left a restriction, and wait for an admin to confirm."""
     time_left: str | None
     """Of a long sync that is under way, in words."""
+    skipped: dict[str, int]
+    """By extension, how many files are of a kind that is not read."""
+    shortfalls: dict[str, Shortfall]
+    """Documents that gave no text, or not all of it, by id."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,8 @@ def status(db: Connection, name: str) -> SourceStatus:
         is_paused=row.is_paused,
         unconfirmed=withheld.paths(db, name),
         time_left=time_left(db, name),
+        skipped=coverage.skipped(db, name),
+        shortfalls=coverage.shortfalls(db, name),
         is_withheld=name in state.get(db).withheld,
         failures={each.document: Failure(each.reason, each.version, each.path) for each in failed},
         held=db.scalar(select(func.count()).where(documents.c.source == name, documents.c.held))

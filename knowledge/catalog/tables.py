@@ -78,6 +78,7 @@ documents = Table(
     Column("linked", Integer, nullable=False, server_default="0", index=True),
     Column("aliases", JSON),
     Column("labels", JSON),
+    Column("unread", JSON(none_as_null=True)),
 )
 
 withheld = Table(

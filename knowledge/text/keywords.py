@@ -32,6 +32,7 @@ _SIGNED = r"[a-z](?:\+\+|#(?![a-z]))"  # C, C++ and C# are three words.
 _TOKEN = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{_SIGNED}|{_LETTERS}(?:[-_./]{_LETTERS})*")
 _JOINER = re.compile(r"[-_./]")
 _CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|re|ve|ll)\b")
+_FOOTNOTE_MARK = re.compile(r"(?<=\d)[⁰¹²³⁴⁵⁶⁷⁸⁹]+|(?<=[^\W\d]{3})[⁰¹²³⁴⁵⁶⁷⁸⁹]+")  # But not m².
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LETTERS_THEN_DIGITS = re.compile(r"([a-z]{2,})(\d{2,}[a-z]?)")
 _IDENTIFIER = re.compile(r"[a-z][-./]?\d\d|[a-z]\d+[-./]\w|[a-z]_[a-z0-9]|\d{4}-[a-z]\b|\d{5}")
@@ -43,6 +44,7 @@ def fold(text: str) -> str:
     text = _CONTRACTION.sub("", text.casefold())
     if text.isascii():
         return text
+    text = _FOOTNOTE_MARK.sub(r" \g<0>", text)
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
 
 

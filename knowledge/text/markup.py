@@ -15,7 +15,7 @@ from typing import Literal
 
 from markdown_it import MarkdownIt
 
-Kind = Literal["heading", "paragraph", "list", "table", "code", "html"]
+Kind = Literal["heading", "paragraph", "list", "table", "code", "html", "rule"]
 
 # Every repeat is bounded, so that a page full of brackets cannot take quadratic time.
 LINK = re.compile(
@@ -28,6 +28,7 @@ LIST_MARK = re.compile(r"[ \t]{0,40}(?:[-*+]|\d{1,9}[.)])[ \t]+")
 GIVEN_ANCHOR = re.compile(r"\{:?\s?#([^\s{}]+)\s?\}$")
 """As in "## Leave {#leave}", where the author names a heading's anchor."""
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_RAISED = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹]+|(?<=\\d)[¼-¾⅐-⅞]")
 _FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _DECORATION = re.compile(
     r"^[ \t|:-]{0,999}-{3}[ \t|:-]{0,999}$|^[ \t]{0,40}(?:```|~~~).*$|\*\*|`|\\(?=[^\w\s])", re.M
@@ -49,6 +50,7 @@ _KINDS: dict[str, Kind] = {
     "fence": "code",
     "code_block": "code",
     "html_block": "html",
+    "hr": "rule",
 }
 
 
@@ -125,9 +127,14 @@ def plain(markdown: str) -> str:
     return " ".join(text.split())
 
 
+def with_marks_apart(text: str) -> str:
+    """Put a space before raised figures. Unicode's plain forms would make 501 of 50¹."""
+    return _RAISED.sub(r" \g<0>", text)
+
+
 def figures(text: str) -> set[str]:
     """Its numbers, spelt so that 1,000 equals 1000 and 5.00 equals 5."""
-    found = _NUMBER.findall(unicodedata.normalize("NFKC", text))
+    found = _NUMBER.findall(unicodedata.normalize("NFKC", with_marks_apart(text)))
     whole = (re.sub(r"[.,](?=\d{3}(?!\d))|[.,]00?$", "", number) for number in found)
     return {number.replace(",", ".").lstrip("0") or "0" for number in whole}
 

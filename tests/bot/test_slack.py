@@ -75,8 +75,7 @@ def test_mention_gets_a_sign_of_work_then_a_cited_answer_in_its_thread(slack, ch
     asked = slack.say(channel, bo, MENTION)
     assert slack.reply(channel, asked) == (
         "Employees get 25 days of annual leave a year [1].\n"
-        "[1] <https://wiki.example.com/leave.md#employees|Annual leave › Employees> · updated "
-        + slack.reply(channel, asked).rpartition("updated ")[2]
+        "[1] <https://wiki.example.com/leave.md#employees|Annual leave › Employees>"
     )
     statuses = until(
         lambda: (calls := slack.called("assistant.threads.setStatus", channel))[1:] and calls

@@ -41,6 +41,8 @@ class MemoryPlatform:
         self.rooms = {}
         self.posted = {}
         """By id, the bot's messages as they read now."""
+        self.files = {}
+        """By address, what people have attached."""
         self.calls = []
         self.faults = defaultdict(deque)
         """By method, what befalls its next calls: an error, an event to await, or "unconfirmed"."""
@@ -84,6 +86,10 @@ class MemoryPlatform:
 
     async def said_before(self, message):
         return [each for each in self._said[message.channel] if each.id < message.message_id]
+
+    async def download(self, file, max_bytes):
+        await self._call("download")
+        return self.files[file.url]
 
     async def show_work(self, message, *, working):
         await self._call("show_work")

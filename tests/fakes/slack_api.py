@@ -54,6 +54,8 @@ class FakeSlackApi(Loopback):
         self.messages = defaultdict(list)
         self.responses = defaultdict(list)
         self.homes = {}
+        self.files = {}
+        """By path under /files-pri/, each uploaded file's type and content."""
         self.calls = []
         self.page_size = 1000
         self.limits = dict(_CALLS_A_MINUTE)
@@ -82,8 +84,26 @@ class FakeSlackApi(Loopback):
         self.messages[channel].append(message)
         return message
 
+    def upload(self, name, mimetype, content):
+        """Return the file as a message describes it."""
+        key = f"F{next(self._numbers)}"
+        self.files[path := f"{TEAM}-{key}/download/{name}"] = mimetype, content
+        url = f"{self.url}/files-pri/{path}"
+        facts = {"id": key, "name": name, "mimetype": mimetype, "size": len(content)}
+        return {**facts, "url_private": url, "url_private_download": url}
+
+    def _download(self, request, path):
+        """Without the token or the scope, Slack gives its page for signing in, and no error."""
+        self.calls.append(("download", {"path": path}))
+        has_token = request.headers.get("Authorization") == f"Bearer {BOT_TOKEN}"
+        if not has_token or "files:read" not in self.scopes:
+            return web.Response(text="<html>Sign in to your workspace", content_type="text/html")
+        return web.Response(content_type=self.files[path][0], body=self.files[path][1])
+
     async def handle(self, request):
         area, _, method = request.path[1:].partition("/")
+        if area == "files-pri":
+            return self._download(request, method)
         if area == "socket":
             return await self._hold_socket(request)
         arguments = dict(request.query)

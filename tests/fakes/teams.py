@@ -40,6 +40,7 @@ class FakeTeams(Loopback):
         self.written = defaultdict(list)
         """What people said, by conversation, for Graph."""
         self.streamed = []
+        self.pictures = {}
         self.grants_graph = True
         self.bot_url = None
         self._ids = itertools.count(int(time.time() * 1000))
@@ -100,9 +101,15 @@ class FakeTeams(Loopback):
         headers = {"Authorization": f"Bearer {token}"}
         return httpx.post(self.bot_url, json=activity, headers=headers, timeout=14)
 
-    def say(self, conversation, user, text, *, mention=True):
+    def paste(self, picture):
+        """The attachments of a message into which a picture was pasted."""
+        self.pictures[path := f"/v3/attachments/{next(self._ids)}/views/original"] = picture
+        as_html = {"contentType": "text/html", "content": '<p><img src="elsewhere"></p>'}
+        return [{"contentType": "image/*", "contentUrl": self.url + path}, as_html]
+
+    def say(self, conversation, user, text, *, mention=True, **more):
         """Return the conversation that it stands in."""
-        activity = self.activity(conversation, user, text=text)
+        activity = self.activity(conversation, user, text=text, **more)
         if mention and self._type(conversation) != "personal":
             activity["text"] = f"<at>Footnote</at> {text}"
             activity["entities"] = [{"type": "mention", "mentioned": activity["recipient"]}]
@@ -110,9 +117,9 @@ class FakeTeams(Loopback):
         self.deliver(activity).raise_for_status()
         return activity["conversation"]["id"]
 
-    def ask(self, conversation, user, text):
+    def ask(self, conversation, user, text, **more):
         before = len(self.replies(conversation))
-        where = self.say(conversation, user, text)
+        where = self.say(conversation, user, text, **more)
         return until(lambda: self.replies(where)[before if where == conversation else 0 :])[0]
 
     def replies(self, conversation):
@@ -156,6 +163,8 @@ class FakeTeams(Loopback):
             return (
                 self._graph(path.split("/")[2:]) if self.grants_graph else refuse(403, "Forbidden")
             )
+        if path in self.pictures:
+            return web.Response(body=self.pictures[path], content_type="image/png")
         if path.startswith(f"/v3/teams/{TEAM}"):
             listed = [
                 {"id": key, "type": kind} for key, kind in self.kinds.items() if kind != "chat"

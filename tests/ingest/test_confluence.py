@@ -48,9 +48,10 @@ async def test_answer_in_a_code_macro_a_table_cell_or_an_attached_pdf_is_found(c
         kind="attachment",
         parent=page.id,
     )
-    wiki.add("logo.png", b"", kind="attachment", parent=page.id)
+    wiki.add("logo.svg", b"", kind="attachment", parent=page.id)
     async with company.open() as app:
         assert await changes(app, "wiki") == {"added": 3}
+        assert (await app.catalog.read(sources.status, "wiki")).skipped == {".svg": 1}
         for question, quote in {
             "rotate signing keys?": "--keys",
             "Fjord seats?": "12",

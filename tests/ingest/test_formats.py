@@ -4,18 +4,16 @@ import zipfile
 import pytest
 
 from ingest.chunk import chunk
-from ingest.formats import files, isolated, storage
+from ingest.formats import allowance, files, isolated, storage
+from ingest.formats.package import MAX_UNPACKED_BYTES
 from knowledge.document import Document
 from knowledge.errors import DocumentError
 from knowledge.models import estimate_tokens
 from tests import files as made
 from tests.company import SHARED, ask, changes
+from tests.files import read
 
 TABLE = "| City | Limit |\n| --- | --- |\n| Köln | 1,5 |\n| Oslo | 190 |"
-
-
-def read(name, content):
-    return files.parse(name, content if isinstance(content, bytes) else content.encode()).markdown
 
 
 @pytest.mark.parametrize(
@@ -118,7 +116,7 @@ def bomb():
     with zipfile.ZipFile(
         buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
     ) as package:
-        package.writestr("word/document.xml", bytes(files.MAX_UNPACKED_BYTES + 1))
+        package.writestr("word/document.xml", bytes(MAX_UNPACKED_BYTES + 1))
     return buffer.getvalue()
 
 
@@ -132,11 +130,11 @@ def bomb():
         ("bomb.docx", bomb, "unpacks to more than"),
         ("huge.txt", lambda: bytes(files.MAX_BYTES + 1), "limit of 50 MB"),
         ("long.txt", lambda: b"word " * 1_000_001, "5,000,000 characters"),
-        ("deep.html", lambda: b"<div>" * 5000 + b"x", "damaged"),
+        ("deep.html", lambda: b"<div>" * 5000 + b"x", "nested more than 512 deep"),
         (
             "vast.xlsx",
-            lambda: made.workbook([["a"], *[[]] * 50_000, {"XFD": "b"}]),
-            "20,000,000 cells",
+            lambda: made.workbook([{n: "a"} for n in range(1, 2300)]),
+            "5,000,000 cells",
         ),
     ],
 )
@@ -146,7 +144,7 @@ async def test_bad_file_fails_with_its_cause(name, make, cause):
 
 
 async def test_parser_that_takes_too_long_is_ended(monkeypatch):
-    monkeypatch.setattr(isolated, "SECONDS", 0.001)
+    monkeypatch.setattr(allowance, "SECONDS", 0.001)
     with pytest.raises(DocumentError, match="took longer"):
         await isolated.parse("a.docx", made.word())
 
@@ -156,7 +154,15 @@ async def test_parser_that_takes_too_long_is_ended(monkeypatch):
     ("name", "expected"),
     [
         ("pdf/libreoffice-writer-password.pdf", "locked with a password"),
-        ("pdf/imagemagick-images.pdf", "holds no text"),
+        (
+            "tables/movie-theater-booking-2024.pdf",
+            "| December 2024 | 48 | $12,500.00 |",
+        ),
+        ("tables/REPAIR-2022-INV-001_multipage.pdf", "| **Body Labor** | 2 | 150 | 300 |"),
+        ("pdf/multicolumn.pdf", "| Belgium | 11.5 | 30,689 | Brussels | Dutch, French, German |"),
+        ("office/pptx_chart.pptx", "| 2021 | 150 | 110 |"),
+        ("office/docx_checkboxes.docx", "[x] Coffee\n\n[ ] Milk"),
+        ("office/docx_list_resumed_numbering.docx", "3. Third ordered item"),
         ("pdf/multicolumn.pdf", "{#page=3}"),
         (
             "office/xlsx_05_table_with_title.xlsx",
@@ -196,14 +202,14 @@ PAGE_LINK = '<ac:link><ri:page ri:content-title="Pay (2026)" ri:space-key="FIN"/
             ),
             "```py\na[b[0]]> <c> &amp;\n```",
         ),
-        (macro("warning", BODY, icon="true"), "**Warning:**\n\nMind\xa0it"),
+        (macro("warning", BODY, icon="true"), "**Warning:** Mind it"),
         (
             macro(
                 "expand",
                 macro("panel", BODY).join(("<ac:rich-text-body>", "</ac:rich-text-body>")),
                 title="More",
             ),
-            "**More:**\n\nMind\xa0it",
+            "**More**\n\nMind it",
         ),
         (
             f"<p>It is {macro('status', title='DONE', colour='Green')} by "

@@ -78,7 +78,7 @@ def test_binary_file_is_refused():
         ("{% alert %}Mind {{ site.name }}the gap{% endalert %}", "Mind the gap"),
         ('See [the guide]({% page "/guide/" %}).', "See the guide."),
         ('Ask in {% slack_channel "help" %}.', "Ask in #help."),
-        ('{% include "footer" %}{{< note >}}Text{{< /note >}}', "Text"),
+        ('{% include "footer" %}{{< note >}}Text{{< /note >}}', "**Note:** Text"),
         ("A{% comment %}\n```\nhidden\n```\n{% endcomment %}B<!-- `hidden` -->C", "ABC"),
         (
             '<div class="x">Use <a href="https://a.example">this</a></div>',
@@ -98,11 +98,14 @@ def test_markup_that_readers_never_see_is_left_out(written, read):
         "```yaml\nkey: {{ secret }} <b> <!-- note --> &amp;\n```",
         "Write `{{ name }}` or `<!-- x -->` or `<br>`.",
         "Run it with <your-name> if a < b.",
-        "---\nNo front matter here\n---\nText",
     ],
 )
 def test_code_and_placeholders_stay_as_written(written):
     assert body(written) == written
+
+
+def test_prose_between_two_rules_is_no_front_matter():
+    assert body("---\nNo front matter here\n---\nText") == "## No front matter here\n\nText"
 
 
 def test_threads_may_share_a_parser_from_its_first_use():

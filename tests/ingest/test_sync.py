@@ -63,7 +63,7 @@ async def test_deleted_page_is_gone_from_index_and_cache(company, app):
 
 
 async def test_hidden_files_other_formats_and_aliases_are_left_out(company, app):
-    company.write({".git/a.md": "x", ".draft.md": "x", "logo.png": b"\x89PNG", "empty.md": ""})
+    company.write({".git/a.md": "x", ".draft.md": "x", "logo.svg": "<svg/>", "empty.md": ""})
     company.page("open-pay.md").symlink_to(company.page("hr-only/pay.md"))
     company.page("open").symlink_to(company.page("hr-only"))
     assert await changes(app) == {"added": 1, "unchanged": 3}

@@ -46,6 +46,8 @@ async def from_chat(
     )
     if name == "ask":
         return argument
+    if name == "show" and argument.lower().startswith(("me ", "us ")):
+        return message.text  # "Show me how to book leave" is a question.
     if name == "help":
         return Reply(_help(context, is_admin))
     if (name, argument) == ("home", ""):

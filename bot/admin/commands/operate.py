@@ -33,6 +33,8 @@ async def sync(context: CommandContext) -> str:
                     await asyncio.sleep(0.2)  # Another process may be doing the sync.
                 now = await store.read(sources.status, name)
                 outcomes[name] = now.error or f"synced. {status.describe_counts(now.counts)}"
+                if now.skipped and not now.error:
+                    outcomes[name] += f". {status.describe_skipped(now.skipped)}"
     return "\n".join(f"- {name}: {outcome}" for name, outcome in outcomes.items())
 
 

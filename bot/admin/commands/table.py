@@ -68,6 +68,9 @@ COMMANDS = {
     "access": CommandSpec(
         "explain:command", "@PERSON PAGE", "Say why someone can or cannot see a page."
     ),
+    "show": CommandSpec(
+        "show:command", "PAGE", "Show a page's passages, as the bot read them.", only_reads=True
+    ),
     "stop": CommandSpec("operate:stop", "", "Silence the bot everywhere, at once."),
     "start": CommandSpec("operate:start", "", "Let it answer again."),
     "purge": CommandSpec(

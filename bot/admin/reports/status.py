@@ -11,12 +11,14 @@ from bot.answer.wording import ago, counted
 from bot.environment import Environment
 from bot.people import People
 from bot.store import controls
+from ingest.formats import files
 from ingest.registry import SourceRegistry
 from ingest.sources.settings import SourceSettings
 from knowledge import access
 from knowledge.access import Reader
 from knowledge.base import KnowledgeBase
 from knowledge.catalog import Catalog, documents, rules, sources, state
+from knowledge.catalog.coverage import Shortfall
 from knowledge.catalog.sources import SourceStatus
 
 _FAILURES_IN_CHAT = 10
@@ -38,6 +40,8 @@ class SourceHealth:
     name: str
     summary: str
     problems: list[str]
+    remarks: list[str]
+    """What the bot does not know of it, although nothing went wrong."""
 
 
 @dataclass(frozen=True)
@@ -81,18 +85,34 @@ class StatusReporter:
                 *_problems(name, status, in_shell=viewer is None),
                 *await self._failed_files(name, status, viewer),
             ]
-            found.append(SourceHealth(name, f"{size}, {when}", problems))
+            remarks = await self.remarks(name, status, viewer)
+            found.append(SourceHealth(name, f"{size}, {when}", problems, remarks))
         return found
 
     async def describe(self, viewer: Reader | None) -> str:
         """The report as Markdown. `viewer` is as for `health`."""
         lines = []
         for each in await self.health(viewer):
-            lines += [f"- {each.name}: {each.summary}", *(f"  - {text}" for text in each.problems)]
+            lines.append(f"- {each.name}: {each.summary}")
+            lines += [f"  - {text}" for text in (*each.problems, *each.remarks)]
         models = ", ".join(f"{role} {name}" for role, name in self.models.items())
         return "\n\n".join(
             ["\n".join(lines) or "No sources.", f"Models: {models}", *await self.notices()]
         )
+
+    async def remarks(self, name: str, status: SourceStatus, viewer: Reader | None) -> list[str]:
+        """The skipped files by kind, and each file that gave no text or not all of it."""
+        shown = list(status.shortfalls)
+        if viewer is not None:
+            pages = [(name, key) for key in shown]
+            readable = await self.base.catalog.read(documents.summaries, pages, (viewer,), [name])
+            shown = [key for key in shown if (name, key) in readable][:_FAILURES_IN_CHAT]
+        lines = [describe_skipped(status.skipped)] if status.skipped else []
+        lines += [describe_shortfall(status.shortfalls[key]) for key in shown]
+        if hidden := len(status.shortfalls) - len(shown):
+            others = counted(hidden, "other file")
+            lines.append(f"{others} gave no text, or not all of it. `footnote status` lists all.")
+        return lines
 
     async def _failed_files(
         self, name: str, status: SourceStatus, viewer: Reader | None
@@ -159,3 +179,20 @@ def _problems(name: str, status: SourceStatus, *, in_shell: bool) -> Iterator[st
 
 def describe_counts(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{number:,} {what}" for what, number in counts.items())
+
+
+def describe_skipped(skipped: Mapping[str, int]) -> str:
+    kinds = ", ".join(
+        f"{count:,} {kind}"
+        + (f" (needs {needed})" if (needed := files.what_it_needs(kind)) else "")
+        for kind, count in skipped.items()
+    )
+    return f"Skipped {counted(sum(skipped.values()), 'file')} of kinds that are not read: {kinds}."
+
+
+def describe_shortfall(found: Shortfall) -> str:
+    what = "was read" if found.has_text else "holds no text"
+    unread = wording.literal("; ".join(found.unread))
+    return f"{wording.literal(found.path)} {what}" + (
+        f", except for {unread}." if found.unread else "."
+    )

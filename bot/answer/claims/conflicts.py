@@ -36,9 +36,17 @@ def with_rival(written: Written, question: str, hits: Sequence[Hit]) -> Written:
 
 
 def with_warning(written: Written) -> Written:
-    marks = "".join(f"[{each.n}]" for each in written.citations if each.hit.is_deprecated)
-    note = f"\n\nNote: {marks} is from a page that is marked as deprecated."
-    return replace(written, text=written.text + note) if marks else written
+    """Add a note on each cited passage that is deprecated, or may have been misread."""
+    old = "".join(f"[{each.n}]" for each in written.citations if each.hit.is_deprecated)
+    scans = "".join(f"[{each.n}]" for each in written.citations if each.hit.passage.is_from_a_scan)
+    text = written.text
+    if old:
+        text += f"\n\nNote: {old} is from a page that is marked as deprecated."
+    if scans:
+        text += (
+            f"\n\nNote: {scans} was read from a scan, so check names and figures in the original."
+        )
+    return replace(written, text=text)
 
 
 def _dated(citation: Citation, excerpt: Excerpt) -> str:

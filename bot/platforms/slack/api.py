@@ -12,10 +12,12 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
 from bot.environment import Environment
+from bot.platforms import downloads
 from knowledge.errors import ChatError, SettingsError, UnconfirmedError
 from knowledge.explanation import explanation
 
 TIMEOUT = 10
+_FILE_HOSTS = ("files.slack.com", "files.slack-gov.com")
 _MAX_PAGES = 200
 _MAYBE_DONE = ("internal_error", "fatal_error", "request_timeout", "service_unavailable")
 _BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
@@ -103,6 +105,15 @@ class SlackApi:
         if response.status_code != 200:
             said = explanation(response.body, sent=message)
             raise SlackRefusedError("the answer to a command", str(response.status_code), said)
+
+    async def download(self, url: str, max_bytes: int) -> bytes:
+        """A remote file's address is its app's own, and must never be sent the token."""
+        is_slacks = any(downloads.is_under(url, each) for each in _FILE_HOSTS)
+        if not (is_slacks or downloads.is_at(url, self.client.base_url)):
+            raise ChatError("The file is not on Slack's own hosts.")
+        return await downloads.fetch(
+            url, {"Authorization": f"Bearer {self.client.token}"}, max_bytes
+        )
 
     async def identify(self) -> Identity:
         me = await self._with_token("auth.test", "SLACK_BOT_TOKEN", "xoxb-")

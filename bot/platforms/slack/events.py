@@ -9,6 +9,7 @@ from bot.admin.commands.table import COMMANDS
 from bot.chat import intent
 from bot.chat.messages import (
     Addressing,
+    Attachment,
     ButtonPress,
     ChatQuestion,
     Command,
@@ -85,6 +86,11 @@ def from_event(
         addressing=addressing,
         text=intent.with_forwarded(words(text, handles), forwarded(event)),
         has_files=bool(event.get("files")),
+        files=tuple(
+            Attachment(storable(each.get("name") or ""), each.get("mimetype") or "", url)
+            for each in event.get("files") or ()
+            if (url := each.get("url_private_download") or each.get("url_private"))
+        ),
         workflow=workflow,
         platform_data=SlackData(
             team=event.get("user_team") or event.get("team") or body.get("team_id"),

@@ -21,6 +21,7 @@ OPTIONAL_SCOPES = {
     "groups:history": "read threads and hear follow-ups in private channels",
     "mpim:history": "read threads and hear follow-ups in group messages",
     "usergroups:read": "let Slack's user groups be readers and admins",
+    "files:read": "read a screenshot or a log that comes with a question",
     "reactions:write": "show that it is working on a direct message",
 }
 _HISTORY_EVENTS = ["message.channels", "message.groups", "message.mpim"]

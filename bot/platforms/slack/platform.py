@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from bot.chat.messages import Aside, Incoming, Notice
+from bot.chat.messages import Aside, Attachment, Incoming, Notice
 from bot.chat.platform import Place, Reply, Room, Said
 from bot.people import Person
 from bot.platforms.ids import SLACK
@@ -68,6 +68,11 @@ class Slack:
                         each["ts"], each.get("user", ""), text, is_mine, by_app
                     )
         return [found[ts] for ts in sorted(found)]
+
+    async def download(self, file: Attachment, max_bytes: int) -> bytes:
+        if self._me.scopes is not None and "files:read" not in self._me.scopes:
+            raise ChatError("The token needs the scope files:read.")
+        return await self._api.download(file.url, max_bytes)
 
     async def show_work(self, message: Incoming, *, working: bool) -> None:
         """A status line where there is a thread to carry it, and otherwise a reaction."""

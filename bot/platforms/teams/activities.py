@@ -9,6 +9,7 @@ from typing import Any, Literal
 from bot.admin.commands.table import COMMANDS
 from bot.chat.messages import (
     Addressing,
+    Attachment,
     ButtonPress,
     ChatQuestion,
     Command,
@@ -107,8 +108,19 @@ def read(activity: dict[str, Any]) -> Incoming | None:
     envelope |= {"thread": thread, "text": storable(said[1])}
     if said[0] == "command":
         return Command(**envelope, is_own_chat=own.conversation_type == "personal")
-    files = (each.get("contentType") != "text/html" for each in activity.get("attachments") or ())
-    return ChatQuestion(**envelope, addressing=said[0], has_files=any(files))
+    # The message's own text comes once more, as HTML.
+    attached = [e for e in activity.get("attachments") or () if e.get("contentType") != "text/html"]
+    files = tuple(filter(None, map(_attachment, attached)))
+    return ChatQuestion(**envelope, addressing=said[0], has_files=bool(attached), files=files)
+
+
+def _attachment(given: dict[str, Any]) -> Attachment | None:
+    kind, name = str(given.get("contentType")), storable(str(given.get("name") or ""))
+    if kind == "application/vnd.microsoft.teams.file.download.info":
+        url = (given.get("content") or {}).get("downloadUrl")
+    else:
+        url = given.get("contentUrl") if kind.startswith("image/") else None
+    return Attachment(name, kind, str(url)) if url else None
 
 
 def _press(activity: dict[str, Any], envelope: dict[str, Any]) -> ButtonPress | None:

@@ -13,6 +13,7 @@ from microsoft_teams.api import ApiClient
 from microsoft_teams.api.auth.cloud_environment import PUBLIC
 from microsoft_teams.common.http import Client, ClientOptions
 
+from bot.platforms import downloads
 from bot.platforms.teams.registration import Registration
 from bot.store import Store
 from knowledge.catalog import state
@@ -103,6 +104,18 @@ class TeamsApi:
             return reply.raise_for_status().json()
 
         return await _patiently("a read of Graph", get, 0)
+
+    async def download(self, url: str, max_bytes: int) -> bytes:
+        """A pasted picture is on the Connector, which wants the bot's token.
+
+        An attached file is on SharePoint, and its address alone grants access.
+        """
+        if downloads.is_at(url, await self._store.read(state.value, _SERVICE) or ""):
+            token = await self.token(PUBLIC.bot_scope)
+            return await downloads.fetch(url, {"Authorization": f"Bearer {token}"}, max_bytes)
+        if not downloads.is_under(url, "sharepoint.com"):
+            raise ChatError("The file is not on Microsoft's own hosts.")
+        return await downloads.fetch(url, {}, max_bytes)
 
     async def close(self) -> None:
         await self._sdk.http.aclose()

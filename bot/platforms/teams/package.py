@@ -39,6 +39,7 @@ def manifest(app_id: str, website: str, *, channel_history: bool = True) -> dict
             {
                 "botId": app_id,
                 "scopes": _SCOPES,
+                "supportsFiles": True,
                 "commandLists": [{"scopes": _SCOPES, "commands": commands}],
             }
         ],

@@ -10,7 +10,7 @@ from microsoft_teams.api import Account, TypingActivityInput
 from microsoft_teams.api.activities.message import MessageActivityInput
 from microsoft_teams.api.clients.conversation import CreateConversationParams
 
-from bot.chat.messages import ButtonPress, Incoming
+from bot.chat.messages import Attachment, ButtonPress, Incoming
 from bot.chat.platform import Place, Reply, Room, Said
 from bot.people import Person
 from bot.platforms.ids import TEAMS
@@ -42,6 +42,9 @@ class Teams:
 
     async def said_before(self, message: Incoming) -> list[Said]:
         return await threads.said_before(self._api, self.people, message)
+
+    async def download(self, file: Attachment, max_bytes: int) -> bytes:
+        return await self._api.download(file.url, max_bytes)
 
     async def show_work(self, message: Incoming, *, working: bool) -> None:
         """The sign of typing fades by itself."""

@@ -14,7 +14,7 @@ from ingest.sources.confluence.settings import ConfluenceOptions
 from ingest.sources.documents import document_of
 from ingest.sources.http import for_one_document
 from ingest.sources.once import Once
-from ingest.sources.protocols import Entry, SourceContext
+from ingest.sources.protocols import Entry, Skipped, SourceContext
 from knowledge.access import Rule
 from knowledge.catalog.grants import Account, Grant
 from knowledge.document import Document, digest
@@ -35,6 +35,7 @@ class _Survey:
     items: Mapping[str, Item]
     grants: Mapping[str, Grant]
     permissions: Permissions
+    skipped: Sequence[Skipped]
 
     @cached_property
     def rules(self) -> dict[tuple[str, str], Rule]:
@@ -53,12 +54,14 @@ class Confluence:
         self._survey = Once(self._take_survey)
         self._names = {"": ""}
 
-    async def list(self) -> AsyncIterator[Entry]:
+    async def list(self) -> AsyncIterator[Entry | Skipped]:
         """Versions are compared, never times, so no time zone can hide an edit."""
         survey = await self._survey()
         for key, item in survey.items.items():
             version = digest(item.version, item.link, item.title)
             yield Entry(key, version, survey.permissions.path(item), details=item)
+        for each in survey.skipped:
+            yield each
 
     async def grants(self, entries: Sequence[Entry]) -> Mapping[str, Grant]:
         known = (await self._survey()).grants
@@ -89,11 +92,17 @@ class Confluence:
         wanted = {key: item for key, item in items.items() if key not in skipped}
         permissions = Permissions(self._name, api, items)
         grants = await permissions.grants(wanted.values())
+        unreadable = []
         if settings.attachments:
             async for file in api.attachments(dict(wanted)):
-                if file.parent and files.is_supported(file.title) and file.id not in skipped:
+                if not file.parent or file.id in skipped:
+                    continue
+                if files.is_supported(file.title):
                     wanted[file.id], grants[file.id] = file, grants[file.parent[1]]
-        return _Survey(wanted, grants, permissions)
+                else:
+                    page = permissions.path(items[file.parent[1]])
+                    unreadable.append(Skipped(f"{page}/{file.title}"))
+        return _Survey(wanted, grants, permissions, unreadable)
 
     async def _page(self, item: Item) -> Page:
         content = await self._api.body(item)

@@ -1,0 +1,68 @@
+"""HTML, parsed as a browser parses it, and without its navigation."""
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from ingest.formats import Page, timestamp, writing
+from ingest.formats.html.convert import Converter, absolute
+from ingest.formats.html.looks import Looks
+from ingest.formats.text import decode
+from knowledge.text.markup import plain
+
+_NAVIGATION = (
+    "nav, aside:not(main aside, article aside, .callout), footer:not(main footer, article footer), "
+    "header:not(main header, article header), [role=navigation], [role=banner], [role=search], "
+    "[role=contentinfo], .breadcrumb, .breadcrumbs, #breadcrumbs, .skip-link, "
+    "div.sidebar, div.navbar, div.footer, div#sidebar, div#nav, div#footer"
+)
+
+
+def parse(data: bytes, url: str = "") -> Page:
+    """Read a web page. If it has `noindex` or `nofollow`, its text or its links are left out."""
+    text = decode(data)
+    tree = LexborHTMLParser(text)
+    facts = {
+        (each.attrs.get("name") or each.attrs.get("property") or "").lower(): value.strip()
+        for each in reversed(tree.css("meta"))
+        if (value := each.attrs.get("content"))
+    }
+    robots = facts.get("robots", "").lower().replace("none", "noindex nofollow") if url else ""
+    if url and (base := tree.css_first("base[href]")):
+        url = absolute(url, base)
+    links = () if "nofollow" in robots else (absolute(url, each) for each in tree.css("a[href]"))
+    content = tree.css_first("main, [role=main]") or tree.body
+    blocks, title = [], ""
+    if content:
+        looks = Looks(tree)
+        # The first heading is the page's own name. A tab's title often adds the site's.
+        headings = (each for each in content.css("h1") if looks.is_displayed(each))
+        if heading := next(headings, None):
+            title = plain(writing.on_one_line(Converter(looks, len(text)).blocks(heading)))
+        looks.hide(_navigation(content))
+        blocks = Converter(looks, len(text), url).blocks(content)
+    tab = tree.css_first("title")
+    return Page(
+        "" if "noindex" in robots else writing.joined(blocks),
+        title or (" ".join(tab.text().split()) if tab else ""),
+        facts.get("author", ""),
+        timestamp(facts.get("article:modified_time") or facts.get("last-modified")),
+        links=tuple(links),
+        is_noindex="noindex" in robots,
+    )
+
+
+def to_markdown(text: str, url: str = "", *, without: str = "", dead_links: str = "") -> str:
+    """Convert all of some HTML, except what the selector `without` matches.
+
+    Links become absolute, against `url`. A heading's id becomes its {#anchor}.
+    The links that the selector `dead_links` matches are read as text.
+    """
+    tree = LexborHTMLParser(text)
+    for each in tree.css(dead_links) if dead_links else ():
+        each.attrs["href"] = ""
+    looks = Looks(tree)
+    looks.hide(tree.css(without) if without else [])
+    return writing.joined(Converter(looks, len(text), url).blocks(tree.body)) if tree.body else ""
+
+
+def _navigation(content: LexborNode) -> list[LexborNode]:
+    return [each for each in content.css(_NAVIGATION) if each.mem_id != content.mem_id]

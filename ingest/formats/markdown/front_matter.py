@@ -1,0 +1,67 @@
+"""What a page says of itself above its text, in YAML or TOML."""
+
+import re
+from typing import Any
+
+import yaml
+
+from ingest.formats import Page, timestamp
+
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.S)
+_DATE_KEYS = ("updated", "last_updated", "last_modified_at", "lastmod", "modified", "date")
+_KEY = re.compile(r"[\w.$@-]+|\w+ \w+")
+
+
+def read(text: str) -> Page:
+    """The page's facts, with the rest of the text as its Markdown."""
+    facts, body = _split(text)
+    return Page(
+        markdown=body,
+        title=_text(facts.get("title")),
+        author=", ".join(_texts(facts.get("owner") or facts.get("author"))),
+        updated_at=next(filter(None, (timestamp(_text(facts.get(k))) for k in _DATE_KEYS)), None),
+        is_deprecated=_is_deprecated(facts),
+        labels=_aliases(facts),
+    )
+
+
+def _split(text: str) -> tuple[dict[str, Any], str]:
+    match = _FRONT_MATTER.match(text)
+    if not match:
+        return {}, text
+    written = match[2] or ""
+    try:
+        facts = yaml.load(written, yaml.BaseLoader) if match[1] == "---" else None
+    except (yaml.YAMLError, RecursionError):
+        facts = None
+    if not isinstance(facts, dict):  # TOML, or YAML as people write it: `title: Leave: the rules`.
+        pairs = re.findall(r"^(\w+)[ \t]*[:=][ \t]*(.*)$", written, re.M)
+        facts = {key: value.strip("\"' ") for key, value in pairs}
+    if written.strip() and not any(_KEY.fullmatch(str(key)) for key in facts):
+        return {}, text  # Two rules with prose between them.
+    return {str(key).lower(): value for key, value in facts.items()}, text[match.end() :]
+
+
+def _aliases(facts: dict[str, Any]) -> tuple[str, ...]:
+    """Obsidian's are other names. Hugo's are old addresses, which nobody asks by."""
+    given = facts.get("aliases") or facts.get("alias")
+    names = given.strip("[]").split(",") if isinstance(given, str) else _texts(given)
+    return tuple(name for each in names if (name := _text(each).strip("\"'")) and "/" not in name)
+
+
+def _is_deprecated(facts: dict[str, Any]) -> bool:
+    said = " ".join(each for key in ("status", "tags", "labels") for each in _texts(facts.get(key)))
+    flag = facts.get("deprecated")
+    is_flagged = bool(flag) and _text(flag).lower() not in ("no", "false")
+    return is_flagged or bool(re.search(r"(?i)\b(deprecated|obsolete|superseded|archived)\b", said))
+
+
+def _texts(value: object) -> list[str]:
+    """One value or a list of them. Nothing deeper is read: YAML's aliases can make it vast."""
+    return [
+        text for each in (value if isinstance(value, list) else [value]) if (text := _text(each))
+    ]
+
+
+def _text(value: object) -> str:
+    return " ".join(value[:1000].split()) if isinstance(value, str) else ""

@@ -1,0 +1,56 @@
+"""The tags of GitBook, Liquid, Jinja and Hugo. Those for tabs and hints become HTML. Most go."""
+
+import re
+from collections.abc import Set
+
+from ingest.formats.markdown import containers
+from knowledge.text.markup import INLINE_CODE, fenced_runs
+
+_TAG = r"(?:\{%.{0,600}?%\}|(?<!\$)(?<!\w=)\{\{.{0,600}?\}\}|\{:[^{}#\n]{0,200}\})"
+_RAW = re.compile(r"\{%-?\s*(?:end)?raw\s*-?%\}")
+_LINK_TO_TAG = re.compile(rf"\[([^\[\]]{{0,500}})\]\([^()\s]{{0,200}}?{_TAG}[^()]{{0,200}}\)", re.S)
+_CODE_OR_TAG = re.compile(rf"{INLINE_CODE.pattern}|(?P<tag>{_TAG})", re.S)
+_PARTS = re.compile(
+    r"\{(?:%-?|\{[<%])\s*(?P<ends>/\s*|end)?(?P<name>[\w/-]+)(?P<arguments>.*?)-?[%>]\}\}?", re.S
+)
+_CLOSER = re.compile(r"\{(?:%-?\s*end|\{[<%]\s*/\s*)([\w/-]+)")
+_ONE_WORD = re.compile(r"""\s+["']([\w#@ -]{1,80})["']\s*""")
+_SHOW_NOTHING = ("include", "import", "extends", "render", "block", "if", "when", "ref", "relref")
+_FOOTNOTE = re.compile(r"^( {0,3}\[\^[^\]\s]{1,50}\]):", re.M)
+_BLOCK_ID = re.compile(r" \^[a-z0-9]{6}$", re.M)  # Obsidian's, for links to a paragraph.
+
+
+def as_html(markdown: str) -> str:
+    """Replace template tags, except in code, where they are the subject."""
+    paired = set(_CLOSER.findall(markdown))
+    return "".join(
+        _replaced(run, paired) if fence is None else _RAW.sub("", run)
+        for run, fence in fenced_runs(markdown)
+    )
+
+
+def _replaced(prose: str, paired: Set[str]) -> str:
+    prose = _LINK_TO_TAG.sub(r"\1", _RAW.sub("", prose))
+    prose = _FOOTNOTE.sub(
+        r"\n\1", _BLOCK_ID.sub("", prose)
+    )  # Or it would pass for a link's target.
+    return _CODE_OR_TAG.sub(lambda m: _shown(m["tag"], paired) if m["tag"] else m[0], prose)
+
+
+def _shown(tag: str, paired: Set[str]) -> str:
+    if not (parts := _PARTS.fullmatch(tag)):
+        return ""
+    name, given = parts["name"], containers.arguments(parts["arguments"])
+    if name in paired and containers.is_one(name):
+        return containers.CLOSING if parts["ends"] else containers.opening(name, given)
+    if parts["ends"] or name.startswith(_SHOW_NOTHING):
+        return ""
+    if name == "embed" and "url" in given:
+        return f"<{given['url']}>"
+    if name == "highlight" or (name in paired and not containers.title_in(given)):
+        return ""
+    # A tag such as {% user "ana" %} stands for its one word, and the sentence needs that word.
+    if word := _ONE_WORD.fullmatch(parts["arguments"]):
+        return f"#{word[1].lstrip('#')}" if "channel" in name else word[1]
+    said = given.get("", "") if containers.is_one(name) else ""
+    return given.get("title") or given.get("caption") or given.get("text") or said

@@ -1,0 +1,1 @@
+"""Documents and presentations from Microsoft Office and LibreOffice."""

@@ -1,0 +1,79 @@
+"""Spreadsheets, with a section for each visible sheet, and each cell as it is displayed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ingest.formats import Page, tables, writing
+from knowledge.errors import FormatError
+
+MAX_CELLS = 5_000_000
+_TOO_VAST = f"a sheet spans more than the limit of {MAX_CELLS:,} cells"
+
+
+@dataclass
+class Sheet:
+    """One sheet, as a reader of any format fills it in. Rows and columns count from 0."""
+
+    name: str
+    cells: dict[int, dict[int, str]] = field(default_factory=dict)
+    """By row and column, the Markdown of each cell that shows something."""
+    hidden_rows: set[int] = field(default_factory=set)
+    hidden_columns: set[int] = field(default_factory=set)
+    merged: list[tuple[range, range]] = field(default_factory=list)
+    """The rows and the columns of each merged cell."""
+    text_boxes: list[str] = field(default_factory=list)
+
+    def put(self, row: int, column: int, text: str) -> None:
+        if text := writing.on_one_line(writing.paragraphs(text)):
+            self.cells.setdefault(row, {})[column] = text
+
+
+def page(sheets: Iterable[Sheet], author: str = "", unread: Iterable[str] = ()) -> Page:
+    parts = []
+    for sheet in sheets:
+        if text := "\n\n".join(filter(None, [tables.sheet(_visible(sheet)), *sheet.text_boxes])):
+            parts.append(f"## {writing.escaped(' '.join(sheet.name.split()))}\n\n{text}")
+    return Page("\n\n".join(parts), author=author, unread=tuple(unread))
+
+
+def check_size(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise FormatError(_TOO_VAST)
+
+
+def _visible(sheet: Sheet) -> list[list[str]]:
+    """The rows and columns that show. Any stretch of empty ones becomes one."""
+    _spread_merged_cells(sheet)
+    cells = {
+        row: shown
+        for row, own in sheet.cells.items()
+        if row not in sheet.hidden_rows
+        and (shown := {at: text for at, text in own.items() if at not in sheet.hidden_columns})
+    }
+    rows = _with_gaps(cells, sheet.hidden_rows)
+    columns = _with_gaps({at for own in cells.values() for at in own}, sheet.hidden_columns)
+    check_size(len(rows) * len(columns))
+    return [[cells.get(row, {}).get(column, "") for column in columns] for row in rows]
+
+
+def _spread_merged_cells(sheet: Sheet) -> None:
+    """A merged cell holds for each of its rows, and shows even if its own column is hidden."""
+    last_row, work = max(sheet.cells, default=0), 0
+    for rows, columns in sheet.merged:
+        text = sheet.cells.get(rows.start, {}).pop(columns.start, "")
+        shown = next((each for each in columns if each not in sheet.hidden_columns), None)
+        covered = range(rows.start, min(rows.stop, last_row + 1))
+        check_size(work := work + len(covered) + (shown or columns.stop) - columns.start)
+        for row in covered if text and shown is not None else ():
+            if row == rows.start or sheet.cells.get(row):
+                sheet.cells[row][shown or 0] = text
+
+
+def _with_gaps(used: Iterable[int], hidden: set[int]) -> list[int]:
+    """In order, with -1 wherever a reader sees an empty row or column between two."""
+    found: list[int] = []
+    for at in sorted(used):
+        if found and any(each not in hidden for each in range(found[-1] + 1, at)):
+            found.append(-1)
+        found.append(at)
+    return found

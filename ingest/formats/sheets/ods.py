@@ -1,0 +1,71 @@
+"""LibreOffice's spreadsheets, which store each cell's text as it is displayed."""
+
+from collections.abc import Iterator
+
+from ingest.formats import Page, sheets, spans
+from ingest.formats.open_text import Styles
+from ingest.formats.package import (
+    Element,
+    Package,
+    attribute,
+    children,
+    descendants,
+    first,
+    name,
+    number,
+)
+from ingest.formats.sheets import Sheet
+from ingest.formats.spans import Span
+
+_LAST_COLUMN, _LAST_ROW = 16_384, 1_048_576
+
+
+def parse(data: bytes) -> Page:
+    package = Package(data)
+    content = package.xml("content.xml")
+    styles = Styles(package.xml("styles.xml"), content)
+    if (body := first(content, "body/spreadsheet")) is None:
+        raise ValueError("not a spreadsheet")
+    shown = (
+        each
+        for each in children(body, "table")
+        if styles.setting(attribute(each, "style-name"), "display", "table-properties") != "false"
+    )
+    return sheets.page((_sheet(each, styles) for each in shown), package.author)
+
+
+def _sheet(table: Element, styles: Styles) -> Sheet:
+    sheet, filled = Sheet(attribute(table, "name")), 0
+    column_styles: dict[int, str] = {}
+    for columns, element in _placed(descendants(table, "table-column"), "columns", _LAST_COLUMN):
+        column_styles |= dict.fromkeys(columns, attribute(element, "default-cell-style-name"))
+        if attribute(element, "visibility") in ("collapse", "filter"):
+            sheet.hidden_columns.update(columns)
+    for rows, element in _placed(descendants(table, "table-row"), "rows", _LAST_ROW):
+        if attribute(element, "visibility") in ("collapse", "filter"):
+            sheet.hidden_rows.update(rows)
+        for columns, cell in _placed(list(element), "columns", _LAST_COLUMN):
+            if name(cell) != "table-cell" or not len(cell):
+                continue
+            style = attribute(cell, "style-name") or column_styles.get(columns.start, "")
+            look = styles.look(style, Span(""))
+            lines = (spans.line(styles.spans(each, look)) for each in children(cell, "p"))
+            text = " ".join(lines).replace("**", "")
+            sheets.check_size(filled := filled + len(rows) * len(columns))
+            for row in rows:
+                for column in columns:
+                    sheet.put(row, column, text)
+            down, across = (number(cell, f"number-{e}-spanned", 1) for e in ("rows", "columns"))
+            if down > 1 or across > 1:
+                top, left = rows.start, columns.start
+                sheet.merged.append((range(top, top + down), range(left, left + across)))
+    return sheet
+
+
+def _placed(elements: list[Element], unit: str, last: int) -> Iterator[tuple[range, Element]]:
+    """Each element with the rows or columns that it stands for. One may stand for many alike."""
+    at = 0
+    for element in elements:
+        end = min(at + max(number(element, f"number-{unit}-repeated"), 1), last)
+        yield range(at, end), element
+        at = end
