@@ -7,7 +7,6 @@ command -v redis-server >/dev/null || missing="$missing redis-server"
 command -v chromium >/dev/null || missing="$missing chromium fonts-dejavu-core"
 ls /usr/lib/postgresql/*/bin/postgres >/dev/null 2>&1 || missing="$missing postgresql"
 command -v strace >/dev/null || missing="$missing strace"
-command -v soffice >/dev/null || missing="$missing libreoffice-writer libreoffice-impress"
 command -v git >/dev/null || missing="$missing git"
 [ -d /usr/share/mediawiki ] && command -v php >/dev/null && php -m | grep -q sqlite3 ||
     missing="$missing mediawiki php-cli php-sqlite3"

@@ -41,7 +41,8 @@ class Grids:
         if _opens_with_a_title(rows):
             title = writing.on_one_line(rows[0][0].content)
             return self.table(rows[1:], ": ".join(filter(None, (caption, title))))
-        for grid in _forms_apart(_with_one_header(rows, self._placed(rows))):
+        whole = _with_one_header(rows, self._placed(rows))
+        for grid in _forms_apart(whole, has_header=_is_header(rows[0])):
             grid = [[name.replace("**", "") for name in grid[0]], *filter(any, grid[1:])]
             if text := tables.table(grid):
                 self._use(len(text))
@@ -109,7 +110,7 @@ def _with_one_header(rows: Sequence[Sequence[Cell]], grid: list[list[str]]) -> l
     return grid
 
 
-def _forms_apart(grid: list[list[str]]) -> list[list[list[str]]]:
+def _forms_apart(grid: list[list[str]], *, has_header: bool) -> list[list[list[str]]]:
     """A form sets two lists of names and values side by side. A row does not read across them."""
 
     def are_names(column: int) -> bool:
@@ -123,7 +124,7 @@ def _forms_apart(grid: list[list[str]]) -> list[list[list[str]]]:
         name, value = half[0]
         if name == value:  # One title over both.
             half[0] = [name, ""]
-        elif not value.endswith("**"):
+        elif not has_header and not value.endswith("**"):
             half.insert(0, ["", ""])
     return halves
 

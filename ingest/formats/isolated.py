@@ -13,7 +13,7 @@ from ingest.formats import Page, allowance, files
 from knowledge.errors import DocumentError, FormatError
 
 # A process costs 0.2 s, and such text cannot do harm. A browser's parser may make a number of
-# elements that grows with the square of the tags, so those are counted too.
+# elements that grows with the square of the tags, and brackets are slow, so both are counted too.
 _SMALL_TEXT = 128 * 2**10
 _FEW_TAGS = 1000
 _HARMLESS = re.compile(r"\.(md|markdown|mdx|txt|text|html?|csv|tsv|vtt)")
@@ -26,7 +26,8 @@ async def parse(name: str, data: bytes, url: str = "") -> Page:
     `url` is what an HTML page's links are relative to.
     """
     files.check_size(len(data))
-    is_small = len(data) <= _SMALL_TEXT and data.count(b"<") - data.count(b"</") <= _FEW_TAGS
+    tags = data.count(b"<") - data.count(b"</") + data.count(b"[")
+    is_small = len(data) <= _SMALL_TEXT and tags <= _FEW_TAGS
     if not files.is_supported(name) or (is_small and _HARMLESS.fullmatch(files.suffix(name))):
         return await asyncio.to_thread(files.parse, name, data, url)
     child = await asyncio.create_subprocess_exec(

@@ -14,7 +14,8 @@ from ingest.formats import WIKILINK
 from ingest.formats.markdown import containers, tags
 from knowledge.errors import FormatError
 
-_MAX_NESTING = 100
+_MAX_NESTING = 60
+_LONGEST_SCRIPT = 200  # Lines.
 _INDENTED = re.compile(r"""(!!!|\?\?\?\+?|===[+!]{0,2}) *([\w -]*?) *(?:["“'](.*)["”'])?""")
 _FENCED = re.compile(r"(?::{3,}|/{3,}) *\{?([\w-]*)\}?(?: *\|? *(.*))?")
 _SCRIPT = re.compile(
@@ -124,7 +125,7 @@ def _script(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     if state.level or state.tShift[start] or not _SCRIPT.match(state.src, state.bMarks[start]):
         return False
     last, depth = start, 0
-    while last < end and (depth > 0 or not state.isEmpty(last)):
+    while last < min(end, start + _LONGEST_SCRIPT) and (depth > 0 or not state.isEmpty(last)):
         line = _line(state, last)
         depth += sum(map(line.count, "{(")) - sum(map(line.count, ")}"))
         last += 1

@@ -34,7 +34,16 @@ def _replaced(prose: str, paired: Set[str]) -> str:
     prose = _FOOTNOTE.sub(
         r"\n\1", _BLOCK_ID.sub("", prose)
     )  # Or it would pass for a link's target.
-    return _CODE_OR_TAG.sub(lambda m: _shown(m["tag"], paired) if m["tag"] else m[0], prose)
+
+    def replaced(found: re.Match[str]) -> str:
+        if found["tag"]:
+            return _shown(found["tag"], paired)
+        inside = _PARTS.fullmatch(found[0].strip("`"))
+        is_a_word = inside and _ONE_WORD.fullmatch(inside["arguments"])
+        word = _shown(inside[0], paired) if inside and is_a_word else ""
+        return f"`{word}`" if word and "<" not in word else found[0]
+
+    return _CODE_OR_TAG.sub(replaced, prose)
 
 
 def _shown(tag: str, paired: Set[str]) -> str:

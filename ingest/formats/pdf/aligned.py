@@ -27,7 +27,7 @@ def lines_and_tables(lines: Sequence[Line], rules: Sequence[Rule]) -> Iterator[L
     while at < len(lines):
         end, columns = _extent(lines, at)
         run = lines[at:end]
-        if sum(map(has_cells, run)) < 2:
+        if sum(len(each.phrases) > 1 for each in run) < 2:
             yield from (each for line in run for each in _by_type_size(line))
         elif _is_prose(run, columns):
             cells = [_cells(line, columns) for line in run]
@@ -40,9 +40,12 @@ def lines_and_tables(lines: Sequence[Line], rules: Sequence[Rule]) -> Iterator[L
 
 
 def has_cells(line: Line) -> bool:
-    """True if it has gaps as a table's row does. That after a bullet does not count."""
+    """True if it has gaps as a table's row does. That after a bullet or a number does not count."""
     first, *others = line.phrases
-    is_marked = len(first.words) == 1 and LIST_MARK.fullmatch(first.words[0].text)
+    mark = first.words[0].text
+    is_marked = len(first.words) == 1 and (
+        LIST_MARK.fullmatch(mark) or re.fullmatch(r"\d\d?", mark)
+    )
     return len(others) > bool(is_marked)
 
 

@@ -128,7 +128,8 @@ def test_slide_has_its_numbers_and_chart_data_and_nothing_that_is_not_shown():
 def test_libreoffice_text_has_its_numbers_and_notes_and_nothing_hidden():
     styles = (
         '<style:style style:name="S"><style:text-properties style:text-line-through-style="solid"/>'
-        '</style:style><text:list-style style:name="L"><text:list-level-style-number text:level="1" '
+        '</style:style><text:list-style style:name="L">'
+        '<text:list-level-style-number text:level="1" '
         'style:num-format="1" style:num-suffix="."/></text:list-style>'
     )
     body = """<office:text><text:h text:outline-level="2">Fares</text:h>
@@ -159,13 +160,21 @@ def test_rich_text_has_its_table_and_accents_and_nothing_hidden():
     )
 
 
+def test_rich_text_cell_that_spans_columns_moves_no_other():
+    written = rb"""{\rtf1\trowd\cellx900\cellx1800\cellx2700\intbl A\cell B\cell C\cell\row
+        \trowd\cellx1800\cellx2700\intbl Free\cell Paid\cell\row}"""
+    assert read("a.rtf", written).endswith("| Free | Free | Paid |")
+
+
 def word_with_a_table():
     document = docx.Document(io.BytesIO(made.word()))
     document.add_paragraph("Word itself never ends a document on a table.")
     return made.saved(document)
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+@pytest.mark.skipif(
+    not shutil.which("soffice"), reason="needs libreoffice-writer and libreoffice-impress"
+)
 @pytest.mark.parametrize(
     ("new", "old", "make", "expected"),
     [

@@ -102,6 +102,15 @@ def test_struck_white_covered_and_slanting_text_is_left_out_and_a_mark_stays_apa
     assert read("a.pdf", drawn(draw)) == "## Page 1 {#page=1}\n\nPay 60 ²"
 
 
+def test_numbered_clauses_are_no_table():
+    def draw(canvas):
+        for n, (mark, words) in enumerate([("1", "Keys"), ("1.1", "Lost keys"), ("2", "Desks")]):
+            canvas.drawString(72, 700 - 20 * n, mark)
+            canvas.drawString(110, 700 - 20 * n, words)
+
+    assert "1.1 Lost keys" in read("a.pdf", drawn(draw))
+
+
 def test_two_columns_are_read_one_after_the_other():
     def draw(canvas):
         for n in range(40):

@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from ingest.formats import Page, spans, writing
-from ingest.formats.grids import Cell, Grids
+from ingest.formats.grids import Grids
+from ingest.formats.rtf.table import Table
 from ingest.formats.spans import Position, Span
 from ingest.formats.writing import Block, Item
 from knowledge.errors import FormatError
@@ -46,6 +47,8 @@ _SWITCHES = {"v": "is_hidden", "deleted": "is_deleted", "b": "is_bold"}
 _POSITIONS: dict[str, Position] = {"super": "raised", "sub": "lowered", "nosupersub": "normal"}
 _CODE_PAGES = {128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 177: 1255, 178: 1256}
 _CODE_PAGES |= {186: 1257, 204: 1251, 222: 874, 238: 1250}
+_HEADING_STYLE = re.compile(rb"(?i)\{\\s(\d{1,4})[^{};]{0,999}? (?:heading ([1-9])|title);")
+_STYLES_WITHIN = 200_000
 _MAX_DEPTH = 500
 
 
@@ -101,11 +104,12 @@ class _Reader:
         self._paragraph, self._heading, self._level = _Paragraph(), 0, 0
         self._done: list[Block | Item] = []
         self._cell: list[Block | Item] = []
-        self._rows: list[list[Cell]] = [[]]
-        self._merges = [""]
-        """For each cell of the row, "clvmrg" or "clmrg" if it is part of its neighbour."""
+        self._table = Table()
+        self._heading_styles: dict[int, int] = {}
 
     def blocks(self, data: bytes) -> list[Block]:
+        for style, level in _HEADING_STYLE.findall(data[:_STYLES_WITHIN]):
+            self._heading_styles[int(style)] = int(level or 1)
         for token in _tokens(data):
             if token["brace"] == b"{":
                 self._states.append(self._states[-1])
@@ -188,21 +192,17 @@ class _Reader:
                 self._is_in_table = True
             case "outlinelevel":
                 self._heading = number + 1 if 0 <= number < 9 else 0
+            case "s":
+                self._heading = self._heading_styles.get(number, 0)
             case "ilvl":
                 self._level = number
-            case "trowd":
-                self._merges = [""]
-            case "clvmrg" | "clmrg":
-                self._merges[-1] = word
-            case "cellx":
-                self._merges.append("")
             case "cell":
                 self._is_in_table = True
                 self._end_paragraph()
-                self._rows[-1].append(Cell(writing.with_lists(self._cell)))
+                self._table.add_cell(writing.with_lists(self._cell))
                 self._cell = []
-            case "row":
-                self._end_row()
+            case _:
+                self._table.control(word, number)
 
     def _text(self, written: bytes) -> None:
         state = self._states[-1]
@@ -227,9 +227,8 @@ class _Reader:
 
     def _end_paragraph(self) -> None:
         paragraph, self._paragraph = self._paragraph, _Paragraph()
-        if not self._is_in_table and any(self._rows):
-            self._done += self._grids.table([each for each in self._rows if each])
-            self._rows = [[]]
+        if not self._is_in_table and (rows := self._table.take_rows()):
+            self._done += self._grids.table(rows)
         # A character beyond the first 65,536 is written as its two halves.
         text = (
             spans.line(paragraph.spans)
@@ -244,12 +243,3 @@ class _Reader:
         else:
             found += [Item(self._level, mark, text)] if mark else writing.paragraphs(text)
         found += writing.paragraphs(spans.line(paragraph.notes))
-
-    def _end_row(self) -> None:
-        row, above = self._rows[-1], self._rows[-2] if self._rows[1:] else []
-        for at, merge in enumerate(self._merges[: len(row)]):
-            if merge == "clvmrg" and above[at:]:
-                row[at] = above[at]
-            elif merge == "clmrg" and at:
-                row[at] = row[at - 1]
-        self._rows.append([])
