@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ingest.formats import Page, tables, writing
+from ingest.formats import Page, writing
+from ingest.formats.sheets import layout
 from ingest.formats.text import decode
 from knowledge.errors import FormatError
 
@@ -37,7 +38,7 @@ def parse(data: bytes) -> Page:
     widths = Counter(len(row.cells) for row in found)
     for row in found:
         _check_quotes(row, max(widths, key=widths.__getitem__))
-    return Page(tables.sheet([*map(writing.escaped, row.cells)] for row in found))
+    return Page(layout.to_markdown([*map(writing.escaped, row.cells)] for row in found))
 
 
 def records(data: bytes, is_header: Callable[[set[str]], bool]) -> list[Record] | None:

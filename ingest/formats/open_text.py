@@ -30,7 +30,8 @@ class Styles:
 
     def look(self, style: str, outer: Span) -> Span | None:
         """How text of this style looks. None if it is hidden or struck out."""
-        is_struck = self.setting(style, "text-line-through-style") not in ("", "none")
+        lines = {self.setting(style, f"text-line-through-{each}") for each in ("style", "type")}
+        is_struck = "none" not in lines and any(lines)
         if is_struck or self.setting(style, "display") == "none":
             return None
         if weight := self.setting(style, "font-weight"):
@@ -57,7 +58,7 @@ class Styles:
         for child in element:
             kind = name(child)
             if kind in ("s", "tab", "line-break"):
-                gap = " " * min(number(child, "c", 1), 100)
+                gap = "\t" if kind == "tab" else " " * min(number(child, "c", 1), 100)
                 yield replace(look, text="\n" if kind == "line-break" else gap)
             elif (found := special(child)) is not None:
                 yield from found

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
 from urllib.parse import quote
 
+from ingest.formats import tables
 from knowledge.text.markup import GIVEN_ANCHOR
 
 _ORDINAL = re.compile(r"st|nd|rd|th|er|re|e|ème|º|ª|o|a")
@@ -27,6 +28,8 @@ _OPENS_A_BLOCK = re.compile(
 )
 _BOLD_LINE = re.compile(r"\*\*((?:(?!\*\*).){1,150})(?<![.!])\*\*:?")
 _MARKDOWN_MARK = re.compile(r"-|\d{1,9}[.)]")
+_TYPED_MARK = re.compile(r"\W|\(?\w{1,3}[.)]|[\d.]{1,9}|\[.\]")
+_KINDS_OF_HINT = re.compile(r"(?i)note|tip|info|warning|danger|caution|important|success|example")
 _MAX_LEVELS = 12
 
 
@@ -38,6 +41,8 @@ class Block:
     text: str
     on_one_line: str = ""
     """How it reads inside a table's cell, where that differs from its text."""
+    columns: tuple[str, ...] = ()
+    """Of a typed line, what stands between its tabs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +100,8 @@ def link(label: str, url: str) -> str:
     words = " ".join(label.split())
     if not words or not url or re.match(r"(?i)\s*(javascript|data|vbscript):", url):
         return label
+    if re.fullmatch("[⁰¹²³⁴⁵⁶⁷⁸⁹]+", words):  # A footnote's mark.
+        return label
     address = quote(url.strip(), safe="%/:?#@!$&'*+,;=", errors="replace")
     return _with_spaces_of(label, f"[{words}]({address})")
 
@@ -133,15 +140,27 @@ def list_of(items: Iterable[tuple[str, Sequence[Block]]]) -> list[Block]:
 
 
 def with_lists(parts: Iterable[Block | Item]) -> list[Block]:
-    """Gather each run of items into a list."""
+    """Gather each run of items into a list, and lines that tabs set in columns into a table."""
     found: list[Block] = []
     for is_list, run in groupby(parts, lambda part: isinstance(part, Item)):
         some = list(run)
         if is_list:
             found += _nested([each for each in some if isinstance(each, Item)], _MAX_LEVELS)
-        else:
-            found += [each for each in some if isinstance(each, Block)]
+            continue
+        blocks = (each for each in some if isinstance(each, Block))
+        for is_tabbed, lines in groupby(blocks, lambda each: bool(each.columns)):
+            alike = list(lines)
+            found += _tabbed(alike) if is_tabbed else alike
     return found
+
+
+def typed(text: str) -> list[Block]:
+    """As `paragraphs`, for a word processor's paragraph, in which tabs may part columns."""
+    found = paragraphs(text)
+    columns = tuple(on_one_line(paragraphs(each)) for each in text.replace("**", "").split("\t"))
+    filled = list(filter(None, columns))
+    has_columns = len(filled) > 1 and not _TYPED_MARK.fullmatch(filled[0]) and "\n" not in text
+    return [replace(each, columns=columns) for each in found] if has_columns else found
 
 
 def quoted(content: Sequence[Block]) -> list[Block]:
@@ -156,10 +175,14 @@ def callout(label: str, content: Sequence[Block]) -> list[Block]:
     label = label.replace("**", "").strip().rstrip(":")
     if not label or not content:
         return [*paragraphs(label), *content]
-    if content[0].kind != "paragraph":
-        return [*paragraphs(f"{label}:"), *content]
     colon = "" if label.endswith(("?", "!", ".")) else ":"
-    return [*paragraphs(f"**{label}{colon}** {content[0].text}"), *content[1:]]
+    # A title such as "Interns only" may limit all that is under it, so each paragraph takes it.
+    reach = 1 if _KINDS_OF_HINT.fullmatch(label) or len(label) > 80 else len(content)
+    found = [] if content[0].kind == "paragraph" else paragraphs(f"{label}:")
+    for at, each in enumerate(content):
+        is_labelled = at < reach and each.kind == "paragraph"
+        found += paragraphs(f"**{label}{colon}** {each.text}") if is_labelled else [each]
+    return found
 
 
 def labelled(label: str, content: Sequence[Block]) -> list[Block]:
@@ -202,6 +225,15 @@ def _without_idle_rules(blocks: Iterable[Block]) -> Iterator[Block]:
             yield RULE
         yield each
         has_begun, is_due = True, False
+
+
+def _tabbed(lines: Sequence[Block]) -> Sequence[Block]:
+    """People press the tab key once for each column, or as often as it takes to line them up."""
+    for rows in ([[*filter(None, each.columns)] for each in lines], [[*e.columns] for e in lines]):
+        if len(rows) > 1 and len(set(map(len, rows))) == 1:
+            header = [[""]] if tables.has_no_header(rows) else []
+            return [Block("table", tables.table([*header, *rows]), on_one_line(lines))]
+    return lines
 
 
 def _nested(items: Sequence[Item], levels: int) -> list[Block]:

@@ -33,7 +33,7 @@ from bot.app import open_app
 from bot.chat import audience
 from bot.store import replicas
 from ingest.sync.run import sweep
-from knowledge.catalog import rules
+from knowledge.catalog import documents, rules
 from knowledge.errors import FootnoteError
 from knowledge.search import scope
 from tests.company import Company, changes
@@ -296,9 +296,15 @@ class Workplace(RuleBasedStateMachine):
             if (answer := each.reply.answer) and self.random.random() < 0.5:
                 await self.chat.press(each.channel, asker, "reason", answer.id, answer.text)
 
+    async def _stored_pages(self):
+        found = await self.app.catalog.read(documents.names, list(self.app.settings.sources))
+        return sorted(found) or [("no", "page")]
+
     async def _check_reports(self, admin):
         for name in ("gaps", "stats", "status", "audit", "home"):
             self.check(await self.chat.command(admin, name), [admin], "a report")
+        for source, key, *_ in self.random.choices(await self._stored_pages(), k=2):
+            self.check(await self.chat.command(admin, f"show {source}:{key}"), [admin], "a page")
         reader = await self.app.people.reader(f"{admin}@example.com")
         stored = await traces.latest(self.app.store)
         for each in self.random.sample(stored, min(3, len(stored))):

@@ -34,11 +34,20 @@ def parse(data: bytes, url: str = "") -> Page:
     if content:
         looks = Looks(tree)
         # The first heading is the page's own name. A tab's title often adds the site's.
-        headings = (each for each in content.css("h1") if looks.is_displayed(each))
+        header = _own_header(tree, looks)
+        headings = filter(
+            looks.is_displayed, [*content.css("h1"), *(header.css("h1") if header else ())]
+        )
         if heading := next(headings, None):
             title = plain(writing.on_one_line(Converter(looks, len(text)).blocks(heading)))
-        looks.hide(_navigation(content))
-        blocks = Converter(looks, len(text), url).blocks(content)
+        kept = {each.mem_id for each in (content, header) if each}
+        looks.hide(each for each in tree.css(_NAVIGATION) if each.mem_id not in kept)
+        is_above = header and content.tag != "body" and not content.css_first("h1")
+        converter = Converter(looks, len(text), url)
+        blocks = [
+            *(converter.blocks(header) if header and is_above else ()),
+            *converter.blocks(content),
+        ]
     tab = tree.css_first("title")
     return Page(
         "" if "noindex" in robots else writing.joined(blocks),
@@ -64,5 +73,11 @@ def to_markdown(text: str, url: str = "", *, without: str = "", dead_links: str 
     return writing.joined(Converter(looks, len(text), url).blocks(tree.body)) if tree.body else ""
 
 
-def _navigation(content: LexborNode) -> list[LexborNode]:
-    return [each for each in content.css(_NAVIGATION) if each.mem_id != content.mem_id]
+def _own_header(tree: LexborHTMLParser, looks: Looks) -> LexborNode | None:
+    """A header that holds the page's only main heading is about the page, and not its site."""
+    headings = tree.css("h1")
+    if len(headings) != 1 or headings[0].css_first("a[href]:not([href^='#'])"):
+        return None  # A site's name links to its home page.
+    return next(
+        (e for e in tree.css("header") if e.css_first("h1") and looks.is_displayed(e)), None
+    )

@@ -103,7 +103,9 @@ class Converter:
             element = path[-1]
             if (child := next(element.children, None)) is None:
                 if path.pop() is not top:
-                    path[-1].parts += self._converted(element)
+                    is_a_box = "boxes" in (element.look, path[-1].look)
+                    gap = [" "] if is_a_box else []
+                    path[-1].parts += [*gap, *self._converted(element), *gap]
             elif child.is_text_node:
                 element.parts.append(_text(child.text_content or "", element))
             elif child.is_element_node and (opened := self._opened(child, element)):
@@ -132,10 +134,13 @@ class Converter:
         if tag in _HEADINGS:
             words = writing.on_one_line(_blocks(parts))
             return ["\n\n", *writing.heading(_HEADINGS[tag], words, _anchor(element.node))]
-        parts = _styled(parts, element.look)
         if tag in _BLOCKS:
-            return ["\n\n", *parts, "\n\n"]
+            return ["\n\n", *(parts if element.look != "bold" else _styled(parts, "bold")), "\n\n"]
+        if element.look == "bold" or tag not in ("td", "th", "li"):
+            parts = _styled(parts, element.look)
         found = self._structure(element, parts)
+        if found is None and element.look == "block":
+            return ["\n\n", *self._inline(element, parts), "\n\n"]
         return self._inline(element, parts) if found is None else found
 
     def _structure(self, element: _Element, parts: list[_Part]) -> Sequence[_Part] | None:

@@ -15,8 +15,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from ingest.formats.html import tabs
 
-Look = Literal["shown", "absent", "blank", "raised", "lowered", "bold"]
-""""blank" keeps its place in a table or a list, but its text is invisible or struck out."""
+Look = Literal["shown", "absent", "blank", "raised", "lowered", "bold", "block", "boxes"]
+""""blank" keeps its place in a table or a list, but its text is invisible or struck out.
+"block" stands on lines of its own, and "boxes" also sets each of its children apart."""
 
 _BY_TAG: dict[str, Look] = {
     **dict.fromkeys(("script", "style", "template", "noscript", "svg", "iframe"), "absent"),
@@ -33,10 +34,10 @@ _SHOWING_CLASS = re.compile(
     r"(?:^|\s)(?:d-(?:sm|md|lg|xl)-|(?:sm|md|lg|xl):)(?:block|inl|flex|t|g)"
 )
 _STRIKING_CLASSES = {"line-through", "text-decoration-line-through", "strikethrough"}
-_PERMALINKS = ".headerlink, .hash-link, .anchorjs-link, a.anchor[aria-hidden]"
+_CONTROLS = ".tabbed-set > input, .headerlink, .hash-link, .anchorjs-link, a.anchor[aria-hidden]"
 _PROPERTIES = {
     *("display", "visibility", "opacity", "font-size", "mso-hide"),
-    *("text-decoration", "vertical-align", "font-weight"),
+    *("text-decoration", "vertical-align", "font-weight", "position", "top", "bottom"),
 }
 _ZERO = re.compile(r"0*\.?0+(?:[a-z%]{1,3})?")
 _MAX_RULES = 2000
@@ -52,7 +53,9 @@ class Looks:
         self.labels, buttons = tabs.labels(tree)
         """By element, the label of the tab that shows it."""
         self._opened_by_a_click = tabs.opened_by_a_click(tree) | self.labels.keys()
-        self._hidden = {each.mem_id for each in (*buttons, *tree.css(_PERMALINKS))}
+        self._hidden = {
+            each.mem_id for each in (*buttons, *tree.css(_CONTROLS), *_hidden_columns(tree))
+        }
         self._declared: defaultdict[int, list[tuple[_Weight, str, str]]] = defaultdict(list)
         rules = (rule for sheet in tree.css("style") for rule in _rules(sheet))
         for _, (selector, declarations) in zip(range(_MAX_RULES), rules, strict=False):
@@ -122,9 +125,37 @@ def _is_invisible(node: LexborNode, style: dict[str, str]) -> bool:
 def _emphasis(style: dict[str, str], by_tag: Look) -> Look:
     if style.get("vertical-align") in ("super", "sub"):
         return "raised" if style["vertical-align"] == "super" else "lowered"
+    is_lifted = style.get("position") == "relative" and (
+        style.get("top", "").startswith("-") or _is_positive(style.get("bottom", ""))
+    )
+    is_lifted |= style.get("vertical-align") in ("top", "text-top") or _is_positive(
+        style.get("vertical-align", "")
+    )
+    if is_lifted and "font-size" in style:
+        return "raised"
+    display = style.get("display", "")
+    if by_tag == "shown" and display.endswith(("flex", "grid", "inline-block", "table-cell")):
+        return "boxes"
+    if by_tag == "shown" and display in ("block", "list-item", "table", "table-row"):
+        return "block"
     if by_tag in ("shown", "bold") and (weight := style.get("font-weight")):
         return "bold" if weight in ("bold", "bolder", "600", "700", "800", "900") else "shown"
     return by_tag
+
+
+def _is_positive(length: str) -> bool:
+    return bool(re.match(r"[0.]*[1-9]", length))
+
+
+def _hidden_columns(tree: LexborHTMLParser) -> Iterator[LexborNode]:
+    """GitBook marks only the header of a column that it does not show."""
+    for row in {
+        e.parent.mem_id: e.parent for e in tree.css("th[data-hidden]") if e.parent
+    }.values():
+        places = {at for at, cell in enumerate(row.iter()) if "data-hidden" in cell.attributes}
+        table = row.parent.parent if row.parent else None
+        for other in (each for part in table.iter() for each in part.iter()) if table else ():
+            yield from (cell for at, cell in enumerate(other.iter()) if at in places)
 
 
 def _rules(sheet: LexborNode) -> Iterator[tuple[str, Sequence[tuple[bool, str, str]]]]:

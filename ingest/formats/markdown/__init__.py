@@ -15,10 +15,10 @@ def parse(data: bytes) -> Page:
     page = front_matter.read(decode(data))
     title = templates.as_html(page.title).strip()
     seen = as_seen(page.markdown)
-    # A page that needs no change stays exactly as it is, and so does not count as changed.
-    return replace(
-        page, markdown=page.markdown if seen == page.markdown.strip() else seen, title=title
-    )
+    if seen == page.markdown.strip():  # It stays exactly as it is, and so counts as unchanged.
+        seen = page.markdown
+    unread = templates.unread(comments.removed(page.markdown))
+    return replace(page, markdown=seen, title=title, unread=unread)
 
 
 def as_seen(written: str) -> str:

@@ -14,7 +14,7 @@ _CLOSERS = {
     "jinja": re.compile(r"\s-?#\}"),
     "mdx": re.compile(r"\*/\s*\}"),
     "obsidian": re.compile(r"%%(?![^\W_])"),
-    "critic": re.compile(r"<<\}|--\}"),
+    "critic": re.compile(r"<<\}|--\}|~>"),
 }
 # Whichever starts first wins, so code may show a comment and a comment may hold code.
 _CODE_OR_OPENER = re.compile(
@@ -22,7 +22,7 @@ _CODE_OR_OPENER = re.compile(
     r"(?s:.*?)(?:^[ \t>]{0,40}(?P=fence)|\Z)"
     rf"|{INLINE_CODE.pattern}|\\[<{{%`]"
     r"|(?P<html><!--)|(?P<liquid>\{%-?\s*comment\b)|(?P<hugo>\{\{[<%]\s*comment\s*[>%]\}\})"
-    r"|(?P<jinja>\{#-?(?=\s))|(?P<mdx>\{\s{0,9}/\*)|(?P<obsidian>(?<![\d%])%%)|(?P<critic>\{>>|\{--)"
+    r"|(?P<jinja>\{#-?(?=\s))|(?P<mdx>\{\s{0,9}/\*)|(?P<obsidian>(?<![\d%])%%)|(?P<critic>\{>>|\{--|\{~~)"
     r"|(?P<picture>data:[\w/+.-]{1,60};base64,[\w+/=]+)",
     re.M,
 )
@@ -41,6 +41,9 @@ def removed(markdown: str) -> str:
             kept.append(found[0])
         elif kind not in never_closed and (end := _CLOSERS[kind].search(markdown, at)):
             at = end.end()
+            if end[0] == "~>" and (closing := markdown.find("~~}", at, at + 999)) >= 0:
+                kept.append(markdown[at:closing])  # CriticMarkup's {~~old~>new~~}.
+                at = closing + 3
             if _starts_a_line(markdown, found.start()) and markdown.startswith("\n", at):
                 kept[-1] = kept[-1].rstrip(" \t")  # An empty line would end a table or a list.
                 at += 1

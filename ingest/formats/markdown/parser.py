@@ -10,7 +10,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
-from ingest.formats import WIKILINK
+from ingest.formats import WIKILINK, writing
 from ingest.formats.markdown import containers, tags
 from knowledge.errors import FormatError
 
@@ -25,6 +25,7 @@ _CALLOUT = re.compile(r"\[!([\w-]+)\][+-]? *(.*)\n?")
 _WIKILINK = re.compile(r"(!?)\[\[(?![ :])([^\[\]\n]{1,400})\]\](?!\()")
 _FOOTNOTE = re.compile(r"\[\^([^\]\s]{1,50})\]")
 _HIGHLIGHT = re.compile(r"(?<![\w=])==(?=\w)([^=\n]{1,500})(?<=\S)==(?!=)|\{\+\+(.{1,500}?)\+\+\}")
+_RAISED = re.compile(r"\^(\d{1,3})\^")
 _NO_PAGE = re.compile(
     r"_*TOC_*|.*\.(?:png|jpe?g|gif|svg|webp|bmp|mp[34]|excalidraw)(?:\|.*)?", re.I
 )
@@ -181,3 +182,4 @@ def _highlights(state: StateCore) -> None:
         for token in block.children or ():
             if token.type == "text":
                 token.content = _HIGHLIGHT.sub(lambda found: found[1] or found[2], token.content)
+                token.content = _RAISED.sub(lambda found: writing.raised(found[1]), token.content)

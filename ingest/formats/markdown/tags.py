@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from html import escape
 
 from markdown_it.rules_block import StateBlock
@@ -34,6 +35,8 @@ _INLINE = {
     "wbr",
 }
 _HTML = _BLOCKS | _INLINE
+_AROUND_PARAGRAPHS = _BLOCKS | {"del", "s", "strike", "span"}
+_OPTION = re.compile(r"\{[^{}]{1,300}\}")
 _JSX_STYLE = re.compile(r"style=\{\{(.*?)\}\}", re.S)
 
 
@@ -52,7 +55,7 @@ def line_of_tags(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     at = begin = state.bMarks[start] + state.tShift[start]
     if state.is_code_block(start) or not (tag := _TAG.match(state.src, at)):
         return False
-    if tag["name"].lower() not in _BLOCKS and not tag["name"][0].isupper():
+    if tag["name"].lower() not in _AROUND_PARAGRAPHS and not tag["name"][0].isupper():
         return False
     while tag:
         at = tag.end()
@@ -96,17 +99,23 @@ def settle(state: StateCore) -> None:
             alike.append(token)
         elif tag["ends"] and alike:
             token.meta["is_paired"] = alike.pop().meta["is_paired"] = True
+    labels: dict[str, str] = {}  # Docusaurus may list them apart from the tabs, by value.
     for token in tokens:
-        token.type = "html_inline"
-        token.content = _written(token.meta["tag"], is_paired="is_paired" in token.meta)
+        tag, token.type = token.meta["tag"], "html_inline"
+        if tag["name"] == "Tabs":
+            options = (
+                containers.arguments(each.replace(":", "=")) for each in _OPTION.findall(tag[0])
+            )
+            labels |= {e["value"]: e["label"] for e in options if e.keys() >= {"value", "label"}}
+        token.content = _written(tag, labels, is_paired="is_paired" in token.meta)
 
 
-def _written(tag: re.Match[str], *, is_paired: bool) -> str:
+def _written(tag: re.Match[str], labels: Mapping[str, str], *, is_paired: bool) -> str:
     name, attributes = tag["name"], tag["attributes"]
     is_markup = is_paired or bool(tag["empty"]) or "=" in attributes
     is_component = name[0].isupper() and not (name.isupper() and name.lower() in _HTML)
     if is_component and name.lower() not in _NEED_NO_END | {"table", "div", "span"} and is_markup:
-        return _component(tag, is_paired=is_paired)
+        return _component(tag, labels, is_paired=is_paired)
     stands_alone = name.lower() in _NEED_NO_END or tag["ends"] or "hidden" in attributes.split()
     if name.lower() not in _HTML or not (is_markup or stands_alone):
         return escape(tag[0])
@@ -115,9 +124,11 @@ def _written(tag: re.Match[str], *, is_paired: bool) -> str:
     return _JSX_STYLE.sub(_css, tag[0]).replace("className=", "class=") + ending
 
 
-def _component(tag: re.Match[str], *, is_paired: bool) -> str:
+def _component(tag: re.Match[str], labels: Mapping[str, str], *, is_paired: bool) -> str:
     """What is inside a component is shown, and so is its title."""
     name, given = tag["name"], containers.arguments(tag["attributes"])
+    if given.get("value") in labels:
+        given.setdefault("label", labels[given["value"]])
     if is_paired and containers.is_one(name):
         return containers.CLOSING if tag["ends"] else containers.opening(name, given)
     said = (given.get(key) for key in ("title", "label", "text", "description", "caption"))

@@ -16,7 +16,7 @@ from ingest.formats.writing import Block, Item
 from knowledge.text.markup import plain
 
 _CODE_STYLES = {"source code", "code", "html preformatted", "preformatted text", "code block"}
-_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # "Fallback" repeats its neighbour for older programs. The names that end in Pr hold settings.
 _NOT_SHOWN = re.compile(r"del|moveFrom|Fallback|rt|\w+Pr")
 _POSITIONS: dict[str, Position] = {"superscript": "raised", "subscript": "lowered"}
@@ -105,7 +105,7 @@ class _Reader:
             return [*heading, *paragraph.after]
         if numbered and numbered[1]:
             return [Item(*numbered, text), *paragraph.after]
-        return [*writing.paragraphs(text), *paragraph.after]
+        return [*writing.typed(text), *paragraph.after]
 
     def _inline(self, parent: Element, paragraph: _Paragraph, look: Span) -> None:
         for element in parent:

@@ -113,7 +113,7 @@ class _Reader:
             heading = writing.heading(level, f"{mark.strip('-')} {text.replace('**', '')}")
             self.title = self.title or (plain(writing.on_one_line(heading)) if is_title else "")
             return [*heading, *after]
-        return [*([Item(*item, text)] if item and item[1] else writing.paragraphs(text)), *after]
+        return [*([Item(*item, text)] if item and item[1] else writing.typed(text)), *after]
 
     def _list(self, element: Element) -> Iterator[Block | Item]:
         style = attribute(element, "style-name")

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
 from pptx import Presentation
@@ -26,6 +27,7 @@ from ingest.formats.writing import Block, Item
 from knowledge.text.markup import plain
 
 _ON_EVERY_SLIDE = ("ftr", "sldNum", "dt", "hdr")
+_LEVEL = 100_000  # About 3 mm. Shapes are placed by hand.
 _COUNTER_STYLES = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 _COUNTER_SHAPES = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
 
@@ -57,7 +59,7 @@ class _Slide:
         self._grids = grids
 
     def shapes(self, shapes: Iterable[Any]) -> Iterator[Block]:
-        for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
+        for shape in _in_reading_order(shapes):
             element = shape.element
             is_hidden = attribute(first(element, "*/cNvPr"), "hidden") in ("1", "true")
             if is_hidden or attribute(first(element, "*/nvPr/ph"), "type") in _ON_EVERY_SLIDE:
@@ -136,6 +138,26 @@ class _Slide:
             for at, row in enumerate(children(table, "tr"))
         ]
         return self._grids.table(rows)
+
+
+def _in_reading_order(shapes: Iterable[Any]) -> list[Any]:
+    """Row by row. But where a row of names stands over a row of figures, each column is a card."""
+    rows: list[list[Any]] = []
+    for shape in sorted(shapes, key=lambda shape: shape.top or 0):
+        if not rows or (shape.top or 0) - (rows[-1][0].top or 0) > _LEVEL:
+            rows.append([])
+        rows[-1].append(shape)
+    found: list[Any] = []
+    by_place = (sorted(row, key=lambda shape: shape.left or 0) for row in rows)
+    for width, run in groupby(by_place, len):
+        alike = list(run)
+        figures = [[bool(re.search(r"\d", getattr(e, "text", ""))) for e in row] for row in alike]
+        are_cards = width > 1 and not any(figures[0]) and any(map(all, figures[1:]))
+        are_cards |= width > 2 and len(alike) > 1 and not any(map(any, figures))
+        found += [
+            each for line in (zip(*alike, strict=True) if are_cards else alike) for each in line
+        ]
+    return found
 
 
 def _is_off(shape: Any, width: int | None, height: int | None) -> bool:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median, median_high
 
 from ingest.formats.pdf.layout import Line, Rule, Word
-from ingest.formats.pdf.table import Table
+from ingest.formats.pdf.table import Column, Table, cells_of, is_a_figure, keeps_apart, merged_with
 
 LIST_MARK = re.compile(
     r"[•◦▪■●○·‣–*-]|o|\(?(?:\d{1,3}|[a-z]|[ivx]{1,5})[.)]|\d{1,3}(?:\.\d{1,3})+\.?"
@@ -17,8 +17,6 @@ _FARTHEST_ROW = 4  # Times the type size, between baselines.
 _WRAPPED = 1.55  # The same, for two lines of one cell.
 _MOST_WRAPPED = 8
 _PROSE_WORDS = 7  # Where every column has so many to a line, they are columns of text.
-
-_Column = tuple[float, float]
 
 
 def lines_and_tables(lines: Sequence[Line], rules: Sequence[Rule]) -> Iterator[Line | Table]:
@@ -30,7 +28,7 @@ def lines_and_tables(lines: Sequence[Line], rules: Sequence[Rule]) -> Iterator[L
         if sum(len(each.phrases) > 1 for each in run) < 2:
             yield from (each for line in run for each in _by_type_size(line))
         elif _is_prose(run, columns):
-            cells = [_cells(line, columns) for line in run]
+            cells = [cells_of(line, columns) for line in run]
             yield from (
                 Line(cell) for column in zip(*cells, strict=True) for cell in column if cell
             )
@@ -55,19 +53,19 @@ def _by_type_size(line: Line) -> list[Line]:
     return line.phrases if has_cells(line) and max(sizes) > min(sizes) * 1.3 else [line]
 
 
-def _extent(lines: Sequence[Line], start: int) -> tuple[int, list[_Column]]:
+def _extent(lines: Sequence[Line], start: int) -> tuple[int, list[Column]]:
     """Where the table that starts at this line ends, and the reach of each of its columns."""
     if not has_cells(lines[start]):
         return start + 1, []
-    columns, end = _merged([], lines[start]), start + 1
+    columns, end = merged_with([], lines[start]), start + 1
     size, is_interrupted = lines[start].main.size, False
     for at in range(start + 1, len(lines)):
-        line, wider = lines[at], _merged(columns, lines[at])
+        line, wider = lines[at], merged_with(columns, lines[at])
         gap = (line.main.baseline - lines[at - 1].main.baseline) / size
         if gap > _FARTHEST_ROW or line.main.size > size * 1.15 or at - end > _MOST_WRAPPED:
             break
         if len(line.phrases) == 1:
-            fits = _keeps_apart(columns, wider) and len(wider) == len(columns)
+            fits = keeps_apart(columns, wider) and len(wider) == len(columns)
             if not fits and line.main.size > size * 0.95 and (gap > _WRAPPED or len(columns) < 3):
                 break
             if gap <= _WRAPPED and end == at and line.left > columns[0][1]:
@@ -76,9 +74,10 @@ def _extent(lines: Sequence[Line], start: int) -> tuple[int, list[_Column]]:
             is_interrupted |= not fits or gap > _WRAPPED
             continue
         if at == start + 1 and len(line.phrases) > len(columns) >= len(wider) > 1:
-            wider = _merged([], line)  # The first line names groups of columns.
+            wider = merged_with([], line)  # The first line names groups of columns.
         elif (
-            not _keeps_apart(columns, wider)
+            not keeps_apart(columns, wider)
+            or (lines[start].is_bold and _is_a_header(line) and not lines[at - 1].is_bold)
             or (is_interrupted and _starts_anew(line, columns))
             or (len(wider) > len(columns) + 1 and gap > _WRAPPED)
         ):
@@ -87,49 +86,29 @@ def _extent(lines: Sequence[Line], start: int) -> tuple[int, list[_Column]]:
     return end, columns
 
 
-def _starts_anew(line: Line, columns: Sequence[_Column]) -> bool:
-    return line.is_bold or not len(line.phrases) == len(_merged(columns, line)) == len(columns)
+def _is_a_header(line: Line) -> bool:
+    """A bold row with figures is a total."""
+    amounts = (each for each in line.phrases if is_a_figure(each.words))
+    return line.is_bold and all(re.fullmatch(r"(19|20)\d\d", each.text) for each in amounts)
 
 
-def _merged(columns: Sequence[_Column], line: Line) -> list[_Column]:
-    merged: list[_Column] = []
-    for left, right in sorted([*columns, *((each.left, each.right) for each in line.phrases)]):
-        if merged and left <= merged[-1][1]:
-            left, before = merged.pop()
-            right = max(right, before)
-        merged.append((left, right))
-    return merged
+def _starts_anew(line: Line, columns: Sequence[Column]) -> bool:
+    return line.is_bold or not len(line.phrases) == len(merged_with(columns, line)) == len(columns)
 
 
-def _keeps_apart(columns: Sequence[_Column], wider: Sequence[_Column]) -> bool:
-    return all(sum(left <= each[0] <= right for each in columns) < 2 for left, right in wider)
-
-
-def _is_prose(lines: Sequence[Line], columns: Sequence[_Column]) -> bool:
-    by_column = zip(*(_cells(line, columns) for line in lines), strict=True)
+def _is_prose(lines: Sequence[Line], columns: Sequence[Column]) -> bool:
+    by_column = zip(*(cells_of(line, columns) for line in lines), strict=True)
     lengths = ([sum(len(w.text.split()) for w in c) for c in each if c] for each in by_column)
     return all(each and median(each) >= _PROSE_WORDS for each in lengths)
 
 
-def _cells(line: Line, columns: Sequence[_Column]) -> list[list[Word]]:
-    cells: list[list[Word]] = [[] for _ in columns]
-    for phrase in line.phrases:
-        overlaps = [min(phrase.right, right) - max(phrase.left, left) for left, right in columns]
-        covered = [at for at, each in enumerate(overlaps) if each > 0]
-        if len(line.phrases) == 1:  # A remark across the table belongs where it starts.
-            covered = covered[:1]
-        for at in covered or [overlaps.index(max(overlaps))]:
-            cells[at] = cells[at] + phrase.words if cells[at] else phrase.words
-    return cells
-
-
 def _rows(
-    lines: Sequence[Line], columns: Sequence[_Column], rules: Sequence[Rule]
+    lines: Sequence[Line], columns: Sequence[Column], rules: Sequence[Rule]
 ) -> list[list[list[Word]]]:
     """Gather lines into rows, since a cell's text may run over several."""
     gaps = [after.main.baseline - before.main.baseline for before, after in pairwise(lines)]
     ruled = [_is_ruled(before, after, rules) for before, after in pairwise(lines)]
-    rows, rest = [_cells(lines[0], columns)], [_cells(each, columns) for each in lines[1:]]
+    rows, rest = [cells_of(lines[0], columns)], [cells_of(each, columns) for each in lines[1:]]
     # A line that starts in the first column and has several cells mostly starts a row.
     starts = [at for at, cells in enumerate(rest) if cells[0] and sum(map(bool, cells)) > 1]
     row_gap = median_high([gaps[at] for at in starts] or [0])
@@ -141,7 +120,7 @@ def _rows(
         goes_on = has_ruled_rows or row_gap > gap * 1.2 or is_out_of_step or _reads_on(cells, above)
         is_remark = bool(cells[0]) and line.phrases[0].right > columns[1][0]
         pairs = list(zip(above, cells, strict=True))
-        has_second_figure = any(_is_a_figure(old) and _is_a_figure(new) for old, new in pairs)
+        has_second_figure = any(is_a_figure(old) and is_a_figure(new) for old, new in pairs)
         if is_near and goes_on and not has_second_figure and not is_remark:
             rows[-1] = [old + new if new else old for old, new in pairs]
         else:
@@ -153,7 +132,7 @@ def _reads_on(cells: Sequence[Sequence[Word]], above: Sequence[Sequence[Word]]) 
     """True if its words show that a line goes on with the cells above it."""
     filled = [each for each in cells if each]
     if len(filled) == 1 and not cells[0]:
-        return not _is_a_figure(filled[0])
+        return not is_a_figure(filled[0])
     starts_small = all(each[0].text[0].islower() for each in filled)
     return starts_small and len(filled) < sum(map(bool, above))
 
@@ -165,10 +144,6 @@ def _without_strays(rows: list[list[list[Word]]]) -> list[list[list[Word]]]:
             for row in rows:
                 row[at - 1 : at + 1] = [row[at - 1] or row[at]]
     return rows
-
-
-def _is_a_figure(cell: Sequence[Word]) -> bool:
-    return bool(re.fullmatch(r"\W{0,2}\d[\d.,:/ -]*\W{0,2}", " ".join(e.text for e in cell)))
 
 
 def _is_ruled(before: Line, after: Line, rules: Sequence[Rule]) -> bool:

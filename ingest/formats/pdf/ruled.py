@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from ingest.formats.pdf import banded
 from ingest.formats.pdf.aligned import has_cells
 from ingest.formats.pdf.layout import Rule, Sheet, Word, lines_of
 from ingest.formats.pdf.table import Table
@@ -21,11 +22,18 @@ _Place = tuple[int, int]
 def take_tables(sheet: Sheet) -> list[Table]:
     """Find the page's ruled tables, and take their words off the page."""
     found = []
-    for across, down in _grids(_joined(sheet.across), _joined(sheet.down)):
+
+    def take(table: Table) -> None:
+        taken = set(map(id, table.words))
+        sheet.words = [each for each in sheet.words if id(each) not in taken]
+        found.append(table)
+
+    rules = _joined(sheet.across)
+    for across, down in _grids(rules, _joined(sheet.down)):
         if table := _Grid(across, down).table(sheet.words):
-            taken = set(map(id, table.words))
-            sheet.words = [each for each in sheet.words if id(each) not in taken]
-            found.append(table)
+            take(table)
+    for table in banded.tables(rules, sheet.words):
+        take(table)
     return found
 
 

@@ -18,7 +18,7 @@ _TOKEN = re.compile(
     rb"|(?P<text>(?:[^\\{}\r\n]++|\\'[0-9a-fA-F]{2}|[\r\n]++)++)"
 )
 _CHARACTERS = {
-    "tab": " ",
+    "tab": "\t",
     "line": "\n",
     "emdash": "—",
     "endash": "–",
@@ -241,5 +241,5 @@ class _Reader:
         if self._heading:
             found += writing.heading(self._heading, f"{mark.strip('-')} {text.replace('**', '')}")
         else:
-            found += [Item(self._level, mark, text)] if mark else writing.paragraphs(text)
+            found += [Item(self._level, mark, text)] if mark else writing.typed(text)
         found += writing.paragraphs(spans.line(paragraph.notes))

@@ -3,10 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ingest.formats import Page, tables, writing
+from ingest.formats import Page, writing
+from ingest.formats.sheets import layout
 from knowledge.errors import FormatError
 
 MAX_CELLS = 5_000_000
+_WIDEST_MERGE = 200
+_WORTH_REPEATING = 100  # Characters.
 _TOO_VAST = f"a sheet spans more than the limit of {MAX_CELLS:,} cells"
 
 
@@ -23,15 +26,17 @@ class Sheet:
     """The rows and the columns of each merged cell."""
     text_boxes: list[str] = field(default_factory=list)
 
-    def put(self, row: int, column: int, text: str) -> None:
+    def put(self, row: int, column: int, text: str, *, is_bold: bool = False) -> None:
         if text := writing.on_one_line(writing.paragraphs(text)):
-            self.cells.setdefault(row, {})[column] = text
+            self.cells.setdefault(row, {})[column] = writing.bold(text) if is_bold else text
 
 
 def page(sheets: Iterable[Sheet], author: str = "", unread: Iterable[str] = ()) -> Page:
     parts = []
     for sheet in sheets:
-        if text := "\n\n".join(filter(None, [tables.sheet(_visible(sheet)), *sheet.text_boxes])):
+        if text := "\n\n".join(
+            filter(None, [layout.to_markdown(_visible(sheet)), *sheet.text_boxes])
+        ):
             parts.append(f"## {writing.escaped(' '.join(sheet.name.split()))}\n\n{text}")
     return Page("\n\n".join(parts), author=author, unread=tuple(unread))
 
@@ -57,16 +62,21 @@ def _visible(sheet: Sheet) -> list[list[str]]:
 
 
 def _spread_merged_cells(sheet: Sheet) -> None:
-    """A merged cell holds for each of its rows, and shows even if its own column is hidden."""
+    """A merged cell holds for each of its rows and columns. A title is written only once."""
     last_row, work = max(sheet.cells, default=0), 0
+    left_edge = min((at for own in sheet.cells.values() for at in own), default=0)
     for rows, columns in sheet.merged:
-        text = sheet.cells.get(rows.start, {}).pop(columns.start, "")
-        shown = next((each for each in columns if each not in sheet.hidden_columns), None)
+        own = sheet.cells.get(rows.start, {})
+        if not (text := own.pop(columns.start, "")):
+            continue
+        is_a_title = (not own and columns.start == left_edge) or len(text) > _WORTH_REPEATING
+        shown = [at for at in columns[:_WIDEST_MERGE] if at not in sheet.hidden_columns]
+        spread = dict.fromkeys(shown[:1] if is_a_title else shown, text)
         covered = range(rows.start, min(rows.stop, last_row + 1))
-        check_size(work := work + len(covered) + (shown or columns.stop) - columns.start)
-        for row in covered if text and shown is not None else ():
+        check_size(work := work + len(covered) * max(len(spread), 1))
+        for row in covered:
             if row == rows.start or sheet.cells.get(row):
-                sheet.cells[row][shown or 0] = text
+                sheet.cells[row].update(spread)
 
 
 def _with_gaps(used: Iterable[int], hidden: set[int]) -> list[int]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ingest.formats import Page, sheets, spans
+from ingest.formats import Page, sheets, spans, writing
 from ingest.formats.open_text import Styles
 from ingest.formats.package import (
     Element,
@@ -54,11 +54,14 @@ def _sheet(table: Element, styles: Styles) -> Sheet:
             sheets.check_size(filled := filled + len(rows) * len(columns))
             for row in rows:
                 for column in columns:
-                    sheet.put(row, column, text)
+                    sheet.put(row, column, text, is_bold=bool(look and look.is_bold))
             down, across = (number(cell, f"number-{e}-spanned", 1) for e in ("rows", "columns"))
             if down > 1 or across > 1:
                 top, left = rows.start, columns.start
                 sheet.merged.append((range(top, top + down), range(left, left + across)))
+    for shape in (*descendants(table, "custom-shape"), *descendants(table, "text-box")):
+        lines = (spans.line(styles.spans(each, Span(""))) for each in children(shape, "p"))
+        sheet.text_boxes += [each.text for each in writing.paragraphs("\n".join(lines))]
     return sheet
 
 

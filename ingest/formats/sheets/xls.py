@@ -36,7 +36,8 @@ def _sheet(book: Any, source: Any) -> Sheet:
         for column, cell in enumerate(cells):
             if cell.value != "":
                 runs = source.rich_text_runlist_map.get((row, column), [])
-                sheet.put(row, column, _shown(book, cell, runs))
+                font = book.font_list[book.xf_list[cell.xf_index].font_index]
+                sheet.put(row, column, _shown(book, cell, runs), is_bold=font.weight > 500)
     return sheet
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from ingest.formats import Page, sheets, spans, writing
 from ingest.formats.package import (
@@ -27,6 +28,12 @@ _Runs = list[tuple[Span, bool | None]]
 """A cell's text. Beside each span: whether it is struck out, or None if its cell decides that."""
 
 
+class _Style(NamedTuple):
+    number_format: str = ""
+    is_struck: bool = False
+    is_bold: bool = False
+
+
 def parse(data: bytes) -> Page:
     book = _Workbook(package := Package(data))
     return sheets.page(book.sheets(), package.author, book.unread)
@@ -38,6 +45,8 @@ class _Workbook:
         part = package.targets("")["officeDocument"]
         self._root, self._targets = package.xml(part), package.targets(part)
         self._is_1904 = attribute(first(self._root, "workbookPr"), "date1904") in ("1", "true")
+        self._is_uncalculated = attribute(first(self._root, "calcPr"), "fullCalcOnLoad") == "1"
+        """A program that cannot calculate has put 0 for each result, and left it to Excel."""
         strings = self._targets.get("sharedStrings")
         self._strings = [_runs(each) for each in package.stream(strings, "si")] if strings else []
         styles = package.xml(self._targets.get("styles", ""))
@@ -45,13 +54,14 @@ class _Workbook:
             number(each, "numFmtId"): each.get("formatCode", "")
             for each in children(styles, "numFmts/numFmt")
         }
-        fonts = enumerate(children(styles, "fonts/font"))
-        struck = {at for at, font in fonts if is_on(first(font, "strike"))}
+        fonts = dict(enumerate(children(styles, "fonts/font")))
         self._styles = {
-            str(at): (codes.get(number(each, "numFmtId"), ""), number(each, "fontId") in struck)
+            str(at): _Style(
+                codes.get(number(each, "numFmtId"), ""),
+                *(is_on(first(fonts.get(number(each, "fontId")), key)) for key in ("strike", "b")),
+            )
             for at, each in enumerate(children(styles, "cellXfs/xf"))
         }
-        """By number, a style's number format and whether it strikes text out."""
         self.unread: dict[str, None] = {}
 
     def sheets(self) -> Iterator[Sheet]:
@@ -88,15 +98,20 @@ class _Workbook:
             if not len(cell):
                 continue
             value, kind = cell.findtext("{*}v"), cell.get("t", "n")
-            if not value and kind != "str" and first(cell, "f") is not None:
+            is_unknown = (not value and kind != "str") or (value == "0" and self._is_uncalculated)
+            if is_unknown and first(cell, "f") is not None:
                 self.unread["formulas that were saved without their results"] = None
-            code, is_struck = self._styles.get(cell.get("s", "0"), ("", False))
+                continue
+            code, is_struck, is_bold = self._styles.get(cell.get("s", "0"), _Style())
             if kind == "inlineStr" or (kind == "s" and value):
                 runs = self._strings[int(value)] if kind == "s" else _runs(first(cell, "is"))
                 shown = (each for each, own in runs if not (is_struck if own is None else own))
-                sheet.put(row, column, number_formats.shown_text(spans.line(shown), code))
+                text = number_formats.shown_text(spans.line(shown), code)
+                sheet.put(row, column, text, is_bold=is_bold)
             elif value and not is_struck:
-                sheet.put(row, column, writing.escaped(self._shown(value, kind, code)))
+                sheet.put(
+                    row, column, writing.escaped(self._shown(value, kind, code)), is_bold=is_bold
+                )
 
     def _shown(self, value: str, kind: str, code: str) -> str:
         if kind == "n":

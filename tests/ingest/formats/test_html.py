@@ -37,10 +37,16 @@ def test_only_what_is_shown_and_not_struck_out_is_read(page):
         ('£10<sup><a href="#n">[2]</a></sup>', "£10 ²"),
         ('7<span style="vertical-align:super">3</span> days', "7 ³ days"),
         ("12 m<sup>2</sup> of CO<sub>2</sub>, or 10<sup>6</sup>", "12 m² of CO₂, or 10⁶"),
+        ('£35<i style="position:relative;top:-.4em;font-size:70%">4</i>', "£35 ⁴"),
+        (
+            '<i style="display:block">Hall 3</i><i style="display:block">12 desks</i>',
+            "Hall 3\n\n12 desks",
+        ),
+        ('<p style="display:flex"><i>Hall 3</i><i>12 desks</i>', "Hall 3 12 desks"),
         ("the 1<sup>st</sup> of 40<sup>b</sup>", "the 1st of 40^b"),
     ],
 )
-def test_raised_text_never_runs_into_its_neighbour(written, seen):
+def test_figure_never_runs_into_its_neighbour(written, seen):
     assert read("a.html", written) == seen
 
 
@@ -105,3 +111,9 @@ async def test_small_page_of_nested_tables_gives_a_small_text_or_is_refused(span
         assert len((await isolated.parse("a.html", page.encode())).markdown) < 200_000
     except FormatError as error:
         assert "nested tables" in str(error)
+
+
+@pytest.mark.parametrize("body", ["<main>25 days</main>", "<p>25 days"])
+def test_header_with_the_pages_only_heading_is_read_without_its_links(body):
+    page = f"<header><nav>Home</nav><h1>Leave</h1>From May</header>{body}"
+    assert read("a.html", page) == "# Leave\n\nFrom May\n\n25 days"

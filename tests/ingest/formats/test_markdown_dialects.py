@@ -2,6 +2,7 @@
 
 import pytest
 
+from ingest.formats import files
 from tests.files import passages, read
 
 TABS = {
@@ -14,6 +15,10 @@ TABS = {
     "MkDocs": '=== "Lyon"\n\n    Bus 4.\n\n=== "Graz"\n    Tram 9.',
     "Hugo": '{{< tabs >}}\n{{% tab "Lyon" %}}\nBus 4.\n{{% /tab %}}\n'
     '{{< tab name="Graz" >}}Tram 9.{{< /tab >}}\n{{< /tabs >}}',
+    "Hextra": '{{< tabs items="Lyon, Graz" >}}\n{{< tab >}}Bus 4.{{< /tab >}}\n'
+    "{{< tab >}}Tram 9.{{< /tab >}}\n{{< /tabs >}}",
+    "values": "<Tabs values={[{label: 'Lyon', value: 'l'}, {value: 'g', label: 'Graz'}]}>\n"
+    '<TabItem value="l">Bus 4.</TabItem>\n<TabItem value="g">Tram 9.</TabItem>\n</Tabs>',
     "blocks": "/// tab | Lyon\nBus 4.\n///\n\n/// tab | Graz\nTram 9.\n///",
     "details": "<details><summary>Lyon</summary>\n\nBus 4.\n\n</details>\n"
     "<details>\n<summary>Graz</summary>\nTram 9.\n</details>",
@@ -65,13 +70,15 @@ def test_hint_keeps_its_label_which_covers_nothing_else(written, label):
         'Pay <span style="display:none">90</span> <s>80</s> 60',
         "Pay <span style={{textDecoration: 'line-through'}}>90</span> ==60==",
         "<div hidden>\n\n90\n\n</div>\n\nPay 60",
+        "<del>\n\n90\n\n</del>\n\nPay {~~80~>60~~}",
+        "<table><tr><th data-hidden>90<th>Pay 60</table>",
         "<aside>\nPay 60\n</aside>",
         "<iframe src='x' />\n\nPay 60\n\n<!-- 90",
         "Pay 60 ![[chart.png]] ![][image1]\n\n[image1]: <data:image/png;base64,"
         + "QUJD" * 9999
         + ">",
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_what_its_site_does_not_show_is_left_out(written):
     assert read("a.md", written).strip() == "Pay 60"
@@ -84,6 +91,7 @@ def test_what_its_site_does_not_show_is_left_out(written):
         "Add a <script> tag, a <title> and a <table>.",
         "Write to <First Last> at <time>.",
         "It is 100%% sure, and <!-- is no comment.",
+        "Start with Dear {{first name}}.",
         "import duties are paid by us.",
         "Test it with [[ -f x ]], or [^a-z].",
     ],
@@ -100,3 +108,14 @@ def test_footnote_is_a_mark_and_its_text_is_kept():
 def test_front_matter_of_nested_aliases_is_not_unfolded():
     levels = "".join(f"k{n + 1}: &k{n + 1} [{f'*k{n},' * 9}]\n" for n in range(20))
     assert read("a.md", f"---\nk0: &k0 [x]\n{levels}tags: *k20\n---\nText") == "Text"
+
+
+def test_title_of_a_hint_stands_before_each_of_its_paragraphs():
+    assert read("a.md", ":::note[Interns]\nAsk first.\n\nPay is 60.\n:::\n\nPay is 90.") == (
+        "**Interns:** Ask first.\n\n**Interns:** Pay is 60.\n\nPay is 90."
+    )
+
+
+def test_what_only_its_site_could_fill_in_is_named():
+    page = files.parse("a.md", b'Pay {{ site.pay }}.\n\n{% include "rates.md" %}')
+    assert page.unread == ("files that it includes", "values that its site fills in")

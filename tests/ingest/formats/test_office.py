@@ -95,6 +95,20 @@ def test_word_footnote_follows_its_paragraph_and_boxes_show_their_ticks():
     )
 
 
+def test_columns_that_are_typed_with_tabs_are_a_table():
+    lines = ("Band\tFrom\tTo", "B1\t\t400")
+    body = "".join(paragraph("<w:r><w:tab/></w:r>".join(map(run, e.split("\t")))) for e in lines)
+    assert read("a.docx", made.word_from_xml(body)).endswith("| B1 |  | 400 |")
+
+
+def test_cards_on_a_slide_are_read_one_after_the_other():
+    presentation = pptx.Presentation()
+    slide = presentation.slides.add_slide(presentation.slide_layouts[6])
+    for n, text in enumerate(["Bus", "Taxi", "4 euros", "30 euros"]):
+        slide.shapes.add_textbox(n % 2 * 10**6, n // 2 * 10**6, 10**5, 10**5).text = text
+    assert read("a.pptx", made.saved(presentation)).endswith("Bus\n\n4 euros\n\nTaxi\n\n30 euros")
+
+
 def deck():
     presentation = pptx.Presentation()
     slide = presentation.slides.add_slide(presentation.slide_layouts[1])
@@ -127,7 +141,7 @@ def test_slide_has_its_numbers_and_chart_data_and_nothing_that_is_not_shown():
 
 def test_libreoffice_text_has_its_numbers_and_notes_and_nothing_hidden():
     styles = (
-        '<style:style style:name="S"><style:text-properties style:text-line-through-style="solid"/>'
+        '<style:style style:name="S"><style:text-properties style:text-line-through-type="single"/>'
         '</style:style><text:list-style style:name="L">'
         '<text:list-level-style-number text:level="1" '
         'style:num-format="1" style:num-suffix="."/></text:list-style>'

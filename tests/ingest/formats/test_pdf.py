@@ -19,6 +19,10 @@ STYLES = getSampleStyleSheet()
 RULES = {
     "boxes": [("GRID", (0, 0), (-1, -1), 0.5, "black")],
     "lines across": [("LINEBELOW", (0, 0), (-1, -1), 0.5, "black")],
+    "centred": [
+        ("LINEBELOW", (0, 0), (-1, -1), 0.5, "black"),
+        ("VALIGN", (0, 0), (-1, -1), "MIDDLE"),
+    ],
     "none": [("ALIGN", (2, 1), (2, -1), "RIGHT")],
 }
 
@@ -50,7 +54,7 @@ def test_table_keeps_its_rows_and_its_header_on_every_page(rules):
     table = Table(
         [["Place", "Hours", "Desks"], *rows],
         [90, 120, 90],
-        style=[*rules, ("VALIGN", (0, 0), (-1, -1), "TOP")],
+        style=[("VALIGN", (0, 0), (-1, -1), "TOP"), *rules],
     )
     lines = read("a.pdf", typeset(text("Our sites are these."), table)).split("\n")
     expected = [f"| Site {n} | Open on weekdays and by appointment | {n * 7} |" for n in range(40)]

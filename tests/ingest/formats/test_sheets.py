@@ -5,6 +5,7 @@ import io
 
 import openpyxl
 import pytest
+import xlsxwriter
 import xlwt
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
@@ -97,6 +98,31 @@ def test_tables_side_by_side_keep_their_own_headers():
     )
 
 
+def test_table_beside_another_may_start_lower():
+    rows = [["Site", "Desks"], ["Graz", 14, None, "Band", "Car"], ["Lyon", 30, None, "B1", 300]]
+    assert read("a.xlsx", made.workbook(rows)).endswith(
+        "| Band | Car |\n| --- | --- |\n| B1 | 300 |"
+    )
+
+
+def test_merged_names_of_groups_join_the_header():
+    rows = [["Site", "Bus", None, "Taxi"], [None, 2025, 2026, 2025, 2026], ["Graz", 1, 2, 8, 9]]
+    text = read("a.xlsx", made.workbook(rows, ["A1:A2", "B1:C1", "D1:E1"]))
+    assert "| Site | Bus 2025 | Bus 2026 | Taxi 2025 | Taxi 2026 |" in text
+
+
+def test_after_an_empty_row_only_a_bold_row_starts_another_table():
+    book = openpyxl.Workbook()
+    rows = [["Site", "Desks"], ["Graz", 14], [], ["Bern", "none"], [], ["Band", 2026], ["B1", 300]]
+    for row in rows:
+        book.active.append(row)
+    for cell in (*book.active[1], *book.active[6]):
+        cell.font = Font(bold=True)
+    assert read("a.xlsx", made.saved(book)).endswith(
+        "| Graz | 14 |\n| Bern | none |\n\n| Band | 2026 |\n| --- | --- |\n| B1 | 300 |"
+    )
+
+
 def test_empty_column_inside_one_table_does_not_part_it():
     rows = [
         ["Site", "Land", None, "Q1", "Q2"],
@@ -124,6 +150,13 @@ def test_date_is_a_date_and_a_formula_with_no_result_is_named():
 def test_stray_quote_in_a_csv_is_refused_with_its_line(rows):
     with pytest.raises(FormatError, match="line 2 opens a quote"):
         read("a.csv", f"item,size,price\n{rows}")
+
+
+def test_zero_that_stands_in_for_a_result_is_not_read():
+    with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
+        book.add_worksheet().write_row(0, 0, ["Total", "=40+2"])
+    page = files.parse("a.xlsx", buffer.getvalue())
+    assert "0" not in page.markdown and page.unread
 
 
 def test_quoted_line_end_and_a_bare_inch_sign_are_read():
