@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ingest.formats import Page, html, markdown, writing
-from ingest.formats.text import decode
+from ingest.formats.text import COLOUR_CODE, decode
 
 _LONGEST_OUTPUT = 5000  # More is a log, which would crowd out the notebook's own words.
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def parse(data: bytes) -> Page:
@@ -40,7 +39,7 @@ def _cell(cell: dict[str, Any], language: str, unread: dict[str, None]) -> Itera
         elif "text/markdown" in forms:
             yield markdown.as_seen(forms["text/markdown"])
         elif not any(kind.startswith("image/") for kind in forms):
-            text = _COLOUR.sub("", forms.get("text/plain") or "".join(output.get("text", "")))
+            text = COLOUR_CODE.sub("", forms.get("text/plain") or "".join(output.get("text", "")))
             if len(text) > _LONGEST_OUTPUT:
                 text = text[:_LONGEST_OUTPUT].rpartition("\n")[0]
                 unread["the rest of a long output"] = None

@@ -11,6 +11,8 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"),
     *("cp1251", "koi8-r", "cp1253", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,40}m")
+"""A terminal's, as a saved log holds them."""
 _BINARY = "it holds binary data, not text"
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff]")
 
@@ -26,7 +28,7 @@ def decode(data: bytes) -> str:
     found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
     if not found["encoding"]:
         raise FormatError(_BINARY)
-    text = data.decode(found["encoding"], errors="replace")
+    text = COLOUR_CODE.sub("", data.decode(found["encoding"], errors="replace"))
     cleaned = _CONTROL.sub("", text)
     if len(text) - len(cleaned) > max(4, len(text) // 20):
         raise FormatError(_BINARY)

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from ingest.chunk import chunk
-from ingest.formats import allowance, files, isolated, storage
+from ingest.formats import allowance, files, isolated, notion_blocks, storage
 from ingest.formats.package import MAX_UNPACKED_BYTES
 from knowledge.document import Document
 from knowledge.errors import DocumentError
@@ -231,6 +231,13 @@ PAGE_LINK = '<ac:link><ri:page ri:content-title="Pay (2026)" ri:space-key="FIN"/
             "</ac:adf-content></ac:adf-node><ac:adf-fallback>Once</ac:adf-fallback></ac:adf-extension>",
             "Once",
         ),
+        (
+            '<p>Pay <span style="text-decoration: line-through;">90</span> 60<sup>2</sup></p>',
+            "Pay 60 ²",
+        ),
+        (macro("excerpt", BODY, hidden="true") + macro("show-if", BODY, group="hr"), ""),
+        (macro("ui-tab", BODY, title="Lyon") + "<p>All</p>", "**Lyon**\n\nMind it\n\n---\n\nAll"),
+        ('<p>Car <ac:emoticon ac:name="cross"/></p>', "Car ✗"),
         (macro("toc", maxLevel="2") + "<ac:placeholder>Type here</ac:placeholder>", ""),
         (
             "<h2>Q&amp;A: Pay</h2><h2>Q&amp;A: Pay</h2>",
@@ -241,3 +248,19 @@ PAGE_LINK = '<ac:link><ri:page ri:content-title="Pay (2026)" ri:space-key="FIN"/
 def test_confluence_storage_format(written, markdown):
     setting = storage.Setting("https://w", "HR", "Page", "1", True, {"u1": "Ana"})
     assert storage.to_markdown(written, setting) == markdown
+
+
+def test_notion_keeps_numbers_and_labels_and_nothing_that_is_struck_out():
+    def block(kind, *pieces, **more):
+        return {"type": kind, kind: {"rich_text": list(pieces)}, **more}
+
+    struck = {"plain_text": "90", "annotations": {"strikethrough": True}}
+    mark = {"type": "equation", "plain_text": "^{2}"}
+    blocks = [
+        block(
+            "toggle", {"plain_text": "Lyon"}, children=[block("paragraph", {"plain_text": "2*3*4"})]
+        ),
+        block("numbered_list_item", {"plain_text": "Pay "}, struck, {"plain_text": "60"}, mark),
+        block("numbered_list_item", {"plain_text": "Go"}),
+    ]
+    assert notion_blocks.to_markdown(blocks) == "**Lyon**\n\n2\\*3\\*4\n\n---\n\n1. Pay 60 ²\n2. Go"

@@ -67,6 +67,10 @@ def test_code_page_of_another_script_is_recognised(encoding, text):
     assert decode(text.encode(encoding)) == text
 
 
+def test_colours_of_a_terminal_are_left_out():
+    assert decode(b"\x1b[1;31mfailed\x1b[0m after 3 tries") == "failed after 3 tries"
+
+
 def test_binary_file_is_refused():
     with pytest.raises(DocumentError, match="binary"):
         parse("a.md", bytes(range(256)) * 20)

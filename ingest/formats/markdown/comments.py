@@ -10,6 +10,7 @@ from knowledge.text.markup import INLINE_CODE
 _CLOSERS = {
     "html": re.compile("-->"),
     "liquid": re.compile(r"\{%-?\s*endcomment\s*-?%\}"),
+    "never": re.compile(r"\{%-?\s*(?:endif|else)\s*-?%\}"),
     "hugo": re.compile(r"\{\{[<%]\s*/\s*comment\s*[>%]\}\}"),
     "jinja": re.compile(r"\s-?#\}"),
     "mdx": re.compile(r"\*/\s*\}"),
@@ -23,6 +24,7 @@ _CODE_OR_OPENER = re.compile(
     rf"|{INLINE_CODE.pattern}|\\[<{{%`]"
     r"|(?P<html><!--)|(?P<liquid>\{%-?\s*comment\b)|(?P<hugo>\{\{[<%]\s*comment\s*[>%]\}\})"
     r"|(?P<jinja>\{#-?(?=\s))|(?P<mdx>\{\s{0,9}/\*)|(?P<obsidian>(?<![\d%])%%)|(?P<critic>\{>>|\{--|\{~~)"
+    r"|(?P<never>\{%-?\s*if\s+[Ff]alse\s*-?%\})"
     r"|(?P<picture>data:[\w/+.-]{1,60};base64,[\w+/=]+)",
     re.M,
 )

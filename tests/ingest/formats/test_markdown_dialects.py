@@ -63,6 +63,7 @@ def test_hint_keeps_its_label_which_covers_nothing_else(written, label):
     [
         "Pay ~~90~~ 60",
         "Pay %%90%% 60",
+        "Pay {% if false %}90{% else %}60{% endif %}",
         "%%\n90\n\n80\n%%\nPay 60 ^a1b2c3",
         "Pay {/* 90 */}60",
         "export const old = {\n  pay: 90,\n\n};\n\nPay 60",
@@ -78,7 +79,7 @@ def test_hint_keeps_its_label_which_covers_nothing_else(written, label):
         + "QUJD" * 9999
         + ">",
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_what_its_site_does_not_show_is_left_out(written):
     assert read("a.md", written).strip() == "Pay 60"
