@@ -25,10 +25,11 @@ def decode(data: bytes) -> str:
     """Return the text with Unix line ends, and refuse what is not text."""
     import chardet  # It takes a while to load, and a process that only answers never needs it.
 
+    data = re.sub(COLOUR_CODE.pattern.encode(), b"", data)
     found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
     if not found["encoding"]:
         raise FormatError(_BINARY)
-    text = COLOUR_CODE.sub("", data.decode(found["encoding"], errors="replace"))
+    text = data.decode(found["encoding"], errors="replace")
     cleaned = _CONTROL.sub("", text)
     if len(text) - len(cleaned) > max(4, len(text) // 20):
         raise FormatError(_BINARY)

@@ -1,6 +1,7 @@
 """LibreOffice's spreadsheets, which store each cell's text as it is displayed."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from ingest.formats import Page, sheets, spans, writing
 from ingest.formats.open_text import Styles
@@ -16,8 +17,10 @@ from ingest.formats.package import (
 )
 from ingest.formats.sheets import Sheet
 from ingest.formats.spans import Span
+from knowledge.errors import FormatError
 
 _LAST_COLUMN, _LAST_ROW = 16_384, 1_048_576
+_MOST_REPEATED = 100_000  # Characters, beside 100 for each row.
 
 
 def parse(data: bytes) -> Page:
@@ -35,7 +38,7 @@ def parse(data: bytes) -> Page:
 
 
 def _sheet(table: Element, styles: Styles) -> Sheet:
-    sheet, filled = Sheet(attribute(table, "name")), 0
+    sheet, filled, repeated = Sheet(attribute(table, "name")), 0, 0
     column_styles: dict[int, str] = {}
     for columns, element in _placed(descendants(table, "table-column"), "columns", _LAST_COLUMN):
         column_styles |= dict.fromkeys(columns, attribute(element, "default-cell-style-name"))
@@ -52,9 +55,11 @@ def _sheet(table: Element, styles: Styles) -> Sheet:
             lines = (spans.line(styles.spans(each, look)) for each in children(cell, "p"))
             text = " ".join(lines).replace("**", "")
             sheets.check_size(filled := filled + len(rows) * len(columns))
-            for row in rows:
-                for column in columns:
-                    sheet.put(row, column, text, is_bold=bool(look and look.is_bold))
+            repeated += (len(rows) * len(columns) - 1) * len(text)
+            if repeated > _MOST_REPEATED + 100 * len(sheet.cells):
+                raise FormatError("its repeated cells would make far more text than it holds")
+            for row, column in product(rows, columns) if text else ():
+                sheet.put(row, column, text, is_bold=bool(look and look.is_bold))
             down, across = (number(cell, f"number-{e}-spanned", 1) for e in ("rows", "columns"))
             if down > 1 or across > 1:
                 top, left = rows.start, columns.start

@@ -90,6 +90,14 @@ def test_hidden_rows_and_columns_and_struck_cells_are_left_out(name, make):
     assert read(name, make()) == SEEN
 
 
+def test_small_file_of_endlessly_repeated_cells_is_refused():
+    cell = "<table:table-cell><text:p>word</text:p></table:table-cell>"
+    row = f'<table:table-row table:number-rows-repeated="999999">{cell}</table:table-row>'
+    book = f"<office:spreadsheet><table:table>{row}</table:table></office:spreadsheet>"
+    with pytest.raises(FormatError, match="repeated cells"):
+        read("a.ods", made.open_document(book))
+
+
 def test_tables_side_by_side_keep_their_own_headers():
     rows = [["Site", "Desks", None, "Meal", "Euros"], ["Graz", 14, None, "Lunch", 9], ["Lyon", 30]]
     assert read("a.xlsx", made.workbook(rows)) == (
