@@ -63,5 +63,8 @@ def _run(arguments, folder, environment, streams):
             os.dup2(file.fileno(), number)
     sys.stdin, sys.argv = os.fdopen(0), ["footnote", *map(str, arguments)]
     from bot.cli import main
+    from tests import shortcuts
 
+    if "serve" not in arguments:
+        shortcuts.open_the_index_in_this_process()
     main()

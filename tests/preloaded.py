@@ -9,8 +9,11 @@ import uvloop  # noqa: F401
 
 import bot.cli
 import bot.serve  # noqa: F401
+import ingest.formats.storage  # noqa: F401
+import knowledge.index.embedded
 import knowledge.models.cohere.api  # noqa: F401
 import tests.forking  # noqa: F401
+from ingest.formats import files
 from knowledge.catalog import Catalog
 from knowledge.models.http import certificates
 from knowledge.text import language
@@ -20,6 +23,7 @@ shortcuts.take()
 shortcuts.load_prepared_models()
 language.load()
 certificates()
+files.parse("page.md", "# Café".encode())
 with tempfile.TemporaryDirectory() as folder:
     Catalog(Path(folder, "catalog.sqlite")).close()
 gc.freeze()

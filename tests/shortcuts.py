@@ -9,6 +9,7 @@ from sqlalchemy import inspect
 
 from knowledge.catalog import REVISION, migrations
 from knowledge.errors import ModelError
+from knowledge.index.shared import SharedIndex
 from knowledge.models import hub, local
 from knowledge.models.choice import full_name
 
@@ -43,6 +44,12 @@ def _upgrade_or_copy(db, revision):
         return _empty_catalog.extend(statements[1:-1])  # Without BEGIN and COMMIT.
     for statement in _empty_catalog:
         db.exec_driver_sql(statement)
+
+
+def open_the_index_in_this_process():
+    """A sync would start a process for it. `serve` and the drills still test that way."""
+    start = SharedIndex.__init__
+    SharedIndex.__init__ = lambda index, folder, **_: start(index, folder, in_a_child=False)
 
 
 def load_prepared_models():

@@ -107,7 +107,9 @@ def test_example_handbook_stays_above_its_quality_floor(company):
         ROOT / "examples", company.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*")
     )
     company.run("sync")
-    run = company.json("eval", "questions.csv", "--save", "run.json")
+    printed = company.run("eval", "questions.csv", "--save", "run.json").stdout
+    assert "; unsure, with handbook:" in printed
+    run = json.loads((company.folder / "run.json").read_text())
     floors = {"ndcg@10": 0.93, "right_source": 0.75, "has_answer": 0.7, "declined": 0.75}
     assert {
         name: value for name, value in run["measures"].items() if value < floors.get(name, 0)
@@ -118,7 +120,6 @@ def test_example_handbook_stays_above_its_quality_floor(company):
     ).stdout
     assert "worse" in shown
     assert "Worst misses" in shown
-    assert "; unsure, with handbook:" in company.run("eval", "questions.csv").stdout
 
 
 def test_set_is_ingested_judged_and_ablated(company, cohere, tmp_path):
