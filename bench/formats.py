@@ -8,8 +8,8 @@ importing the reader is left out.
 
 import io
 import json
+import os
 import random
-import resource
 import subprocess
 import sys
 import time
@@ -20,7 +20,7 @@ from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 from bench import synthetic
-from bench.processes import report
+from bench.processes import megabytes, report
 from ingest.formats import files
 from tests import files as made
 
@@ -107,7 +107,7 @@ def _read_in_this_process(extension: str) -> None:
     started = time.process_time()
     markdown = files.parse(f"a{extension}", data).markdown
     seconds = time.process_time() - started
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    peak = megabytes(os.getpid(), "VmHWM")
     # The process's peak hides a small file's share, so growth is taken from Python's own count.
     tracemalloc.start()
     files.parse(f"a{extension}", data)

@@ -121,11 +121,25 @@ def _rows(
         is_remark = bool(cells[0]) and line.phrases[0].right > columns[1][0]
         pairs = list(zip(above, cells, strict=True))
         has_second_figure = any(is_a_figure(old) and is_a_figure(new) for old, new in pairs)
-        if is_near and goes_on and not has_second_figure and not is_remark:
+        if (
+            is_near
+            and goes_on
+            and not has_second_figure
+            and not is_remark
+            and not _names_a_value(cells)
+        ):
             rows[-1] = [old + new if new else old for old, new in pairs]
         else:
             rows.append(cells)
     return _without_strays(rows)
+
+
+def _names_a_value(cells: Sequence[Sequence[Word]]) -> bool:
+    """A bold name with a plain value beside it, as in a form, starts a row."""
+    return any(
+        name and value and name[0].is_bold and name[0].text[0].isupper() and not value[0].is_bold
+        for name, value in pairwise(cells)
+    )
 
 
 def _reads_on(cells: Sequence[Sequence[Word]], above: Sequence[Sequence[Word]]) -> bool:
