@@ -24,13 +24,14 @@ from bot.providers import Providers
 from bot.settings import Settings
 from bot.store import Store, replicas
 from ingest.registry import SourceRegistry
+from ingest.sync import healing
 from ingest.sync.progress import Progress, quietly
 from ingest.sync.repair import repair_all
 from ingest.sync.report import SyncReport
 from ingest.sync.run import Mode, sync
 from knowledge.base import KnowledgeBase
 from knowledge.catalog import Catalog
-from knowledge.document import Hit
+from knowledge.document import VERIFIED, Hit
 from knowledge.errors import SettingsError, StoreError
 from knowledge.index import Index
 from knowledge.index.shared import SharedIndex
@@ -86,6 +87,8 @@ class App:
     ) -> SyncReport:
         """Sync one source, and wait until the index has been compacted."""
         report = await sync(self.base, self.sources[name], progress, mode)
+        if mode != "dry_run" and not report.error:  # No sync of its own would refill this one.
+            await healing.heal(self.base, [VERIFIED])
         if mode != "dry_run" and not report.error and await self.base.tidy():
             progress("compacting", 0, None)
             await self.base.wait_until_tidy()
@@ -134,14 +137,16 @@ async def open_app(
             base, cache, rerankers, settings.search, settings.timeouts, scopes, sources.inside_only
         )
         judge = _judge(settings, providers, chat)
-        pipeline = Pipeline(search, chat, judge, settings.answer, settings.deep, sources.names)
+        pipeline = Pipeline(
+            search, chat, judge, settings.answer, settings.deep, sources.names, sources.experts
+        )
         answerer = Answerer(pipeline, store, settings.limits)
         live.on_change.append(partial(_rewire, live, sources, answerer, providers))
         if not for_server:
             if running := await catalog.write(_apply_unless_a_bot_runs, own):
                 live.follow(running, is_quiet=for_reload and running.settings.file == settings.file)
             else:
-                await repair_all(base, sources)
+                await repair_all(base, sources.with_verified)
         people, answers = People(catalog, sources, live), AnswerLog(store, scopes, sources)
         yield App(live, base, store, sources, people, answerer, answers)
 
@@ -153,7 +158,9 @@ def _rewire(
     sources.replace(live.settings.sources, live.environment)
     rerankers = providers.rerankers(needs_local=bool(sources.inside_only))
     search = replace(answerer.pipeline.search, rerankers=rerankers, inside_only=sources.inside_only)
-    answerer.pipeline = replace(answerer.pipeline, search=search, sources=sources.names)
+    answerer.pipeline = replace(
+        answerer.pipeline, search=search, sources=sources.names, experts=sources.experts
+    )
 
 
 def _apply_unless_a_bot_runs(db: Connection, own: AccessVersion) -> AccessVersion | None:

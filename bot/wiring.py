@@ -14,7 +14,10 @@ from bot.chat.actions.handover import Handover
 from bot.chat.actions.review import Reviews
 from bot.chat.corrections import Corrector
 from bot.chat.responder import Responder
+from bot.chat.teaching.desk import TeachingDesk
 from bot.chat.worker import Worker
+from bot.teaching.keeper import Keeper
+from bot.teaching.teachers import Teachers
 
 
 def admin_services(app: App) -> AdminServices:
@@ -22,15 +25,27 @@ def admin_services(app: App) -> AdminServices:
         app.base, app.sources, app.people, app.live, app.answerer.pipeline.models
     )
     gaps = GapReporter(app.store, app.sources, Grouper(app.store, app.base, app.answerer))
-    return AdminServices(app.store, app.base, app.sources, app.people, status, gaps, app.settings)
+    return AdminServices(
+        app.store,
+        app.base,
+        app.sources,
+        app.people,
+        status,
+        gaps,
+        app.answerer,
+        _keeper(app),
+        _teachers(app),
+        app.settings,
+    )
 
 
 def responder(app: App) -> Responder:
     reviews = _reviews(app)
     handover = Handover(app.store, app.people, app.sources, app.settings.answer.help_contact)
     actions = Actions(app.store, app.answers, handover, reviews, app.settings.limits.queue)
+    teaching = TeachingDesk(app.answers, _keeper(app), _teachers(app))
     commands = partial(dispatch.from_chat, admin_services(app))
-    return Responder(app.answerer, app.people, reviews, actions, commands)
+    return Responder(app.answerer, app.people, reviews, actions, commands, teaching)
 
 
 def worker(app: App) -> Worker:
@@ -48,3 +63,11 @@ def reloader(app: App) -> Reloader:
 
 def _reviews(app: App) -> Reviews:
     return Reviews(app.store, app.answers, app.people)
+
+
+def _keeper(app: App) -> Keeper:
+    return Keeper(app.store, app.sources, app.answerer)
+
+
+def _teachers(app: App) -> Teachers:
+    return Teachers(app.store, app.people)

@@ -10,9 +10,10 @@ from sqlalchemy import Connection
 
 from ingest.sources.protocols import Source, SourceContext
 from ingest.sources.settings import SourceSettings
-from knowledge.access import Policy
-from knowledge.catalog import policies
+from knowledge.access import ANYONE, Policy
+from knowledge.catalog import policies, sources
 from knowledge.catalog.policies import Configured
+from knowledge.document import VERIFIED, digest
 from knowledge.errors import SettingsError, UsageError
 from knowledge.settings import nearest
 
@@ -82,9 +83,19 @@ class SourceRegistry(Mapping[str, ConfiguredSource]):
         return list(self._sources)
 
     @property
+    def with_verified(self) -> list[str]:
+        """The names, and that of the built-in source, which has no settings and needs no sync."""
+        return [*self._sources, VERIFIED]
+
+    @property
     def inside_only(self) -> frozenset[str]:
-        """The sources whose text no outside model may see."""
-        return frozenset(name for name, each in self.items() if not each.policy.external_models)
+        """The sources whose text no outside model may see. Verified answers may quote them."""
+        names = {name for name, each in self.items() if not each.policy.external_models}
+        return frozenset({*names, VERIFIED} if names else ())
+
+    @property
+    def experts(self) -> dict[str, tuple[str, ...]]:
+        return {name: tuple(each.settings.experts) for name, each in self.items()}
 
     @property
     def wikis(self) -> dict[str, str]:
@@ -106,3 +117,10 @@ class SourceRegistry(Mapping[str, ConfiguredSource]):
     def put_in_force(self, db: Connection) -> None:
         """Give every stored document the rule that these settings call for."""
         policies.apply(db, {name: each.record for name, each in self.items()})
+        if VERIFIED in sources.names(db):
+            self.put_verified_in_force(db)
+
+    def put_verified_in_force(self, db: Connection) -> None:
+        """Each verified answer has readers of its own, as a wiki's page does."""
+        policy = Policy((ANYONE,), mirrors=True, external_models=not self.inside_only)
+        policies.apply(db, {VERIFIED: Configured(policy, VERIFIED, digest(policy))})

@@ -11,6 +11,9 @@ ENGLISH = "en"
 FROM_A_SCAN = "(read from a scan)"
 """Ends the heading of text that was read from a picture, in which a figure may be wrong."""
 
+VERIFIED = "verified answers"
+"""The built-in source. No source of the settings can have this name, which holds a space."""
+
 PageKey = tuple[str, str]
 """A source, and an id in it."""
 

@@ -6,9 +6,12 @@ from urllib.parse import unquote
 from knowledge.catalog import Catalog, documents
 from knowledge.document import PageKey, names_of
 from knowledge.errors import UsageError
+from knowledge.text.markup import LINK
 
 
 def spellings(name: str) -> tuple[str, ...]:
+    if link := LINK.fullmatch(name):  # A chat may show a pasted address as its page's title.
+        name = link["url"]
     return name, name.casefold(), unquote(name.partition("#")[0])
 
 
@@ -34,3 +37,7 @@ class PageNames:
 
     def find(self, name: str) -> list[PageKey]:
         return next(filter(None, map(self.keys.get, spellings(name))), [])
+
+    def every(self, name: str) -> list[PageKey]:
+        """The pages of that name in any of its spellings, where `find` takes the closest."""
+        return [page for each in spellings(name) for page in self.keys.get(each, ())]

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 from bot.admin.reports.gaps import GapReporter
 from bot.admin.reports.status import StatusReporter
+from bot.answer.service import Answerer
 from bot.people import People
 from bot.settings import Settings
 from bot.store import Store
+from bot.teaching.keeper import Keeper
+from bot.teaching.teachers import Teachers
 from ingest.registry import SourceRegistry
 from knowledge.base import KnowledgeBase
 
@@ -21,5 +24,8 @@ class AdminServices:
     people: People
     status: StatusReporter
     gaps: GapReporter
+    answerer: Answerer
+    keeper: Keeper
+    teachers: Teachers
     settings: Settings
     """As at the start. Ask `sources` and `people` for whatever a reload can change."""

@@ -26,7 +26,7 @@ class Asked:
     privacy: Privacy = "private"
     context: Collection[PageKey] = field(default_factory=set)
     stored_as: str | None = None
-    """Stands in for the question, if that holds words from a file, which must not be kept."""
+    """Stands in for the question, if that holds a file's words or only says "that's wrong"."""
 
 
 def to_stored(asked: Asked, answer: Answer) -> StoredAnswer:
@@ -47,6 +47,7 @@ def to_stored(asked: Asked, answer: Answer) -> StoredAnswer:
     # A model's question may have been rewritten from the earlier answers of its thread.
     context = sorted({*asked.context, *(hit.page for hit in answer.read)})
     uses += [Use("context", "", *page, is_basis=answer.is_by_model) for page in context]
+    uses += [Use("context", "", *page, is_basis=True) for page in answer.other_pages]
     text = asked.stored_as or asked.question.text
     return StoredAnswer(
         id=answer.id,
@@ -64,9 +65,11 @@ def to_stored(asked: Asked, answer: Answer) -> StoredAnswer:
             answer.degraded,
             answer.steps,
             answer.timings_ms,
+            is_repeatable=not asked.stored_as,
         ),
         uses=uses,
         generation=answer.generation,
+        intent=answer.intent,
         is_by_model=answer.is_by_model,
         is_unsure=answer.is_unsure,
         milliseconds=answer.timings_ms["total"],
@@ -110,11 +113,11 @@ class AnswerLog:
 
     async def may_see(self, pages: Collection[PageKey], audience: Audience) -> bool:
         """True if every one of the pages still exists, and this audience may read it."""
-        return await self.store.read(answers.may_see, pages, audience, self.sources.names)
+        return await self.store.read(answers.may_see, pages, audience, self.sources.with_verified)
 
     async def hits_of(self, stored: StoredAnswer, audience: Audience) -> list[tuple[Role, Hit]]:
         """The passages that it used, as far as they still exist and this audience may read them."""
-        scope = await self.scopes.of(audience, self.sources.names)
+        scope = await self.scopes.of(audience, self.sources.with_verified)
         uses = [each for each in stored.uses if each.role not in ("context", "lost")]
         readable = await self.store.read(scope.readable, [each.passage for each in uses])
         return [

@@ -9,7 +9,7 @@ from knowledge.errors import UnusableError
 from knowledge.models.chat import Chat, Message, TokenUsage, complete
 from knowledge.search.query import Query
 from knowledge.text import english, keywords
-from knowledge.text.markup import plain, storable
+from knowledge.text.markup import LINK, plain, storable
 
 _TURNS = 4  # Tuned on the threads, policies and handbook sets.
 _MODEL_TURNS = 12
@@ -39,8 +39,12 @@ _IMAGINE = (
 )
 
 
+def without_greeting(question: str) -> str:
+    return _GREETING.sub("", question)
+
+
 def without_model(question: str, history: Sequence[Message]) -> Query:
-    text = _GREETING.sub("", question)
+    text = LINK.sub(r"\g<label>", without_greeting(question))
     turns = [turn for turn in history if turn.text][-_TURNS:]
     context = " ".join(plain(turn.text)[:_TURN_CHARACTERS] for turn in reversed(turns))
     if points_back(text) or is_a_fragment(text) or len(set(keywords.terms(text))) < 3:

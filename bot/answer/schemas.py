@@ -10,6 +10,20 @@ from pydantic import BaseModel, ConfigDict, Field
 from knowledge.document import Hit
 
 Status = Literal["answered", "declined", "error"]
+Intent = Literal[
+    "question",
+    "wrong",
+    "person",
+    "remember",
+    "contact",
+    "links",
+    "summary",
+    "thread_summary",
+    "changes",
+    "abilities",
+    "command",
+    "chatter",
+]
 
 
 class Page(BaseModel):
@@ -41,6 +55,7 @@ class Citation(Section):
 
     n: int = Field(description="The number in the text's [n] marks.")
     quote: str
+    verified_by: str | None = Field(None, description="On a verified answer, who verified it.")
 
 
 class Close(Section):
@@ -85,6 +100,7 @@ class Answer(BaseModel):
 
     id: str
     status: Status
+    intent: Intent = Field(description="What the message was taken to mean.")
     unsure: bool = Field(description="It is declined, but quotes what may be the answer.")
     text: str = Field(description="Markdown, with [n] marks.")
     query: str = Field(description="What was searched for.")

@@ -12,16 +12,19 @@ from sqlalchemy import Connection
 
 from bot.answer import rewrite, schemas
 from bot.answer.follow_up import ThreadSearch
+from bot.answer.intents import pages
 from bot.answer.log import program_asker
 from bot.answer.pipeline import NOBODY, Pipeline, Watcher
+from bot.answer.schemas import Intent
 from bot.answer.types import Answer, Question
+from bot.answer.verified.matching import CLEAR, LIKELY, Match
 from bot.settings import LimitSettings
 from bot.store import Store, answers, controls, tallies
 from bot.store.controls import Subject
 from knowledge.access import Reader
 from knowledge.catalog import state
-from knowledge.document import Hit
-from knowledge.errors import StoppedError, StoreError, TooFastError
+from knowledge.document import VERIFIED, Hit
+from knowledge.errors import NothingIndexedError, StoppedError, StoreError, TooFastError
 from knowledge.models.chat import TokenUsage
 from knowledge.text import keywords
 
@@ -89,7 +92,7 @@ class Answerer:
         answer = await pipeline.answer(question, watcher, only_if)
         if gates.is_over_budget and answer.status == "answered":
             answer.degraded.append("budget")
-        answer.sensitive_subject = _subject_of(answer, gates.subjects)
+        answer.sensitive_subject = _subject_of(question, answer, gates.subjects)
         self.count_tokens(answer.usage)
         await self._note_failing_models()
         if self._budget is not None and answer.usage.total:
@@ -124,7 +127,7 @@ class Answerer:
         if subject := answer.sensitive_subject:
             answer.closest = list({each.hit.page: each.hit for each in answer.quoted}.values())
             answer.status, answer.citations, answer.steps = "declined", [], []
-            answer.guesses, answer.is_by_model = [], False
+            answer.guesses, answer.is_by_model, answer.other_pages = [], False, ()
             answer.text, answer.is_withheld = _ASK_IN_CHAT.format(subject=subject.name), True
         return answer
 
@@ -137,6 +140,8 @@ class Answerer:
         found = await ThreadSearch(engine, pipeline.settings, question.audience, sources).run(
             rewrite.without_model(question.text, question.history)
         )
+        match = await (await pipeline.matcher(question.audience, sources)).best(question.text)
+        hits = [match.hit, *found.hits] if match and match.chance >= CLEAR else found.hits
         results = [
             schemas.Result.of(
                 hit,
@@ -145,12 +150,33 @@ class Answerer:
                 updated_at=hit.updated_at,
                 deprecated=hit.is_deprecated,
             )
-            for hit in found.hits[:limit]
+            for hit in hits[:limit]
         ]
         query, degraded = found.query.standalone, list(found.degraded)
         return schemas.Search(
             query=query, results=results, cached=found.cached, degraded=degraded
         ).model_dump()
+
+    async def intent_of(self, text: str) -> Intent:
+        """What a message means, for a surface that handles some intents itself."""
+        with suppress(NothingIndexedError):
+            retriever = await self.pipeline.search.retriever((), ())
+            return await self.pipeline.intents.intent_of(text, retriever)
+        return "question"
+
+    async def command_like(self, text: str) -> str:
+        """The command that these words after `/footnote` are meant as. Empty for none."""
+        with suppress(NothingIndexedError):
+            retriever = await self.pipeline.search.retriever((), ())
+            return await self.pipeline.intents.command_like(text, retriever)
+        return ""
+
+    async def verified_match(self, question: Question) -> Match | None:
+        """The verified answer that is likely to fit, if there is one. No page is searched."""
+        pipeline = self.pipeline
+        matcher = await pipeline.matcher(question.audience, pipeline.sources_of(question))
+        match = await matcher.best(question.text)
+        return match if match and match.chance >= LIKELY else None
 
     async def better_answer(
         self, question: Question, given: Answer, reader: Reader, gates: Gates
@@ -161,19 +187,32 @@ class Answerer:
         """
         search = self.pipeline.search
         open_to_all = search.scopes.rules_for(question.audience)
-        if search.scopes.rules_for((reader,)) <= open_to_all:
+        if search.scopes.rules_for((reader,)) <= open_to_all or given.intent == "thread_summary":
+            return None
+
+        theirs = replace(question, audience=(reader,), in_channel=False, deep=False)
+        own = await self.verified_match(theirs)
+        if own and not await self.store.read(
+            answers.may_see, [own.hit.page], question.audience, [*self.pipeline.sources, VERIFIED]
+        ):
+            answer = await self.answer(theirs, gates)
+            if answer.status == "answered" and answer.verified == own.answer:
+                return answer
+        if given.verified and given.status == "answered":
             return None
 
         def has_more(hits: Sequence[Hit]) -> bool:
             return any(hit.rule_id not in open_to_all for hit in hits)
 
         sources = self.pipeline.sources_of(question)
-        if not has_more(await search.contenders(given.query, (reader,), sources)):
+        is_unknown_link = given.text == pages.NO_SUCH_PAGE.text
+        if not (
+            is_unknown_link or has_more(await search.contenders(given.query, (reader,), sources))
+        ):
             return None
-        theirs = replace(question, audience=(reader,), in_channel=False, deep=False)
         depth = 1 if given.status == "answered" else 3
         answer = await self.answer(theirs, gates, only_if=lambda hits: has_more(hits[:depth]))
-        return answer if has_more([citation.hit for citation in answer.citations]) else None
+        return answer if has_more([each.hit for each in answer.citations]) else None
 
     def is_sure(self, answer: Answer) -> bool:
         """True if it cleared the threshold with room to spare, and nothing fell back."""
@@ -197,13 +236,15 @@ class Answerer:
                 self._noted_problems = set(problems)
 
 
-def _subject_of(answer: Answer, subjects: Sequence[Subject]) -> Subject | None:
+def _subject_of(question: Question, answer: Answer, subjects: Sequence[Subject]) -> Subject | None:
     """The first whose words stand in the question, the answer or the headings that it cites."""
-    if not subjects or not answer.quoted:
+    if answer.verified:  # Whoever verified it has checked it for these.
+        subjects = [each for each in subjects if each.name not in answer.verified.subjects]
+    if not subjects or not answer.quoted or answer.intent == "links":
         return None
     cited = [citation.hit.passage for citation in answer.quoted]
     headings = [words for each in cited for words in (each.title, *each.headings)]
-    said = set(keywords.terms(" ".join([answer.query, answer.text, *headings])))
+    said = set(keywords.terms(" ".join([question.text, answer.query, answer.text, *headings])))
     for subject in subjects:
         phrases = filter(None, (set(keywords.terms(each)) for each in subject.words))
         if any(phrase <= said for phrase in phrases):

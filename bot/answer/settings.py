@@ -21,6 +21,8 @@ class AnswerSettings(SettingsTable):
     judge: Literal["local", "entailment", "chat", "none"] = "local"
     """What judges a written sentence, once its literals have been checked."""
     show_conflicts: bool = True
+    review_every: Duration = 180 * 86400
+    """How long a verified answer goes before its owner is asked to confirm it."""
 
 
 class DeepSettings(SettingsTable):

@@ -7,7 +7,8 @@ from typing import Any
 from bot.answer import schemas
 from bot.store.controls import Subject
 from knowledge.access import COLLEAGUE, Audience
-from knowledge.document import Hit
+from knowledge.catalog.verified import VerifiedAnswer
+from knowledge.document import Hit, PageKey
 from knowledge.errors import QuestionError
 from knowledge.models.chat import Message, TokenUsage
 from knowledge.text.markup import storable
@@ -27,6 +28,10 @@ class Question:
     """Only these, if not all."""
     deep: bool | None = None
     """None leaves it to the settings."""
+    intent: schemas.Intent | None = None
+    """What it means, if the caller knows that already."""
+    rejected: frozenset[str] = frozenset()
+    """For "that's wrong", the ids of the passages that were shown."""
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_QUESTION:
@@ -54,6 +59,11 @@ class Citation:
     n: int
     hit: Hit
     quote: str
+    verified: VerifiedAnswer | None = None
+
+    def to_json(self) -> schemas.Citation:
+        verifier = {"verified_by": self.verified.verified_by} if self.verified else {}
+        return schemas.Citation.of(self.hit, n=self.n, quote=self.quote, **verifier)
 
 
 @dataclass(frozen=True)
@@ -66,6 +76,8 @@ class Written:
     is_degraded: bool = False
     """Sentences were left out for want of support, or the judge failed."""
     is_sure: bool = True
+    other_pages: tuple[PageKey, ...] = ()
+    """Pages whose words it holds, although it cites no passage of them."""
 
 
 @dataclass
@@ -110,6 +122,9 @@ class Answer:
     """Set if an expert must check it before anyone sees it."""
     is_by_model: bool = False
     """A chat model wrote the text, and so may have drawn on anything that it was shown."""
+    intent: schemas.Intent = "question"
+    other_pages: tuple[PageKey, ...] = ()
+    """It rests on these too, although it cites no passage of them."""
 
     def __post_init__(self, judge: str) -> None:
         self.reranker = self.reranker or judge
@@ -118,6 +133,11 @@ class Answer:
     def is_unsure(self) -> bool:
         """True for a decline that shows the nearest excerpts, which may hold the answer."""
         return bool(self.guesses)
+
+    @property
+    def verified(self) -> VerifiedAnswer | None:
+        """The verified answer that it consists of, if it does."""
+        return self.quoted[0].verified if len(self.quoted) == 1 else None
 
     @property
     def quoted(self) -> list[Citation]:
@@ -136,12 +156,11 @@ class Answer:
         return schemas.Answer(
             id=self.id,
             status=self.status,
+            intent=self.intent,
             unsure=self.is_unsure,
             text=self.text,
             query=self.query,
-            citations=[
-                schemas.Citation.of(each.hit, n=each.n, quote=each.quote) for each in self.citations
-            ],
+            citations=[each.to_json() for each in self.citations],
             closest=[
                 schemas.Close.of(hit, **quotes.get(hit.passage.id, {})) for hit in self.closest
             ],

@@ -8,6 +8,7 @@ import structlog
 
 from bot.answer.pipeline import Pipeline
 from knowledge.catalog import state
+from knowledge.catalog.state import Collection
 from knowledge.errors import ModelError
 from knowledge.models import Embedder
 from knowledge.models.chat import Chat
@@ -28,12 +29,20 @@ async def load_models(pipeline: Pipeline) -> None:
     if pipeline.chat:  # The claim check asks for each sentence's language.
         loads.append(asyncio.to_thread(language.load))
     if collection:
-        loads.append(base.embedder_of(collection))
+        loads.append(_load_the_embedder(pipeline, collection))
     for outcome in await asyncio.gather(*loads, return_exceptions=True):
         if isinstance(outcome, ModelError):
             log.warning(str(outcome))
         elif isinstance(outcome, BaseException):
             raise outcome
+
+
+async def _load_the_embedder(pipeline: Pipeline, collection: Collection) -> None:
+    """With a local one, also learn the intents. A server is first called by a question."""
+    embedder = await pipeline.search.base.embedder_of(collection)
+    if embedder.name.startswith("local:"):
+        with suppress(TimeoutError):  # It goes on in the background.
+            await pipeline.intents.classifier(await pipeline.search.retriever((), ()))
 
 
 async def wake_servers(pipeline: Pipeline) -> None:

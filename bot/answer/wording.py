@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from bot.answer.types import Answer
 from knowledge.document import Hit
+from knowledge.text.glossary import Entry
 from knowledge.text.markup import INLINE_CODE, fenced_runs
 
 FALLBACKS = {
@@ -54,6 +55,18 @@ def literal(text: str, limit: int = 200) -> str:
 def unanswered(part: str) -> str:
     """Ends a reply that answers only some of the question."""
     return f"I found no sure answer to {literal(part) if part else 'the rest of the question.'}"
+
+
+def meanings(entries: Iterable[Entry]) -> str:
+    """What the glossary says of a term. Empty if it says nothing."""
+    return "\n\n".join(
+        f"In the company's glossary, {literal(term)} is {literal(meaning)}."
+        for term, meaning in entries
+    )
+
+
+def meant_command(name: str) -> str:
+    return f"I don't know that command. Did you mean `/footnote {name}`?"
 
 
 def linked(title: str, url: str) -> str:

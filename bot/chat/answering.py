@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from bot.answer.log import Asked, to_stored
 from bot.answer.pipeline import Watcher
+from bot.answer.schemas import Intent
 from bot.answer.service import Answerer, Gates
 from bot.answer.types import Answer, Question
 from bot.chat import audience, buttons, history, intent
@@ -18,12 +19,14 @@ from bot.chat.context import ReplyContext
 from bot.chat.delivery import Delivery
 from bot.chat.messages import ChatQuestion, Notice, is_overheard
 from bot.chat.platform import Place, Reply, Said
+from bot.chat.remarks import Rejection
 from bot.people import People, Viewer
-from bot.store import answers, erasure, inbox, replies
+from bot.store import answers, erasure, exchanges, inbox, replies
 from bot.store.answers import Privacy, StoredAnswer
 from bot.store.controls import Channel
 from knowledge.access import Audience
 from knowledge.errors import FootnoteError
+from knowledge.models.chat import Message
 
 log = structlog.get_logger()
 
@@ -32,6 +35,7 @@ _UNCHECKED = "I've answered by direct message, since I couldn't check who may re
 _FOR_YOU_ALONE = "This uses pages that you may read and that channel may not."
 _ONLY_YOUR_TEXT = "I can't read images or attached files. I used only your text."
 _FROM_YOUR_FILE = "I searched for the words in your file, and kept no copy of it."
+_WHOLE_THREAD = 200  # Turns.
 _ONLY_A_FILE = "(a file)"
 _UNIDENTIFIED = "I couldn't confirm who you are, so I searched only what guests may read."
 
@@ -49,6 +53,8 @@ class Answering:
     gates: Gates
     in_files: str = ""
     """The words to search for from the question's files. They are never stored."""
+    meant: Intent = "question"
+    rejection: Rejection | None = None
 
     async def answer(
         self, text: str, thread: list[Said] | None
@@ -131,8 +137,9 @@ class Answering:
         job, message = self.context.job, self.context.message
         present = readers or (self.asker.reader,)
         sources = self.answerer.context_sources
+        limit = _WHOLE_THREAD if self.meant == "thread_summary" else exchanges.TURNS
         before = await history.recall(
-            self.context.store, message, job.received_at, thread, present, sources
+            self.context.store, message, job.received_at, thread, present, sources, limit
         )
         turns = before.turns
         if (
@@ -145,7 +152,15 @@ class Answering:
         if self.in_files:  # Deep mode would store its steps, which repeat the question.
             stored_as, deep = text or _ONLY_A_FILE, False
             text = intent.with_forwarded(text, self.in_files)
-        question = Question(text, turns, present, in_channel=bool(readers), sources=only, deep=deep)
+        question = Question(text, turns, present, bool(readers), only, deep, self.meant)
+        if rejection := self.rejection:
+            stored_as = rejection.answer.question
+            may_reuse = await self.context.store.read(
+                answers.may_see, rejection.answer.pages("context"), present, sources
+            )
+            # Its query stands alone, but may hold words of the pages that were shown before it.
+            asked = Message("user", rejection.answer.trace.query if may_reuse else stored_as)
+            question = replace(question, history=(asked,), rejected=rejection.passages)
         return Asked(question, message.sender, self.asker.email, privacy, before.pages, stored_as)
 
     async def _reply_for(
@@ -168,6 +183,8 @@ class Answering:
         note = ""
         if isinstance(message, ChatQuestion) and message.has_files:
             note = _FROM_YOUR_FILE if self.in_files else _ONLY_YOUR_TEXT
+        if self.rejection:
+            note = "I've counted your vote."
         if not (self.asker.person.is_known or self.asker.is_member):
             note = f"{_UNIDENTIFIED} {note}".strip()
         answer.id = job.answer_id

@@ -3,6 +3,8 @@
 from bot.answer.types import Answer
 from bot.chat.platform import Button, Reply
 
+_WITH_A_QUESTION = ("question", "contact", "wrong")
+
 
 def ask_a_person(answer_id: str) -> Button:
     return Button("Ask a person", "person", answer_id)
@@ -10,14 +12,18 @@ def ask_a_person(answer_id: str) -> Button:
 
 def reply_for(answer: Answer, *, is_sure: bool, is_private: bool, note: str = "") -> Reply:
     key = answer.id
+    is_from_pages = answer.status == "answered" and bool(answer.citations)
+    is_searched = answer.status != "error" and answer.intent == "question"
     offered = {
         Button("Helpful", "helpful", key): bool(answer.quoted),
-        Button("Not helpful", "unhelpful", key): answer.status == "answered",
-        Button("Dig deeper", "deeper", key): answer.status != "error" and not answer.steps,
-        ask_a_person(key): not is_sure,
-        Button("Tell the admins", "share", key): answer.status == "declined" and is_private,
-        Button("This page is wrong", "wrong", key): answer.status == "answered",
-        Button("Why this answer?", "why", key): answer.status != "error",
+        Button("Not helpful", "unhelpful", key): is_from_pages,
+        Button("Dig deeper", "deeper", key): is_searched and not answer.steps,
+        ask_a_person(key): not is_sure and answer.intent in _WITH_A_QUESTION,
+        Button("Tell the admins", "share", key): answer.status == "declined"
+        and is_private
+        and is_searched,
+        Button("This page is wrong", "wrong", key): is_from_pages,
+        Button("Why this answer?", "why", key): is_searched,
     }
     buttons = tuple(button for button, is_offered in offered.items() if is_offered)
     return Reply(answer.text, answer, note, buttons=buttons)

@@ -37,3 +37,8 @@ async def tell_each(
 def listed(people: list[Viewer]) -> str:
     """Their names, for a reply, in a form that notifies nobody."""
     return ", ".join(literal(each.person.name or each.email or each.person.id) for each in people)
+
+
+def as_named(people: list[Viewer]) -> list[str]:
+    """As the settings would name them: by their address, which holds on every platform."""
+    return [f"user:{each.email}" if each.email else each.person.id for each in people]

@@ -12,8 +12,6 @@ from knowledge.access import Audience
 from knowledge.document import PageKey
 from knowledge.models.chat import Message
 
-_TURNS = 12
-
 
 @dataclass(frozen=True)
 class History:
@@ -31,13 +29,16 @@ async def recall(
     thread: Sequence[Said],
     readers: Audience,
     sources: Sequence[str],
+    limit: int = stored.TURNS,
 ) -> History:
     """What was said before a message. Answers from other sources than these are left out."""
     if message.thread == message.message_id:  # It starts a thread.
         return History()
     at = message.first_asked_at or received_at
-    exchanges = await store.read(stored.before, message, at, readers, sources)
-    return History(_merge(thread, exchanges), {page for each in exchanges for page in each.pages})
+    exchanges = await store.read(stored.before, message, at, readers, sources, limit)
+    return History(
+        _merge(thread, exchanges)[-limit:], {page for each in exchanges for page in each.pages}
+    )
 
 
 def _merge(thread: Sequence[Said], exchanges: Sequence[Exchange]) -> tuple[Message, ...]:
@@ -50,4 +51,4 @@ def _merge(thread: Sequence[Said], exchanges: Sequence[Exchange]) -> tuple[Messa
     turns = []
     for _, (question, answer) in sorted(said.items()):
         turns += [Message("user", question), Message("assistant", answer)]
-    return tuple(turn for turn in turns if turn.text)[-_TURNS:]
+    return tuple(turn for turn in turns if turn.text)

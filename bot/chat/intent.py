@@ -31,7 +31,7 @@ _WITH_THANKS = re.compile(
 )
 _GREETING = re.compile(
     r"\W*((hi|hey|hello|hiya|yo|there|good (morning|afternoon|evening)|thanks|please"
-    r"|what can you do|(i )?(need (some )?)?help)\W*)+",
+    r"|(i )?(need (some )?)?help)\W*)+",
     re.I,
 )
 _ASKS = re.compile(
@@ -98,5 +98,9 @@ def may_be_answered(message: ChatQuestion) -> bool:
 
 def follows_up(message: ChatQuestion, thread: Sequence[Said]) -> bool:
     """True for a question that comes after the bot's reply, with nobody else speaking between."""
+    return bool(_ASKS.search(message.text)) and comes_after_the_bot(message, thread)
+
+
+def comes_after_the_bot(message: ChatQuestion, thread: Sequence[Said]) -> bool:
     others = [said for said in thread if said.author != message.asker and not said.by_another_app]
-    return bool(_ASKS.search(message.text)) and (not others or others[-1].by_bot)
+    return not others or others[-1].by_bot

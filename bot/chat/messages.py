@@ -5,9 +5,13 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-Addressing = Literal["direct", "mention", "follow_up", "overheard"]
+Addressing = Literal["direct", "mention", "follow_up", "overheard", "between_people"]
 """How a question reached the bot. A follow-up (in a thread) and an overheard message (outside one)
-do not mention the bot, and may not be meant for it."""
+do not mention the bot, and may not be meant for it. One between people is surely not: it is read
+only after "Ask a person", in case it is an expert's answer."""
+
+SHORTCUT = "shortcut"
+"""The action of a press that is "Save as an answer", in the menu of any message."""
 
 
 class PlatformData(BaseModel):
@@ -111,6 +115,17 @@ class ButtonPress(Aside):
     """The id of the message that has the button, on a platform that says."""
     is_native: bool = False
     """The button is the platform's own, so it has no `value`, and the platform gives thanks."""
+    typed_question: str | None = None
+    """What stood in the box for the question, if there was one."""
+
+    @property
+    def chosen(self) -> ChatQuestion:
+        """For a shortcut, the message that it was used on. `value` is its addressing and id."""
+        addressing, _, key = self.value.partition(" ")
+        envelope = {**self.envelope, "message_id": key}
+        return ChatQuestion(
+            **envelope, addressing="direct" if addressing == "direct" else "mention"
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,5 +146,6 @@ Incoming = ChatQuestion | Command | ButtonPress | Notice | Deletion
 
 
 def is_overheard(message: Incoming) -> bool:
-    """True for a message that does not mention the bot, and stands in no thread."""
-    return isinstance(message, ChatQuestion) and message.addressing == "overheard"
+    """True for a message that nobody expects the bot to reply to."""
+    unaddressed = ("overheard", "between_people")
+    return isinstance(message, ChatQuestion) and message.addressing in unaddressed

@@ -61,14 +61,20 @@ class OldReply:
             not stored.shows_passages or await self.log.restore(stored, self.readers)
         ):
             return False
-        message = self.sent.message  # Its files were not kept, so it cannot be asked again.
-        if stored.review or (isinstance(message, ChatQuestion) and message.has_files):
+        if stored.review or not self._is_repeatable:
             await self._withdraw(_UNCHECKED)
         elif correction.is_urgent:
             return True
         else:
             await self._ask_again(is_patient=correction.attempts < _PATIENCE)
         return False
+
+    @property
+    def _is_repeatable(self) -> bool:
+        """False if it was searched for with the words of a file, which were not kept."""
+        message, recorded = self.sent.message, self.stored.trace.is_repeatable
+        has_files = isinstance(message, ChatQuestion) and message.has_files
+        return not has_files if recorded is None else recorded
 
     async def _may_see(self, pages: set[PageKey]) -> bool:
         return await self.log.may_see(pages, self.readers)
@@ -122,6 +128,7 @@ class OldReply:
             self.sent.in_channel,
             only,
             bool(self.stored.trace.steps),
+            intent="question" if self.stored.intent == "question" else None,
         )
         return Asked(question, self.stored.asker, context=before.pages)
 

@@ -35,6 +35,8 @@ class Said:
     by_bot: bool
     by_another_app: bool = False
     """Such as an alert. It is part of the thread, but nobody's turn in the talk."""
+    written: str = ""
+    """Its text with its links and mentions, which `text` may leave out."""
 
 
 @dataclass(frozen=True)
@@ -92,10 +94,20 @@ class Reply:
     """Small print, in plain text."""
     people: tuple[Person, ...] = ()
     """Mentioned at its start. Nothing else in a reply can notify anyone."""
+    question_field: Field | None = None
+    """It stands above `field`, and comes back as a press's `typed_question`."""
     field: Field | None = None
     buttons: tuple[Button, ...] = ()
+    prompts: tuple[str, ...] = ()
+    """Questions to suggest, in a place that shows nothing else."""
     closes: bool = False
     """It takes the place of the message whose button was pressed."""
+
+    @property
+    def boxes(self) -> dict[str, Field]:
+        """Its fields in their order, by the names under which the adapters get them back."""
+        named = {"typed_question": self.question_field, "typed": self.field}
+        return {name: each for name, each in named.items() if each}
 
     @property
     def notes(self) -> list[str]:

@@ -7,8 +7,11 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
+from bot.answer import wording
+from bot.answer.intents.replies import CHATTER
+from bot.answer.schemas import Intent
 from bot.answer.service import Answerer, Gates
-from bot.chat import audience, deletion, intent
+from bot.chat import audience, deletion, intent, remarks
 from bot.chat.actions.dispatch import Actions
 from bot.chat.actions.review import Reviews
 from bot.chat.answering import Answering
@@ -23,7 +26,8 @@ from bot.chat.messages import (
     Notice,
     is_overheard,
 )
-from bot.chat.platform import Reply
+from bot.chat.platform import Reply, Said
+from bot.chat.teaching.desk import TeachingDesk
 from bot.people import People, Viewer
 from bot.store import controls, inbox
 from bot.store.controls import Channel
@@ -37,6 +41,7 @@ _INTRODUCTION = (
     "Ask me about anything in the company's wiki, and I'll answer with links to my sources. "
     "For more, type `/footnote help`."
 )
+_NO_REQUEST = ("question", "chatter", "command")
 _NOT_IN_PILOT = "Footnote is on trial, and isn't available here yet."
 _NO_FILES = "I can't read images or attached files. Paste the text, and I'll look."
 _NOT_KEPT = "I keep no copy of a file. Send it again, or paste its text, and I'll look."
@@ -62,6 +67,7 @@ class Responder:
     reviews: Reviews
     actions: Actions
     commands: Commands
+    teaching: TeachingDesk
     files: FileReader = field(default_factory=FileReader)
 
     async def respond(self, context: ReplyContext) -> None:
@@ -79,8 +85,8 @@ class Responder:
         if isinstance(message, ChatQuestion):
             if message.addressing == "follow_up":
                 thread = await context.platform.said_before(message)
-            if not intent.is_for_the_bot(message, thread):
-                return await context.ignore()
+            if not await self._is_for_the_bot(message, thread):
+                return await self._overhear(context, message)
         if context.job.is_turned_away:
             return await context.say(Reply(_BUSY))
         afterwards = None
@@ -89,24 +95,75 @@ class Responder:
             text = await self._question_or_reply(context, asker, now)
             if not isinstance(text, str):
                 return await (context.ignore() if is_overheard(message) else context.say(text))
-            in_files = ""
-            if isinstance(message, ChatQuestion) and not is_overheard(message):
-                in_files = await self.files.words_in(context.platform, message.files)
-                if not in_files and intent.is_about_its_file(message):
-                    return await context.say(Reply(_NOT_KEPT if message.is_deep else _NO_FILES))
-            answering = Answering(
-                self.answerer,
-                self.people,
-                self.reviews,
-                context,
-                asker,
-                now.channel,
-                now.gates,
-                in_files,
-            )
-            afterwards = await answering.answer(text, thread)
+            afterwards = await self._to_words(context, asker, now, text, thread)
         if afterwards:  # Only now, so that not even the sign of work hints at it.
             await afterwards()
+
+    async def _is_for_the_bot(self, message: ChatQuestion, thread: list[Said] | None) -> bool:
+        if message.addressing == "between_people":
+            return False
+        if intent.is_for_the_bot(message, thread):
+            return True
+        if thread is None or intent.is_pleasantry(message.text):
+            return False
+        # It is worded as no question, but may be a remark or a request, such as "that's wrong".
+        is_after_the_bot = intent.comes_after_the_bot(message, thread)
+        return is_after_the_bot and await self.answerer.intent_of(message.text) not in _NO_REQUEST
+
+    async def _overhear(self, context: ReplyContext, message: ChatQuestion) -> None:
+        is_in_a_thread = message.addressing in ("follow_up", "between_people")
+        await (self.teaching.offer(context, message) if is_in_a_thread else context.ignore())
+
+    async def _to_words(
+        self,
+        context: ReplyContext,
+        asker: Viewer,
+        now: _Conditions,
+        text: str,
+        thread: list[Said] | None,
+    ) -> Callable[[], Awaitable[None]] | None:
+        """Reply to a question, a request or a remark. Return what is left to do, if anything."""
+        message, in_files, rejection = context.message, "", None
+        meant: Intent = "question"
+        if isinstance(message, ChatQuestion) and not is_overheard(message):
+            in_files = await self.files.words_in(context.platform, message.files)
+            if not in_files and intent.is_about_its_file(message):
+                await context.say(Reply(_NOT_KEPT if message.is_deep else _NO_FILES))
+                return None
+        if not (in_files or message.is_deep or is_overheard(message)):
+            meant = await self.answerer.intent_of(text)
+        if not isinstance(message, ChatQuestion):  # `/footnote ask` has no thread to remark on.
+            meant = "question" if meant == "command" else meant
+        elif meant == "wrong":
+            found = await remarks.reject(context, asker)
+            if isinstance(found, Reply):
+                await context.say(found)
+                return None
+            rejection = found
+        elif await self._is_dealt_with(context, message, asker, meant):
+            return None
+        parts = self.answerer, self.people, self.reviews, context, asker, now.channel, now.gates
+        return await Answering(*parts, in_files, meant, rejection).answer(text, thread)
+
+    async def _is_dealt_with(
+        self, context: ReplyContext, message: ChatQuestion, asker: Viewer, meant: Intent
+    ) -> bool:
+        """Reply to what needs no pages, and is not kept as a question. False for anything else."""
+        match meant:
+            case "person":
+                return await remarks.hand_over(context, asker, self.actions)
+            case "remember":
+                await context.say(await self.teaching.remember(context.platform, message, asker))
+            case "chatter" if message.addressing == "follow_up":
+                await context.ignore()
+            case "chatter":
+                await context.say(Reply(CHATTER))
+            case "command":
+                name = await self.answerer.command_like(message.text) or "help"
+                await context.say(Reply(wording.meant_command(name)))
+            case _:
+                return False
+        return True
 
     async def apologise(self, context: ReplyContext, *, is_last_try: bool = False) -> None:
         """Say that no answer could be given. If the bot may not post there, say it in private."""
@@ -145,7 +202,8 @@ class Responder:
         if now.gates.is_stopped:
             return Reply(str(StoppedError()))
         if isinstance(message, ButtonPress):
-            return await self.actions.handle(context.platform, message, asker)
+            taught = await self.teaching.on_press(context.platform, message, asker)
+            return taught or await self.actions.handle(context.platform, message, asker)
         try:
             self.answerer.check_pace(now.asked_just_before)
         except TooFastError as error:

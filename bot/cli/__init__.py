@@ -37,7 +37,13 @@ cli.command("eval")(evaluate.evaluate)
 for name, spec in COMMANDS.items():
     if not hasattr(operate, name):  # Those do more in the shell than they can in chat.
         own = getattr(admin, name, None)
-        cli.command(name, help=spec.summary)(own or admin.as_in_chat(name))
+        forms = "".join(f"\nfootnote {name} {each}" for each in spec.forms)
+        cli.command(
+            name,
+            help=f"{spec.summary}\n\n\b{forms}" if forms else spec.summary,
+            # These read their own options, in the same way as they do in chat.
+            context_settings={"ignore_unknown_options": bool(forms) or "--for" in spec.arguments},
+        )(own or admin.as_in_chat(name))
 cli.add_typer(admin.feedback, name="feedback")
 
 

@@ -18,17 +18,24 @@ if TYPE_CHECKING:
     from bot.admin.commands.context import CommandContext
     from bot.app import App
 
+Words = Annotated[list[str] | None, typer.Argument(metavar="…", hidden=True)]
+
 feedback = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Use people's votes.")
 
 
-def in_shell(app: "App", argument: str = "") -> "CommandContext":
+def in_shell(app: "App", *words: str) -> "CommandContext":
     from bot.admin.commands.context import CommandContext
 
     try:
         user = getpass.getuser()
     except (KeyError, OSError):  # A container's user may have no name.
         user = "unknown"
-    return CommandContext(**vars(admin_services(app)), argument=argument, actor=f"{user} (shell)")
+    return CommandContext(
+        **vars(admin_services(app)),
+        argument=" ".join(words),
+        actor=f"{user} (shell)",
+        shell_words=words,
+    )
 
 
 def as_in_chat(name: str) -> Callable[..., None]:
@@ -41,22 +48,37 @@ def as_in_chat(name: str) -> Callable[..., None]:
         async def work(app: "App") -> None:
             from bot.admin.commands import dispatch
 
-            print(printable(await dispatch.run(name, in_shell(app, " ".join(words or ())))))
+            print(printable((await dispatch.run(name, in_shell(app, *words or ()))).text))
 
         run(work, config, for_reload=name == "reload")
 
     return command
 
 
-def gaps(as_json: JsonOption = False, config: ConfigOption = None) -> None:
-    async def work(app: "App") -> None:
-        from bot.admin.reports import gaps
+def gaps(words: Words = None, as_json: JsonOption = False, config: ConfigOption = None) -> None:
+    if not as_json:
+        return as_in_chat("gaps")(words, config)
 
-        reporter = admin_services(app).gaps
-        await reporter.grouper.group(batches=5)
-        found = await reporter.report(None)
-        listed = {"gaps": [asdict(each) for each in found]}
-        print(json.dumps(listed) if as_json else printable(gaps.describe(found)))
+    async def work(app: "App") -> None:
+        from bot.admin.commands.gaps import listing
+
+        print(json.dumps(asdict(await listing(in_shell(app, *words or ())))))
+
+    run(work, config)
+
+
+def answers(words: Words = None, as_json: JsonOption = False, config: ConfigOption = None) -> None:
+    if not as_json:
+        return as_in_chat("answers")(words, config)
+    if list(words or ["list"]) != ["list"]:
+        raise UsageError("--json goes with `answers list` alone.")
+
+    async def work(app: "App") -> None:
+        from bot.teaching.telling import as_json
+
+        context = in_shell(app)
+        found = await context.keeper.readable(await context.teacher())
+        print(json.dumps({"answers": list(map(as_json, found))}))
 
     run(work, config)
 

@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from bot.answer.types import Answer
     from bot.app import App
     from knowledge.document import Hit
+
+_REMARKS = ("wrong", "person", "remember", "command", "chatter")
 
 DocsOption = Annotated[
     Path | None,
@@ -79,20 +82,25 @@ def chat(docs: DocsOption = None, email: AsOption = None, config: ConfigOption =
         if sys.stdin.isatty():
             warn("Ask a question. /new forgets the conversation, and /quit or Ctrl-D ends it.")
         history: list[dict[str, str]] = []
+        shown: frozenset[str] = frozenset()  # The passages of the replies to the last question.
         while (text := _read_question()) not in (None, "/quit"):
             if text == "/new":
                 history.clear()
             elif text:
                 try:
-                    answer = await app.answer(
-                        Request.of({"question": text, "history": history, "as": email})
-                    )
+                    request = Request.of({"question": text, "history": history, "as": email})
+                    question = request.for_reader(await app.people.reader(email))
+                    answer = await app.ask(replace(question, rejected=shown))
                 except QuestionError as error:
                     warn(str(error))
                     continue
                 if not sys.stdin.isatty():  # Nobody has seen the question typed.
                     warn(printable(f"> {text}"))
                 print(f"{_for_terminal(answer)}\n", flush=True)
+                quoted = frozenset(each.hit.passage.id for each in answer.quoted)
+                shown = shown | quoted if answer.intent in _REMARKS else quoted
+                if answer.intent in _REMARKS:
+                    continue
                 history.append({"role": "user", "text": text})
                 used = {hit.passage.source for hit in answer.rests_on}
                 if answer.citations and used <= set(app.answerer.context_sources):

@@ -164,7 +164,7 @@ def reindex(
         from ingest.sync.reindex import reindex
 
         with progress_bar("reindex") as progress:
-            count = await reindex(app.base, set(app.sources), progress, fresh=fresh)
+            count = await reindex(app.base, set(app.sources.with_verified), progress, fresh=fresh)
         print(f"The index now holds {count:,} passages, embedded with {app.base.embedder.name}.")
 
     run(work, config, is_long_lived=True)

@@ -46,6 +46,9 @@ def init(
     channel_history: Annotated[
         bool, typer.Option(help="Let the Slack app read the threads of channels that it is in.")
     ] = True,
+    assistant: Annotated[
+        bool, typer.Option(help="Put the Slack app in the assistant pane. Guests may lose it then.")
+    ] = True,
     teams: Annotated[bool, typer.Option("--teams", help="Build the Teams app instead.")] = False,
     app_id: Annotated[
         str | None, typer.Option(metavar="GUID", help="The Teams bot's. Default: TEAMS_APP_ID.")
@@ -72,7 +75,7 @@ def init(
     if teams:
         print(written, _teams_package(file.parent, app_id, website, channel_history), sep="\n\n")
         return
-    link = creation_link(channel_history=channel_history)
+    link = creation_link(channel_history=channel_history, assistant=assistant)
     print(_NEXT_STEPS.format(written=written, docs=docs, link=link, env=file.parent / ".env"))
 
 

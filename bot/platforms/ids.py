@@ -8,6 +8,9 @@ SLACK, TEAMS = PLATFORMS = "slack", "teams"
 SLACK_GROUPS = "slack/"
 """What the name of one of Slack's user groups starts with, after "group:"."""
 
+MENTION = re.compile(r"(?<!\w)@(?:[UW][A-Z0-9]{2,}\b|29:\S+)")
+"""How the adapters write the mention of a person, where they keep it."""
+
 _USER = re.compile(r"[UW][A-Z0-9]+")  # People in Teams are named by their address.
 _CHANNELS = {SLACK: re.compile(r"[CG][A-Z0-9]+"), TEAMS: re.compile(r"(19|a):\S+")}
 

@@ -13,7 +13,7 @@ from bot.store.reviews import Review
 from bot.store.tables import answers, gaps, uses
 from bot.store.tables import reviews as reviews_table
 from knowledge.access import Audience
-from knowledge.catalog import documents, passages, state
+from knowledge.catalog import documents, passages, retirements, state
 from knowledge.document import PageKey
 
 Role = Literal["cited", "given", "closest", "dropped", "nearest", "context", "lost"]
@@ -55,6 +55,8 @@ class Trace:
     degraded: list[str]
     steps: list[str]
     timings_ms: dict[str, int]
+    is_repeatable: bool | None = None
+    """The stored question is all that was asked. None in answers from before this was recorded."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ class StoredAnswer:
     uses: list[Use]
     generation: str = ""
     """The catalog's generation at the time of the search."""
+    intent: str = "question"
     is_by_model: bool = False
     is_unsure: bool = False
     """It is a decline that quotes the nearest passages. Their role is "cited"."""
@@ -131,7 +134,7 @@ class StoredAnswer:
 
 _COLUMNS = [each.name for each in fields(StoredAnswer) if each.name in answers.c]
 _REVISED = (
-    *("status", "text", "trace", "audience", "generation", "revised_at"),
+    *("status", "text", "trace", "audience", "generation", "revised_at", "intent"),
     *("is_by_model", "is_unsure", "is_purged", "is_withdrawn"),
 )
 
@@ -141,7 +144,7 @@ def save(db: Connection, answer: StoredAnswer) -> None:
     if db.execute(_DROP, {"id": answer.id}).rowcount:
         for table in (uses, reviews_table):
             db.execute(delete(table).where(table.c.answer == answer.id))
-    is_miss = answer.status == "declined" and not answer.review
+    is_miss = answer.status == "declined" and answer.intent == "question" and not answer.review
     db.execute(_ADD, {**_row(answer, _COLUMNS), "miss": "open" if is_miss else None})
     _add_details(db, answer)
 
@@ -149,7 +152,7 @@ def save(db: Connection, answer: StoredAnswer) -> None:
 def revise(db: Connection, answer: StoredAnswer) -> None:
     """Store an answer's new text, passages and review."""
     change = update(answers).values(_row(answer, _REVISED))
-    if answer.status == "declined":
+    if answer.status == "declined" and answer.intent == "question":
         change = change.values(miss="open")
     if db.execute(change.where(answers.c.id == answer.id)).rowcount:
         its_gap = select(answers.c.gap).where(answers.c.id == answer.id)
@@ -214,5 +217,6 @@ def _add_details(db: Connection, answer: StoredAnswer) -> None:
         pages = answer.rests_on
         is_readable = may_see(db, pages, answer.readers, [source for source, _ in pages])
         read = {each.passage for each in answer.uses if each.is_basis and each.passage}
-        if not is_readable or not passages.all_exist(db, read):
+        is_retired = not pages.isdisjoint(retirements.load(db))
+        if not is_readable or passages.existing(db, read) != read or is_retired:
             corrections.mark(db, [answer.id], urgent=not is_readable)

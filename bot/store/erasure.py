@@ -2,28 +2,48 @@
 
 import json
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Text, cast, delete, exists, select, update
+from sqlalchemy import Connection, Text, cast, delete, exists, func, select, update
 
-from bot.store import corrections, tallies
+from bot.store import corrections, proposals, tallies
 from bot.store import tables as t
-from knowledge.catalog import batches, purges
-from knowledge.document import PageKey
+from knowledge.catalog import batches, cited_pages, history, purges, verified
+from knowledge.document import VERIFIED, PageKey
 
 _AT_ONCE = 2000  # Of expired answers, so that no question waits long for the catalog.
 
 
+_SOMEONE = "a colleague"
 _IS_ANSWERED = exists().where(t.replies.c.job == t.inbox.c.id, t.replies.c.answer.is_not(None))
 
 
+class Forgotten(NamedTuple):
+    """How much was stored about a person."""
+
+    questions: int
+    votes: int
+    verified_answers: int
+
+
 def purge(db: Connection, page: PageKey) -> list[str]:
-    """Erase a page, and its words in every stored answer. Return the answers that rested on it."""
+    """Erase a page, and its words in every stored answer. Return the answers that rested on it.
+
+    The verified answers that quote it go too.
+    """
+    shown: set[str] = set()
+    for key in cited_pages.quoting(db, page):
+        shown.update(purge(db, (VERIFIED, key)))
     source, key = page
-    purges.purge(db, page)
+    if source == VERIFIED:
+        verified.remove(db, [key])
+    else:
+        purges.purge(db, page)
+        proposals.erase_if(db, lambda each: page in each.pages)
     its = t.uses.c.source == source, t.uses.c.document == key
     rows = db.execute(select(*t.uses.c["answer", "role", "is_basis"]).where(*its)).all()
-    shown = {row.answer for row in rows if row.is_basis or row.role == "lost"}
+    shown |= {row.answer for row in rows if row.is_basis or row.role == "lost"}
     for batch in batches(list({row.answer for row in rows})):
         db.execute(update(t.feedback).where(t.feedback.c.answer.in_(batch)).values(text=""))
         for each in db.execute(select(t.answers).where(t.answers.c.id.in_(batch))).all():
@@ -37,10 +57,10 @@ def purge(db: Connection, page: PageKey) -> list[str]:
     return sorted(shown)
 
 
-def forget(db: Connection, senders: Collection[str], email: str | None) -> tuple[int, int]:
+def forget(db: Connection, senders: Collection[str], email: str | None) -> Forgotten:
     """Erase what is stored about a person.
 
-    `senders` are their ids, as "platform:id". Return how many questions and votes they had.
+    `senders` are their ids, as "platform:id".
     """
     contact = t.contacts.c.platform + ":" + t.contacts.c.id
     emails = {email} if email else set()
@@ -72,7 +92,34 @@ def forget(db: Connection, senders: Collection[str], email: str | None) -> tuple
         for row in db.execute(select(t.answers.c.id, t.answers.c.audience).where(names)).all():
             audience = [[each for each in reader if each != principal] for reader in row.audience]
             db.execute(update(t.answers).where(t.answers.c.id == row.id).values(audience=audience))
-    return len(rows), votes
+    return Forgotten(len(rows), votes, _forget_teaching(db, senders, emails))
+
+
+def _forget_teaching(db: Connection, senders: Set[str], emails: Set[str]) -> int:
+    """What they verified is the company's knowledge and stays, without their name."""
+    names = {*senders, *emails}
+    principals = {
+        *(f"user:{each}" for each in emails),
+        *(each.partition(":")[2] for each in senders),
+    }
+    db.execute(delete(t.muted).where(t.muted.c.person.in_(names)))
+    db.execute(update(t.gaps).where(t.gaps.c.assignee.in_(principals)).values(assignee=None))
+    taught = t.audit.c.actor.in_(names), t.audit.c.action.startswith("answers ")
+    db.execute(update(t.audit).where(*taught).values(actor=_SOMEONE))
+    proposals.erase_if(
+        db,
+        lambda each: (
+            each.sender in senders
+            or not principals.isdisjoint(frozenset(each.invited).union(*each.readers))
+        ),
+    )
+    showing = t.answers.c.id.in_(select(t.uses.c.answer).where(t.uses.c.source == VERIFIED))
+    for email in emails:
+        unnamed = func.replace(
+            t.answers.c.text, f"Verified by `{email}`", f"Verified by {_SOMEONE}"
+        )
+        db.execute(update(t.answers).where(showing).values(text=unnamed))
+    return sum(verified.forget(db, email) for email in emails)
 
 
 def expire(db: Connection, age: float) -> bool:
@@ -83,6 +130,8 @@ def expire(db: Connection, age: float) -> bool:
     closed = t.inbox.c.state.in_(("done", "failed")), ~_IS_ANSWERED
     db.execute(delete(t.inbox).where(t.inbox.c.received_at < before, *closed))
     purges.forget_removals(db, before)
+    history.expire(db, before)
+    db.execute(delete(t.proposals).where(t.proposals.c.created_at < before))
     has_no_answer = t.replies.c.answer.is_(None)
     db.execute(delete(t.replies).where(t.replies.c.created_at < before, has_no_answer))
     db.execute(delete(t.tallies).where(t.tallies.c.day < tallies.day() - 1))
@@ -94,6 +143,7 @@ def delete_answers(db: Connection, ids: Sequence[str]) -> None:
         db.execute(delete(t.answers).where(t.answers.c.id.in_(batch)))
         jobs = select(t.replies.c.job).where(t.replies.c.answer.in_(batch))
         db.execute(delete(t.inbox).where(t.inbox.c.id.in_(jobs.where(t.replies.c.role == "reply"))))
+        db.execute(delete(t.proposals).where(t.proposals.c.miss.in_(batch)))
         for table in (t.uses, t.feedback, t.corrections, t.replies, t.reviews):
             db.execute(delete(table).where(table.c.answer.in_(batch)))
     if ids:  # A gap's vector stands for the words of a question.

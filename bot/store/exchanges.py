@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Connection, select
 
 from bot.chat.messages import Incoming
 from bot.store import answers as stored
+from bot.store.answers import StoredAnswer
 from bot.store.tables import answers, inbox, replies
 from knowledge.access import Audience
 from knowledge.document import PageKey
 
-_TURNS = 12
+TURNS = 12
 _DIRECT_MESSAGES_FADE_AFTER = 24 * 3600
 
 
@@ -28,10 +30,13 @@ class Exchange:
     pages: set[PageKey]
 
 
-def before(
-    db: Connection, message: Incoming, at: float, audience: Audience, sources: Sequence[str]
-) -> list[Exchange]:
-    """What the bot answered until then, oldest first, in the very place where a message stands."""
+def answers_before(
+    db: Connection, message: Incoming, at: float, limit: int = TURNS
+) -> list[tuple[Any, StoredAnswer]]:
+    """What the bot answered until then, oldest first, in the very place where a message stands.
+
+    Each comes with a row that has its message's `message_id` and `is_deep`. None is checked.
+    """
     here = replies.c.thread == message.thread
     if message.thread:  # A thread may hang from a question or a reply of the conversation above.
         here |= (inbox.c.message_id == message.thread) & ~inbox.c.is_deep
@@ -44,11 +49,23 @@ def before(
         .join(answers, answers.c.id == replies.c.answer)
         .where(replies.c.platform == message.platform, replies.c.channel == message.channel, here)
         .where(inbox.c.received_at < at)
-        .order_by(inbox.c.id.desc())
-        .limit(_TURNS)
+        .order_by(inbox.c.id.desc(), replies.c.id.desc())
+        .limit(limit)
     ).all()[::-1]
+    return list(zip(rows, stored.from_rows(db, rows), strict=True))
+
+
+def before(
+    db: Connection,
+    message: Incoming,
+    at: float,
+    audience: Audience,
+    sources: Sequence[str],
+    limit: int = TURNS,
+) -> list[Exchange]:
+    """Those answers, as far as this audience may still read them."""
     found = []
-    for row, each in zip(rows, stored.from_rows(db, rows), strict=True):
+    for row, each in answers_before(db, message, at, limit):
         text, pages = each.text, each.rests_on
         is_shown = each.status == "answered" and each.is_released
         if not (is_shown and stored.may_see(db, pages, audience, sources)):

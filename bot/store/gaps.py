@@ -25,6 +25,9 @@ class RankedGap:
     """Those who asked in private count only where there is a crowd."""
     checked: str
     """The generation in which its questions were last tried."""
+    assignee: str | None
+    likely_pages: list[list[str]] | None
+    """Those that probably answer it. None until they have been looked for."""
 
 
 def ungrouped(db: Connection, limit: int) -> list[tuple[str, str]]:
@@ -70,18 +73,20 @@ def dissolve_foreign(db: Connection, embedder: str) -> None:
     db.execute(delete(gaps).where(gaps.c.embedder != embedder))
 
 
-def ranked(db: Connection, limit: int, *, only_public: bool) -> list[RankedGap]:
-    """The open gaps that most people asked about."""
+def ranked(
+    db: Connection, limit: int | None, *, only_public: bool, dismissed: bool = False
+) -> list[RankedGap]:
+    """The open gaps that most people asked about, or else those that were dismissed."""
     is_open = answers.c.privacy == "public" if only_public else answers.c.privacy != "private"
     openly = func.count(case((is_open, answers.c.person)).distinct())
     people = openly if only_public else case((PEOPLE >= CROWD, PEOPLE), else_=openly)
     rows = db.execute(
-        select(gaps.c.id, people, gaps.c.checked)
+        select(gaps.c.id, people, *gaps.c["checked", "assignee", "likely_pages"])
         .join(answers, answers.c.gap == gaps.c.id)
-        .where(_OPEN)
-        .group_by(gaps.c.id, gaps.c.checked)
+        .where(_OPEN, gaps.c.is_dismissed == dismissed)
+        .group_by(gaps.c.id)
         .having(people > 0)
-        .order_by(people.desc(), func.max(answers.c.created_at).desc())
+        .order_by(people.desc(), func.max(answers.c.created_at).desc(), gaps.c.id)
         .limit(limit)
     )
     return [RankedGap(*row) for row in rows]
@@ -115,4 +120,28 @@ def close(db: Connection, gap: int, like: StoredAnswer) -> None:
 
 
 def mark_checked(db: Connection, gap: int, generation: str) -> None:
-    db.execute(update(gaps).where(gaps.c.id == gap).values(checked=generation))
+    db.execute(update(gaps).where(gaps.c.id == gap).values(checked=generation, likely_pages=None))
+
+
+def change(db: Connection, /, gap: int, **values: object) -> None:
+    """Set `is_dismissed`, `assignee` or `likely_pages`."""
+    db.execute(update(gaps).where(gaps.c.id == gap).values(**values))
+
+
+def private_misses(db: Connection) -> int:
+    """How many open misses were asked in private, by too few people for their words to be shown."""
+    dismissed = select(gaps.c.id).where(gaps.c.is_dismissed)
+    counted = (
+        _OPEN,
+        answers.c.privacy == "private",
+        func.coalesce(answers.c.gap, 0).not_in(dismissed),
+    )
+    wordings = select(answers.c.wording).where(*counted).correlate(None)
+    crowded = (
+        select(answers.c.wording)
+        .where(answers.c.wording.in_(wordings))
+        .group_by(answers.c.wording)
+        .having(PEOPLE >= CROWD)
+        .correlate(None)
+    )
+    return db.scalar(select(func.count()).where(*counted, answers.c.wording.not_in(crowded))) or 0

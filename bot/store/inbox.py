@@ -1,7 +1,7 @@
 """Messages to the bot. A row removes duplicates, and lets a restart finish what was begun."""
 
 import time
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, case, delete, exists, func, insert, select, update
@@ -17,7 +17,7 @@ from bot.chat.messages import (
     PlatformData,
     is_overheard,
 )
-from bot.store import controls
+from bot.store import controls, feedback
 from bot.store.tables import inbox, replies
 from knowledge.document import digest
 from knowledge.errors import LeaseLostError
@@ -51,7 +51,14 @@ _ASKED = select(func.count()).where(
     | exists().where(replies.c.job == inbox.c.id, replies.c.answer.concat("").is_not(None)),
 )
 # A closed row keeps no words, and no address that grants anything.
-_CLOSED = {"holder": None, "text": "", "reply_url": None, "files": None, "result": None}
+_CLOSED = {
+    "holder": None,
+    "text": "",
+    "reply_url": None,
+    "files": None,
+    "result": None,
+    "typed_question": None,
+}
 
 
 @dataclass(frozen=True)
@@ -96,6 +103,12 @@ def receive(db: Connection, message: Incoming, bound: int | None = None) -> bool
 
     With `bound` questions open already, a further one is marked to be turned away.
     """
+    if isinstance(message, ChatQuestion) and message.addressing == "follow_up":
+        message = (
+            message
+            if _has_asked_here(db, message)
+            else replace(message, addressing="between_people")
+        )
     row = {
         "has_files": False,
         **vars(message),
@@ -136,7 +149,7 @@ def _replace_twin(db: Connection, message: Incoming, twin: Any) -> bool:
     Then the first one's row is deleted, unless its reply has begun. Return True if it was.
     """
     is_addressed = isinstance(message, ChatQuestion) and message.addressing in ("direct", "mention")
-    if not is_addressed or twin.addressing not in ("follow_up", "overheard"):
+    if not is_addressed or twin.addressing not in ("follow_up", "overheard", "between_people"):
         return False
     is_unanswered = ~exists().where(replies.c.job == twin.id)
     return bool(db.execute(delete(inbox).where(inbox.c.id == twin.id, is_unanswered)).rowcount)
@@ -145,11 +158,16 @@ def _replace_twin(db: Connection, message: Incoming, twin: Any) -> bool:
 def _may_be_for_the_bot(db: Connection, message: ChatQuestion) -> bool:
     if message.addressing == "overheard":
         return controls.channel(db, message.channel).hears(message.workflow)
-    if message.addressing == "follow_up":
-        same = ("platform", "channel", "thread", "asker")
-        has_asked = exists().where(*(inbox.c[name] == getattr(message, name) for name in same))
-        return bool(db.scalar(select(has_asked)))
-    return True
+    return message.addressing != "between_people" or bool(feedback.handed_over_in(db, message))
+
+
+def _has_asked_here(db: Connection, message: ChatQuestion) -> bool:
+    same = (
+        inbox.c[name] == getattr(message, name)
+        for name in ("platform", "channel", "thread", "asker")
+    )
+    to_the_bot = inbox.c.addressing.in_(("direct", "mention", "follow_up", "overheard"))
+    return bool(db.scalar(select(exists().where(*same, to_the_bot))))
 
 
 def check_held(db: Connection, job: Job) -> None:

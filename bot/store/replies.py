@@ -72,6 +72,18 @@ def add_private(db: Connection, job: Job, channel: str, reply_id: str, answer_id
     return True
 
 
+def add_later(db: Connection, earlier: str, channel: str, reply_id: str, answer_id: str) -> bool:
+    """Record a direct message that answers the same question as the `earlier` answer did.
+
+    Return False if that question has been deleted.
+    """
+    first = select(replies).where(replies.c.answer == earlier, IS_FOR_THE_ASKER)
+    if row := db.execute(first).first():
+        place = {"channel": channel, "message_id": reply_id}
+        _add(db, "private", row.platform, job=row.job, answer=answer_id, **place)
+    return row is not None
+
+
 def sent(db: Connection, answer_id: str) -> SentReply | None:
     row = db.execute(WITH_THEIR_MESSAGES.where(replies.c.answer == answer_id)).first()
     return sent_of(row) if row else None

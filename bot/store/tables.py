@@ -13,14 +13,11 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
-    false,
 )
 
+from knowledge.catalog.tables import flag
+
 metadata = MetaData()
-
-
-def _flag(name: str) -> Column[bool]:
-    return Column(name, Boolean, nullable=False, server_default=false())
 
 
 inbox = Table(
@@ -36,18 +33,19 @@ inbox = Table(
     Column("asker", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("first_asked_at", Double),
-    _flag("is_deep"),
+    flag("is_deep"),
     Column("platform_data", JSON, nullable=False),
     Column("addressing", Text),
     Column("has_files", Boolean, nullable=False),
     Column("files", JSON(none_as_null=True)),
     Column("workflow", Text),
     Column("reply_url", Text),
-    _flag("is_own_chat"),
+    flag("is_own_chat"),
     Column("action", Text),
     Column("value", Text),
     Column("pressed_in", Text),
-    _flag("is_native"),
+    Column("typed_question", Text),
+    flag("is_native"),
     # How far the work on it has come.
     Column("received_at", Double, nullable=False),
     Column("state", Text, nullable=False, index=True),
@@ -55,8 +53,8 @@ inbox = Table(
     Column("due_at", Double, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("turn_at", Double, nullable=False, server_default="0"),
-    _flag("is_quick"),
-    _flag("is_turned_away"),
+    flag("is_quick"),
+    flag("is_turned_away"),
     Column("result", Text),
     UniqueConstraint(
         "platform", "channel", "message_id", "kind", "is_deep", name="uq_inbox_message"
@@ -97,15 +95,16 @@ answers = Table(
     Column("wording", Text, nullable=False, server_default="", index=True),
     Column("privacy", Text, nullable=False, server_default="private"),
     Column("generation", Text, nullable=False, server_default=""),
-    _flag("is_by_model"),
-    _flag("is_unsure"),
-    _flag("is_purged"),
-    _flag("is_withdrawn"),
+    flag("is_by_model"),
+    flag("is_unsure"),
+    flag("is_purged"),
+    flag("is_withdrawn"),
     Column("revised_at", Double),
     Column("milliseconds", Integer, nullable=False, server_default="0"),
     Column("input_tokens", Integer, nullable=False, server_default="0"),
     Column("output_tokens", Integer, nullable=False, server_default="0"),
-    _flag("cached"),
+    flag("cached"),
+    Column("intent", Text, nullable=False, server_default="question"),
     Column("miss", Text),
     Column("gap", Integer),
     Index("ix_answers_miss", "miss", "gap"),
@@ -131,7 +130,7 @@ uses = Table(
     Column("source", Text, nullable=False),
     Column("document", Text, nullable=False),
     Column("score", Double, nullable=False),
-    _flag("is_basis"),
+    flag("is_basis"),
     Index("ix_uses_document", "source", "document", "role"),
 )
 
@@ -161,6 +160,9 @@ gaps = Table(
     Column("embedder", Text, nullable=False),
     Column("vector", LargeBinary, nullable=False),
     Column("checked", Text, nullable=False),
+    flag("is_dismissed"),
+    Column("assignee", Text),
+    Column("likely_pages", JSON(none_as_null=True)),  # Null until the pages have been searched.
     sqlite_autoincrement=True,
 )
 
@@ -198,7 +200,7 @@ contacts = Table(
     Column("id", Text, primary_key=True),
     Column("email", Text, index=True),
     Column("conversation", Text, nullable=False),
-    _flag("is_personal"),
+    flag("is_personal"),
 )
 
 sessions = Table(
@@ -209,3 +211,21 @@ sessions = Table(
     Column("sender", Text, nullable=False),
     Column("email", Text),
 )
+
+proposals = Table(
+    "proposals",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("created_at", Double, nullable=False),
+    Column("sender", Text, nullable=False),
+    Column("channel", Text, nullable=False),
+    Column("question", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("readers", Text, nullable=False),
+    Column("pages", JSON, nullable=False),
+    Column("invited", JSON, nullable=False),
+    Column("miss", Text),
+    Column("state", Text, nullable=False),
+)
+
+muted = Table("muted", metadata, Column("person", Text, primary_key=True))

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from bot.admin.reports import stats, traces
+from bot.admin.reports.gaps import VERDICTS
 from bot.admin.services import AdminServices
 from bot.answer.explain import explain_answer
 from bot.answer.log import AnswerLog, Asked, to_stored
@@ -114,7 +115,7 @@ class Pages:
         admin, period = self.admin, request.query_params.get("days", "")
         days = int(period) if period in _PERIODS else 30
         found = await admin.store.read(
-            stats.read, admin.sources.names, admin.settings.prices, (reader,), days
+            stats.read, admin.sources.with_verified, admin.settings.prices, (reader,), days
         )
         return page(
             "dashboard.html",
@@ -122,6 +123,7 @@ class Pages:
             periods=_PERIODS,
             charts=charts.of(found),
             gaps=await admin.gaps.report((reader,)),
+            verdicts=VERDICTS,
             sources=await admin.status.health(reader),
             notices=await admin.status.notices(),
         )

@@ -81,13 +81,13 @@ async def refill(
     for name in replaced:
         await asyncio.to_thread(base.index.drop, name)
     await catalog.write(configured.put_in_force)
-    await repair_all(base, configured)
-    for done, name in enumerate(configured):
-        progress("indexing sources", done, len(configured))
+    await repair_all(base, configured.with_verified)
+    for done, name in enumerate(configured.with_verified):
+        progress("indexing sources", done, len(configured) + 1)
         async with writing(base, name, lambda: None) as writer:
             await writer.restore_lost_points()
     await base.wait_until_tidy()
-    return sum([await catalog.read(passages.count, name) for name in configured])
+    return sum([await catalog.read(passages.count, name) for name in configured.with_verified])
 
 
 async def _drop_spare(base: KnowledgeBase, lease: Lease) -> None:

@@ -69,6 +69,10 @@ class Writer:
         )
         await self._settle(ruled, cut)
 
+    async def embed(self, cut: Sequence[Passage]) -> None:
+        """Store these passages' vectors ahead of them, so that `repair` needs no model."""
+        await self._vectors(await self._collection(), cut)
+
     async def remove(self, ids: Sequence[str]) -> None:
         for batch in batches(ids):
             await self.lease.write(dirty.mark, self.source, batch)

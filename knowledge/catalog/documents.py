@@ -10,10 +10,20 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, selec
 
 from knowledge import access
 from knowledge.access import Audience, Paths
-from knowledge.catalog import batches, changes, graph, passages, rules, state, upsert
+from knowledge.catalog import (
+    batches,
+    changes,
+    cited_pages,
+    graph,
+    history,
+    passages,
+    rules,
+    state,
+    upsert,
+)
 from knowledge.catalog.tables import documents, purges
 from knowledge.catalog.tables import rules as rules_table
-from knowledge.document import Document, PageKey, Passage, digest, names_of
+from knowledge.document import VERIFIED, Document, PageKey, Passage, digest, names_of
 from knowledge.text.markup import plain
 from knowledge.versions import says_it_is_deprecated
 
@@ -154,11 +164,28 @@ def replace(
     before = rule_ids(db, source, list(ruled))
     moved = [key for key, rule in ruled.items() if before.get(key) != access.rule_id(rule)]
     changes.note_readers(db, source, moved)
+    if before and source != VERIFIED:
+        _compare_with_stored(db, source, revisions)
     upsert(db, documents, rows)
     state.next_generation(db)
     old = passages.replace(db, source, list(ruled), cut)
     _note_edits(db, source, revisions, old, {each.id for each in cut})
     return unwanted | {each.text_hash for each in old}
+
+
+def _compare_with_stored(db: Connection, source: str, revisions: Sequence[Revision]) -> None:
+    """Keep what these edits change, and flag the verified answers that cite the pages."""
+    edits = {each.document.id: each for each in revisions if each.cause != "new_reader"}
+    changed = []
+    for old in load(db, source, list(edits)):
+        new = edits[old.document.id]
+        if old.origin != new.origin:  # Another wiki's page, which merely has the same id.
+            history.erase(db, source, [new.document.id])
+        elif new.cause == "edit":  # A new reader's own differences would pass for the author's.
+            history.add(db, old.document, new.document)
+        if old.document.markdown != new.document.markdown:
+            changed.append(new.document.id)
+    cited_pages.note_change(db, source, changed)
 
 
 def _note_edits(
@@ -183,6 +210,8 @@ def _words(markdown: str) -> set[str]:
 
 def remove(db: Connection, source: str, ids: Sequence[str]) -> set[str]:
     """Delete documents with their passages. Return the text hashes of those passages."""
+    cited_pages.note_removal(db, source, ids)
+    history.erase(db, source, ids)
     gone = (
         delete(documents).where(*_these(source, ids)).returning(*documents.c["id", "title", "url"])
     )
@@ -228,13 +257,18 @@ def summaries(
         rules_table, rules_table.c.id == documents.c.rule_id
     )
     trusted = set(sources) - state.get(db).withheld
-    return {
+    found = {
         (source, row.id): PageSummary(*row[:-1])
         for source in trusted & {source for source, _ in keys}
         for batch in batches([key for own, key in keys if own == source])
         for row in db.execute(with_rule.where(*_these(source, batch)))
         if audience is None or access.allows(access.load_rule(row.layers), audience)
     }
+    answers = [key for source, key in found if source == VERIFIED]
+    for key, further in cited_pages.limits(db, answers, trusted).items():
+        if audience is not None and not all(access.allows(each, audience) for each in further):
+            del found[VERIFIED, key]
+    return found
 
 
 def _these(source: str, ids: Sequence[str]) -> tuple[ColumnElement[bool], ...]:

@@ -6,9 +6,11 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
+from knowledge import access
+from knowledge.catalog import cited_pages
 from knowledge.catalog.json_rows import JsonRows
 from knowledge.catalog.tables import documents, passages
-from knowledge.document import Hit, PageKey, Passage
+from knowledge.document import VERIFIED, Hit, PageKey, Passage
 
 _COLUMNS = passages.c[
     "id", "source", "document", "title", "headings", "anchor", "text", "labels", "language"
@@ -45,6 +47,13 @@ def readable(
             found[passage.id] = Hit(
                 passage, address, updated_at, rule_id, is_deprecated=bool(is_deprecated)
             )
+    if answers := {hit.page[1] for hit in found.values() if hit.page[0] == VERIFIED}:
+        hidden = {
+            (VERIFIED, key)
+            for key, further in cited_pages.limits(db, list(answers), sources).items()
+            if any(access.rule_id(each) not in rule_ids for each in further)
+        }
+        return {key: hit for key, hit in found.items() if hit.page not in hidden}
     return found
 
 
@@ -71,12 +80,13 @@ def neighbours(
 
 def openings(db: Connection, pages: Collection[PageKey]) -> list[str]:
     """The id of each page's first passage."""
-    first = select(passages.c.id).order_by(passages.c.position).limit(1)
-    found = (
-        db.scalar(first.where(passages.c.source == source, passages.c.document == key))
-        for source, key in sorted(pages)
-    )
-    return list(filter(None, found))
+    return [key for page in sorted(pages) for key in ids_of(db, page, 1)]
+
+
+def ids_of(db: Connection, page: PageKey, limit: int) -> list[str]:
+    """The ids of a page's first passages, in their order."""
+    its = select(passages.c.id).where(passages.c.source == page[0], passages.c.document == page[1])
+    return list(db.scalars(its.order_by(passages.c.position).limit(limit)))
 
 
 def count(db: Connection, source: str) -> int:
@@ -89,10 +99,6 @@ def exist(db: Connection, sources: Collection[str]) -> bool:
 
 def existing(db: Connection, ids: Collection[str]) -> set[str]:
     return set(db.scalars(select(passages.c.id).where(passages.c.id.in_(ids))))
-
-
-def all_exist(db: Connection, ids: Collection[str]) -> bool:
-    return db.scalar(select(func.count()).where(passages.c.id.in_(ids))) == len(ids)
 
 
 def replace(

@@ -17,6 +17,12 @@ from sqlalchemy import (
 
 metadata = MetaData()
 
+
+def flag(name: str) -> Column[bool]:
+    """A column that is false unless it is set."""
+    return Column(name, Boolean, nullable=False, server_default=false())
+
+
 state = Table(
     "state",
     metadata,
@@ -202,4 +208,58 @@ changes = Table(
     Column("documents", JSON, nullable=False),
     Column("removed_passages", JSON(none_as_null=True)),
     sqlite_autoincrement=True,
+)
+
+# A verified answer's question and text are its row of `documents`, and its readers one of `grants`.
+verified = Table(
+    "verified",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("verified_by", Text, nullable=False),
+    Column("owner", Text, nullable=False),
+    Column("review_at", Double, nullable=False),
+    Column("subjects", JSON, nullable=False),
+    flag("is_owner_asked"),
+    flag("is_announced"),
+)
+
+cited_pages = Table(
+    "cited_pages",
+    metadata,
+    Column("answer", Text, primary_key=True),
+    Column("source", Text, primary_key=True),
+    Column("document", Text, primary_key=True),
+    flag("is_quoted"),
+    flag("limits_readers"),
+    flag("is_changed"),
+    Column("last_rule", Text),  # The page's, when it was deleted.
+)
+
+retirements = Table(
+    "retirements",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("document", Text, primary_key=True),
+    Column("for_source", Text),
+    Column("for_document", Text),
+)
+
+glossary = Table(
+    "glossary",
+    metadata,
+    Column("term", Text, primary_key=True),
+    Column("meaning", Text, primary_key=True),
+)
+
+history = Table(
+    "history",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("document", Text, nullable=False),
+    Column("noticed_at", Double, nullable=False, index=True),
+    Column("old_at", Double),
+    Column("new_at", Double, nullable=False),
+    Column("sections", JSON, nullable=False),
+    Index("ix_history_document", "source", "document"),
 )

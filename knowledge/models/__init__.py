@@ -35,6 +35,9 @@ class Embedder(Protocol):
 
     async def embed_query(self, text: str) -> Vector: ...
 
+    async def embed_queries(self, texts: Sequence[str]) -> list[Vector]:
+        """As `embed_query`, in as few calls as the model allows."""
+
     async def warm_up(self) -> None:
         """Have a server load the model now, rather than during a question."""
 

@@ -135,8 +135,11 @@ class LocalEmbedder(_LocalModel):
         return await self._embed(encoder, [encoder.card.passage_prefix + text for text in texts])
 
     async def embed_query(self, text: str) -> Vector:
+        return (await self.embed_queries([text]))[0]
+
+    async def embed_queries(self, texts: Sequence[str]) -> list[Vector]:
         encoder = await self._encoder()
-        return (await self._embed(encoder, [encoder.card.query_prefix + text]))[0]
+        return await self._embed(encoder, [encoder.card.query_prefix + text for text in texts])
 
     async def _embed(self, encoder: _Encoder, texts: Sequence[str]) -> list[Vector]:
         def pool(text: str) -> Vector:

@@ -30,6 +30,7 @@ T = TypeVar("T")
 
 _REACH = 6
 _FEWEST_CONTENDERS = 12
+_WORTH_OF_THE_WORDS = 0.3  # Beside a confidence. Not tuned on a set.
 
 
 @dataclass
@@ -56,12 +57,16 @@ class Search:
     async def run(self, query: Query, audience: Audience, sources: Sequence[str]) -> Retrieval:
         """Find and rank the passages of these sources that the audience may read."""
         try:
-            found = await self._run(query, await self.scopes.of(audience, sources))
+            found = await self._in_any_words(query, await self.scopes.of(audience, sources))
         except IndexMissingError:  # A reindex may have switched collections just now.
-            found = await self._run(query, await self.scopes.of(audience, sources))
+            found = await self._in_any_words(query, await self.scopes.of(audience, sources))
         if not found.hits and not await self.base.catalog.read(passages.exist, sources):
             raise NothingIndexedError
         return found
+
+    async def retriever(self, audience: Audience, sources: Sequence[str]) -> Retriever:
+        """For a caller that needs vectors or hits, and no ranking."""
+        return await self._retriever(await self.scopes.of(audience, sources))
 
     async def contenders(self, text: str, audience: Audience, sources: Sequence[str]) -> list[Hit]:
         """The hits that would reach the reranker. This costs one query of the index."""
@@ -69,7 +74,7 @@ class Search:
         async def look(retriever: Retriever) -> list[Hit]:
             return await retriever.hits(await retriever.probe([(text, 1.0)]))
 
-        retriever = await self._retriever(await self.scopes.of(audience, sources))
+        retriever = await self.retriever(audience, sources)
         hits, _ = await _or_by_keywords(look, retriever)
         return hits[: max(self._rerank_depth, _FEWEST_CONTENDERS)]
 
@@ -84,7 +89,7 @@ class Search:
 
     async def likeness(self, one: str, other: str) -> float:
         """The cosine of two texts, or 0 if there is no embedder to ask."""
-        retriever = await self._retriever(await self.scopes.of((), ()))
+        retriever = await self.retriever((), ())
         vectors, _ = await _or_by_keywords(lambda each: each.vectors([one, other]), retriever)
         return float(vectors[0] @ vectors[1]) if vectors else 0.0
 
@@ -107,6 +112,20 @@ class Search:
             return {key: [known[k] for k in each if k in known] for key, each in ids.items()}
 
         return await self.base.catalog.read(read)
+
+    async def _in_any_words(self, query: Query, scope: Scope) -> Retrieval:
+        """Search for each wording that the glossary gives, and keep the one that finds the most."""
+        results = [
+            (await self._run(replace(query, text=each.text), scope), each.phrases)
+            for each in scope.steering.glossary.wordings(query.text)
+        ]
+
+        def merit(found: Retrieval, phrases: str) -> float:
+            """A model may be sure of a passage that lacks a word which it does not know."""
+            held = ranking.share_of(phrases, found.hits[0]) if phrases and found.hits else 0.0
+            return found.confidence + _WORTH_OF_THE_WORDS * held
+
+        return max(results, key=lambda each: merit(*each))[0]
 
     async def _run(self, query: Query, scope: Scope) -> Retrieval:
         retriever, key = await self._retriever(scope), self._cache_key(query, scope)
@@ -131,6 +150,7 @@ class Search:
             candidates, retriever = await _or_by_keywords(lambda r: r.candidates(query), retriever)
             if candidates.hits:
                 found = await self._rerank(query, candidates, retriever)
+                found = await self._led_by_a_replacement(found, candidates, retriever)
             if found.hits and self.settings.graph:
                 hop_from = partial(self._with_hops, found.hits, candidates)
                 hits, retriever = await _or_by_keywords(hop_from, retriever)
@@ -161,6 +181,25 @@ class Search:
         found = await reranking.rank(query, hits, is_foreign=is_foreign, by_meaning=by_meaning)
         hits = ranking.swapped_subject_first(ranking.favour(found.hits, query.new_terms), query)
         return replace(found, hits=hits, rerank_seconds=time.perf_counter() - started)
+
+    async def _led_by_a_replacement(
+        self, found: Retrieval, candidates: Candidates, retriever: Retriever
+    ) -> Retrieval:
+        """A question that a retired page would have answered goes to the page that replaces it."""
+        page = await retriever.replacement(candidates)
+        if not page or found.hits[0].page == page:
+            return found
+        within = await retriever.hits(replace(candidates.probe, only_documents=[page[1]]))
+        if not (hits := [hit for hit in within if hit.page == page]):
+            return found
+        scores = {hit.passage.id: hit.score for hit in hits}
+        own = await self._rerank(
+            found.query, replace(candidates, hits=hits, index_scores=scores), retriever
+        )
+        if own.confidence <= (own.near or 0):  # It has nothing on this.
+            return found
+        others = [replace(hit, relevance=0.0) for hit in found.hits]
+        return replace(own, hits=ranking.led_by(own.hits, others))
 
     async def _with_hops(
         self, hits: list[Hit], candidates: Candidates, retriever: Retriever

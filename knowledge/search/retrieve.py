@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knowledge.catalog import passages, vectors
-from knowledge.document import ENGLISH, Hit, PageKey, digest
+from knowledge.catalog import passages, retirements, vectors
+from knowledge.document import ENGLISH, VERIFIED, Hit, PageKey, digest
 from knowledge.index import Index, Probe
 from knowledge.models import Embedder, Vector
 from knowledge.models.breakers import Breakers
 from knowledge.search import ranking
 from knowledge.search.cache import Cache
 from knowledge.search.query import HITS, Query, SearchSettings
-from knowledge.search.scope import Scope
+from knowledge.search.scope import Scope, Steering
 from knowledge.search.signals import Match
 from knowledge.text import keywords, language, spelling
 
@@ -108,7 +108,33 @@ class Retriever:
         """What the index finds and the catalog allows, best first."""
         scores = await asyncio.to_thread(self.index.search, self.scope.collection.name, probe)
         scores.sort(key=lambda pair: (-pair[1], pair[0]))
-        return await self.scope.checked([(key, score, 0.0, "") for key, score in scores])
+        hits = await self.scope.checked([(key, score, 0.0, "") for key, score in scores])
+        retired = {key for _, key in self.scope.steering.retired} - {*probe.except_documents}
+        if retired and len(hits) < len(scores) == probe.limit:  # They took the places of others.
+            more = await self.hits(
+                replace(probe, except_documents=[*probe.except_documents, *sorted(retired)])
+            )
+            return list({hit.passage.id: hit for hit in (*hits, *more)}.values())
+        return hits
+
+    async def replacement(self, found: Candidates) -> PageKey | None:
+        """If a retired page would have been the best candidate, the page that replaces it."""
+        scope, retired = self.scope, self.scope.steering.retired
+        if not (replaced := [key for (_, key), new in retired.items() if new]):
+            return None
+        unsteered = replace(self, scope=replace(scope, steering=Steering()))
+        hits = await unsteered.hits(replace(found.probe, only_documents=replaced))
+        best = next((hit for hit in hits if hit.page in retired), None)
+        if not best or best.score < max(found.index_scores.values(), default=0):
+            return None
+        return retirements.successor(retired, best.page)
+
+    async def verified_answers(self, text: str) -> list[Hit]:
+        """The nearest verified answers. The scope must have their source."""
+        pages = [name for name in self.scope.sources if name != VERIFIED]
+        probe = await self.probe([(text, 1.0)])
+        only_those = replace(probe, except_sources=[*probe.except_sources, *pages])
+        return ranking.by_document(await self.hits(only_those), pool=False)
 
     async def matches(self, found: Candidates, hits: Sequence[Hit]) -> dict[str, Match]:
         """By passage, the dense half and the keyword half of its score.

@@ -1,18 +1,35 @@
 """Where one question may look, and the check that every hit must pass."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection
 
-from knowledge.access import Audience, Rulebook
-from knowledge.catalog import Catalog, passages, rules, state
+from knowledge.access import COLLEAGUE, Audience, Rulebook
+from knowledge.catalog import Catalog, glossary, passages, retirements, rules, state, verified
+from knowledge.catalog.retirements import Retired
 from knowledge.catalog.state import Collection
-from knowledge.document import Hit
+from knowledge.document import Hit, PageKey
 from knowledge.errors import NothingIndexedError
+from knowledge.text.glossary import Glossary
+
+_LONGEST_PAGE = 400  # In passages.
 
 Scored = tuple[str, float, float, str]
 """A passage's id, and its hit's `score`, `relevance` and `via`."""
+
+
+@dataclass(frozen=True)
+class Steering:
+    """What admins and experts have taught the bot."""
+
+    glossary: Glossary = field(default_factory=Glossary)
+    retired: Retired = field(default_factory=dict)
+    has_verified_answers: bool = False
+
+    @classmethod
+    def read(cls, db: Connection) -> "Steering":
+        return cls(Glossary(glossary.load(db)), retirements.load(db), verified.exist(db))
 
 
 @dataclass(frozen=True)
@@ -25,10 +42,20 @@ class Scope:
     rule_ids: frozenset[str]
     sources: tuple[str, ...]
     other_sources: tuple[str, ...]
+    steering: Steering
 
     def readable(self, db: Connection, ids: Sequence[str]) -> dict[str, Hit]:
         """By id, those of the passages that still exist and that the audience may read."""
-        return passages.readable(db, ids, self.rule_ids, self.sources)
+        found = passages.readable(db, ids, self.rule_ids, self.sources)
+        if retired := self.steering.retired:
+            return {key: hit for key, hit in found.items() if hit.page not in retired}
+        return found
+
+    def page(self, db: Connection, page: PageKey) -> list[Hit]:
+        """A page's passages in their order, up to a limit. Empty if it may not be read."""
+        ids = passages.ids_of(db, page, _LONGEST_PAGE)
+        readable = self.readable(db, ids)
+        return [readable[key] for key in ids if key in readable]
 
     async def checked(self, scores: Sequence[Scored]) -> list[Hit]:
         """Turn ids from the index or the cache into hits, leaving out what the catalog denies."""
@@ -45,8 +72,8 @@ class Scopes:
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._latest = "", Rulebook({})
-        """A generation with its rules. Threads replace the pair as one."""
+        self._latest = "", Rulebook({}), Steering()
+        """A generation with its rules and its steering. Threads replace the three as one."""
 
     def rules_for(self, audience: Audience) -> frozenset[str]:
         """The ids of the rules that the audience passed, as of the last search.
@@ -63,13 +90,18 @@ class Scopes:
         now = state.get(db)
         if not now.collection:
             raise NothingIndexedError
-        generation, rulebook = self._latest
+        generation, rulebook, steering = self._latest
         if generation != now.generation:
             found = rules.by_id(db)
             if found.keys() != rulebook.keys:  # A key is a digest of its rule.
                 rulebook = Rulebook(found)
-            self._latest = now.generation, rulebook
+            steering = Steering.read(db)
+            self._latest = now.generation, rulebook, steering
         trusted = tuple(sorted(set(sources) - now.withheld))
         others = tuple(sorted(now.sources - set(trusted)))
         passed = rulebook.allowed(audience)
-        return Scope(self._catalog, now.collection, now.generation, passed, trusted, others)
+        if not all(reader >= COLLEAGUE for reader in audience):  # The glossary is for staff.
+            steering = replace(steering, glossary=Glossary())
+        return Scope(
+            self._catalog, now.collection, now.generation, passed, trusted, others, steering
+        )

@@ -129,7 +129,7 @@ async def test_hyde_steers_the_search_and_is_never_shown(company, cohere):
         await changes(app)
         cohere.plain_replies.append("Notebooks, being laptops, are swapped biennially.")
         answer = await ask(app, "When are machines replaced?")
-        assert "biennially" in str(cohere.sent_to("embed")[-1])
+        assert "biennially" in str(cohere.sent_to("embed"))
         assert "3 years" in answer.text
         assert "biennially" not in str(
             [answer.to_json(), cohere.sent_to("rerank"), sent(cohere)[-1]]

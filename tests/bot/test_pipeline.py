@@ -60,7 +60,7 @@ async def test_change_of_subject_is_not_dragged_back(app):
     ("call", "step"), [("embed", "search"), ("rerank", "rerank"), ("chat", "write")]
 )
 async def test_each_failing_step_falls_back_and_is_named(hasty, cohere, app, call, step, fault):
-    cohere.faults[call].append(fault)
+    cohere.faults[call] += [fault] * (2 if call == "embed" else 1)  # The intent is read first.
     answer = await ask(app, LEAVE)
     assert (answer.status, answer.degraded) == ("answered", [step])
     assert "25 days" in answer.text

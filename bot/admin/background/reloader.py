@@ -48,7 +48,7 @@ class Reloader:
 
     async def run(self) -> None:
         with suppress(StoreError):
-            await repair_all(self.base, self.sources)
+            await repair_all(self.base, self.sources.with_verified)
         while True:
             await asyncio.sleep(reloads.LOOK_EVERY)
             try:
@@ -98,7 +98,7 @@ class Reloader:
             log.error("a reload was refused, and nothing has changed", cause=str(error))
             return ReloadOutcome(refusal=str(error))
         live.take_up(version, environment)
-        await repair_all(self.base, self.sources)
+        await repair_all(self.base, self.sources.with_verified)
         waiting = [key for key, value in written if value != getattr(live.settings, key)]
         log.info("reloaded the settings", changes=len(changes), left_for_a_restart=waiting)
         return ReloadOutcome(changes, waiting)

@@ -1,4 +1,4 @@
-"""What one replica does for all of them: alerts, corrections, healing, gaps, digests, expiry."""
+"""What one replica does for all of them: alerts, corrections, gaps, reminders, expiry and more."""
 
 import asyncio
 import time
@@ -8,6 +8,7 @@ from functools import partial
 import structlog
 
 from bot.admin.background import alerts, digests
+from bot.admin.background.teaching import Messenger
 from bot.admin.reports import gaps
 from bot.admin.services import AdminServices
 from bot.chat.corrections import Corrector
@@ -36,6 +37,8 @@ async def run(
         "healing": (partial(_heal_the_index, base, services.sources), 3),
         "grouping": (partial(grouper.group, batches=50), 20),
         "closing gaps": (partial(grouper.close_answered, gaps.SHOWN * 2), 900),
+        "likely pages": (partial(grouper.find_likely_pages, gaps.SHOWN * 5), 20),
+        "teaching": (Messenger(services, platforms).send, 2),
         "digests": (partial(digests.send, store, people, services.gaps, platforms), 10),
         "expiry": (partial(_expire, store, retention), min(retention, 3600)),
     }
@@ -63,7 +66,7 @@ async def _repeat(name: str, task: Callable[[], Awaitable[None]], every: float) 
 
 async def _heal_the_index(base: KnowledgeBase, sources: SourceRegistry) -> None:
     started = time.monotonic()
-    await healing.heal(base, sources.names)
+    await healing.heal(base, sources.with_verified)
     await asyncio.sleep(min((time.monotonic() - started) * 50, 20))  # A large one is slow to count.
 
 

@@ -1,20 +1,30 @@
 """One use of a command, from chat or from the shell."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from bot.admin.commands import arguments
+from bot.admin.commands.arguments import Arguments
+from bot.admin.pages import PageNames
 from bot.admin.services import AdminServices
 from bot.answer.wording import literal
 from bot.chat import colleagues
 from bot.chat.messages import Command
 from bot.chat.platform import Platform
+from bot.people import Viewer
 from bot.platforms import ids
 from bot.store import audit
+from bot.teaching.teachers import Teacher
+from ingest.formats import files
 from knowledge.access import Audience, Reader, Rule
-from knowledge.errors import UsageError
+from knowledge.catalog import documents
+from knowledge.document import PageKey
+from knowledge.errors import DocumentError, UsageError
 
 T = TypeVar("T")
 
@@ -30,6 +40,49 @@ class CommandContext(AdminServices):
     """None in the shell, where everything can be read anyway."""
     platform: Platform | None = None
     message: Command | None = None
+    viewer: Viewer | None = None
+    shell_words: Sequence[str] | None = None
+    """The argument as the shell has cut it up."""
+
+    @property
+    def verb(self) -> str:
+        """For a command that does several things, the word that says which."""
+        return "".join(self.argument.lower().split()[:1])
+
+    def arguments(self, *options: str) -> Arguments:
+        """What follows the verb."""
+        words = arguments.split(self.argument) if self.shell_words is None else self.shell_words
+        return Arguments.of(words[1:], options)
+
+    async def teacher(self) -> Teacher:
+        if not (self.viewer and self.message):
+            return await self.teachers.in_shell(self.actor)
+        return await self.teachers.of(self.viewer, self.message.sender, self.message.channel)
+
+    async def table(self, *options: str) -> tuple[bytes, dict[str, str]]:
+        """For `import`, a CSV file and the options. From chat it is pasted, and no file is read."""
+        if self.shell_words is None:
+            return self.argument[len(self.verb) :].strip(" `\n").encode(), {}
+        given = self.arguments(*options)
+        if len(given.words) != 1:
+            raise UsageError("Name one CSV file.")
+
+        def read(file: Path) -> bytes:
+            files.check_size(file.stat().st_size)
+            return file.read_bytes()
+
+        try:
+            return await asyncio.to_thread(read, Path(given.words[0])), given.options
+        except (DocumentError, OSError) as error:
+            cause = getattr(error, "strerror", error)
+            raise UsageError(f"{given.words[0]} cannot be read: {cause}.") from None
+
+    async def readable_page(self, name: str) -> PageKey:
+        """The page of that name. From chat, one that may not be read does not exist."""
+        names, catalog = self.sources.names, self.store.catalog
+        named = set((await PageNames.of(catalog, names)).every(name))
+        found = await catalog.read(documents.summaries, named, self.audience, names)
+        return PageNames((e.source, e.id, e.title, e.url) for e in found.values()).one(name)
 
     @property
     def audience(self) -> Audience | None:

@@ -1,6 +1,7 @@
 """Find the command that follows /footnote, check who sent it, and run it."""
 
 import difflib
+from contextlib import suppress
 
 from rapidfuzz.distance import OSA
 
@@ -9,7 +10,8 @@ from bot.admin.commands.table import COMMANDS
 from bot.admin.reports import gaps
 from bot.admin.services import AdminServices
 from bot.answer import links
-from bot.answer.wording import counted
+from bot.answer.intents import abilities
+from bot.answer.wording import counted, literal, meant_command
 from bot.chat.context import ReplyContext
 from bot.chat.messages import Command
 from bot.chat.platform import Reply
@@ -21,13 +23,14 @@ _GAPS_AT_HOME = 5
 _TO_ASK = "To ask a question, start it with `/footnote ask`."
 
 
-async def run(name: str, context: CommandContext) -> str:
-    """Run an admin command. The caller has made sure that an admin sent it."""
+async def run(name: str, context: CommandContext) -> Reply:
+    """Run a command. The caller has made sure that its sender may."""
     if context.argument and not COMMANDS[name].arguments:
         raise UsageError(
             f"Nothing may follow `{name}`. {_TO_ASK if context.platform else ''}".strip()
         )
-    return await COMMANDS[name].load()(context)
+    result = await COMMANDS[name].load()(context)
+    return result if isinstance(result, Reply) else Reply(result)
 
 
 async def from_chat(
@@ -43,34 +46,69 @@ async def from_chat(
         reader=caller.reader,
         platform=replying.platform,
         message=message,
+        viewer=caller,
     )
     if name == "ask":
         return argument
-    if name == "show" and argument.lower().startswith(("me ", "us ")):
-        return message.text  # "Show me how to book leave" is a question.
     if name == "help":
-        return Reply(_help(context, is_admin))
+        return Reply(await _help(context, is_admin))
     if (name, argument) == ("home", ""):
         return Reply(await _home(context, is_admin))
-    if name not in COMMANDS:
-        near = difflib.get_close_matches(name, ["ask", "help", *COMMANDS], cutoff=0.65)
-        near.sort(key=lambda each: sorted(each) != sorted(name))  # Two letters changed places.
-        is_slip = is_admin and len(name) > 3 and near and OSA.distance(name, near[0]) == 1
-        if near and (len(argument.split()) < 2 or sorted(name) == sorted(near[0]) or is_slip):
-            return Reply(
-                f"I don't know that command. Did you mean `/footnote {near[0]}`? {_TO_ASK}"
-            )
-        return message.text
-    if not is_admin:
-        return Reply(f"Only Footnote's admins can use `/footnote {name}`. {_TO_ASK}")
+    if (name, argument) == ("prompts", ""):
+        return await _prompts(context, caller)
+    # "Show me how to book leave" and "show gaps" name no page.
+    is_no_page = argument.lower().startswith(("me ", "us ")) or argument.lower() in COMMANDS
+    if name not in COMMANDS or (name == "show" and is_no_page):
+        return await _near_miss(context, message.text, is_admin) or message.text
+    if not await _may_use(context, name, is_admin):
+        who = "admins and experts" if COMMANDS[name].open_to == "experts" else "admins"
+        return Reply(f"Only Footnote's {who} can use `/footnote {name}`. {_TO_ASK}")
+    if replying.job.result:  # Only its reply has failed.
+        return Reply(replying.job.result)
     try:
-        if not (result := replying.job.result):  # Only its reply may have failed.
-            result = await run(name, context)
-            if not COMMANDS[name].only_reads:
-                await context.store.write(inbox.note_result, replying.job, result)
-        return Reply(result)
+        reply = await run(name, context)
     except (NothingIndexedError, UsageError) as error:
         return Reply(links.only_known(str(error), ()))
+    has_changed = not COMMANDS[name].only_reads or (COMMANDS[name].forms and argument)
+    if has_changed and not reply.buttons:
+        await context.store.write(inbox.note_result, replying.job, reply.text)
+    return reply
+
+
+async def _may_use(context: CommandContext, name: str, is_admin: bool) -> bool:
+    open_to = COMMANDS[name].open_to
+    if is_admin or open_to == "everyone":
+        return True
+    return open_to == "experts" and (await context.teacher()).is_expert
+
+
+async def _near_miss(context: CommandContext, text: str, is_admin: bool) -> Reply | None:
+    """Name the command that was meant, if the text is nearer to one than to a question."""
+    first, *rest = text.lower().split()
+    name = rest[0] if len(rest) == 1 and rest[0] in COMMANDS else _misspelt(first, rest, is_admin)
+    if not (name := name or await context.answerer.command_like(text)):
+        return None
+    summary = f" {COMMANDS[name].summary}" if name in COMMANDS else ""
+    return Reply(f"{meant_command(name)}{summary} {_TO_ASK}")
+
+
+def _misspelt(first: str, rest: list[str], is_admin: bool) -> str:
+    """The command that a first word is a slip for. Empty if there is none."""
+    near = difflib.get_close_matches(first, ["ask", "help", *COMMANDS], cutoff=0.65)
+    near.sort(key=lambda each: sorted(each) != sorted(first))  # Two letters changed places.
+    if not near or first in COMMANDS:
+        return ""
+    is_slip = is_admin and len(first) > 3 and OSA.distance(first, near[0]) == 1
+    return near[0] if len(rest) < 2 or sorted(first) == sorted(near[0]) or is_slip else ""
+
+
+async def _prompts(context: CommandContext, caller: Viewer) -> Reply:
+    """Questions that this person's pages answer, for an assistant pane."""
+    pipeline, asked = context.answerer.pipeline, ["What can you do?"]
+    with suppress(NothingIndexedError):
+        scope = await pipeline.search.scopes.of((caller.reader,), pipeline.sources)
+        asked += (await context.store.read(abilities.example_questions, scope)).values()
+    return Reply("\n".join(f"- {literal(each)}" for each in asked), prompts=tuple(asked))
 
 
 def _introduction(context: CommandContext) -> str:
@@ -78,7 +116,7 @@ def _introduction(context: CommandContext) -> str:
     return (
         "I answer questions from the company's wiki, and link to my sources. Mention me in a "
         "channel, or send me a direct message. `/footnote ask QUESTION` gives an answer that only "
-        "you see.\n\n"
+        "you see. If an answer is wrong, say so. To keep a good one, tell me to remember it.\n\n"
         f"**What is stored:** your questions, my answers and your votes, with your id, for {days}. "
         "My reports never show an admin who asked. They show a question from a direct message or "
         "a private channel only if you agree, or three people have asked it. An admin can erase "
@@ -86,11 +124,11 @@ def _introduction(context: CommandContext) -> str:
     )
 
 
-def _help(context: CommandContext, is_admin: bool) -> str:
+async def _help(context: CommandContext, is_admin: bool) -> str:
     lines = [
         f"- `{f'/footnote {name} {spec.arguments}'.strip()}`: {spec.summary}"
         for name, spec in COMMANDS.items()
-        if is_admin
+        if await _may_use(context, name, is_admin)
     ]
     return "\n".join([_introduction(context), "", *lines]).strip()
 

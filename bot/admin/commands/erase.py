@@ -10,12 +10,14 @@ from bot.answer.wording import counted, date
 from bot.platforms.ids import PLATFORMS
 from bot.store import erasure, replies
 from ingest.sources import page_cache
-from ingest.sync.repair import repair_if_free
+from ingest.sync.repair import repair_all
 from knowledge import access
-from knowledge.catalog import purges, rules, sources
+from knowledge.catalog import cited_pages, purges, rules, sources
+from knowledge.document import VERIFIED
 from knowledge.errors import UsageError
 
 _LISTED = 40
+_ERASED = "The page is erased, and stays out until `unpurge`."
 _BACKUPS = "Backups, and the copy made before an upgrade, still hold it."
 
 
@@ -26,7 +28,7 @@ async def purge(context: CommandContext) -> str:
     """
     if not context.argument:
         raise UsageError("Name the page: its address, its title or SOURCE:ID.")
-    known = await PageNames.of(context.store.catalog, context.sources)
+    known = await PageNames.of(context.store.catalog, context.sources.with_verified)
     gone = await context.store.read(purges.gone_as, spellings(context.argument), only_purged=False)
     if len(gone) == 1 and not known.find(context.argument):  # It was deleted in the wiki first.
         page, rule = gone[0], access.rule()
@@ -34,16 +36,22 @@ async def purge(context: CommandContext) -> str:
         page = known.one(context.argument)
         rule = (await context.store.read(rules.standing, *page)).rule
     source, key = page
+    quoting = ", ".join(await context.store.read(cited_pages.quoting, page))
     used = await context.change(
         "purge", f"{source}:{key}", lambda db: erasure.purge(db, page), rule
     )
-    await repair_if_free(context.base, source)
+    await repair_all(context.base, [source, VERIFIED])
     if source in context.sources:
         await asyncio.to_thread(page_cache.erase, context.sources[source].context.folder, [key])
     await context.base.catalog.scrub()
     return "\n".join(
         [
-            f"The page is erased, and stays out until `unpurge`. {_BACKUPS}",
+            f"{'The answer is erased.' if source == VERIFIED else _ERASED} {_BACKUPS}",
+            *(
+                [f"The verified answers that quoted it are erased too: {quoting}."]
+                if quoting
+                else []
+            ),
             *await _places(context, used),
         ]
     )
@@ -101,8 +109,13 @@ async def forget(context: CommandContext) -> str:
     }
     senders = [f"{platform}:{each}" for platform in PLATFORMS for each in ids]
     # The log does not say whom, or it would be the one thing still stored about them.
-    asked, votes = await context.change("forget", "", lambda db: erasure.forget(db, senders, email))
+    found = await context.change("forget", "", lambda db: erasure.forget(db, senders, email))
+    await repair_all(context.base, [VERIFIED])
     await context.base.catalog.scrub()
-    if not asked and not votes:
+    if not any(found):
         return "Nothing was stored under that name."
-    return f"Erased {counted(asked, 'question')}, with the answers, and {counted(votes, 'vote')}."
+    asked, votes = counted(found.questions, "question"), counted(found.votes, "vote")
+    said = f"Erased {asked}, with the answers, and {votes}."
+    if found.verified_answers:
+        said += f" Their name is taken out of {counted(found.verified_answers, 'verified answer')}."
+    return said

@@ -1,9 +1,8 @@
-"""The commands that only read: status, sources, gaps, statistics and the audit log."""
+"""The commands that only read: status, sources, statistics and the audit log."""
 
 import time
 
 from bot.admin.commands.context import CommandContext, written
-from bot.admin.reports import gaps as gap_report
 from bot.admin.reports import stats as stats_report
 from bot.admin.reports.stats import Stats
 from bot.answer.wording import literal
@@ -16,10 +15,6 @@ async def status(context: CommandContext) -> str:
     return await context.status.describe(context.reader)
 
 
-async def gaps(context: CommandContext) -> str:
-    return gap_report.describe(await context.gaps.report(context.audience))
-
-
 async def stats(context: CommandContext) -> str:
     return stats_report.describe(await read_stats(context))
 
@@ -28,7 +23,7 @@ async def read_stats(context: CommandContext) -> Stats:
     """The figures for as many days as the command names."""
     days, prices = context.number(30, 3650), context.settings.prices
     return await context.store.read(
-        stats_report.read, context.sources.names, prices, context.audience, days
+        stats_report.read, context.sources.with_verified, prices, context.audience, days
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from bot.admin.commands.context import CommandContext
-from bot.admin.pages import PageNames, spellings
+from bot.admin.pages import PageNames
 from bot.answer.wording import counted, date, literal
 from ingest.chunk import PASSAGE_TOKENS, chunk
 from ingest.formats import files, isolated, writing
@@ -27,7 +27,7 @@ async def command(context: CommandContext) -> str:
         raise UsageError("Name the page: its address, its title or SOURCE:ID.")
     catalog, names = context.store.catalog, list(context.sources)
     known = await PageNames.of(catalog, names)
-    named = {page for each in spellings(context.argument) for page in known.keys.get(each, ())}
+    named = set(known.every(context.argument))
 
     def read(db: Connection) -> tuple[Document, list[Passage]]:
         readable = documents.summaries(db, named, context.audience, names).values()

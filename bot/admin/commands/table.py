@@ -6,6 +6,7 @@ A handler is named and not imported, so that `footnote --help` need not load the
 import pkgutil
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -13,13 +14,23 @@ class CommandSpec:
     """One admin command: what runs it, what it takes, and what `help` says of it."""
 
     handler: str
-    """As "module:function" in this package. It takes a CommandContext, and returns Markdown."""
+    """As "module:function" in this package. It takes a CommandContext, and returns Markdown.
+
+    For chat, it may return a Reply that holds a form.
+    """
     arguments: str
     summary: str
     only_reads: bool = False
+    """True if it changes nothing, at least when nothing follows its name."""
+    open_to: Literal["admins", "experts", "everyone"] = "admins"
+    forms: tuple[str, ...] = ()
+    """For a command that does several things, each way to write it."""
 
-    def load(self) -> Callable[..., Awaitable[str]]:
-        handler: Callable[..., Awaitable[str]] = pkgutil.resolve_name(
+    def how(self, name: str) -> str:
+        return "\n".join(["Write one of these:", *(f"- `{name} {each}`" for each in self.forms)])
+
+    def load(self) -> Callable[..., Awaitable[Any]]:
+        handler: Callable[..., Awaitable[Any]] = pkgutil.resolve_name(
             f"{__package__}.{self.handler}"
         )
         return handler
@@ -32,7 +43,7 @@ COMMANDS = {
     "sources": CommandSpec(
         "report:list_sources",
         "",
-        "List the sources, with their schedules and experts.",
+        "List the sources. To add or change one, edit the settings file and use `reload`.",
         only_reads=True,
     ),
     "sync": CommandSpec("operate:sync", "[SOURCE] [--confirm-removals]", "Sync now."),
@@ -48,7 +59,50 @@ COMMANDS = {
     "resume": CommandSpec("operate:resume", "[SOURCE]", "Take them up again."),
     "cache": CommandSpec("operate:clear_cache", "clear", "Forget every cached search."),
     "gaps": CommandSpec(
-        "report:gaps", "", "Show what people ask and the wiki does not answer.", only_reads=True
+        "gaps:command",
+        "[PAGE | dismiss | assign | answer]",
+        "Show what people ask and the wiki does not answer, and close those gaps.",
+        only_reads=True,
+        forms=(
+            "[dismissed] [PAGE]",
+            "dismiss NUMBER…",
+            "restore NUMBER…",
+            "assign NUMBER PERSON",
+            'answer NUMBER ["ANSWER"] [--question "QUESTION"] [--by EMAIL]',
+        ),
+    ),
+    "answers": CommandSpec(
+        "answers:command",
+        "[list | add | edit | confirm | remove | import | export]",
+        "Keep verified answers, which lead over the pages.",
+        only_reads=True,
+        open_to="experts",
+        forms=(
+            "list [WORDS]",
+            'add "QUESTION" "ANSWER" [--by EMAIL] [--readers WHO] [--owner EMAIL] [--review DATE]',
+            'edit NUMBER ["ANSWER"] [--question "QUESTION"] [the options of add]',
+            "confirm NUMBER",
+            "remove NUMBER",
+            "import FILE [the options of add]",
+            "export [FILE] [--readers WHO]",
+        ),
+    ),
+    "glossary": CommandSpec(
+        "glossary:command",
+        "[list | add | remove | import | undo]",
+        "Teach the search the company's own words and acronyms.",
+        only_reads=True,
+        forms=("list [WORD]", "add TERM MEANING", "remove TERM", "import FILE", "undo"),
+    ),
+    "retire": CommandSpec(
+        "retire:retire", "[PAGE [--for PAGE]]", "Stop citing a page that is out of date."
+    ),
+    "unretire": CommandSpec("retire:unretire", "PAGE", "Cite it again."),
+    "notifications": CommandSpec(
+        "notifications:command",
+        "on | off",
+        "Hear when a question that you asked in vain gets a verified answer.",
+        open_to="everyone",
     ),
     "stats": CommandSpec(
         "report:stats",

@@ -9,20 +9,26 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from bot.admin.reports.grouping import Grouper
-from bot.answer.wording import linked, literal
+from bot.answer.wording import counted, linked, literal
 from bot.store import Store, answers, disclosure, gaps
 from bot.store.answers import StoredAnswer
+from bot.store.gaps import RankedGap
 from ingest.registry import SourceRegistry
 from knowledge.access import Audience
 from knowledge.catalog import documents
 from knowledge.catalog.documents import PageSummary
 from knowledge.document import PageKey
-from knowledge.errors import ModelError, NothingIndexedError
+from knowledge.errors import ModelError, NothingIndexedError, UsageError
 from knowledge.text import keywords
 
 T = TypeVar("T")
 
 SHOWN = 10
+VERDICTS = {
+    True: "A page probably answers this, and the bot missed it.",
+    False: "No page seems to answer this.",
+}
+_HOW = "To close one: `gaps answer NUMBER`, `gaps assign NUMBER @PERSON` or `gaps dismiss NUMBER`."
 _WORDINGS = 3
 _FRESHENING = 1.5  # Seconds. The background work does what is left.
 
@@ -35,6 +41,33 @@ class Gap:
     questions: list[str]
     reasons: list[str]
     nearest: PageSummary | None
+    id: int
+    assignee: str | None
+    is_in_the_wiki: bool | None
+    """The nearest page probably answers it, and the bot missed that. None if that is not known."""
+
+
+@dataclass(frozen=True)
+class GapPage:
+    """One page of the gaps. `footnote gaps --json` prints it."""
+
+    gaps: list[Gap]
+    page: int
+    pages: int
+    private_not_shown: int
+    """Missed questions whose words no admin may see."""
+    dismissed: bool
+
+    def described(self) -> str:
+        lines = [describe(self.gaps)]
+        if self.page < self.pages:
+            turn = f"gaps {'dismissed ' if self.dismissed else ''}{self.page + 1}"
+            lines.append(f"Page {self.page} of {self.pages}. `{turn}` shows the next.")
+        if self.private_not_shown and not self.dismissed:
+            lines.append(f"Not shown: {counted(self.private_not_shown, 'private question')}.")
+        if self.gaps:
+            lines.append("To take one up again: `gaps restore NUMBER`." if self.dismissed else _HOW)
+        return "\n\n".join(lines)
 
 
 @dataclass(frozen=True)
@@ -49,24 +82,56 @@ class GapReporter:
         self, audience: Audience | None, count: int = SHOWN, *, only_public: bool = False
     ) -> list[Gap]:
         """The top gaps, with only such pages as this audience may read."""
+        await self._freshen(count, _FRESHENING)
+        ranked = await self.store.read(gaps.ranked, count, only_public=only_public)
+        return await self.store.read(
+            _read, ranked, audience, only_public, self.sources.with_verified
+        )
+
+    async def page(
+        self, audience: Audience | None, number: int, *, dismissed: bool, is_patient: bool
+    ) -> GapPage:
+        """`is_patient` is for the shell, where no background work may be running."""
+        await self._freshen(number * SHOWN, None if is_patient else _FRESHENING)
+
+        def read(db: Connection) -> GapPage:
+            ranked = gaps.ranked(db, None, only_public=False, dismissed=dismissed)
+            pages = max(-(-len(ranked) // SHOWN), 1)
+            if number > pages:
+                raise UsageError(f"The gaps fill only {counted(pages, 'page')}.")
+            own = ranked[(number - 1) * SHOWN : number * SHOWN]
+            found = _read(db, own, audience, False, self.sources.with_verified)
+            return GapPage(found, number, pages, gaps.private_misses(db), dismissed)
+
+        return await self.store.read(read)
+
+    async def _freshen(self, count: int, seconds: float | None) -> None:
         with suppress(ModelError, NothingIndexedError, TimeoutError):
-            async with asyncio.timeout(_FRESHENING):
-                await self.grouper.group(batches=1)
+            async with asyncio.timeout(seconds):
+                await self.grouper.group(batches=1 if seconds else 5)
                 await self.grouper.close_answered(count)
-        return await self.store.read(_read, audience, count, only_public, self.sources.names)
+                await self.grouper.find_likely_pages(count)
 
 
 def _read(
-    db: Connection, audience: Audience | None, count: int, only_public: bool, sources: list[str]
+    db: Connection,
+    ranked: list[RankedGap],
+    audience: Audience | None,
+    only_public: bool,
+    sources: list[str],
 ) -> list[Gap]:
     found = []
-    for gap in gaps.ranked(db, count, only_public=only_public):
+    for gap in ranked:
         misses = gaps.misses(db, gap.id)
         if only_public:
             shown = [each for each in misses if each.privacy == "public"]
         else:
             shown = [each for each in misses if disclosure.may_show(db, each)]
         near = [page for each in shown for page in _nearest(each)] or _common(misses, _nearest)
+        # They were looked for with the gap's first question, whose words may be private.
+        is_judged = gap.likely_pages is not None and shown[:1] == misses[:1]
+        likely = [(source, key) for source, key in gap.likely_pages or () if is_judged]
+        near = likely + near
         cards = documents.summaries(db, near, audience, sources)
         told = [
             each.id
@@ -83,6 +148,9 @@ def _read(
                 or [unworded],
                 [] if only_public else gaps.reasons(db, told)[:_WORDINGS],
                 next((cards[page] for page in near if page in cards), None),
+                gap.id,
+                None if only_public else gap.assignee and gap.assignee.removeprefix("user:"),
+                any(page in cards for page in likely) if is_judged else None,
             )
         )
     return found
@@ -104,12 +172,16 @@ def _common(misses: list[StoredAnswer], parts: Callable[[StoredAnswer], Iterable
 def describe(found: list[Gap]) -> str:
     """The gaps as Markdown."""
     lines = []
-    for n, gap in enumerate(found, 1):
+    for gap in found:
         first, *others = map(literal, gap.questions)
-        lines.append(f"{n}. {first} ({gap.people:,} {'person' if gap.people == 1 else 'people'})")
-        lines += [f"   - Also asked as {each}" for each in others]
-        lines += [f"   - Not helpful, because {literal(each)}" for each in gap.reasons]
+        people = f"{gap.people:,} {'person' if gap.people == 1 else 'people'}"
+        lines.append(f"- **Gap {gap.id}:** {first} ({people})")
+        lines += [f"  - Also asked as {each}" for each in others]
+        lines += [f"  - Not helpful, because {literal(each)}" for each in gap.reasons]
+        said = [VERDICTS[gap.is_in_the_wiki]] if gap.is_in_the_wiki is not None else []
         if page := gap.nearest:
             owner = f"owner {literal(page.author)}" if page.author else "no known owner"
-            lines.append(f"   - Nearest page: {linked(page.title, page.url)}, {owner}")
+            said.append(f"Nearest page: {linked(page.title, page.url)}, {owner}")
+        lines += [f"  - {' '.join(said)}"] if said else []
+        lines += [f"  - Assigned to {literal(gap.assignee)}"] if gap.assignee else []
     return "\n".join(lines) or "No gaps."

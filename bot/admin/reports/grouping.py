@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bot.admin.reports import likely_pages
 from bot.answer import deciding
 from bot.answer.service import Answerer
+from bot.answer.types import Question
 from bot.store import Store, gaps
 from bot.store.answers import StoredAnswer
 from knowledge.base import KnowledgeBase
@@ -16,6 +18,7 @@ from knowledge.models import Vector
 from knowledge.search.query import Query
 
 _SAME_MEANING = 0.72  # A cosine. Not tuned on a set: rewordings pass, and related subjects do not.
+_NOISE = ("chatter", "command", "wrong", "person", "remember", "abilities", "thread_summary")
 _BATCH = 200
 _TRIED = 5
 
@@ -66,9 +69,35 @@ class Grouper:
                     pass
                 await store.write(gaps.mark_checked, gap.id, generation)
 
+    async def find_likely_pages(self, count: int) -> None:
+        """For each of the top gaps, look for a page that answers it after all."""
+        store, pipeline = self.store, self.answerer.pipeline
+        top = await store.read(gaps.ranked, count, only_public=False)
+        for gap in (each for each in top if each.likely_pages is None):
+            for miss in await store.read(gaps.misses, gap.id, 1):
+                shown = {each.passage for each in miss.used("cited") if miss.status == "answered"}
+                asked = miss.trace.query, miss.readers, shown
+                if nearest := await likely_pages.nearest_sentence(pipeline, *asked):
+                    pages = [nearest[1]] if nearest[0] >= likely_pages.LIKELY else []
+                    await store.write(gaps.change, gap.id, likely_pages=pages)
+
+    async def nearest_gaps(self, texts: Sequence[str], count: int) -> set[int]:
+        """For each text, the gaps that are nearest in meaning."""
+        if not (collection := (await self.store.read(state.get)).collection):
+            return set()
+        ids, centres = await self.store.read(gaps.centres, collection.identity)
+        if not ids:
+            return set()
+        vectors = await (await self.base.embedder_of(collection)).embed_passages(texts)
+        return {ids[at] for each in vectors for at in np.argsort(-(centres @ each))[:count]}
+
     async def _closes_some(self, gap: int, generation: str) -> bool:
         misses = await self.store.read(gaps.misses, gap)
         distinct = {(each.wording, each.readers): each for each in misses}
+        for key, miss in list(distinct.items())[:_TRIED]:
+            # These get here from `/footnote ask`, or while the embedder is down.
+            if await self.answerer.intent_of(miss.question) in _NOISE:
+                await self.store.write(gaps.close, gap, distinct.pop(key))
         tried = [
             each for each in distinct.values() if each.revised_at or each.generation != generation
         ]
@@ -81,12 +110,17 @@ class Grouper:
 
     async def _is_answerable(self, miss: StoredAnswer) -> bool:
         """There is now a good passage for its readers, and not the one that failed them."""
-        pipeline = self.answerer.pipeline
+        pipeline, used = self.answerer.pipeline, {each.passage for each in miss.uses}
+        match = await self.answerer.verified_match(
+            Question(miss.trace.query, audience=miss.readers)
+        )
+        if match and match.hit.passage.id not in used:
+            return True
         found = await pipeline.search.run(Query(miss.trace.query), miss.readers, pipeline.sources)
         if found.degraded or not deciding.is_sure(pipeline.settings, found):
             return False
         is_corrected = miss.revised_at is not None and miss.status == "answered" and bool(miss.text)
-        return is_corrected or found.hits[0].passage.id not in {each.passage for each in miss.uses}
+        return is_corrected or found.hits[0].passage.id not in used
 
 
 def _place(

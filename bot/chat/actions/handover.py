@@ -1,17 +1,22 @@
 """Bring in a person: an expert for a question, or the owner of a page that is wrong."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.answer.wording import linked, literal
 from bot.chat import colleagues
 from bot.chat.actions.press import MAX_TYPED, NOT_YOURS, Press
 from bot.chat.platform import Button, Field, Place, Reply
+from bot.chat.teaching import forms
 from bot.people import People, Viewer
-from bot.store import Store, answers, controls, feedback
+from bot.store import Store, answers, controls, feedback, proposals
+from bot.store.proposals import Proposal
 from ingest.registry import SourceRegistry
-from knowledge.catalog import documents, grants
+from knowledge import access
+from knowledge.access import EVERYONE
+from knowledge.catalog import documents, grants, verified
 from knowledge.catalog.documents import PageSummary
+from knowledge.document import VERIFIED, digest
 
 _MOST_EXPERTS = 5
 _PAGES_OFFERED = 4
@@ -60,9 +65,9 @@ class Handover:
         if not await self.store.read(feedback.has, key, "person"):
             question = _quoted(press.stored.question)
             text = f"would like your help with a question. Please write to them.\n\n{question}"
-            await colleagues.tell_each(
-                press.platform, experts, Reply(text, people=(press.presser.person,))
-            )
+            offer = forms.opener(await self._propose(press, experts), "Write a verified answer")
+            note = Reply(text, people=(press.presser.person,), buttons=(offer,))
+            await colleagues.tell_each(press.platform, experts, note)
             await self.store.write(feedback.add, key, press.giver, "person")
         return Reply(f"I've asked {colleagues.listed(experts)} to write to you.", closes=True)
 
@@ -97,6 +102,15 @@ class Handover:
             await self.store.write(feedback.add, key, press.giver, kind)
         return Reply(f"Thanks. I've told {colleagues.listed(owners)}.", closes=True)
 
+    async def _propose(self, press: Press, experts: list[Viewer]) -> str:
+        """A proposal with the question alone, for those who know of it. Return its id."""
+        invited = colleagues.as_named(experts)
+        readers = access.rule([EVERYONE], [*invited, *colleagues.as_named([press.presser])])
+        key, message = digest("hand-over", press.stored.id), press.sent.message
+        made = Proposal(key, message.sender, message.channel, press.stored.question, "", readers)
+        await self.store.write(proposals.put, replace(made, invited=invited, state="sent"))
+        return key
+
     def _nobody(self, why: str) -> Reply:
         contact = self.help_contact.rstrip(".")
         return Reply(f"{why} You can ask {contact}." if contact else why)
@@ -123,7 +137,7 @@ class Handover:
         """By the number of their first citation."""
         keys = [each.page for each in press.stored.used("cited")]
         cards = await self.store.read(
-            documents.summaries, keys, (press.presser.reader,), self.sources.names
+            documents.summaries, keys, (press.presser.reader,), self.sources.with_verified
         )
         shown = [key for key in dict.fromkeys(keys) if key in cards][:_PAGES_OFFERED]
         return {str(keys.index(key) + 1): cards[key] for key in shown}
@@ -133,13 +147,18 @@ class Handover:
         emails = _ADDRESS.findall(page.author) or await self.store.read(
             grants.emails_of, page.source, page.author
         )
-        author = [f"user:{emails[0].lower()}"] if len(emails) == 1 else []
-        for named in (author, self.sources[page.source].settings.experts, self.people.admins):
+        if page.source == VERIFIED:
+            emails = [each.owner for each in await self.store.read(verified.load, [page.id])]
+        author = [f"user:{emails[0].lower()}"] if len(emails) == 1 and emails[0] else []
+        for named in (author, self.sources.experts.get(page.source, ()), self.people.admins):
             found = [
                 each
                 for each in await colleagues.named(self.people, press.platform, named)
                 if await self.store.read(
-                    answers.may_see, [(page.source, page.id)], (each.reader,), [page.source]
+                    answers.may_see,
+                    [(page.source, page.id)],
+                    (each.reader,),
+                    self.sources.with_verified,
                 )
             ]
             if found:

@@ -118,10 +118,14 @@ class Reviews:
 
     async def close_drafts(self, platform: Platform, stored: StoredAnswer, outcome: str) -> None:
         """Overwrite each expert's draft with the outcome."""
+        keep = Button("Save as a verified answer", "save_draft", stored.id)
+        closed = Reply(
+            f"This draft is closed. {outcome}", buttons=(keep,) if stored.is_released else ()
+        )
         for channel, draft_id in await self.store.read(replies.drafts, stored.id):
             with suppress(ChatError):
                 place = Place.at(stored.platform, channel)
-                await platform.replace(place, draft_id, Reply(f"This draft is closed. {outcome}"))
+                await platform.replace(place, draft_id, closed)
 
     async def _experts(self, review: Review) -> list[str]:
         """The subject's present experts. If it is no longer sensitive, those that it had."""

@@ -8,6 +8,7 @@ from typing import Any
 from bot.admin.commands.table import COMMANDS
 from bot.chat import intent
 from bot.chat.messages import (
+    SHORTCUT,
     Addressing,
     Attachment,
     ButtonPress,
@@ -45,6 +46,8 @@ class SlackData(PlatformData):
     """Its channel is shared with another organisation."""
     thread: str | None = None
     """For a press, the thread in which the button stands."""
+    is_pane: bool = False
+    """It stands for the opening of the assistant pane."""
 
 
 def from_event(
@@ -75,6 +78,8 @@ def from_event(
         addressing, thread = "mention", thread or event["ts"]
     elif not _ADDRESSES_SOMEONE.search(text):
         addressing, thread = "follow_up" if thread else "overheard", thread or event["ts"]
+    elif thread:
+        addressing = "between_people"
     else:
         return None
     return ChatQuestion(
@@ -84,7 +89,7 @@ def from_event(
         thread=thread,
         asker=asker,
         addressing=addressing,
-        text=intent.with_forwarded(words(text, handles), forwarded(event)),
+        text=intent.with_forwarded(words(text, handles, with_links=True), forwarded(event)),
         has_files=bool(event.get("files")),
         files=tuple(
             Attachment(storable(each.get("name") or ""), each.get("mimetype") or "", url)
@@ -119,7 +124,7 @@ def from_command(command: dict[str, Any], handles: Mapping[str, str] | None = No
         message_id=command["trigger_id"],
         thread=command["trigger_id"],  # A thread of its own: it waits for no other message.
         asker=command["user_id"],
-        text=words(text, handles),
+        text=words(text, handles, with_links=True),
         reply_url=command["response_url"],
     )
 
@@ -129,7 +134,7 @@ def from_press(body: dict[str, Any]) -> Incoming | None:
     if action.get("type", "button") != "button" or not body.get("response_url"):
         return None
     boxes = ((body.get("state") or {}).get("values") or {}).values()
-    typed = "".join(box.get("value") or "" for block in boxes for box in block.values())
+    typed = {name: storable(box.get("value") or "") for each in boxes for name, box in each.items()}
     value = storable(action.get("value") or "")
     return ButtonPress(
         platform=SLACK,
@@ -137,13 +142,51 @@ def from_press(body: dict[str, Any]) -> Incoming | None:
         message_id=body["trigger_id"],
         thread=value.partition(" ")[0],  # Presses on one answer take turns.
         asker=body["user"]["id"],
-        text=storable(typed),
+        text=typed.get("typed", ""),
+        typed_question=typed.get("typed_question"),
         action=action["action_id"].partition(" ")[0],
         value=value,
         reply_url=body["response_url"],
         platform_data=SlackData(
             thread=container.get("thread_ts") or (body.get("message") or {}).get("thread_ts")
         ),
+    )
+
+
+def from_shortcut(body: dict[str, Any]) -> Incoming:
+    """The use of "Save as an answer" on a message."""
+    chosen, channel = body["message"], body["channel"]["id"]
+    is_direct = channel.startswith("D")
+    return ButtonPress(
+        platform=SLACK,
+        channel=channel,
+        message_id=body["trigger_id"],
+        thread=chosen.get("thread_ts") or ("" if is_direct else chosen["ts"]),
+        asker=body["user"]["id"],
+        text=as_written(chosen),
+        action=SHORTCUT,
+        value=f"{'direct' if is_direct else 'mention'} {chosen['ts']}",
+        pressed_in=chosen["ts"],
+        reply_url=body["response_url"],
+        platform_data=SlackData(thread=chosen.get("thread_ts")),
+    )
+
+
+def from_pane(body: dict[str, Any]) -> Incoming:
+    """Turn the opening of the assistant pane into a command, whose reply suggests prompts.
+
+    An app that was set up as an assistant gets a thread for it. One set up as an agent gets none.
+    """
+    event, key = body["event"], body["event_id"]
+    thread = event.get("assistant_thread") or {}
+    return Command(
+        platform=SLACK,
+        channel=thread.get("channel_id") or event["channel"],
+        message_id=key,
+        thread=key,
+        asker=thread.get("user_id") or event["user"],
+        text="prompts",
+        platform_data=SlackData(thread=thread.get("thread_ts"), is_pane=True),
     )
 
 
@@ -175,6 +218,11 @@ def said_in(message: dict[str, Any]) -> str:
     return _shown(message)[:_OF_AN_APP]
 
 
+def as_written(message: dict[str, Any]) -> str:
+    """A message's words with its links and its mentions, for keeping as an answer."""
+    return words(_PERSON.sub(r"@\1", message.get("text") or ""), with_links=True)
+
+
 def _shown(message: dict[str, Any]) -> str:
     """An app's words may be anywhere in its blocks and attachments, and often stand twice."""
 
@@ -190,7 +238,7 @@ def _shown(message: dict[str, Any]) -> str:
     return " ".join(filter(None, dict.fromkeys(texts(message))))
 
 
-def words(text: str, handles: Mapping[str, str] | None = None) -> str:
+def words(text: str, handles: Mapping[str, str] | None = None, *, with_links: bool = False) -> str:
     """What the sender typed, without Slack's markup or the mentions of people."""
 
     def shown(token: re.Match[str]) -> str:
@@ -200,6 +248,9 @@ def words(text: str, handles: Mapping[str, str] | None = None) -> str:
         if target.startswith("!subteam^"):
             name = label or (handles or {}).get(target.partition("^")[2], "")
             return f"@{name.lstrip('@')}" if name else ""
+        is_labelled = label and label != target
+        if with_links and is_labelled and target.startswith(("http://", "https://")):
+            return f"[{label}]({target})"
         return "" if target.startswith(("@", "!")) else label or target
 
     typed = storable(_TOKEN.sub(shown, text))

@@ -136,6 +136,9 @@ def _bolt(
             slack.people.forget_groups()
         elif event["type"] == "app_home_opened" and event.get("tab") == "home":
             await receive(events.from_home(body))
+        elif event["type"] == "assistant_thread_started" or event.get("tab") == "messages":
+            if me.scopes is None or "assistant:write" in me.scopes:
+                await receive(events.from_pane(body))
         elif event["type"] in ("message", "app_mention"):
             if event.get("channel_type") == "group":
                 slack.people.channels.note_private(event["channel"])
@@ -152,6 +155,11 @@ def _bolt(
     async def on_press(body: dict[str, Any], ack: AsyncAck) -> None:
         if message := events.from_press(body):
             await receive(message)
+        await ack()
+
+    @bolt.message_shortcut(re.compile(".*"))
+    async def on_shortcut(body: dict[str, Any], ack: AsyncAck) -> None:
+        await receive(events.from_shortcut(body))
         await ack()
 
     return bolt

@@ -23,15 +23,19 @@ OPTIONAL_SCOPES = {
     "usergroups:read": "let Slack's user groups be readers and admins",
     "files:read": "read a screenshot or a log that comes with a question",
     "reactions:write": "show that it is working on a direct message",
+    "assistant:write": "suggest questions in the assistant pane",
 }
 _HISTORY_EVENTS = ["message.channels", "message.groups", "message.mpim"]
 
 
-def manifest(*, channel_history: bool = True) -> dict[str, Any]:
+def manifest(*, channel_history: bool = True, assistant: bool = True) -> dict[str, Any]:
     """The description from which Slack creates the app."""
     optional = [
         each for each in OPTIONAL_SCOPES if channel_history or not each.endswith(":history")
     ]
+    if not assistant:
+        optional.remove("assistant:write")
+    agent = {"agent_description": "Ask about anything in the company's wiki."}
     events = [
         "app_mention",
         "app_home_opened",
@@ -50,6 +54,15 @@ def manifest(*, channel_history: bool = True) -> dict[str, Any]:
                 "messages_tab_enabled": True,
                 "messages_tab_read_only_enabled": False,
             },
+            **({"agent_view": agent} if assistant else {}),
+            "shortcuts": [
+                {
+                    "name": "Save as an answer",
+                    "type": "message",
+                    "callback_id": "save_answer",
+                    "description": "Keep this for the next person who asks",
+                }
+            ],
             "bot_user": {"display_name": "Footnote", "always_online": True},
             "slash_commands": [
                 {
@@ -69,6 +82,8 @@ def manifest(*, channel_history: bool = True) -> dict[str, Any]:
     }
 
 
-def creation_link(*, channel_history: bool = True) -> str:
-    compact = json.dumps(manifest(channel_history=channel_history), separators=(",", ":"))
+def creation_link(*, channel_history: bool = True, assistant: bool = True) -> str:
+    compact = json.dumps(
+        manifest(channel_history=channel_history, assistant=assistant), separators=(",", ":")
+    )
     return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(compact, safe='')}"

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +19,7 @@ from knowledge.errors import ChatError
 
 _POST_PATIENCE = 60
 _NO_UNFURLS = {"unfurl_links": False, "unfurl_media": False}
+_PROMPTS = 4  # Slack takes no more.
 _REACTION = "eyes"
 
 
@@ -65,7 +66,12 @@ class Slack:
                 if each["ts"] < message.message_id and each.get("subtype") != "tombstone":
                     text, by_app = events.said_in(each), bool(each.get("bot_id")) and not is_mine
                     found[each["ts"]] = Said(
-                        each["ts"], each.get("user", ""), text, is_mine, by_app
+                        each["ts"],
+                        each.get("user", ""),
+                        text,
+                        is_mine,
+                        by_app,
+                        events.as_written(each),
                     )
         return [found[ts] for ts in sorted(found)]
 
@@ -111,6 +117,9 @@ class Slack:
         message = place.message
         if place.channel == events.HOME:
             await self._api.call("views.publish", user_id=message.asker, view=render.home(reply))
+            return ""
+        if SlackData.of(message).is_pane:
+            await self._suggest(message, reply.prompts)
             return ""
         content = await self._content(place, reply)
         if isinstance(message, Aside) and place.is_aside:
@@ -189,6 +198,18 @@ class Slack:
             if error.code == "ratelimited":
                 raise
         return None
+
+    async def _suggest(self, opening: Incoming, prompts: Sequence[str]) -> None:
+        """A nicety, which Slack refuses to an app that is not set up as an agent."""
+        with suppress(ChatError):
+            if prompts:
+                await self._api.call(
+                    "assistant.threads.setSuggestedPrompts",
+                    patience=0,
+                    channel_id=opening.channel,
+                    thread_ts=SlackData.of(opening).thread,
+                    prompts=[{"title": each, "message": each} for each in prompts[:_PROMPTS]],
+                )
 
     async def _direct_channel(self, user_id: str) -> str:
         if user_id not in self._direct_channels:

@@ -8,7 +8,7 @@ from bot.answer import wording
 from bot.chat.platform import Reply
 from bot.platforms.slack import mrkdwn
 from bot.platforms.slack.mrkdwn import plain
-from knowledge.document import Hit
+from knowledge.document import VERIFIED, Hit
 
 _MAX_MARKDOWN = 12_000  # Summed over a message's markdown blocks.
 _MAX_SECTIONS = 40  # A message has 50 blocks, and the footer needs some.
@@ -45,8 +45,8 @@ def message(
 def footer(reply: Reply) -> list[dict[str, Any]]:
     """The numbered sources, any notes, then the box and the buttons."""
     blocks = [_small_print(text) for text in mrkdwn.gathered(_footer_lines(reply), "\n")]
-    if field := reply.field:
-        box = {"type": "plain_text_input", "action_id": "typed", "multiline": True}
+    for name, field in reply.boxes.items():
+        box = {"type": "plain_text_input", "action_id": name, "multiline": True}
         box |= {"initial_value": field.initial} if field.initial else {}
         label = _label(field.label)
         blocks.append({"type": "input", "optional": True, "label": label, "element": box})
@@ -87,7 +87,8 @@ def _footer_lines(reply: Reply) -> Iterator[str]:
 
 def _source(hit: Hit) -> str:
     name = plain(wording.place(hit)[:100])
-    place = mrkdwn.link(hit.url, name) or f"{name} ({plain(hit.passage.document[:200])})"
+    page = f"verified answer {hit.page[1]}" if hit.page[0] == VERIFIED else hit.page[1]
+    place = mrkdwn.link(hit.url, name) or f"{name} ({plain(page[:200])})"
     return " · ".join(filter(None, (place, wording.age(hit))))
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from bot.admin.commands.table import COMMANDS
 from bot.chat.messages import (
+    SHORTCUT,
     Addressing,
     Attachment,
     ButtonPress,
@@ -18,7 +19,10 @@ from bot.chat.messages import (
     PlatformData,
 )
 from bot.platforms.ids import TEAMS
+from bot.platforms.teams import bodies
 from knowledge.text.markup import storable
+
+SHORTCUT_INVOKE = "composeExtension/fetchTask"
 
 _MENTION = re.compile(r"<at[^<>]{0,200}>([^<>]{0,300})</at>")
 _PREFIXED = re.compile(r"/footnote\b\s*|/(?=[a-z]+(\s|$))", re.I)
@@ -101,11 +105,12 @@ def read(activity: dict[str, Any]) -> Incoming | None:
         "asker": sender["id"],
         "platform_data": own,
     }
-    if press := _press(activity, envelope):
+    if press := _press(activity, envelope) or _shortcut(activity, envelope, thread):
         return press
     if activity["type"] != "message" or not (said := _said(activity, thread)):
         return None
-    envelope |= {"thread": thread, "text": storable(said[1])}
+    text = bodies.with_links(said[1], activity.get("attachments") or ())
+    envelope |= {"thread": thread, "text": storable(text)}
     if said[0] == "command":
         return Command(**envelope, is_own_chat=own.conversation_type == "personal")
     # The message's own text comes once more, as HTML.
@@ -142,10 +147,30 @@ def _press(activity: dict[str, Any], envelope: dict[str, Any]) -> ButtonPress | 
         **envelope,
         thread=value.partition(" ")[0] or pressed_in,  # Presses on one answer take turns.
         text=storable(typed),
+        typed_question=storable(str(given.get("typed_question") or "")) or None,
         action=action,
         value=value,
         pressed_in=pressed_in,
         is_native=is_native,
+    )
+
+
+def _shortcut(
+    activity: dict[str, Any], envelope: dict[str, Any], thread: str
+) -> ButtonPress | None:
+    """The use of "Save as an answer" on a message, if the activity is that."""
+    if activity.get("name") != SHORTCUT_INVOKE:
+        return None
+    chosen, kind = activity["value"]["messagePayload"], conversation_type(activity)
+    if kind == "channel":
+        thread = thread or chosen.get("replyToId") or chosen["id"]
+    return ButtonPress(
+        **envelope,
+        thread=thread,
+        text=bodies.as_written(chosen["body"]),
+        action=SHORTCUT,
+        value=f"{'direct' if kind == 'personal' else 'mention'} {chosen['id']}",
+        pressed_in=reply_id(conversation_of(envelope["channel"], thread), chosen["id"]),
     )
 
 
@@ -166,7 +191,9 @@ def _said(
     text, is_own_chat = words({}), conversation_type(activity) == "personal"
     if not is_own_chat and me not in ids.values():
         is_reply = thread not in ("", activity["id"])
-        return None if others else ("follow_up" if is_reply else "overheard", text)
+        if others:
+            return ("between_people", text) if is_reply else None
+        return "follow_up" if is_reply else "overheard", text
     if prefix := _PREFIXED.match(words(others)):
         return "command", words(others)[prefix.end() :]
     if text.lower() in _BARE:

@@ -10,6 +10,7 @@ from typing import Any
 
 import jwt
 from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import JSONResponse
 from microsoft_teams.api.auth.cloud_environment import PUBLIC
 from microsoft_teams.apps.auth.token_validator import JwtValidationOptions, TokenValidator
 
@@ -23,6 +24,7 @@ from bot.web import body
 
 _MAX_BODY = 2**20
 _KEYS_TIMEOUT = 10
+_SEE_YOUR_CHAT = "It goes on in your own chat with Footnote."
 _MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
@@ -79,6 +81,8 @@ async def listen(
                 and activities.conversation_type(activity) != "personal"
             ):
                 await teams.people.note_conversation(conversation["id"])
+            if activity.get("name") == activities.SHORTCUT_INVOKE:  # Teams waits for a dialog.
+                return JSONResponse({"task": {"type": "message", "value": _SEE_YOUR_CHAT}})
             return Response()
 
         try:

@@ -11,6 +11,14 @@ from PIL import Image, ImageDraw
 _COLOUR = "#2457a6"
 _SCHEMA = "https://developer.microsoft.com/json-schemas/teams/v1.29/MicrosoftTeams.schema.json"
 _SCOPES = ["personal", "team", "groupChat"]
+_SAVE_AS_AN_ANSWER = {
+    "id": "saveAnswer",
+    "type": "action",
+    "title": "Save as an answer",
+    "description": "Keep this for the next person who asks",
+    "context": ["message"],
+    "fetchTask": True,
+}
 HISTORY_PERMISSIONS = ("ChannelMessage.Read.Group", "ChatMessage.Read.Chat")
 PERMISSIONS = ("TeamSettings.Read.Group",)
 
@@ -21,7 +29,7 @@ def manifest(app_id: str, website: str, *, channel_history: bool = True) -> dict
     return {
         "$schema": _SCHEMA,
         "manifestVersion": "1.29",
-        "version": "1.0.0",
+        "version": "1.1.0",
         "id": app_id,
         "developer": {
             "name": "Footnote",
@@ -43,6 +51,7 @@ def manifest(app_id: str, website: str, *, channel_history: bool = True) -> dict
                 "commandLists": [{"scopes": _SCOPES, "commands": commands}],
             }
         ],
+        "composeExtensions": [{"botId": app_id, "commands": [_SAVE_AS_AN_ANSWER]}],
         "supportsChannelFeatures": "tier1",  # An upload needs it, although the schema does not.
         "webApplicationInfo": {"id": app_id, "resource": f"api://botid-{app_id}"},
         "authorization": {

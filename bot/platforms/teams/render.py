@@ -91,12 +91,12 @@ def card(reply: Reply) -> dict[str, Any] | None:
     boxes = [
         {
             "type": "Input.Text",
-            "id": "typed",
+            "id": name,
             "isMultiline": True,
             "label": each.label,
             "value": each.initial,
         }
-        for each in filter(None, [reply.field])
+        for name, each in reply.boxes.items()
     ]
     content = {"type": "AdaptiveCard", "version": "1.5", "body": boxes, "actions": actions}
     attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": content}

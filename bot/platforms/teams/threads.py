@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from bs4 import BeautifulSoup
-
 from bot.chat.messages import Incoming
 from bot.chat.platform import Said
+from bot.platforms.teams import bodies
 from bot.platforms.teams.activities import TeamsData
 from bot.platforms.teams.api import TeamsApi
 from bot.platforms.teams.people import TeamsPeople
@@ -35,12 +34,12 @@ def _said(written: dict[str, Any], message: Incoming, app_id: str) -> Said | Non
         return Said(written["id"], app_id, "", by_bot=True)
     if not sender.get("user") or written.get("deletedDateTime"):
         return None
-    text = written["body"].get("content") or ""
-    if written["body"].get("contentType") == "html":
-        soup = BeautifulSoup(f"<div>{text}</div>", "html.parser")
-        for mention in soup.find_all("at"):
-            mention.decompose()
-        text = " ".join(soup.get_text(" ").split())
     author = sender["user"]["id"]
     is_asker = author == TeamsData.of(message).object_id
-    return Said(written["id"], message.asker if is_asker else author, text, by_bot=False)
+    return Said(
+        written["id"],
+        message.asker if is_asker else author,
+        bodies.words(written["body"]),
+        by_bot=False,
+        written=bodies.as_written(written["body"]),
+    )

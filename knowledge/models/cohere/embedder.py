@@ -38,8 +38,14 @@ class CohereEmbedder(CohereModel, RemoteEmbedder):
         return vectors
 
     async def embed_query(self, text: str) -> Vector:
-        with self._explained(text):
-            return (await self._embed([text], "search_query", attempts=2))[0]
+        return (await self.embed_queries([text]))[0]
+
+    async def embed_queries(self, texts: Sequence[str]) -> list[Vector]:
+        vectors: list[Vector] = []
+        for start in range(0, len(texts), _TEXTS_PER_CALL):
+            with self._explained(batch := texts[start : start + _TEXTS_PER_CALL]):
+                vectors += await self._embed(batch, "search_query", attempts=2)
+        return vectors
 
     async def _embed(self, texts: Sequence[str], kind: str, *, attempts: int) -> list[Vector]:
         request = {"texts": list(texts), "input_type": kind, "embedding_types": ["float"]}

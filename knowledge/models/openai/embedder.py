@@ -33,6 +33,9 @@ class OpenAIEmbedder(ServedModel, RemoteEmbedder):
         with self._explained(text):
             return (await self._embed([text]))[0]
 
+    async def embed_queries(self, texts: Sequence[str]) -> list[Vector]:
+        return await self.embed_passages(texts)  # The API does not tell the two apart.
+
     async def _smallest_call(self) -> None:
         await self.embed_query("hello")
 

@@ -1,0 +1,118 @@
+"""The `gaps` command: page through them, and dismiss, assign or answer one."""
+
+import uuid
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from bot.admin.commands.answers import change_of
+from bot.admin.commands.context import CommandContext, written
+from bot.admin.commands.table import COMMANDS
+from bot.admin.reports.gaps import GapPage
+from bot.answer.wording import literal
+from bot.chat.platform import Reply
+from bot.chat.teaching import forms
+from bot.store import gaps, proposals
+from bot.store.proposals import Proposal
+from bot.teaching import telling
+from bot.teaching.keeper import ALL_STAFF
+from knowledge.document import digest
+from knowledge.errors import UsageError
+
+
+async def command(context: CommandContext) -> str | Reply:
+    match context.verb:
+        case "dismiss" | "restore":
+            return await _dismiss(context, is_dismissed=context.verb == "dismiss")
+        case "assign":
+            return await _assign(context)
+        case "answer":
+            return await _answer(context)
+    return (await listing(context)).described()
+
+
+async def listing(context: CommandContext) -> GapPage:
+    """For `gaps [dismissed] [PAGE]`."""
+    words = [each for each in context.argument.lower().split() if each not in ("page", "list")]
+    dismissed = words[:1] == ["dismissed"]
+    number = " ".join(words[dismissed:]) or "1"
+    if not number.isdecimal():
+        raise UsageError(COMMANDS["gaps"].how("gaps"))
+    page = replace(context, argument=number).number(1, 100_000)
+    return await context.gaps.page(
+        context.audience, page, dismissed=dismissed, is_patient=not context.platform
+    )
+
+
+async def _dismiss(context: CommandContext, *, is_dismissed: bool) -> str:
+    words = context.arguments().words or [""]
+    keys = [await _gap(context, each.strip(","), dismissed=not is_dismissed) for each in words]
+
+    def change(db: Connection) -> None:
+        for key in keys:
+            gaps.change(db, key, is_dismissed=is_dismissed)
+
+    listed = " ".join(map(str, keys))
+    await context.change(f"gaps {context.verb}", listed, change)
+    if is_dismissed:
+        return f"Dismissed, also if it is asked again. `gaps restore {listed}` takes that back."
+    return "It is among the gaps again."
+
+
+async def _assign(context: CommandContext) -> str:
+    given = context.arguments("question")
+    if len(given.words) != 2:
+        raise UsageError("Write `gaps assign NUMBER @PERSON`, or `gaps assign NUMBER nobody`.")
+    key = await _gap(context, given.words[0])
+    person = None if given.words[1].lower() == "nobody" else await context.someone(given.words[1])
+    if person and person.startswith("group:"):
+        raise UsageError("Name one person, not a group.")
+    proposal = person and await _proposal(context, key, given.options)
+    own_id = digest("assignment", key)  # So that whoever had it before can no longer answer it.
+
+    def assign(db: Connection) -> None:
+        gaps.change(db, key, assignee=person)
+        proposals.close(db, own_id)
+        if person and proposal:
+            proposals.put(db, replace(proposal, id=own_id, invited=[person], state="assigned"))
+
+    await context.change("gaps assign", str(key), assign)
+    if not person:
+        return f"Gap {key} is assigned to nobody."
+    said = f"Gap {key} is assigned to {written([person])}, whom the running bot asks for an answer."
+    return said + await context.unknown([person])
+
+
+async def _answer(context: CommandContext) -> str | Reply:
+    given = context.arguments("question", "by", "readers", "owner", "review")
+    key, teacher = await _gap(context, "".join(given.words[:1])), await context.teacher()
+    proposal = await _proposal(context, key, given.options)
+    if not (text := " ".join(given.words[1:])):
+        if not context.platform:
+            raise UsageError('Write `gaps answer NUMBER "ANSWER" --by EMAIL`.')
+        await context.store.write(proposals.put, proposal)
+        return forms.to_save(proposal)
+    options = {**given.options, "question": proposal.question, "answer": text}
+    [saved] = await context.keeper.add(teacher, [await change_of(context, teacher, options)])
+    return f"{telling.saved(saved)} It answers {literal(saved.answer.question)}."
+
+
+async def _gap(context: CommandContext, word: str, *, dismissed: bool = False) -> int:
+    listed = await context.store.read(gaps.ranked, None, only_public=False, dismissed=dismissed)
+    if key := next((each.id for each in listed if str(each.id) == word.removeprefix("#")), None):
+        return key
+    where = "gaps dismissed" if dismissed else "gaps"
+    raise UsageError(f"Give a gap's number, as `{where}` shows it.")
+
+
+async def _proposal(context: CommandContext, gap: int, options: dict[str, str]) -> Proposal:
+    """Its question will be shown to all staff, so it must be public or the admin's own."""
+    misses = await context.store.read(gaps.misses, gap)
+    public = (each.question for each in misses if each.privacy == "public")
+    if not (question := options.get("question") or next(public, "")):
+        raise UsageError(
+            "That was only asked in private, so I won't pass on its words. "
+            'Put it in your own, with --question "QUESTION".'
+        )
+    sender = context.message.sender if context.message else ""
+    return Proposal(uuid.uuid4().hex, sender, "", question, "", ALL_STAFF)

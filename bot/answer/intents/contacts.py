@@ -1,0 +1,83 @@
+"""Whom to ask about something: the contact that a page names, its owner, or the experts."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from bot.answer import deciding
+from bot.answer.intents.lookup import Lookup, naming
+from bot.answer.intents.pages import title_of
+from bot.answer.quote.quotation import Quotation, render
+from bot.answer.quote.quoter import Quoter
+from bot.answer.types import Citation, Written
+from bot.answer.wording import literal
+from knowledge.catalog import documents
+from knowledge.document import Hit
+from knowledge.search import ranking
+from knowledge.search.query import Query
+from knowledge.text import keywords
+from knowledge.text.markup import plain
+
+Experts = Mapping[str, Sequence[str]]
+"""By source, as the settings name them."""
+
+# An e-mail address, a handle or a channel. These look the same in every language.
+_CONTACT = re.compile(r"\w@[\w-]+\.\w|(?<![\w/&#])[@#][^\W\d][\w-]+")
+_PAGES = 3
+_SHOWN = 2
+_ON_THE_SUBJECT = 0.6
+
+
+async def whom_to_ask(lookup: Lookup, experts: Experts) -> Written | None:
+    """None if no page is on the subject."""
+    if not (pages := (await lookup.pages())[:_PAGES]):
+        return None
+    written = await _named_on_a_page(lookup, pages) or await _in_plain_words(lookup, pages)
+    if written:
+        owner = await _owner(lookup, written.citations[0].hit, experts)
+        return Written(f"{written.text}\n\n{owner}".strip(), written.citations)
+    owner = await _owner(lookup, pages[0], experts) or "I found no contact on it."
+    text = f"The page on that is {title_of(pages[0])}. [1] {owner}"
+    return Written(text, [Citation(1, pages[0], pages[0].passage.text)])
+
+
+async def _in_plain_words(lookup: Lookup, pages: Sequence[Hit]) -> Written | None:
+    """The answer to it as a question, unless that is about asking people and not the subject."""
+    found = await lookup.search.run(Query(lookup.question.text))
+    if not deciding.is_sure(lookup.search.settings, found):
+        return None
+    best = found.hits[0]
+    if best.page not in {each.page for each in pages} or not ranking.share_of(lookup.subject, best):
+        return None
+    written = await Quoter(lookup.search).reply(found)
+    return written if written and written.is_sure else None
+
+
+async def _named_on_a_page(lookup: Lookup, pages: Sequence[Hit]) -> Written | None:
+    """The sentences that give a contact, and that are on the subject or stand under it."""
+    subject, found = lookup.subject, []
+    for page in pages:
+        is_its_page = min(naming(subject, page)) >= _ON_THE_SUBJECT
+        for whole in map(Quotation.of, await lookup.whole(page.page)):
+            heading = keywords.coverage(subject, whole.hit.passage.section) >= _ON_THE_SUBJECT
+            for n, excerpt in enumerate(whole.excerpts):
+                words = plain(excerpt.text)
+                if excerpt.kind != "code" and _CONTACT.search(words):
+                    own = keywords.coverage(subject, words) >= _ON_THE_SUBJECT
+                    found.append((own + heading + is_its_page, whole, n))
+    if not found or not (best := max(each[0] for each in found)):
+        return None
+    _, whole, _ = next(each for each in found if each[0] == best)
+    chosen = whole.only([n for score, its, n in found if score == best and its is whole][:_SHOWN])
+    return Written(render([chosen]), [Citation(1, chosen.hit, chosen.written)])
+
+
+async def _owner(lookup: Lookup, hit: Hit, experts: Experts) -> str:
+    audience, source = lookup.question.audience, hit.passage.source
+    pages = await lookup.read(documents.summaries, [hit.page], audience, [source])
+    if author := "".join(each.author for each in pages.values()):
+        return f"The page's owner is {literal(author)}."
+    names = ", ".join(literal(each.removeprefix("user:")) for each in experts.get(source, ()))
+    if names:
+        return f"For questions on it, ask {names}."
+    contact = lookup.search.settings.help_contact.rstrip(".")
+    return f"You can ask {contact}." if contact else ""

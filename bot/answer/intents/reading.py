@@ -1,0 +1,129 @@
+"""Read a message's intent with the index's embedder. If that fails, the message is a question."""
+
+import asyncio
+import re
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from bot.answer import rewrite
+from bot.answer.intents import examples
+from bot.answer.intents.classifier import SURE, Classifier
+from bot.answer.quote import parts
+from bot.answer.schemas import Intent
+from knowledge.document import digest
+from knowledge.errors import ModelError
+from knowledge.models import Embedder, Vector
+from knowledge.models.hub import cache_folder
+from knowledge.search.query import log_fallback
+from knowledge.search.retrieve import Retriever
+from knowledge.text import keywords
+
+_MOST_TERMS = 10  # A longer message is a question, unless its opening says otherwise.
+_OPENING = re.compile(r"(.{4,60}?)(?:[,.:;!]| [-–—])\s+(?=\S[^?？]*$)", re.S)
+_WITH_MORE_TO_SAY = ("wrong", "remember")
+_TYPED_COMMAND = re.compile(r"/footnote\b\s*", re.I)
+_AFTER_A_SLASH = 0.2  # Whoever types `/footnote` may well mean a command.
+_AFTER_A_GREETING = 3  # Words, as in "good morning to you all".
+_PATIENCE = 15  # Seconds. A local model embeds the examples in about five, once on each machine.
+
+
+class IntentReader:
+    """Keeps a classifier for the embedder in use."""
+
+    def __init__(self) -> None:
+        self._collection = ""
+        self._training: asyncio.Task[Classifier] | None = None
+
+    async def intent_of(self, text: str, retriever: Retriever) -> Intent:
+        if _TYPED_COMMAND.match(text):
+            return "command"
+        if examples.is_bare_link(text):
+            return "summary"
+        words = examples.without_addresses(rewrite.without_greeting(text))
+        if parts.questions(words):  # Each of several questions gets its own answer.
+            return "question"
+        intent = await self._classify(words, retriever)
+        if intent == "question" and words != text and len(words.split()) <= _AFTER_A_GREETING:
+            is_chatter = await self._classify(text, retriever) == "chatter"
+            return "chatter" if is_chatter else intent
+        # "That's wrong, we left Expensify in March."
+        if intent == "question" and (opening := opening_of(words)):
+            first = await self._classify(opening, retriever)
+            return first if first in _WITH_MORE_TO_SAY else intent
+        if intent in ("summary", "thread_summary") and examples.addresses(text):
+            return "summary"
+        if intent == "summary" and not examples.subject_of(text, intent):
+            return "summary" if "page" in keywords.terms(text) else "thread_summary"
+        return intent
+
+    async def command_like(self, text: str, retriever: Retriever) -> str:
+        """The command that these words, typed after `/footnote`, are meant as. Empty for none."""
+        words = examples.without_addresses(_TYPED_COMMAND.sub("", text), "").strip()
+        found = await self._with_vector(words, retriever)
+        if not found or found[0].intent_of(words, found[1], _AFTER_A_SLASH) != "command":
+            return ""
+        return found[0].command_like(words, found[1])
+
+    async def classifier(self, retriever: Retriever) -> Classifier | None:
+        """None if there is no embedder to ask. Raise ModelError or TimeoutError if it fails."""
+        if not retriever.embedder or retriever.by_keywords_alone:
+            return None
+        task, collection = self._training, retriever.scope.collection.name
+        has_failed = task and task.done() and (task.cancelled() or task.exception())
+        if not task or has_failed or collection != self._collection:
+            self._collection = collection
+            task = self._training = asyncio.create_task(_train(retriever.embedder))
+        return await asyncio.wait_for(asyncio.shield(task), _PATIENCE)
+
+    async def _classify(self, text: str, retriever: Retriever) -> Intent:
+        found = await self._with_vector(text, retriever)
+        return found[0].intent_of(text, found[1], SURE) if found else "question"
+
+    async def _with_vector(
+        self, text: str, retriever: Retriever
+    ) -> tuple[Classifier, Vector] | None:
+        if not any(map(str.isalnum, text)) or len(set(keywords.terms(text))) > _MOST_TERMS:
+            return None
+        try:
+            vectors = await retriever.vectors([text])  # The search finds it in the cache.
+            classifier = await self.classifier(retriever)
+        except (ModelError, TimeoutError) as error:
+            log_fallback("intent", error)
+            return None
+        return (classifier, vectors[0]) if classifier else None
+
+
+def opening_of(text: str) -> str:
+    """The first clause of a message that goes on, and that asks nothing. Otherwise empty."""
+    return match[1] if (match := _OPENING.match(text)) else ""
+
+
+async def _train(embedder: Embedder) -> Classifier:
+    """The examples' vectors are kept beside the models, and are nobody's data."""
+    texts = [each.text for each in examples.every()]
+    file = cache_folder() / "examples" / f"{digest(await embedder.identity(), texts)}.npy"
+    first = await embedder.embed_query(texts[0])
+    vectors = await asyncio.to_thread(_kept, file, first)
+    if vectors is None:
+        vectors = np.array(await embedder.embed_queries(texts))
+        await asyncio.to_thread(_keep, file, vectors)
+    return await asyncio.to_thread(Classifier, vectors)
+
+
+def _kept(file: Path, first: Vector) -> Vector | None:
+    """A server may have put another model under the same name, so one vector is compared."""
+    with suppress(EOFError, OSError, ValueError):
+        vectors: Vector = np.load(file)
+        if vectors[0] @ first > 0.99:
+            return vectors
+    return None
+
+
+def _keep(file: Path, vectors: Vector) -> None:
+    with suppress(OSError):  # Then they are embedded again at the next start.
+        file.parent.mkdir(parents=True, exist_ok=True)
+        np.save(draft := file.with_stem(uuid.uuid4().hex), vectors)
+        draft.replace(file)

@@ -1,0 +1,1 @@
+"""Verified answers: keeping them, finding the one that fits a question, and showing it."""

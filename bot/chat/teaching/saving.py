@@ -1,0 +1,144 @@
+"""What becomes of a proposal: an expert saves it, and anyone else sends it to an expert."""
+
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection
+
+from bot.answer.log import AnswerLog
+from bot.answer.wording import literal
+from bot.chat import colleagues
+from bot.chat.actions.press import NOT_YOURS
+from bot.chat.messages import ButtonPress, Incoming
+from bot.chat.platform import Platform, Reply
+from bot.chat.teaching import forms
+from bot.people import Viewer
+from bot.store import announcements, answers, proposals
+from bot.store.proposals import Proposal
+from bot.teaching import telling
+from bot.teaching.keeper import ALL_STAFF, Change, Keeper
+from bot.teaching.teachers import Teacher, Teachers
+from knowledge.errors import UsageError
+
+_MOST_EXPERTS = 5
+_GONE = Reply("That has been dealt with already.", closes=True)
+_ONLY_EXPERTS = Reply("Only an expert or an admin can verify an answer.")
+_PAGE_GONE = "A page that it was made from is no longer available. Please ask again."
+
+
+@dataclass(frozen=True)
+class Saving:
+    """One person's step with a proposal or a verified answer. Each checks their rights anew."""
+
+    log: AnswerLog
+    keeper: Keeper
+    teachers: Teachers
+    platform: Platform
+    message: Incoming
+    someone: Viewer
+
+    async def begin(self, proposal: Proposal, *, is_seen_by_others: bool) -> Reply:
+        """Store a new proposal. Return its form, or where others can see that, a button for it."""
+        store, teacher = self.log.store, await self._teacher(proposal)
+        earlier = await store.read(proposals.load, proposal.id)
+        if earlier and earlier.state == "sent":
+            return Reply("I've sent that to an expert already.")
+        await store.write(proposals.put, proposal)
+        if not teacher.is_expert and proposal.readers == ALL_STAFF and proposal.text:
+            return await self._send_to_experts(proposal)
+        if not is_seen_by_others:
+            return await self._form(proposal, teacher)
+        label = "Review and save" if teacher.is_expert else "Review and send to an expert"
+        text = "Check the question and the answer first, and edit them if need be."
+        return Reply(text, buttons=(forms.opener(proposal.id, label),))
+
+    async def on_proposal(self, press: ButtonPress) -> Reply:
+        key, _, argument = press.value.partition(" ")
+        proposal = await self.log.store.read(proposals.load, key)
+        if not proposal or proposal.state == "closed":
+            return replace(_GONE, closes=press.action != "open_proposal")
+        teacher, is_theirs = await self._teacher(proposal), proposal.sender == press.sender
+        is_invited = self.someone.is_member and self.someone.is_among(frozenset(proposal.invited))
+        if not (
+            is_theirs or is_invited or (teacher.is_expert and teacher.may_read(proposal.readers))
+        ):
+            return NOT_YOURS if teacher.is_expert else _ONLY_EXPERTS
+        if not await self.log.may_see(proposal.pages, (self.someone.reader,)):
+            return Reply(_PAGE_GONE)
+        may_save = teacher.is_expert or is_invited
+        if press.action == "open_proposal":
+            return forms.to_save(proposal) if may_save else await self._form(proposal, teacher)
+        if press.action == "discard":
+            await self.log.store.write(proposals.close, key)
+            return Reply("Discarded.", closes=True)
+        question = (press.typed_question or "").strip() or proposal.question
+        edited = replace(proposal, question=question, text=press.text.strip() or proposal.text)
+        if press.action == "suggest" and proposal.state == "open":
+            Change(edited.question, edited.text)  # It raises if either is empty.
+            return replace(await self._send_to_experts(edited), closes=True)
+        if press.action == "save" and may_save:
+            return await self._save(edited, teacher, is_for_everyone=argument == "everyone")
+        return _ONLY_EXPERTS
+
+    async def on_answer(self, press: ButtonPress) -> Reply:
+        """For its owner, and for any expert who may read it."""
+        key, _, version = press.value.removeprefix("answer-").partition(" ")
+        teacher = await self.teachers.of(self.someone, press.sender, "")
+        answer = next(iter(await self.keeper.readable(teacher, key)), None)
+        is_owner = answer and self.someone.is_member and answer.owner == self.someone.email
+        if not (teacher.is_expert or is_owner):
+            return _ONLY_EXPERTS
+        if not answer:
+            return Reply("That answer is no longer available.")
+        if press.action == "review_answer":
+            return forms.to_review(answer)
+        if version != str(answer.verified_at):
+            fresh = forms.to_review(answer)
+            return replace(fresh, text=f"It has been changed meanwhile. {fresh.text}")
+        if press.action == "remove_answer":
+            await self.keeper.remove(teacher, key)
+            return Reply(f"Verified answer {key} is removed.", closes=True)
+        change = Change((press.typed_question or "").strip() or None, press.text.strip() or None)
+        return Reply(telling.saved(await self.keeper.edit(teacher, key, change)), closes=True)
+
+    async def _teacher(self, proposal: Proposal) -> Teacher:
+        sender = f"{self.message.platform}:{self.someone.person.id}"
+        return await self.teachers.of(self.someone, sender, proposal.channel)
+
+    async def _form(self, proposal: Proposal, teacher: Teacher) -> Reply:
+        if teacher.is_expert:
+            return forms.to_save(proposal)
+        return forms.to_suggest(proposal, colleagues.listed(await self._experts(proposal)))
+
+    async def _save(self, proposal: Proposal, teacher: Teacher, *, is_for_everyone: bool) -> Reply:
+        readers = ALL_STAFF if is_for_everyone else proposal.readers
+        change = Change(proposal.question, proposal.text, readers, origins=proposal.pages)
+        [saved] = await self.keeper.add(teacher, [change])
+
+        def finish(db: Connection) -> None:
+            proposals.close(db, proposal.id)
+            if miss := answers.load(db, proposal.miss or ""):
+                announcements.claim(db, miss, saved.answer.id)
+
+        await self.log.store.write(finish)
+        return Reply(telling.saved(saved), closes=True)
+
+    async def _send_to_experts(self, proposal: Proposal) -> Reply:
+        """They get the question. The answer may hold a page's words, so its form alone has that."""
+        experts = await self._experts(proposal)
+        invited = colleagues.as_named(experts)
+        await self.log.store.write(proposals.put, replace(proposal, invited=invited))
+        text = f"suggests a verified answer to {literal(proposal.question)}."
+        note = Reply(text, people=(self.someone.person,), buttons=(forms.opener(proposal.id),))
+        await colleagues.tell_each(self.platform, experts, note)
+        await self.log.store.write(proposals.put, replace(proposal, invited=invited, state="sent"))
+        return Reply(f"Thanks. I've sent it to {colleagues.listed(experts)}, who can verify it.")
+
+    async def _experts(self, proposal: Proposal) -> list[Viewer]:
+        """The nearest who may read its pages."""
+        for named in await self.teachers.named(proposal.channel):
+            found = await colleagues.named(self.teachers.people, self.platform, named)
+            if able := [
+                each for each in found if await self.log.may_see(proposal.pages, (each.reader,))
+            ]:
+                return able[:_MOST_EXPERTS]
+        raise UsageError("Only an expert can verify an answer, and I know of none for this one.")

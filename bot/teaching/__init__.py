@@ -1,0 +1,1 @@
+"""Keeping verified answers: who may, for which readers, and to and from files."""

@@ -1,0 +1,83 @@
+"""Find the pages that an answer's text links to or quotes."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from bot.answer.intents.examples import addresses
+from bot.teaching.teachers import Teacher
+from knowledge import access
+from knowledge.access import COLLEAGUE
+from knowledge.catalog import documents, overview, rules
+from knowledge.catalog.cited_pages import CitedPage
+from knowledge.document import Hit, PageKey
+from knowledge.errors import NothingIndexedError
+from knowledge.search.engine import Search
+from knowledge.search.scope import Steering
+from knowledge.text import keywords
+from knowledge.text.markup import plain
+
+_RUN = 8  # Words in a row. Fewer are shared by chance.
+_WORD = re.compile(rf"[{keywords.UNSPACED}]{{1,2}}|\w+")
+
+
+async def pages_in(
+    text: str,
+    teacher: Teacher,
+    search: Search,
+    sources: Sequence[str],
+    origins: Collection[PageKey],
+) -> list[CitedPage]:
+    """The text's pages, among those that the teacher may read.
+
+    `origins` are the pages that it was made from. A restricted one counts even if none of its words
+    is left, since the text may say the same in others.
+    """
+    hits = await _sharing_words(text, teacher, search, sources)
+
+    def read(db: Connection) -> list[CitedPage]:
+        linked = overview.at_addresses(db, addresses(text), sources)
+        every = {*linked, *origins, *(hit.page for hit in hits)}
+        stored = documents.summaries(db, every, None, sources)
+        ruled = {page: rules.standing(db, *page).rule for page in stored}
+        is_open = {page: access.allows(rule, (COLLEAGUE,)) for page, rule in ruled.items()}
+        quoted = {page for page in origins if page in ruled and not is_open[page]}
+        # Words that stand on an open page too are not taken from a restricted one.
+        left = _runs(text)
+        for hit in sorted(hits, key=lambda hit: not is_open.get(hit.page)):
+            if hit.page in ruled and left & (own := _runs(hit.passage.text)):
+                quoted.add(hit.page)
+                left -= own
+        cited = quoted | {
+            page for page in linked if page in ruled and teacher.may_read(ruled[page])
+        }
+        return [
+            CitedPage(page, page in quoted or page in origins, rule=ruled[page])
+            for page in sorted(cited)
+        ]
+
+    return await search.base.catalog.read(read)
+
+
+async def _sharing_words(
+    text: str, teacher: Teacher, search: Search, sources: Sequence[str]
+) -> list[Hit]:
+    """By keywords, so that no model is sent a text that may have to stay inside."""
+    if not _runs(text):
+        return []
+    try:
+        retriever = await search.retriever((teacher.reader or COLLEAGUE,), sources)
+    except NothingIndexedError:
+        return []
+    scope = replace(retriever.scope, steering=Steering())  # Retired pages count too.
+    if teacher.reader is None:
+        scope = replace(scope, rule_ids=frozenset(await scope.catalog.read(rules.by_id)))
+    retriever = replace(retriever, scope=scope, by_keywords_alone=True)
+    return await retriever.hits(await retriever.probe([(plain(text), 1.0)]))
+
+
+def _runs(markdown: str) -> set[tuple[str, ...]]:
+    words = _WORD.findall(keywords.fold(plain(markdown)))
+    return {tuple(words[at : at + _RUN]) for at in range(len(words) - _RUN + 1)}

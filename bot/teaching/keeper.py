@@ -1,0 +1,252 @@
+"""Save, change and remove verified answers. Chat, commands and imports all come through here."""
+
+import time
+from collections.abc import Collection, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection
+
+from bot.answer.service import Answerer
+from bot.answer.wording import literal
+from bot.store import Store, audit
+from bot.teaching import citing
+from bot.teaching.teachers import Teacher
+from ingest.registry import SourceRegistry
+from ingest.sync.writer import Writer, writing
+from knowledge import access
+from knowledge.access import ANYONE, COLLEAGUE, EVERYONE, Rule
+from knowledge.catalog import batches, state, verified
+from knowledge.catalog.cited_pages import CitedPage
+from knowledge.catalog.verified import VerifiedAnswer
+from knowledge.document import VERIFIED, PageKey, Passage, digest
+from knowledge.errors import UsageError
+from knowledge.text.markup import plain, storable
+
+MAX_QUESTION, MAX_TEXT = 300, 8000
+ALL_STAFF = access.rule([EVERYONE])
+
+
+@dataclass(frozen=True)
+class Change:
+    """What someone wants a verified answer to be. None leaves a part as it is."""
+
+    question: str | None = None
+    text: str | None = None
+    readers: Rule | None = None
+    overrides_pages: bool = False
+    """The readers were named on purpose. If an admin did that, they hold whatever it quotes."""
+    verified_by: str | None = None
+    owner: str | None = None
+    review_at: float | None = None
+    origins: Collection[PageKey] = ()
+    """The pages that its text was made from."""
+
+    def __post_init__(self) -> None:
+        """Raise UsageError for a question or a text that is empty or too long."""
+        if self.question is not None:
+            object.__setattr__(self, "question", " ".join(storable(self.question).split()))
+        if self.text is not None:
+            object.__setattr__(self, "text", storable(self.text).replace("\r\n", "\n").strip())
+        limited = ("question", self.question, MAX_QUESTION), ("answer", self.text, MAX_TEXT)
+        for name, words, limit in limited:
+            if words is not None and not any(map(str.isalnum, plain(words))):
+                raise UsageError(f"The {name} is empty.")
+            if words is not None and len(words) > limit:
+                raise UsageError(
+                    f"The {name} has {len(words):,} characters, and the limit is {limit:,}."
+                )
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A verified answer as it now stands."""
+
+    answer: VerifiedAnswer
+    is_new: bool
+
+
+@dataclass(frozen=True)
+class Keeper:
+    """The one writer of verified answers. The caller makes sure that the teacher may teach."""
+
+    store: Store
+    sources: SourceRegistry
+    answerer: Answerer
+
+    async def readable(self, teacher: Teacher, key: str | None = None) -> list[VerifiedAnswer]:
+        """All that the teacher may read, or the one with this id.
+
+        One that is hidden because its page was deleted counts, so that it can be confirmed.
+        """
+
+        def read(db: Connection) -> list[VerifiedAnswer]:
+            trusted = set(self.sources) - state.get(db).withheld
+            return [
+                each
+                for each in verified.load(db, None if key is None else [key])
+                if teacher.may_read(each.rule)
+                and (teacher.reader is None or all(_is_trusted(p, trusted) for p in each.pages))
+            ]
+
+        return await self.store.read(read)
+
+    async def one(self, teacher: Teacher, key: str) -> VerifiedAnswer:
+        if not (found := await self.readable(teacher, storable(key).removeprefix("#"))):
+            raise UsageError(f"There is no verified answer {literal(key)}. See `answers list`.")
+        return found[0]
+
+    async def add(self, teacher: Teacher, changes: Sequence[Change]) -> list[Saved]:
+        """Save all of them, or none. One with the question and readers of another replaces it."""
+        async with self._writing() as writer:
+            known = await self.readable(teacher) if teacher.is_expert else []
+            same = {(each.question.casefold(), each.readers): each for each in known}
+            wanted = []
+            for change in changes:
+                readers = change.readers or ALL_STAFF
+                old = same.get(((change.question or "").casefold(), readers))
+                blank = VerifiedAnswer("", "", "", readers, "", 0, "", 0)
+                verifier = change.verified_by or teacher.own_address
+                wanted.append(
+                    await self._changed(
+                        teacher, old or blank, replace(change, verified_by=verifier)
+                    )
+                )
+            saved = await self._save(writer, teacher, wanted, "answers add")
+        return [Saved(new, not old.id) for new, old in zip(saved, wanted, strict=True)]
+
+    async def edit(self, teacher: Teacher, key: str, change: Change) -> Saved:
+        """Change an answer. With no change at all, that confirms it."""
+        async with self._writing() as writer:
+            new = await self._changed(teacher, await self.one(teacher, key), change)
+            action = "answers confirm" if change == Change() else "answers edit"
+            return Saved((await self._save(writer, teacher, [new], action))[0], is_new=False)
+
+    async def remove(self, teacher: Teacher, key: str) -> VerifiedAnswer:
+        """Replies that showed it are withdrawn."""
+
+        def erase(db: Connection) -> None:
+            audit.add(db, teacher.actor, "answers remove", old.id)
+            verified.remove(db, [old.id])
+
+        async with self._writing() as writer:
+            old = await self.one(teacher, key)
+            await self.store.write_with_corpus(erase)
+            await writer.finish()
+        return old
+
+    def _writing(self) -> AbstractAsyncContextManager[Writer]:
+        return writing(self.answerer.pipeline.search.base, VERIFIED, lambda: None)
+
+    async def _changed(
+        self, teacher: Teacher, old: VerifiedAnswer, change: Change
+    ) -> VerifiedAnswer:
+        question, text = change.question or old.question, change.text or old.text
+        readers = change.readers or old.readers
+        if not teacher.is_admin and _admits_anyone(change):
+            raise UsageError("Only an admin can open an answer to `anyone`.")
+        is_reworded = (question, text) != (old.question, old.text)
+        new = replace(old, question=question, text=text, readers=readers)
+        # To hand an answer over, or to name its readers, says nothing about whether it is right.
+        if is_reworded or change.verified_by or not (change.readers or change.owner):
+            new = await self._verified_anew(teacher, new, change)
+        if change.overrides_pages and teacher.is_admin:
+            pages = (replace(p, limits_readers=not _is_wider(readers, p)) for p in new.pages)
+            new = replace(new, readers=readers, pages=tuple(pages))
+        if not all(new.readers) or not new.readers:
+            raise UsageError("Its deleted page had no readers left. Name some with --readers.")
+        return replace(
+            new,
+            owner=change.owner or old.owner or new.verified_by,
+            review_at=change.review_at or new.review_at,
+            is_owner_asked=False,
+            is_announced=old.is_announced and (question, new.rule) == (old.question, old.rule),
+        )
+
+    async def _verified_anew(
+        self, teacher: Teacher, answer: VerifiedAnswer, change: Change
+    ) -> VerifiedAnswer:
+        pipeline, now = self.answerer.pipeline, time.time()
+        origins = {*change.origins, *(each.page for each in answer.pages if each.is_quoted)}
+        found = await citing.pages_in(
+            f"{answer.question}\n\n{answer.text}",
+            teacher,
+            pipeline.search,
+            self.sources.names,
+            origins,
+        )
+        pages, readers = {each.page: each for each in found}, answer.readers
+        for old in answer.pages:
+            if old.page in pages and not old.limits_readers:
+                pages[old.page] = replace(pages[old.page], limits_readers=False)
+            elif old.page not in pages and old.limits_readers:
+                is_gone = old.is_gone or old.page[0] not in self.sources
+                if is_gone and not access.allows(old.rule, (COLLEAGUE,)):  # Its last readers stay.
+                    readers |= old.rule or {frozenset()}
+        return replace(
+            answer,
+            readers=readers,
+            pages=tuple(pages.values()),
+            verified_by=change.verified_by or teacher.email or answer.verified_by,
+            verified_at=now,
+            review_at=now + pipeline.settings.review_every,
+            subjects=teacher.subjects,
+        )
+
+    async def _save(
+        self, writer: Writer, teacher: Teacher, answers: Sequence[VerifiedAnswer], action: str
+    ) -> list[VerifiedAnswer]:
+        """Embed first, so that a model's failure saves nothing."""
+        await writer.lease.write(self.sources.put_verified_in_force)
+        answers = await writer.lease.write(verified.with_ids, answers)
+        cut = [passage for each in answers for passage in await _passages(writer, each)]
+        for batch in batches(cut):
+            await writer.embed(batch)
+
+        def save(db: Connection) -> None:
+            for each in answers:
+                audit.add(db, teacher.actor, action, f"{each.id}, {_audited_readers(each)}")
+            for some in batches(answers):
+                ids = {each.id for each in some}
+                verified.save(db, some, [each for each in cut if each.document in ids])
+
+        await self.store.write_with_corpus(save)
+        await writer.finish()
+        return list(answers)
+
+
+async def _passages(writer: Writer, answer: VerifiedAnswer) -> list[Passage]:
+    """A reply shows the whole answer and cites one passage, so any edit must change every id."""
+    if not (cut := await writer.cut(answer.document)):
+        raise UsageError(f"The answer to {literal(answer.question)} holds no words to search.")
+    return [replace(each, id=digest(each.id, answer.text)) for each in cut]
+
+
+def _is_trusted(page: CitedPage, sources: Collection[str]) -> bool:
+    return page.page[0] in sources or not page.limits_readers
+
+
+def _admits_anyone(change: Change) -> bool:
+    return any(ANYONE in layer for layer in change.readers or ())
+
+
+def _is_wider(readers: Rule, page: CitedPage) -> bool:
+    """True if someone among the readers may be kept from the page."""
+    if page.is_gone or not page.rule:
+        return True
+    is_for_staff = not any(ANYONE in layer for layer in readers)
+    if is_for_staff and access.allows(page.rule, (COLLEAGUE,)):
+        return False
+    return not access.is_as_narrow(readers, page.rule)
+
+
+def _audited_readers(answer: VerifiedAnswer) -> str:
+    """With no words of the answer, and no address, since both may have to be erased."""
+    names = {name for layer in answer.readers for name in layer}
+    whom = (
+        "named people"
+        if any(each.startswith("user:") for each in names)
+        else ", ".join(sorted(names))
+    )
+    overridden = not all(each.limits_readers for each in answer.pages)
+    return f"for {whom}{', beyond the readers of its pages' if overridden else ''}"

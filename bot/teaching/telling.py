@@ -1,0 +1,73 @@
+"""A verified answer in words, for whoever keeps it."""
+
+from bot.answer.verified.choice import standing
+from bot.answer.wording import counted, date, literal
+from bot.teaching.keeper import Saved
+from knowledge import access
+from knowledge.access import COLLEAGUE, EVERYONE, Rule
+from knowledge.catalog.verified import VerifiedAnswer
+
+_NAMED = 5
+
+
+def saved(result: Saved) -> str:
+    answer = result.answer
+    opening = (
+        f"Saved as verified answer {answer.id}."
+        if result.is_new
+        else (f"Verified answer {answer.id} is updated.")
+    )
+    return f"{opening} {readers_of(answer)} {upkeep(answer)}"
+
+
+def readers(rule: Rule) -> str:
+    """Who passes a rule."""
+    layers = sorted(map(sorted, rule))
+    narrower = [each for each in layers if EVERYONE not in each and "anyone" not in each]
+    return " and also ".join(map(_any_of, narrower or layers[-1:])) or "nobody"
+
+
+def readers_of(answer: VerifiedAnswer) -> str:
+    restricted = [each for each in answer.pages if not access.allows(each.rule, (COLLEAGUE,))]
+    if answer.is_hidden:
+        return "Nobody sees it until it is confirmed, because one of its pages was deleted."
+    said = f"It is for {readers(answer.rule)}"
+    if answer.is_narrowed:
+        return f"{said}, because it quotes or links to a restricted page."
+    return f"{said}, although it draws on a restricted page." if restricted else f"{said}."
+
+
+def upkeep(answer: VerifiedAnswer) -> str:
+    owner = literal(answer.owner) if answer.owner else "An admin"
+    return f"{owner} is to review it on {date(answer.review_at)}."
+
+
+def listed(answer: VerifiedAnswer) -> str:
+    return "\n".join(
+        [
+            f"- **Answer {answer.id}:** {literal(answer.question)}",
+            f"  - {literal(answer.text)}",
+            f"  - {standing(answer)} {readers_of(answer)} {upkeep(answer)}",
+        ]
+    )
+
+
+def as_json(answer: VerifiedAnswer) -> dict[str, object]:
+    return {
+        "id": answer.id,
+        "question": answer.question,
+        "answer": answer.text,
+        "verified_by": answer.verified_by,
+        "verified_at": answer.verified_at,
+        "owner": answer.owner,
+        "review_at": answer.review_at,
+        "needs_review": answer.is_overdue or answer.has_changed_page,
+        "readers": sorted(map(sorted, answer.rule)),
+        "pages": [":".join(each.page) for each in answer.pages],
+    }
+
+
+def _any_of(principals: list[str]) -> str:
+    if len(principals) > _NAMED:
+        return counted(len(principals), "named reader")
+    return " or ".join(literal(each.removeprefix("user:")) for each in principals)

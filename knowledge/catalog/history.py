@@ -1,0 +1,65 @@
+"""What edits have changed on each page. It is deleted with the page, and has the page's readers."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, func, insert, select
+
+from knowledge.catalog.tables import documents, history
+from knowledge.document import Document, PageKey
+from knowledge.text import differences
+from knowledge.text.differences import Difference
+
+
+@dataclass(frozen=True)
+class Edit:
+    """The changes that one sync found on one page."""
+
+    old_at: float | None
+    """The date of the version before, if the source gave one."""
+    new_at: float
+    sections: list[Difference]
+
+
+def add(db: Connection, old: Document, new: Document) -> None:
+    if old.markdown != new.markdown and (
+        sections := differences.between(old.markdown, new.markdown)
+    ):
+        now = time.time()
+        has_new_date = new.updated_at and new.updated_at != old.updated_at
+        dates = {"old_at": old.updated_at, "new_at": new.updated_at if has_new_date else now}
+        page = {"source": new.source, "document": new.id}
+        db.execute(insert(history), {**page, **dates, "noticed_at": now, "sections": sections})
+
+
+def of(db: Connection, page: PageKey, count: int) -> list[Edit]:
+    """A page's latest edits, the newest first. The caller checks who may read the page."""
+    its = select(history).where(history.c.source == page[0], history.c.document == page[1])
+    return [
+        Edit(row.old_at, row.new_at, [Difference(*each) for each in row.sections])
+        for row in db.execute(its.order_by(history.c.id.desc()).limit(count))
+    ]
+
+
+def last_edited(
+    db: Connection, rule_ids: Collection[str], sources: Collection[str], count: int
+) -> list[PageKey]:
+    """The pages that were edited last, in these sources and under these rules."""
+    columns = *history.c["source", "document"], documents.c.rule_id
+    edited = (
+        select(*columns)
+        .where(documents.c.source == history.c.source, documents.c.id == history.c.document)
+        .where(history.c.source.in_(sources))
+        .group_by(*columns)
+        .order_by(func.max(history.c.id).desc())
+    )
+    return [(r.source, r.document) for r in db.execute(edited) if r.rule_id in rule_ids][:count]
+
+
+def erase(db: Connection, source: str, ids: Sequence[str]) -> None:
+    db.execute(delete(history).where(history.c.source == source, history.c.document.in_(ids)))
+
+
+def expire(db: Connection, before: float) -> None:
+    db.execute(delete(history).where(history.c.noticed_at < before))
