@@ -136,9 +136,18 @@ async def open_app(
         search = Search(
             base, cache, rerankers, settings.search, settings.timeouts, scopes, sources.inside_only
         )
-        judge = _judge(settings, providers, chat)
+        entailment = LocalEntailment(ENTAILMENT_MODEL, quantize=settings.models.precision == "int8")
+        judge = _judge(settings, providers, chat, entailment)
+        matches_by = entailment if settings.answer.match_verified_by == "entailment" else None
         pipeline = Pipeline(
-            search, chat, judge, settings.answer, settings.deep, sources.names, sources.experts
+            search,
+            chat,
+            judge,
+            settings.answer,
+            settings.deep,
+            sources.names,
+            sources.experts,
+            matches_by,
         )
         answerer = Answerer(pipeline, store, settings.limits)
         live.on_change.append(partial(_rewire, live, sources, answerer, providers))
@@ -189,15 +198,16 @@ def catalog_address(settings: Settings, environment: Environment) -> str | Path:
     return environment.get("DATABASE_URL") or settings.data_dir / "catalog.sqlite"
 
 
-def _judge(settings: Settings, providers: Providers, chat: Chat | None) -> Judge | None:
+def _judge(
+    settings: Settings, providers: Providers, chat: Chat | None, entailment: LocalEntailment
+) -> Judge | None:
     if not chat or settings.answer.judge == "none":
         return None
     if settings.answer.judge == "chat":
         return ChatJudge(chat)
     local = LocalJudge(providers.local_reranker())
     if settings.answer.judge == "entailment":
-        quantize = settings.models.precision == "int8"
-        return EntailmentJudge(local, LocalEntailment(ENTAILMENT_MODEL, quantize=quantize))
+        return EntailmentJudge(local, entailment)
     return local
 
 

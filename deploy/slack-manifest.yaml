@@ -7,6 +7,13 @@ features:
     home_tab_enabled: true
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
+  agent_view:
+    agent_description: Ask about anything in the company's wiki.
+  shortcuts:
+  - name: Save as an answer
+    type: message
+    callback_id: save_answer
+    description: Keep this for the next person who asks
   bot_user:
     display_name: Footnote
     always_online: true
@@ -34,6 +41,7 @@ oauth_config:
     - usergroups:read
     - files:read
     - reactions:write
+    - assistant:write
 settings:
   event_subscriptions:
     bot_events:

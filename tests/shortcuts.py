@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from sqlalchemy import inspect
 
+from bot.answer.claims.judge import ENTAILMENT_MODEL
 from knowledge.catalog import REVISION, migrations
 from knowledge.errors import ModelError
 from knowledge.index.shared import SharedIndex
@@ -16,7 +17,7 @@ from knowledge.models.choice import full_name
 MODELS = [
     full_name(role, choice).removeprefix("local:")
     for role, choice in (("embedder", "local"), ("embedder", "local:fast"), ("reranker", "local"))
-]
+] + [ENTAILMENT_MODEL]
 
 _load, _upgrade = local._Encoder, migrations.upgrade
 _encoders = {}

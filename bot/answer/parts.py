@@ -12,6 +12,7 @@ from bot.answer.verified.matching import Matcher
 from knowledge.access import Audience
 from knowledge.document import VERIFIED
 from knowledge.models.chat import Chat
+from knowledge.models.local import LocalEntailment
 from knowledge.search.engine import Search
 
 
@@ -40,6 +41,8 @@ class Parts:
     sources: Sequence[str]
     """Those of the settings. Verified answers are looked up beside them."""
     experts: Experts = field(default_factory=dict)
+    entailment: LocalEntailment | None = None
+    """Tells a verified answer's question from a similar one. It is loaded once there is one."""
     intents: IntentReader = field(default_factory=IntentReader)
 
     @property
@@ -65,4 +68,8 @@ class Parts:
 
     async def matcher(self, audience: Audience, sources: Sequence[str]) -> Matcher:
         """For the verified answers that this audience may read, beside these sources."""
-        return Matcher(await self.search.retriever(audience, [*sources, VERIFIED]), self.intents)
+        return Matcher(
+            await self.search.retriever(audience, [*sources, VERIFIED]),
+            self.intents,
+            self.entailment,
+        )

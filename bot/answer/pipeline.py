@@ -16,7 +16,7 @@ from bot.answer.schemas import Intent
 from bot.answer.steps import Steps
 from bot.answer.types import Answer, Question, Written
 from bot.answer.verified.choice import Offer
-from bot.answer.verified.matching import CLEAR
+from bot.answer.verified.matching import CLEAR, LIKELY
 from knowledge.catalog.sources import first_sync_time_left
 from knowledge.document import Hit
 from knowledge.errors import FootnoteError, ModelError
@@ -31,7 +31,7 @@ log = structlog.get_logger()
 _CLOSEST = 3
 _ROOM_TO_SPARE = 0.5  # Of the way from the threshold to certainty.
 
-_VERIFIED_LEADS = {"question": CLEAR, "contact": CLEAR, "links": CLEAR}
+_VERIFIED_LEADS = {"question": CLEAR, "contact": LIKELY, "links": LIKELY}
 """By intent, the chance from which a verified answer is the reply. Others need its very words."""
 _DECLINE = "I couldn't find an answer to that in the pages I can see."
 _DECLINE_IN_CHANNEL = "I found nothing on that in the pages this channel can see."

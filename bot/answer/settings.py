@@ -23,6 +23,7 @@ class AnswerSettings(SettingsTable):
     show_conflicts: bool = True
     review_every: Duration = 180 * 86400
     """How long a verified answer goes before its owner is asked to confirm it."""
+    match_verified_by: Literal["entailment", "embedder"] = "entailment"
 
 
 class DeepSettings(SettingsTable):

@@ -7,7 +7,7 @@ from contextlib import suppress
 import structlog
 
 from bot.answer.pipeline import Pipeline
-from knowledge.catalog import state
+from knowledge.catalog import state, verified
 from knowledge.catalog.state import Collection
 from knowledge.errors import ModelError
 from knowledge.models import Embedder
@@ -28,6 +28,9 @@ async def load_models(pipeline: Pipeline) -> None:
         loads.append(pipeline.judge.load())
     if pipeline.chat:  # The claim check asks for each sentence's language.
         loads.append(asyncio.to_thread(language.load))
+    has_verified_answers = await base.catalog.read(verified.exist)
+    if pipeline.entailment and has_verified_answers:
+        loads.append(pipeline.entailment.load())
     if collection:
         loads.append(_load_the_embedder(pipeline, collection))
     for outcome in await asyncio.gather(*loads, return_exceptions=True):

@@ -152,7 +152,9 @@ class Answering:
         if self.in_files:  # Deep mode would store its steps, which repeat the question.
             stored_as, deep = text or _ONLY_A_FILE, False
             text = intent.with_forwarded(text, self.in_files)
-        question = Question(text, turns, present, bool(readers), only, deep, self.meant)
+        # After `/footnote ask`, even what reads like a command is searched for.
+        meant = "question" if self.meant == "command" else self.meant
+        question = Question(text, turns, present, bool(readers), only, deep, meant)
         if rejection := self.rejection:
             stored_as = rejection.answer.question
             may_reuse = await self.context.store.read(
@@ -168,6 +170,8 @@ class Answering:
     ) -> tuple[Reply, StoredAnswer | None]:
         """What the asker may be shown now, and the answer to store unless a review did that."""
         stored = to_stored(asked, answer)
+        if self.meant == "command":  # So that it is no gap.
+            stored = replace(stored, intent=self.meant)
         if self.context.job.attempt > 1 and (notice := await self.reviews.notice_for(answer.id)):
             return notice, None
         if subject := answer.sensitive_subject:

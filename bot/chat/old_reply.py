@@ -128,7 +128,7 @@ class OldReply:
             self.sent.in_channel,
             only,
             bool(self.stored.trace.steps),
-            intent="question" if self.stored.intent == "question" else None,
+            intent="question" if self.stored.intent in ("question", "command") else None,
         )
         return Asked(question, self.stored.asker, context=before.pages)
 

@@ -132,15 +132,15 @@ class Responder:
                 return None
         if not (in_files or message.is_deep or is_overheard(message)):
             meant = await self.answerer.intent_of(text)
-        if not isinstance(message, ChatQuestion):  # `/footnote ask` has no thread to remark on.
-            meant = "question" if meant == "command" else meant
-        elif meant == "wrong":
+        if isinstance(message, ChatQuestion) and meant == "wrong":
             found = await remarks.reject(context, asker)
             if isinstance(found, Reply):
                 await context.say(found)
                 return None
             rejection = found
-        elif await self._is_dealt_with(context, message, asker, meant):
+        elif isinstance(message, ChatQuestion) and await self._is_dealt_with(
+            context, message, asker, meant
+        ):
             return None
         parts = self.answerer, self.people, self.reviews, context, asker, now.channel, now.gates
         return await Answering(*parts, in_files, meant, rejection).answer(text, thread)

@@ -1,17 +1,33 @@
 """The `footnote` command. Its modules import the rest only when they run, so help is quick."""
 
+import difflib
 import io
 import os
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from bot.admin.commands.table import COMMANDS
 from bot.cli import admin, ask, backup, evaluate, operate, setup
 from bot.cli.runner import ConfigOption
 from knowledge.errors import FootnoteError, UsageError
 
+
+class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """For `footnote add source`, name the command that stands second."""
+        if args[1:] and args[0] not in self.commands and not args[0].startswith("-"):
+            for name in difflib.get_close_matches(args[1], list(self.commands), 1, 0.8):
+                raise UsageError(
+                    f'There is no command "{args[0]}". Did you mean `footnote {name}`?'
+                )
+        return super().parse_args(ctx, args)
+
+
 cli = typer.Typer(
+    cls=_Commands,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

@@ -29,11 +29,13 @@ async def pages_in(
     search: Search,
     sources: Sequence[str],
     origins: Collection[PageKey],
+    *,
+    is_rewritten: bool,
 ) -> list[CitedPage]:
     """The text's pages, among those that the teacher may read.
 
-    `origins` are the pages that it was made from. A restricted one counts even if none of its words
-    is left, since the text may say the same in others.
+    `origins` are the pages that it was made from. Once it `is_rewritten`, only the restricted ones
+    among them count whatever it says, since it may say the same in other words.
     """
     hits = await _sharing_words(text, teacher, search, sources)
 
@@ -43,7 +45,9 @@ async def pages_in(
         stored = documents.summaries(db, every, None, sources)
         ruled = {page: rules.standing(db, *page).rule for page in stored}
         is_open = {page: access.allows(rule, (COLLEAGUE,)) for page, rule in ruled.items()}
-        quoted = {page for page in origins if page in ruled and not is_open[page]}
+        quoted = {
+            page for page in origins if page in ruled and not (is_open[page] and is_rewritten)
+        }
         # Words that stand on an open page too are not taken from a restricted one.
         left = _runs(text)
         for hit in sorted(hits, key=lambda hit: not is_open.get(hit.page)):

@@ -21,9 +21,11 @@ from knowledge.catalog.cited_pages import CitedPage
 from knowledge.catalog.verified import VerifiedAnswer
 from knowledge.document import VERIFIED, PageKey, Passage, digest
 from knowledge.errors import UsageError
+from knowledge.text import keywords
 from knowledge.text.markup import plain, storable
 
 MAX_QUESTION, MAX_TEXT = 300, 8000
+_STILL_THE_SAME = 0.4  # The share of an edited text's words that it had before.
 ALL_STAFF = access.rule([EVERYONE])
 
 
@@ -40,7 +42,9 @@ class Change:
     owner: str | None = None
     review_at: float | None = None
     origins: Collection[PageKey] = ()
-    """The pages that its text was made from."""
+    """The pages that `proposed` was made from."""
+    proposed: str = ""
+    """The text as it was before the teacher edited it."""
 
     def __post_init__(self) -> None:
         """Raise UsageError for a question or a text that is empty or too long."""
@@ -149,7 +153,9 @@ class Keeper:
         new = replace(old, question=question, text=text, readers=readers)
         # To hand an answer over, or to name its readers, says nothing about whether it is right.
         if is_reworded or change.verified_by or not (change.readers or change.owner):
-            new = await self._verified_anew(teacher, new, change)
+            new = await self._verified_anew(
+                teacher, new, replace(change, proposed=change.proposed or old.text)
+            )
         if change.overrides_pages and teacher.is_admin:
             pages = (replace(p, limits_readers=not _is_wider(readers, p)) for p in new.pages)
             new = replace(new, readers=readers, pages=tuple(pages))
@@ -174,6 +180,7 @@ class Keeper:
             pipeline.search,
             self.sources.names,
             origins,
+            is_rewritten=keywords.coverage(answer.text, change.proposed) < _STILL_THE_SAME,
         )
         pages, readers = {each.page: each for each in found}, answer.readers
         for old in answer.pages:

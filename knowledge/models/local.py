@@ -172,14 +172,19 @@ class LocalReranker(_LocalModel):
 
 
 class LocalEntailment(_LocalModel):
-    """A model of natural language inference whose first class is "contradiction"."""
+    """A model of natural language inference. Its first classes are contradiction, entailment."""
 
     async def load(self) -> None:
         await self._encoder()
 
     async def contradiction(self, premise: str, claim: str) -> float:
         """The chance that the premise contradicts the claim."""
+        return float((await self.chances(premise, claim))[0])
+
+    async def chances(self, premise: str, claim: str) -> Vector:
+        """By class, the chance that it holds."""
         encoder = await self._encoder()
         [logits] = await _each(lambda text: encoder.run(text, premise, first_share=0.75), [claim])
-        odds = np.exp(logits.ravel())
-        return float(odds[0] / odds.sum())
+        odds: Vector = np.exp(logits.ravel())
+        odds /= odds.sum()
+        return odds

@@ -30,6 +30,7 @@ T = TypeVar("T")
 
 _REACH = 6
 _FEWEST_CONTENDERS = 12
+_FAR_BEHIND = 0.25  # Of the best hit's confidence.
 _WORTH_OF_THE_WORDS = 0.3  # Beside a confidence. Not tuned on a set.
 
 
@@ -187,7 +188,7 @@ class Search:
     ) -> Retrieval:
         """A question that a retired page would have answered goes to the page that replaces it."""
         page = await retriever.replacement(candidates)
-        if not page or found.hits[0].page == page:
+        if not page:
             return found
         within = await retriever.hits(replace(candidates.probe, only_documents=[page[1]]))
         if not (hits := [hit for hit in within if hit.page == page]):
@@ -196,8 +197,10 @@ class Search:
         own = await self._rerank(
             found.query, replace(candidates, hits=hits, index_scores=scores), retriever
         )
-        if own.confidence <= (own.near or 0):  # It has nothing on this.
-            return found
+        if own.confidence <= (own.near or found.confidence * _FAR_BEHIND):
+            return found  # It has nothing on this.
+        if own.near and own.confidence >= (own.near + fitted.SURE) / 2:  # An admin vouches for it.
+            own = replace(own, confidence=max(own.confidence, fitted.SURE))
         others = [replace(hit, relevance=0.0) for hit in found.hits]
         return replace(own, hits=ranking.led_by(own.hits, others))
 

@@ -1,5 +1,6 @@
 """What an edit changed on a page, section by section. Pure functions."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -23,9 +24,10 @@ def between(old: str, new: str) -> list[Difference]:
     sections: dict[str, tuple[list[str], list[str]]] = {}
     for side, own, other in ((1, after, before), (0, before, after)):
         # A statement can stand in two sections, and change in only one of them.
-        in_place, moved = set(other), {words for _, words in set(other) - set(own)}
-        for section, words in own:
-            if (section, words) not in in_place and words not in moved:
+        in_place, moved = set(other), Counter(words for _, words in set(other) - set(own))
+        for section, words in (each for each in own if each not in in_place):
+            moved[words] -= 1
+            if moved[words] < 0:
                 sections.setdefault(section, ([], []))[side].append(words)
     return [
         Difference(section, _joined(left), _joined(came))

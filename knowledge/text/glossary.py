@@ -80,6 +80,8 @@ def _key(text: str) -> tuple[str, ...]:
     """Each word's stem. "IT" keeps its capitals, so that it is not found in "it"."""
 
     def stem(word: str) -> str:
+        if word.endswith("s") and word[:-1].isupper() and len(word) > 2:  # As in "OKRs".
+            word = word[:-1]
         is_name = len(word) > 1 and word.isupper() and word.lower() in english.FUNCTION_WORDS
         return word if is_name else keywords.stem(keywords.fold(word))
 

@@ -32,9 +32,10 @@ from bot.answer.types import Answer, Question
 from bot.app import open_app
 from bot.chat import audience
 from bot.store import replicas
+from bot.teaching.keeper import Change
 from ingest.sync.run import sweep
-from knowledge.catalog import documents, rules
-from knowledge.errors import FootnoteError
+from knowledge.catalog import cited_pages, documents, rules
+from knowledge.errors import FootnoteError, UsageError
 from knowledge.search import scope
 from tests.company import Company, changes
 from tests.fakes.chat import MemoryChat
@@ -82,6 +83,9 @@ class Workplace(RuleBasedStateMachine):
         self.add_page(0, "HR", {"hr"})
         self.add_file(0)
         self.add_file(1)
+        self.runner.run(self._catch_up())
+        for pick in range(0, 4, 3):
+            self.save_an_answer_made_from_a_page(pick)
 
     async def _start_the_bot(self):
         self.app = app = await self.stack.enter_async_context(self.company.open())
@@ -207,6 +211,21 @@ class Workplace(RuleBasedStateMachine):
         (self.company.folder / name).write_text(self.world.settings(open_to_all=True))
         self.runner.run(command())
 
+    @rule(pick=picks)
+    def save_an_answer_made_from_a_page(self, pick):
+        self.runner.run(self._save_an_answer(pick))
+
+    async def _save_an_answer(self, pick):
+        pages, services = await self._stored_pages(), wiring.admin_services(self.app)
+        for source, key, title, _ in [each for each in [pages[pick % len(pages)]] if each[2:]]:
+            [number] = pages_in(title)
+            question, text = f"saved {int(number):04}k", f"It says w{number}v0x."
+            change = Change(
+                question, text, verified_by="a@b.c", origins=[(source, key)], proposed=text
+            )
+            with suppress(UsageError):  # Its earlier page is gone, and had no readers.
+                await services.keeper.add(await services.teachers.in_shell("the test"), [change])
+
     @invariant()
     def nothing_leaks(self):
         self.runner.run(self._check())
@@ -218,6 +237,7 @@ class Workplace(RuleBasedStateMachine):
             await self._ask_about_every_page(channel)
         for channel in self.random.sample(list(self.present), 3):
             await self._talk(channel)
+        await self._make_requests(self.random.choice(list(self.present)))
         await self._check_reports(self.random.choice(["ana", "cy"]))
 
     async def _catch_up(self):
@@ -255,11 +275,33 @@ class Workplace(RuleBasedStateMachine):
                 viewers = self.viewers(each.channel)
                 self.check(shown(each.reply), viewers, "an old reply", with_lost_rights=True)
 
-    async def _ask_about_every_page(self, channel):
+    async def _audience(self, channel):
         asker = await self.app.people.viewer(await self.chat.person(self.present[channel][0]))
-        readers = (asker.reader,)
         if room := self.chat.rooms.get(channel):
-            readers = await audience.of_room(self.app.people, asker, room, channel)
+            return await audience.of_room(self.app.people, asker, room, channel)
+        return (asker.reader,)
+
+    async def _make_requests(self, channel):
+        """Verified answers, and all that can be asked for beside a question."""
+        readers, page = await self._audience(channel), self.random.choice(self.world.pages)
+        link = self.random.choice(await self._stored_pages())[-1]
+        for intent, text in (
+            *(("question", f"saved {int(each.id):04}k") for each in self.world.pages),
+            *((each, topic(page)) for each in ("links", "contact", "changes", "summary")),
+            *((each, link) for each in ("summary", "changes")),
+            ("changes", "what changed?"),
+            ("abilities", "what can you do?"),
+        ):
+            answer = await self.quoting.answer(Question(text, audience=readers, intent=intent))
+            seen = json.dumps({**answer.to_json(), "query": ""})
+            self.check(
+                seen, self.viewers(channel), "a verified answer" if answer.verified else "a request"
+            )
+        if channel not in self.chat.rooms:
+            self.check(await self.chat.command(channel, "prompts"), [channel], "a request")
+
+    async def _ask_about_every_page(self, channel):
+        readers = await self._audience(channel)
         readable = self.world.readable(self.viewers(channel))
         for page in self.world.pages:
             pipeline = self.app.answerer.pipeline if self.random.random() < 0.5 else self.quoting
@@ -301,7 +343,7 @@ class Workplace(RuleBasedStateMachine):
         return sorted(found) or [("no", "page")]
 
     async def _check_reports(self, admin):
-        for name in ("gaps", "stats", "status", "audit", "home"):
+        for name in ("gaps", "stats", "status", "audit", "home", "answers", "answers export"):
             self.check(await self.chat.command(admin, name), [admin], "a report")
         for source, key, *_ in self.random.choices(await self._stored_pages(), k=2):
             self.check(await self.chat.command(admin, f"show {source}:{key}"), [admin], "a page")
@@ -349,7 +391,9 @@ def test_no_marker_reaches_a_wrong_reader_and_no_rightful_reader_is_refused():
         explore(examples, next(rounds), steps)
     print(dict(COUNTS))
     assert 0 < COUNTS["questions from rightful readers"] < COUNTS["questions"]
-    assert COUNTS["a report, with a marker"]
+    assert all(
+        COUNTS[f"{each}, with a marker"] for each in ("a report", "a request", "a verified answer")
+    )
 
 
 def test_it_fails_without_the_filter_and_the_catalogs_check(monkeypatch):
@@ -366,5 +410,11 @@ def test_it_fails_without_the_filter_and_the_catalogs_check(monkeypatch):
 def test_it_fails_if_a_reply_rests_only_on_what_it_cites(monkeypatch):
     only_cited = property(lambda answer: [each.hit for each in answer.citations])
     monkeypatch.setattr(Answer, "rests_on", only_cited)
+    with pytest.raises(AssertionError, match="a leak"):
+        explore(15)
+
+
+def test_it_fails_if_a_verified_answer_ignores_the_rules_of_its_pages(monkeypatch):
+    monkeypatch.setattr(cited_pages, "limits", lambda *_: {})
     with pytest.raises(AssertionError, match="a leak"):
         explore(15)

@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, replace
 
 from bot import wiring
+from bot.admin.background.teaching import Messenger
 from bot.chat.context import ReplyContext
 from bot.chat.messages import ButtonPress, ChatQuestion, Command, Deletion
 from bot.chat.platform import Place, Reply, Room, Said
@@ -175,18 +176,26 @@ class MemoryChat(MemoryPlatform):
     async def command(self, who, text, channel=None):
         return await self._aside(Command, channel or who, who, text)
 
-    async def press(self, channel, who, action, value, typed=""):
-        return await self._aside(ButtonPress, channel, who, typed, action=action, value=value)
+    async def press(self, channel, who, action, value, typed="", **more):
+        return await self._aside(
+            ButtonPress, channel, who, typed, action=action, value=value, **more
+        )
 
-    async def click(self, posted, who, label, typed=""):
+    async def click(self, posted, who, label, typed="", **more):
         """Press a button of a message. Return what the presser alone is shown, if anything."""
         button, before = posted.buttons[label], set(self.posted)
-        await self.press(posted.channel, who, button.action, button.value, typed)
+        await self.press(posted.channel, who, button.action, button.value, typed, **more)
         new = (each for key, each in self.posted.items() if key not in before)
         return next((each for each in new if each.is_aside), None)
 
     async def correct(self):
         await wiring.corrector(self.app).correct({self.name: self})
+
+    async def send_what_is_due(self):
+        """Return the reminders and the news that the bot sends by itself."""
+        before = set(self.posted)
+        await Messenger(wiring.admin_services(self.app), {self.name: self}).send()
+        return [each for key, each in self.posted.items() if key not in before]
 
     async def receive(self, message):
         before = set(self.posted)

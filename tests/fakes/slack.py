@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 import httpx
 
+from bot.platforms.slack.manifest import manifest
 from tests.fakes.loopback import until
 from tests.fakes.slack_api import APP_TOKEN, BOT, BOT_TOKEN, SECRET, TEAM, FakeSlackApi
 
@@ -33,6 +34,12 @@ def buttons(message):
     """By label."""
     rows = (block for block in message.get("blocks") or () if block["type"] == "actions")
     return {each["text"]["text"]: each for row in rows for each in row["elements"]}
+
+
+def boxes(message):
+    """What each box holds at first, by its action id."""
+    inputs = (block["element"] for block in message["blocks"] if block["type"] == "input")
+    return {each["action_id"]: each.get("initial_value") for each in inputs}
 
 
 class FakeSlack(FakeSlackApi):
@@ -115,9 +122,31 @@ class FakeSlack(FakeSlackApi):
         assert response["response_type"] == "ephemeral"
         return response
 
-    def press(self, user, channel, button, typed=None, *, answered=True):
-        """Return the private response."""
+    def shortcut(self, user, channel, ts):
+        """Use the message shortcut. Return the private response."""
         key = str(next(self._numbers))
+        body = {
+            "type": "message_action",
+            "callback_id": manifest()["features"]["shortcuts"][0]["callback_id"],
+            "user": {"id": user},
+            "team": {"id": TEAM},
+            "channel": {"id": channel},
+            "trigger_id": f"trigger.{key}",
+            "response_url": f"{self.url}/response/{key}",
+            "message_ts": ts,
+            "message": self._message(channel, ts),
+        }
+        form = urlencode({"payload": json.dumps(body)})
+        self._send("interactive", body, form, "application/x-www-form-urlencoded", 0)
+        return until(lambda: self.responses[key])[0]
+
+    def press(self, user, channel, button, typed=None, *, answered=True, **boxes):
+        """Return the private response. `boxes` are further ones, by their action ids."""
+        key = str(next(self._numbers))
+        values = {
+            f"block of {name}": {name: {"type": "plain_text_input", "value": value}}
+            for name, value in {**boxes, "typed": typed}.items()
+        }
         body = {
             "type": "block_actions",
             "user": {"id": user},
@@ -125,7 +154,7 @@ class FakeSlack(FakeSlackApi):
             "container": {"type": "message", "channel_id": channel},
             "trigger_id": f"trigger.{key}",
             "response_url": f"{self.url}/response/{key}",
-            "state": {"values": {"b": {"typed": {"type": "plain_text_input", "value": typed}}}},
+            "state": {"values": values},
             "actions": [button],
         }
         form = urlencode({"payload": json.dumps(body)})

@@ -24,12 +24,14 @@ _SCOPES = {
     "reactions.add": "reactions:write",
     "reactions.remove": "reactions:write",
     "usergroups.list": "usergroups:read",
+    "assistant.threads.setSuggestedPrompts": "assistant:write",
 }
 _TIERS = {
     20: "users.list usergroups.list chat.startStream chat.stopStream reactions.remove",
     50: "conversations.info conversations.replies conversations.history conversations.open "
     "chat.update chat.delete reactions.add users.lookupByEmail",
-    100: "users.info conversations.members chat.appendStream views.publish",
+    100: "users.info conversations.members chat.appendStream views.publish "
+    "assistant.threads.setSuggestedPrompts",
 }
 _CALLS_A_MINUTE = {name: calls for calls, names in _TIERS.items() for name in names.split()}
 
@@ -230,6 +232,11 @@ class FakeSlackApi(Loopback):
 
     def _assistant_threads_setstatus(self, given):
         require(given.get("thread_ts"), "invalid_thread_ts")
+
+    def _assistant_threads_setsuggestedprompts(self, given):
+        prompts = given["prompts"]
+        require(0 < len(prompts) <= 4, "invalid_arguments")
+        require(all(each.keys() == {"title", "message"} for each in prompts), "invalid_arguments")
 
     def _reactions_add(self, given):
         self._message(given["channel"], given["timestamp"]).setdefault("reactions", []).append(

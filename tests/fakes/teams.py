@@ -127,7 +127,19 @@ class FakeTeams(Loopback):
             each for each in self.sent[conversation] if each["type"] == "message" and "text" in each
         ]
 
-    def press(self, conversation, user, label, typed=None):
+    def shortcut(self, conversation, user, key, html):
+        """Use the action in a message's menu. Return the dialog that the bot answers with."""
+        root = conversation.partition(";messageid=")[2]
+        chosen = {
+            "id": key,
+            "replyToId": root or None,
+            "body": {"contentType": "html", "content": html},
+        }
+        value = {"commandId": "saveAnswer", "commandContext": "message", "messagePayload": chosen}
+        invoke = {"type": "invoke", "name": "composeExtension/fetchTask", "value": value}
+        return self.deliver(self.activity(conversation, user, **invoke)).raise_for_status().json()
+
+    def press(self, conversation, user, label, typed=None, **boxes):
         def cards():
             return [
                 each
@@ -141,7 +153,9 @@ class FakeTeams(Loopback):
             for each in card["attachments"][0]["content"]["actions"]
             if each["title"].startswith(label)
         )
-        value = {**action["data"], "typed": typed}
+        # Teams sends what every box of the card holds, edited or not.
+        untouched = {box["id"]: box["value"] for box in card["attachments"][0]["content"]["body"]}
+        value = {**action["data"], **untouched, **boxes, **({"typed": typed} if typed else {})}
         self.deliver(self.activity(conversation, user, value=value, replyToId=card["id"]))
 
     # What the bot calls

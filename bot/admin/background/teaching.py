@@ -11,6 +11,7 @@ import structlog
 from bot.admin.services import AdminServices
 from bot.answer.log import Asked, to_stored
 from bot.answer.types import Answer, Question
+from bot.answer.warm_up import load_models
 from bot.answer.wording import date, literal
 from bot.chat import audience, buttons, colleagues
 from bot.chat.platform import Button, Place, Platform, Reply
@@ -78,6 +79,7 @@ class Messenger:
         store, grouper = self.services.store, self.services.gaps.grouper
         if not (new := await store.read(verified.to_announce)):
             return
+        await load_models(self.services.answerer.pipeline)  # The first answer needs one more.
         await grouper.group(batches=50)
         near = await grouper.nearest_gaps([each.question for each in new], _GAPS_PER_ANSWER)
         for miss in await store.read(announcements.misses, near):

@@ -8,8 +8,10 @@ from bot.answer.wording import literal
 from knowledge.errors import UsageError
 from knowledge.settings import nearest
 
-# Chat clients curl the quotes. An apostrophe never quotes, and a quote ends only before a space.
-_WORD = re.compile(r'["“„]((?:(?!["”“](?:\s|$)).)*)["”“](?=\s|$)|(\S+)', re.S)
+# Chat clients curl the quotes. An apostrophe never quotes, and a quote ends only before the next
+# word in quotes, an option or the end, so that an answer may itself hold quotes.
+_ENDS = r'["”“](?=\s+(?:["“„]|--|—)|\s*$)'
+_WORD = re.compile(rf'["“„](.*?){_ENDS}|["“„]([^"”“]*)["”“](?=\s)|(\S+)', re.S)
 _OPTION = re.compile(r"(?:--|—)([a-z]+)(?:=(.*))?", re.S)  # A Mac turns two hyphens into a dash.
 
 
@@ -17,9 +19,9 @@ def split(text: str) -> list[str]:
     """Cut what was typed in chat into words, as a shell would at its double quotes."""
     words = []
     for match in _WORD.finditer(text):
-        if (bare := match[2] or "").startswith(('"', "“", "„")):
+        if (bare := match[3] or "").startswith(('"', "“", "„")):
             raise UsageError(f"The quote that opens {literal(bare)} is never closed.")
-        words.append(bare or match[1])
+        words.append(bare or match[1] or match[2] or "")
     return words
 
 

@@ -95,7 +95,7 @@ class Grouper:
         misses = await self.store.read(gaps.misses, gap)
         distinct = {(each.wording, each.readers): each for each in misses}
         for key, miss in list(distinct.items())[:_TRIED]:
-            # These get here from `/footnote ask`, or while the embedder is down.
+            # These get here while the embedder is down, and were stored by earlier releases.
             if await self.answerer.intent_of(miss.question) in _NOISE:
                 await self.store.write(gaps.close, gap, distinct.pop(key))
         tried = [

@@ -21,6 +21,7 @@ SURE = 0.4
 _SHARE_OF_WORDS = 0.3  # Vectors go mostly by the subject, and the intent lies in the small words.
 _RIDGE = 0.3
 _PER_FOREIGN_TERM = 0.05  # A message that brings many words of its own is asking about them.
+_COMMAND, _LONGEST_COMMAND = INTENTS.index("command"), 6
 _FREE_TERMS = {True: 3, False: 1}  # By whether the intent takes a subject.
 
 
@@ -44,6 +45,9 @@ class Classifier:
         ]
         scores = self._likeness(text, vector) @ self._weights
         scores -= _PER_FOREIGN_TERM * np.maximum(foreign, 0)
+        # A command is a few words. "How do I add a source in Grafana?" only resembles one.
+        if foreign[_COMMAND] > 0 or len(text.split()) > _LONGEST_COMMAND:
+            scores[_COMMAND] = 0
         return INTENTS[int(scores.argmax())] if scores.max() > least else "question"
 
     def command_like(self, text: str, vector: Vector) -> str:

@@ -31,13 +31,18 @@ async def whom_to_ask(lookup: Lookup, experts: Experts) -> Written | None:
     """None if no page is on the subject."""
     if not (pages := (await lookup.pages())[:_PAGES]):
         return None
-    written = await _named_on_a_page(lookup, pages) or await _in_plain_words(lookup, pages)
-    if written:
-        owner = await _owner(lookup, written.citations[0].hit, experts)
-        return Written(f"{written.text}\n\n{owner}".strip(), written.citations)
-    owner = await _owner(lookup, pages[0], experts) or "I found no contact on it."
-    text = f"The page on that is {title_of(pages[0])}. [1] {owner}"
-    return Written(text, [Citation(1, pages[0], pages[0].passage.text)])
+    # Its answer as a plain question leads, so that taking it for a request loses nothing.
+    written = await _in_plain_words(lookup, pages) or Written("", [])
+    parts, citations = [written.text], list(written.citations)
+    named = await _named_on_a_page(lookup, pages)
+    if named and named.hit.passage.id not in {each.hit.passage.id for each in citations}:
+        citations.append(Citation(len(citations) + 1, named.hit, named.written))
+        parts.append(f"{render([named], with_marks=False)} [{len(citations)}]")
+    owner = await _owner(lookup, citations[0].hit if citations else pages[0], experts)
+    if not citations:
+        citations.append(Citation(1, pages[0], pages[0].passage.text))
+        parts.append(f"I found no contact in {title_of(pages[0])}, the page on that. [1]")
+    return Written("\n\n".join(filter(None, [*parts, owner])), citations)
 
 
 async def _in_plain_words(lookup: Lookup, pages: Sequence[Hit]) -> Written | None:
@@ -52,7 +57,7 @@ async def _in_plain_words(lookup: Lookup, pages: Sequence[Hit]) -> Written | Non
     return written if written and written.is_sure else None
 
 
-async def _named_on_a_page(lookup: Lookup, pages: Sequence[Hit]) -> Written | None:
+async def _named_on_a_page(lookup: Lookup, pages: Sequence[Hit]) -> Quotation | None:
     """The sentences that give a contact, and that are on the subject or stand under it."""
     subject, found = lookup.subject, []
     for page in pages:
@@ -67,8 +72,7 @@ async def _named_on_a_page(lookup: Lookup, pages: Sequence[Hit]) -> Written | No
     if not found or not (best := max(each[0] for each in found)):
         return None
     _, whole, _ = next(each for each in found if each[0] == best)
-    chosen = whole.only([n for score, its, n in found if score == best and its is whole][:_SHOWN])
-    return Written(render([chosen]), [Citation(1, chosen.hit, chosen.written)])
+    return whole.only([n for score, its, n in found if score == best and its is whole][:_SHOWN])
 
 
 async def _owner(lookup: Lookup, hit: Hit, experts: Experts) -> str:

@@ -66,7 +66,9 @@ async def changes(lookup: Lookup) -> Written | None:
         )
     changed = {each.section for each in edits[0].sections}
     cited = next((hit for hit in hits if hit.passage.section in changed), first)
-    told = wording.within("\n\n".join(map(_described, edits)), _ROOM_FOR_EDITS)
+    told = wording.within(
+        "\n\n".join(_described(each, first.passage.title) for each in edits), _ROOM_FOR_EDITS
+    )
     return Written(f"This has changed in {title_of(first)}: [1]\n\n{told}", _cited([cited]))
 
 
@@ -90,12 +92,12 @@ async def _lately_edited(lookup: Lookup) -> Written:
     return Written("\n".join(["These pages changed last:", "", *lines, "", closing]), _cited(hits))
 
 
-def _described(edit: Edit) -> str:
+def _described(edit: Edit, title: str) -> str:
     since = f", from the version of {wording.date(edit.old_at)}" if edit.old_at else ""
     lines = [f"**On {wording.date(edit.new_at)}{since}**"]
     for section, old, new in edit.sections:
         labels = ("Was", "Now") if old and new else ("Removed", "Added")
-        under = f", under “{section}”" if section else ""
+        under = f", under “{section}”" if section not in ("", title) else ""
         said = [(label, text) for label, text in zip(labels, (old, new), strict=True) if text]
         lines += [f"- {label}{'' if n else under}: {text}" for n, (label, text) in enumerate(said)]
     text = "\n".join(lines)

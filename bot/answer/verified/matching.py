@@ -1,32 +1,28 @@
-"""Find the verified answer that fits a question, and the chance that it does.
+"""Find the verified answer that comes nearest to a question."""
 
-`python -m bench.verified` fits the weights, on MiniLM and MPNet, and scores them.
-"""
-
-import re
+import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 
 from bot.answer.intents.classifier import Classifier
 from bot.answer.intents.reading import IntentReader
+from bot.answer.verified import likeness
 from knowledge.catalog import verified
 from knowledge.catalog.verified import VerifiedAnswer
 from knowledge.document import VERIFIED, Hit
 from knowledge.errors import ModelError
-from knowledge.search import fitted
+from knowledge.models.local import LocalEntailment
 from knowledge.search.query import log_fallback
 from knowledge.search.retrieve import Retriever
-from knowledge.text import keywords
-from knowledge.text.markup import plain
 
-WEIGHTS = {"question": 9.38, "whole": 8.14, "swap": -3.67, "words": -3.29, "constant": -6.97}
-CLEAR, LIKELY, POSSIBLE = 0.75, 0.35, 0.15
+CLEAR, LIKELY, POSSIBLE = 0.8, 0.35, 0.15
 """Chances that an answer fits. Below `CLEAR`, the pages are searched too."""
 
 _CANDIDATES = 4
-_UNRELATED = 0.3  # Between two questions. The answer is then not even embedded.
+UNRELATED = 0.3  # Between two questions. The answer is then not even embedded.
 _WITHOUT_THE_ANSWER = 0.9  # About what a question's cosine loses once its answer is added.
-_EMBEDDED = 800  # In characters.
+_WORTH_A_SECOND_LOOK = 0.01  # The chance by vectors alone.
+_PATIENCE = 5  # Seconds, for the entailment model. Its first download goes on meanwhile.
 
 
 @dataclass(frozen=True)
@@ -46,6 +42,7 @@ class Matcher:
 
     retriever: Retriever
     intents: IntentReader
+    entailment: LocalEntailment | None
 
     async def best(self, question: str) -> Match | None:
         """None if no answer can fit. With no embedder, only one in the same words does."""
@@ -84,50 +81,34 @@ class Matcher:
     async def _judged(
         self, question: str, answer: VerifiedAnswer, hit: Hit, classifier: Classifier | None
     ) -> Match:
-        if _words(question) == _words(answer.question):
+        if likeness.is_the_same(question, answer.question):
             return Match(answer, hit, 1.0, 1.0)
-        if not classifier or is_about_something_else(question, answer.question, answer.text):
+        if not classifier or likeness.has_another_code(
+            question, f"{answer.question} {answer.text}"
+        ):
             return Match(answer, hit, 0.0)
         asked, saved = await self.retriever.vectors([question, answer.question])
-        if (cosine := classifier.cosine(asked, saved)) < _UNRELATED:
+        if (cosine := classifier.cosine(asked, saved)) < UNRELATED:
             return Match(answer, hit, 0.0)
         whole = cosine * _WITHOUT_THE_ANSWER
         if not self._must_stay_inside(VERIFIED):
-            [vector] = await self.retriever.vectors([as_embedded(answer.question, answer.text)])
+            [vector] = await self.retriever.vectors(
+                [likeness.as_embedded(answer.question, answer.text)]
+            )
             whole = classifier.cosine(asked, vector)
         known = {"question": cosine, "whole": whole}
-        known |= word_signals(question, answer.question, answer.text)
-        return Match(answer, hit, fitted.chance(WEIGHTS, known), whole)
+        known |= likeness.word_signals(question, answer.question, answer.text)
+        model = None if hit.passage.is_foreign else self.entailment  # It knows only English.
+        if model and likeness.chance(known) >= _WORTH_A_SECOND_LOOK:
+            with suppress(ModelError, TimeoutError):  # The vectors then decide alone.
+                async with asyncio.timeout(_PATIENCE):
+                    known |= await likeness.entailment_signals(model, question, answer.question)
+        if "entails" not in known and likeness.has_another_name(
+            question, answer.question, answer.text
+        ):
+            return Match(answer, hit, 0.0)  # To an embedder, one city is much like another.
+        return Match(answer, hit, likeness.chance(known), whole)
 
     def _must_stay_inside(self, source: str) -> bool:
         embedder = self.retriever.embedder
         return bool(embedder and embedder.is_outside and source in self.retriever.inside_only)
-
-
-def as_embedded(question: str, text: str) -> str:
-    return f"{question}\n{plain(text)}"[:_EMBEDDED]
-
-
-def word_signals(asked: str, question: str, text: str) -> dict[str, float]:
-    """What counts against a high cosine: that it comes from shared words, or a shared sentence."""
-    theirs, ours = set(keywords.terms(asked)), set(keywords.terms(question))
-    is_swapped = bool(ours - theirs and theirs - ours - set(keywords.terms(text)))
-    sameness = SequenceMatcher(None, _words(asked), _words(question)).ratio()
-    return {"swap": sameness * is_swapped, "words": len(theirs & ours) / max(len(ours), 1)}
-
-
-def is_about_something_else(asked: str, question: str, text: str) -> bool:
-    """True if it names another code, number or name. Embedders hardly tell those apart."""
-    held = set(keywords.terms(f"{question} {text}"))
-    theirs, ours = (_particulars(each) for each in (asked, question))
-    is_other_code = keywords.identifiers(asked) - keywords.identifiers(f"{question} {text}")
-    return bool(is_other_code or (theirs - held and ours - set(keywords.terms(asked))))
-
-
-def _particulars(text: str) -> set[str]:
-    """The terms of its numbers, and of the capitalised words inside its sentences."""
-    return set(keywords.terms(" ".join(re.findall(r"\b\d+|(?<=[\w,] )[A-Z]\w+", text))))
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", keywords.fold(text))

@@ -76,7 +76,11 @@ class Saving:
             Change(edited.question, edited.text)  # It raises if either is empty.
             return replace(await self._send_to_experts(edited), closes=True)
         if press.action == "save" and may_save:
-            return await self._save(edited, teacher, is_for_everyone=argument == "everyone")
+            readers = ALL_STAFF if argument == "everyone" else proposal.readers
+            change = Change(
+                question, edited.text, readers, origins=proposal.pages, proposed=proposal.text
+            )
+            return await self._save(proposal, teacher, change)
         return _ONLY_EXPERTS
 
     async def on_answer(self, press: ButtonPress) -> Reply:
@@ -109,9 +113,7 @@ class Saving:
             return forms.to_save(proposal)
         return forms.to_suggest(proposal, colleagues.listed(await self._experts(proposal)))
 
-    async def _save(self, proposal: Proposal, teacher: Teacher, *, is_for_everyone: bool) -> Reply:
-        readers = ALL_STAFF if is_for_everyone else proposal.readers
-        change = Change(proposal.question, proposal.text, readers, origins=proposal.pages)
+    async def _save(self, proposal: Proposal, teacher: Teacher, change: Change) -> Reply:
         [saved] = await self.keeper.add(teacher, [change])
 
         def finish(db: Connection) -> None:
