@@ -20,7 +20,7 @@ demo: .venv/.installed
 # Many tests wait on servers, so more run at once than a small machine has cores.
 test:
 	@$(MAKE) --no-print-directory -j 3 servers lint models
-	$(BIN)/pytest -q -rsfE -n 5 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -q -rsfE -n 7 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

@@ -238,7 +238,7 @@ class Answerer:
 
 def _subject_of(question: Question, answer: Answer, subjects: Sequence[Subject]) -> Subject | None:
     """The first whose words stand in the question, the answer or the headings that it cites."""
-    if answer.verified:  # Whoever verified it has checked it for these.
+    if answer.verified and len(answer.quoted) == 1:  # Its verifier has checked it for these.
         subjects = [each for each in subjects if each.name not in answer.verified.subjects]
     if not subjects or not answer.quoted or answer.intent == "links":
         return None

@@ -83,7 +83,9 @@ class Steps:
                 return offer.written() if fits else None
             except (ModelError, TimeoutError) as error:
                 log_fallback("verified", error)
-        return await offer.against(found, is_page_sure=deciding.is_sure(pipeline.settings, found))
+        is_sure = deciding.is_sure(pipeline.settings, found)
+        quotes = await Quoter(self.thread_search).reply(found) if is_sure else None
+        return await offer.against(found, quotes)
 
     def note_verified(self, offer: Offer) -> None:
         answer, hit = self.answer, offer.match.hit

@@ -136,8 +136,8 @@ class Answer:
 
     @property
     def verified(self) -> VerifiedAnswer | None:
-        """The verified answer that it consists of, if it does."""
-        return self.quoted[0].verified if len(self.quoted) == 1 else None
+        """The verified answer that it leads with, if it does."""
+        return self.quoted[0].verified if self.quoted else None
 
     @property
     def quoted(self) -> list[Citation]:

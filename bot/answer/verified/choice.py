@@ -15,6 +15,8 @@ from knowledge.models.chat import Chat, Message, TokenUsage, complete
 from knowledge.search.query import Retrieval
 from knowledge.text.markup import LINK
 
+_BESIDE_A_PAGE = 0.2
+_MARK_OF_A_QUOTE = re.compile(r"\[(\d+)\](?=\n\n|\Z)")
 _UNSURE = "I'm not sure that this answers it, but it was verified for a similar question:"
 _INSTRUCTIONS = (
     "You are given a question, and a saved answer with the question that it was written for. Does "
@@ -44,21 +46,20 @@ class Offer:
         whole = await matcher.best(question)
         return cls(matcher, question, whole) if whole else None
 
-    @property
-    def is_clear(self) -> bool:
-        return self.match.chance >= CLEAR
+    async def against(self, found: Retrieval, sure_quotes: Written | None) -> Written | None:
+        """A doubtful one gives way to a page that is more like the question.
 
-    async def against(self, found: Retrieval, *, is_page_sure: bool) -> Written | None:
-        """A doubtful one gives way to a page that is more like the question."""
+        It never takes the place of a page's sure answer, but may stand above that.
+        """
         is_likely = self.match.chance >= LIKELY
-        if is_likely and not is_page_sure:
+        if is_likely and not sure_quotes:
             return self.written()
-        if not is_likely and is_page_sure:
+        if sure_quotes and self.match.chance < _BESIDE_A_PAGE:
             return None
         for hit in found.hits[:1]:
             if not await self.matcher.is_nearer_than(self.match, self.question, hit):
                 return None
-        return self.written(is_sure=is_likely)
+        return self.above(sure_quotes) if sure_quotes else self.written(is_sure=False)
 
     async def fits_by_model(self, chat: Chat) -> tuple[bool, TokenUsage]:
         """Have the chat model settle a doubtful case."""
@@ -86,8 +87,15 @@ class Offer:
             other_pages=tuple(each.page for each in answer.pages if each.limits_readers),
         )
 
+    def above(self, quotes: Written) -> Written:
+        """Followed by quotes from the pages, whose numbers move up by one."""
+        own = self.written()
+        text = _MARK_OF_A_QUOTE.sub(lambda mark: f"[{int(mark[1]) + 1}]", quotes.text)
+        citations = [*own.citations, *(replace(each, n=each.n + 1) for each in quotes.citations)]
+        return replace(own, text=f"{own.text}\n\nThe pages say:\n\n{text}", citations=citations)
+
     def beside(self, pages: Written | None) -> Written:
-        """Together with what the pages say to the rest of the message."""
+        """After what the pages say to the rest of the message, which may have been streamed."""
         if not (pages and pages.is_sure and pages.citations):
             own = self.written()
             return replace(own, text=f"{own.text}\n\n{wording.unanswered(self.rest)}")

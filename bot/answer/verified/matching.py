@@ -15,7 +15,7 @@ from knowledge.models.local import LocalEntailment
 from knowledge.search.query import log_fallback
 from knowledge.search.retrieve import Retriever
 
-CLEAR, LIKELY, POSSIBLE = 0.8, 0.35, 0.15
+CLEAR, LIKELY, POSSIBLE = 0.85, 0.35, 0.08
 """Chances that an answer fits. Below `CLEAR`, the pages are searched too."""
 
 _CANDIDATES = 4
