@@ -13,7 +13,7 @@ TRAVEL = "# Travel policy\n\nBook early. Hotels may cost 150 euros.\n\n## Trains
 LINK, SECRET_LINK = "https://wiki.example.com/travel.md", "https://wiki.example.com/hr-only/pay.md"
 PAGES = {
     "travel.md": TRAVEL,
-    "okta.md": "# Okta\n\nOkta signs you in to every tool.\n\n## Help\n\nWrite to #identity-team.\n",
+    "okta.md": "# Okta\n\nOkta signs you in.\n\n## Help\n\nWrite to #identity-team.\n",
     "zoom.md": "---\nauthor: Kim Lee\n---\n# Zoom\n\nZoom is for calls with customers.\n",
 }
 

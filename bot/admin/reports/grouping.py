@@ -95,8 +95,7 @@ class Grouper:
         misses = await self.store.read(gaps.misses, gap)
         distinct = {(each.wording, each.readers): each for each in misses}
         for key, miss in list(distinct.items())[:_TRIED]:
-            # These get here while the embedder is down, and were stored by earlier releases.
-            if await self.answerer.intent_of(miss.question) in _NOISE:
+            if await self._is_noise(miss):
                 await self.store.write(gaps.close, gap, distinct.pop(key))
         tried = [
             each for each in distinct.values() if each.revised_at or each.generation != generation
@@ -107,6 +106,16 @@ class Grouper:
                 await self.store.write(gaps.close, gap, miss)
                 closed += 1
         return closed == _TRIED
+
+    async def _is_noise(self, miss: StoredAnswer) -> bool:
+        """Chatter or a command that was taken for a question. No page coming near is a sign."""
+        pipeline = self.answerer.pipeline
+        if await self.answerer.intent_of(miss.question) in _NOISE:
+            return True
+        retriever = await pipeline.search.retriever((), ())
+        return not miss.shows_passages and await pipeline.intents.may_be_noise(
+            miss.question, retriever
+        )
 
     async def _is_answerable(self, miss: StoredAnswer) -> bool:
         """There is now a good passage for its readers, and not the one that failed them."""

@@ -20,9 +20,11 @@ SURE = 0.4
 """The score from which a message is not a question."""
 _SHARE_OF_WORDS = 0.3  # Vectors go mostly by the subject, and the intent lies in the small words.
 _RIDGE = 0.3
-_PER_FOREIGN_TERM = 0.05  # A message that brings many words of its own is asking about them.
-_COMMAND, _LONGEST_COMMAND = INTENTS.index("command"), 6
-_FREE_TERMS = {True: 3, False: 1}  # By whether the intent takes a subject.
+_SOME_WORDS, _FOR_NO_WORDS = 0.15, 0.25  # If its words alone do not suggest an intent, that costs.
+# A message that brings words of its own is probably asking about them. So each term that an
+# intent's examples lack counts against it, apart from the first few where it takes a subject.
+_PER_FOREIGN_TERM, _IN_A_COMMAND, _TERMS_OF_A_SUBJECT = 0.07, 0.2, 2
+_COMMAND, _LONGEST_COMMAND = INTENTS.index("command"), 6  # In words.
 
 
 class Classifier:
@@ -34,19 +36,17 @@ class Classifier:
         self._usual_question = vectors[[each.intent == "question" for each in every]].mean(axis=0)
         self._vectors = _unit(vectors - self._mean)
         likeness = _mixed(self._vectors @ self._vectors.T, _words_in_common())
-        wanted = np.array([[each.intent == n != "question" for n in INTENTS] for each in every])
-        self._weights = np.linalg.solve(likeness + _RIDGE * np.eye(len(every)), wanted * 1.0)
+        self._weights = _fitted(likeness)
 
     def intent_of(self, text: str, vector: Vector, least: float = SURE) -> Intent:
-        terms = set(keywords.terms(text))
-        foreign = [
-            len(terms - examples.frame(each)) - _FREE_TERMS[examples.has_subject(each)]
-            for each in INTENTS
-        ]
-        scores = self._likeness(text, vector) @ self._weights
-        scores -= _PER_FOREIGN_TERM * np.maximum(foreign, 0)
-        # A command is a few words. "How do I add a source in Grafana?" only resembles one.
-        if foreign[_COMMAND] > 0 or len(text.split()) > _LONGEST_COMMAND:
+        terms, scores = set(keywords.terms(text)), self._likeness(text, vector) @ self._weights
+        by_words = _words_shared_with(text) @ _weights_of_the_words()
+        scores[by_words < _SOME_WORDS] -= _FOR_NO_WORDS
+        for n, intent in enumerate(INTENTS):
+            free = _TERMS_OF_A_SUBJECT if examples.has_subject(intent) else 0
+            cost = _IN_A_COMMAND if n == _COMMAND else _PER_FOREIGN_TERM
+            scores[n] -= cost * max(len(terms - examples.frame(intent)) - free, 0)
+        if len(text.split()) > _LONGEST_COMMAND:
             scores[_COMMAND] = 0
         return INTENTS[int(scores.argmax())] if scores.max() > least else "question"
 
@@ -64,6 +64,19 @@ class Classifier:
 
     def _likeness(self, text: str, vector: Vector) -> Vector:
         return _mixed(self._vectors @ _unit(vector - self._mean), _words_shared_with(text))
+
+
+def _fitted(likeness: Vector) -> Vector:
+    """From the examples' likeness to each other, how much each speaks for each intent."""
+    wanted = np.array(
+        [[e.intent == name != "question" for name in INTENTS] for e in examples.every()]
+    )
+    return np.linalg.solve(likeness + _RIDGE * np.eye(len(wanted)), wanted * 1.0).astype(np.float32)
+
+
+@cache
+def _weights_of_the_words() -> Vector:
+    return _fitted(_words_in_common())
 
 
 def _mixed(by_vectors: Vector, by_words: Vector) -> Vector:

@@ -25,7 +25,7 @@ _MOST_TERMS = 10  # A longer message is a question, unless its opening says othe
 _OPENING = re.compile(r"(.{4,60}?)(?:[,.:;!]| [-–—])\s+(?=\S[^?？]*$)", re.S)
 _WITH_MORE_TO_SAY = ("wrong", "remember")
 _TYPED_COMMAND = re.compile(r"/footnote\b\s*", re.I)
-_AFTER_A_SLASH = 0.2  # Whoever types `/footnote` may well mean a command.
+_LENIENT = 0.2  # A score, for where something else already speaks against a question.
 _AFTER_A_GREETING = 3  # Words, as in "good morning to you all".
 _PATIENCE = 15  # Seconds. A local model embeds the examples in about five, once on each machine.
 
@@ -63,9 +63,16 @@ class IntentReader:
         """The command that these words, typed after `/footnote`, are meant as. Empty for none."""
         words = examples.without_addresses(_TYPED_COMMAND.sub("", text), "").strip()
         found = await self._with_vector(words, retriever)
-        if not found or found[0].intent_of(words, found[1], _AFTER_A_SLASH) != "command":
+        if not found or found[0].intent_of(words, found[1], _LENIENT) != "command":
             return ""
         return found[0].command_like(words, found[1])
+
+    async def may_be_noise(self, text: str, retriever: Retriever) -> bool:
+        """True if it is even somewhat like chatter or a command."""
+        found = await self._with_vector(text, retriever)
+        return bool(
+            found and found[0].intent_of(text, found[1], _LENIENT) in ("chatter", "command")
+        )
 
     async def classifier(self, retriever: Retriever) -> Classifier | None:
         """None if there is no embedder to ask. Raise ModelError or TimeoutError if it fails."""
