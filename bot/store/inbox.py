@@ -4,7 +4,18 @@ import time
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, case, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    bindparam,
+    case,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from bot.chat.messages import (
     Attachment,
@@ -162,12 +173,18 @@ def _may_be_for_the_bot(db: Connection, message: ChatQuestion) -> bool:
 
 
 def _has_asked_here(db: Connection, message: ChatQuestion) -> bool:
-    same = (
-        inbox.c[name] == getattr(message, name)
-        for name in ("platform", "channel", "thread", "asker")
-    )
-    to_the_bot = inbox.c.addressing.in_(("direct", "mention", "follow_up", "overheard"))
-    return bool(db.scalar(select(exists().where(*same, to_the_bot))))
+    theirs = exists().where(*_to_the_bot_beside(message), inbox.c.asker == message.asker)
+    return bool(db.scalar(select(theirs)))
+
+
+def said_to_the_bot(db: Connection, message: Incoming) -> set[str]:
+    """The ids of the messages that the bot has replied to in this one's thread."""
+    return set(db.scalars(select(inbox.c.message_id).where(*_to_the_bot_beside(message))))
+
+
+def _to_the_bot_beside(message: Incoming) -> tuple[ColumnElement[bool], ...]:
+    here = (inbox.c[name] == getattr(message, name) for name in ("platform", "channel", "thread"))
+    return *here, inbox.c.addressing != "between_people"
 
 
 def check_held(db: Connection, job: Job) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal
@@ -164,28 +165,43 @@ def replace(
     before = rule_ids(db, source, list(ruled))
     moved = [key for key, rule in ruled.items() if before.get(key) != access.rule_id(rule)]
     changes.note_readers(db, source, moved)
-    if before and source != VERIFIED:
-        _compare_with_stored(db, source, revisions)
+    stored = select(*documents.c["id", "origin", "updated_at"]).where(*_these(source, list(ruled)))
+    earlier = {row.id: row for row in db.execute(stored)} if before and source != VERIFIED else {}
     upsert(db, documents, rows)
     state.next_generation(db)
     old = passages.replace(db, source, list(ruled), cut)
     _note_edits(db, source, revisions, old, {each.id for each in cut})
+    _record_edits(
+        db, [(e, earlier[e.document.id]) for e in revisions if e.document.id in earlier], old, cut
+    )
     return unwanted | {each.text_hash for each in old}
 
 
-def _compare_with_stored(db: Connection, source: str, revisions: Sequence[Revision]) -> None:
-    """Keep what these edits change, and flag the verified answers that cite the pages."""
-    edits = {each.document.id: each for each in revisions if each.cause != "new_reader"}
-    changed = []
-    for old in load(db, source, list(edits)):
-        new = edits[old.document.id]
-        if old.origin != new.origin:  # Another wiki's page, which merely has the same id.
-            history.erase(db, source, [new.document.id])
-        elif new.cause == "edit":  # A new reader's own differences would pass for the author's.
-            history.add(db, old.document, new.document)
-        if old.document.markdown != new.document.markdown:
-            changed.append(new.document.id)
-    cited_pages.note_change(db, source, changed)
+def _record_edits(
+    db: Connection,
+    versions: Sequence[tuple[Revision, Any]],
+    old: Sequence[Passage],
+    new: Sequence[Passage],
+) -> None:
+    """Keep what each edit changed, and flag the verified answers that cite its page.
+
+    `versions` pairs each new one with the row of the one before.
+    """
+    unchanged = {each.id for each in old} & {each.id for each in new}
+    changed: defaultdict[str, tuple[list[Passage], list[Passage]]] = defaultdict(lambda: ([], []))
+    for side, cut in enumerate((old, new) if versions else ()):
+        for passage in (each for each in cut if each.id not in unchanged):
+            changed[passage.document][side].append(passage)
+    for revision, before in versions:
+        page = revision.document
+        if before.origin != revision.origin:  # Another wiki's page, which merely has the same id.
+            history.erase(db, page.source, [page.id])
+        elif (
+            revision.cause == "edit"
+        ):  # A new reader's own differences would pass for the author's.
+            history.add(db, page, before.updated_at, *changed[page.id])
+        if revision.cause != "new_reader" and any(changed[page.id]):
+            cited_pages.note_change(db, page.source, [page.id])
 
 
 def _note_edits(

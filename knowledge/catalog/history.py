@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, delete, func, insert, select
 
 from knowledge.catalog.tables import documents, history
-from knowledge.document import Document, PageKey
+from knowledge.document import Document, PageKey, Passage
 from knowledge.text import differences
 from knowledge.text.differences import Difference
+
+_MOST_PASSAGES = 400  # Every other writer waits while they are compared.
 
 
 @dataclass(frozen=True)
@@ -20,17 +22,27 @@ class Edit:
     """The date of the version before, if the source gave one."""
     new_at: float
     sections: list[Difference]
+    """Empty if too much changed to compare."""
 
 
-def add(db: Connection, old: Document, new: Document) -> None:
-    if old.markdown != new.markdown and (
-        sections := differences.between(old.markdown, new.markdown)
-    ):
-        now = time.time()
-        has_new_date = new.updated_at and new.updated_at != old.updated_at
-        dates = {"old_at": old.updated_at, "new_at": new.updated_at if has_new_date else now}
-        page = {"source": new.source, "document": new.id}
-        db.execute(insert(history), {**page, **dates, "noticed_at": now, "sections": sections})
+def add(
+    db: Connection,
+    page: Document,
+    old_at: float | None,
+    gone: Sequence[Passage],
+    came: Sequence[Passage],
+) -> None:
+    """Record an edit, from the passages that it took away and those that it brought."""
+    sections = []
+    if len(gone) + len(came) <= _MOST_PASSAGES:
+        old, new = ([(each.section, each.text) for each in side] for side in (gone, came))
+        if not (sections := differences.between(old, new)):
+            return
+    now = time.time()
+    has_new_date = page.updated_at and page.updated_at != old_at
+    dates = {"old_at": old_at, "new_at": page.updated_at if has_new_date else now}
+    key = {"source": page.source, "document": page.id}
+    db.execute(insert(history), {**key, **dates, "noticed_at": now, "sections": sections})
 
 
 def of(db: Connection, page: PageKey, count: int) -> list[Edit]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
 from sqlalchemy import Connection, func, select
@@ -41,6 +42,7 @@ def newest(db: Connection, rule_ids: Collection[str], source: str, count: int) -
     return [(source, row.id) for row in rows if row.rule_id in rule_ids][:count]
 
 
+@lru_cache(50_000)
 def _keys(address: str) -> set[tuple[str, str]]:
     """What stays the same in the many addresses of one page."""
     try:

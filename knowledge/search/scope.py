@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from sqlalchemy import Connection
 
@@ -14,6 +15,8 @@ from knowledge.errors import NothingIndexedError
 from knowledge.text.glossary import Glossary
 
 _LONGEST_PAGE = 400  # In passages.
+
+_glossary_of = lru_cache(1)(Glossary)  # Every generation reads it again.
 
 Scored = tuple[str, float, float, str]
 """A passage's id, and its hit's `score`, `relevance` and `via`."""
@@ -29,7 +32,7 @@ class Steering:
 
     @classmethod
     def read(cls, db: Connection) -> "Steering":
-        return cls(Glossary(glossary.load(db)), retirements.load(db), verified.exist(db))
+        return cls(_glossary_of(tuple(glossary.load(db))), retirements.load(db), verified.exist(db))
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,17 @@
 """What an edit changed on a page, section by section. Pure functions."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from knowledge.text.markup import blocks, heading_words, plain, sentences, table_rows
+from knowledge.text.markup import blocks, plain, sentences, table_rows
 
 _MOST_SECTIONS = 20
 _LONGEST = 1000  # In characters, for the old or the new words of one section.
+
+
+Part = tuple[str, str]
+"""A section's heading, and some of its Markdown."""
 
 
 class Difference(NamedTuple):
@@ -18,9 +22,11 @@ class Difference(NamedTuple):
     new: str
 
 
-def between(old: str, new: str) -> list[Difference]:
-    """Compare two versions of a page's Markdown. Words that only moved have not changed."""
-    before, after = list(_statements(old)), list(_statements(new))
+def between(old: Iterable[Part], new: Iterable[Part]) -> list[Difference]:
+    """Compare the parts that left a page with those that came. What only moved is left out."""
+    before, after = (
+        [each for part in parts for each in _statements(*part)] for parts in (old, new)
+    )
     sections: dict[str, tuple[list[str], list[str]]] = {}
     for side, own, other in ((1, after, before), (0, before, after)):
         # A statement can stand in two sections, and change in only one of them.
@@ -35,13 +41,9 @@ def between(old: str, new: str) -> list[Difference]:
     ]
 
 
-def _statements(markdown: str) -> Iterator[tuple[str, str]]:
+def _statements(section: str, markdown: str) -> Iterator[tuple[str, str]]:
     """Each sentence, list item and table row as plain words, with its heading."""
-    section = ""
     for block in blocks(markdown):
-        if block.kind == "heading":
-            section = heading_words(block.text)
-            continue
         if block.kind == "table":
             parts = ["; ".join(cells) for cells, _ in table_rows(block.text)]
         elif block.kind == "code":

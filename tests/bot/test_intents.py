@@ -3,6 +3,7 @@
 import csv
 
 from bot.admin.commands.table import COMMANDS
+from bot.admin.reports import traces
 from bot.answer.intents import examples
 from bot.store import erasure
 from knowledge.text.differences import between
@@ -80,6 +81,14 @@ async def test_chat_model_sums_up_a_page_or_the_thread_alone(cohere, chat):
     assert reply.text == "The launch has moved. See (link removed)"
     sent = cohere.sent_to("chat")[-1]
     assert "day 0." in str(sent) and not sent.get("documents")
+    chat.add_channel("secret", "bo", "cy", "di", is_private=True)
+    chat.overhear("secret", "cy", "We are buying Initech.")
+    for who in ("bo", "cy", "di"):  # Three askers make the question itself visible to admins.
+        cohere.plain_replies.append("They are buying Initech.")
+        [reply] = await chat.say("secret", who, "summarise this thread")
+    reader = await chat.app.people.reader("ana@example.com")
+    trace = await traces.one(chat.app.store, chat.app.answers, reader, reply.reply.answer.id)
+    assert "Initech" in reply.text and trace and "Initech" not in str(trace)
 
 
 async def test_changes_are_shown_under_the_pages_present_rule_until_erased(chat, company):
@@ -104,8 +113,8 @@ async def test_changes_are_shown_under_the_pages_present_rule_until_erased(chat,
 
 
 def test_words_that_only_moved_have_not_changed():
-    old = "## A\n\nOne. Two.\n\n- Limit: 5\n\n## B\n\n- Limit: 5\n"
-    new = "## Renamed\n\nTwo.\nOne.\n\n- Limit: 5\n\n## B\n\n- Limit: 6\n"
+    old = [("A", "One. Two.\n\n- Limit: 5"), ("B", "- Limit: 5")]
+    new = [("Renamed", "Two.\nOne."), ("Renamed", "- Limit: 5"), ("B", "- Limit: 6")]
     assert between(old, new) == [("B", "- Limit: 5", "- Limit: 6")]
 
 
@@ -126,5 +135,6 @@ async def test_near_miss_of_a_command_names_the_nearest(chat):
         "delete this page": "`/footnote purge`",
         "show me how often laptops are replaced": "3 years",
         "laptop replacement": "3 years",
+        "laptop status": "3 years",
     }.items():
         assert reply in await chat.command("ana", typed), typed

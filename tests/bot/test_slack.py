@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from bot.platforms.slack import events
 from tests.company import Company
 from tests.fakes.loopback import until
 from tests.fakes.models import FakeCohere
@@ -320,3 +321,10 @@ def test_admin_commands_are_for_admins(running, slack, bo):
     assert 'Did you mean "handbook"' in slack.command(ana, "sync handbok")
     assert "/footnote status" in slack.command(ana, "stauts")
     assert "25 days" in slack.command(bo, LEAVE)
+
+
+def test_link_keeps_its_address_unless_slack_made_it_of_a_typed_name():
+    typed = "<http://pay.md|pay.md> <https://a.example/b> <https://a.example/b|the page>"
+    assert events.words(typed, with_links=True) == (
+        "pay.md https://a.example/b [the page](https://a.example/b)"
+    )

@@ -19,6 +19,7 @@ async def test_expert_says_remember_that_and_edits_both_before_it_is_kept(chat):
     await chat.say("general", "bo", DOG)
     chat.overhear("general", "eli", FRIDAYS)
     chat.overhear("general", "bo", "great, that helps me a lot with my planning")
+    await chat.say("general", "eli", "remember that")
     [offer] = await chat.say("general", "eli", "remember that")
     assert "Only an expert" in (await chat.click(offer, "bo", "Review and save")).text
     form = await chat.click(offer, "eli", "Review and save")
@@ -52,8 +53,9 @@ async def test_suggestion_from_a_private_place_is_sent_only_with_consent(chat):
     assert chat.in_channel("eli") == [] and "3 years" in boxes(form)[1]
     await chat.click(form, "bo", "Send it")
     form = await chat.click(chat.in_channel("eli")[0], "eli", "Review and save")
-    await chat.click(form, "eli", "Save for everyone")
-    assert "wiki.example.com/laptops.md" in (await given(chat, LAPTOPS)).text
+    await chat.click(form, "eli", "Save for them only")
+    assert "wiki.example.com/laptops.md" in (await given(chat, LAPTOPS, "bo")).text
+    assert await given(chat, LAPTOPS, "eli") and not await given(chat, LAPTOPS)
 
 
 async def test_answer_from_a_private_channel_stays_with_its_members(chat):

@@ -82,6 +82,7 @@ class Messenger:
         await load_models(self.services.answerer.pipeline)  # The first answer needs one more.
         await grouper.group(batches=50)
         near = await grouper.nearest_gaps([each.question for each in new], _GAPS_PER_ANSWER)
+        askers: dict[str, Viewer] = {}
         for miss in await store.read(announcements.misses, near):
             platform, sent = (
                 self.platforms.get(miss.platform),
@@ -89,9 +90,14 @@ class Messenger:
             )
             if not (platform and sent):
                 continue
-            question = Question(miss.trace.query, deep=False, intent="question")
-            asker = await audience.sender(self.services.people, platform, sent.message)
-            question = replace(question, audience=(asker.reader,))
+            if miss.asker not in askers:
+                askers[miss.asker] = await audience.sender(
+                    self.services.people, platform, sent.message
+                )
+            asker = askers[miss.asker]
+            question = Question(
+                miss.trace.query, audience=(asker.reader,), deep=False, intent="question"
+            )
             if answer := await self._news_for(asker, question, miss, {each.id for each in new}):
                 asked = Asked(replace(question, text=miss.question), miss.asker, asker.email)
                 await store.write(answers.save, to_stored(asked, answer))

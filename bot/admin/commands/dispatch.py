@@ -10,7 +10,7 @@ from bot.admin.commands.table import COMMANDS
 from bot.admin.reports import gaps
 from bot.admin.services import AdminServices
 from bot.answer import links
-from bot.answer.intents import abilities
+from bot.answer.intents import abilities, examples
 from bot.answer.wording import counted, literal, meant_command
 from bot.chat.context import ReplyContext
 from bot.chat.messages import Command
@@ -18,6 +18,7 @@ from bot.chat.platform import Reply
 from bot.people import Viewer
 from bot.store import inbox
 from knowledge.errors import NothingIndexedError, UsageError
+from knowledge.text import keywords
 
 _GAPS_AT_HOME = 5
 _TO_ASK = "To ask a question, start it with `/footnote ask`."
@@ -85,7 +86,11 @@ async def _may_use(context: CommandContext, name: str, is_admin: bool) -> bool:
 async def _near_miss(context: CommandContext, text: str, is_admin: bool) -> Reply | None:
     """Name the command that was meant, if the text is nearer to one than to a question."""
     first, *rest = text.lower().split()
-    name = rest[0] if len(rest) == 1 and rest[0] in COMMANDS else _misspelt(first, rest, is_admin)
+    # "List sources" names a command, and "order status" does not.
+    names_one = (
+        len(rest) == 1 and rest[0] in COMMANDS and keywords.stem(first) in examples.frame("command")
+    )
+    name = rest[0] if names_one else _misspelt(first, rest, is_admin)
     if not (name := name or await context.answerer.command_like(text)):
         return None
     summary = f" {COMMANDS[name].summary}" if name in COMMANDS else ""

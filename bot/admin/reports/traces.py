@@ -51,5 +51,7 @@ async def one(store: Store, log: AnswerLog, reader: Reader, key: str) -> Traced 
     if stored.privacy != "public" and stored.trace.query != stored.question:
         # It may hold the questions before this one, which nobody agreed to share.
         found, is_open = replace(found, query=None, steps=[]), not stored.is_by_model
+    if stored.privacy != "public" and stored.intent == "thread_summary":
+        is_open = False  # Many ask for that in the same words, each about another private thread.
     answer = await log.restore(stored, (reader,)) if is_open else None
     return Traced(Summary.of(stored), answer.text if answer else None, found)

@@ -95,6 +95,8 @@ async def _lately_edited(lookup: Lookup) -> Written:
 def _described(edit: Edit, title: str) -> str:
     since = f", from the version of {wording.date(edit.old_at)}" if edit.old_at else ""
     lines = [f"**On {wording.date(edit.new_at)}{since}**"]
+    if not edit.sections:
+        lines.append("Too much changed to show here.")
     for section, old, new in edit.sections:
         labels = ("Was", "Now") if old and new else ("Removed", "Added")
         under = f", under “{section}”" if section not in ("", title) else ""

@@ -14,7 +14,7 @@ from bot.chat.messages import ChatQuestion, Incoming
 from bot.chat.platform import Platform, Said
 from bot.people import Viewer
 from bot.platforms import ids
-from bot.store import exchanges, replies
+from bot.store import exchanges, inbox, replies
 from bot.store.answers import StoredAnswer
 from bot.store.proposals import Proposal
 from bot.teaching.keeper import ALL_STAFF
@@ -46,9 +46,13 @@ class Gatherer:
         own = message.text.removeprefix(opening).lstrip(",.:;!-–— \n") if opening else ""
         if len(own.split()) >= _SHORTEST_ANSWER:
             return await self._proposal(message, _question(asked, thread), own, asked)
-        said = _peoples_answer(thread, {key for key, _ in asked}, message.asker)
+        to_the_bot = await self.log.store.read(inbox.said_to_the_bot, message)
+        said = _peoples_answer(thread, to_the_bot, message.asker)
         answered = [(key, each) for key, each in asked if each.status == "answered"]
-        if answered and (not said or answered[-1][0] > said[-1].id):
+        is_by_the_asker = said and any(
+            f"{message.platform}:{said[0].author}" == e.asker for _, e in answered
+        )
+        if answered and (not said or is_by_the_asker or answered[-1][0] > said[-1].id):
             return await self.from_reply(answered[-1][1], message)
         before = [each for each in thread if not said or each.id < said[0].id]
         asked = [each for each in asked if not said or each[0] < said[0].id]

@@ -17,6 +17,7 @@ from bot.store.proposals import Proposal
 from bot.teaching import telling
 from bot.teaching.keeper import ALL_STAFF, Change, Keeper
 from bot.teaching.teachers import Teacher, Teachers
+from knowledge.access import Rule
 from knowledge.errors import UsageError
 
 _MOST_EXPERTS = 5
@@ -76,7 +77,7 @@ class Saving:
             Change(edited.question, edited.text)  # It raises if either is empty.
             return replace(await self._send_to_experts(edited), closes=True)
         if press.action == "save" and may_save:
-            readers = ALL_STAFF if argument == "everyone" else proposal.readers
+            readers = ALL_STAFF if argument == "everyone" else _with(proposal.readers, teacher)
             change = Change(
                 question, edited.text, readers, origins=proposal.pages, proposed=proposal.text
             )
@@ -144,3 +145,12 @@ class Saving:
             ]:
                 return able[:_MOST_EXPERTS]
         raise UsageError("Only an expert can verify an answer, and I know of none for this one.")
+
+
+def _with(readers: Rule, teacher: Teacher) -> Rule:
+    """Someone who was sent it from a private place joins its readers, or could never review it."""
+    own = {f"user:{teacher.own_address}"}
+    return frozenset(
+        layer | own if all(each.startswith("user:") for each in layer) else layer
+        for layer in readers
+    )

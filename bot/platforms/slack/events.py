@@ -248,7 +248,8 @@ def words(text: str, handles: Mapping[str, str] | None = None, *, with_links: bo
         if target.startswith("!subteam^"):
             name = label or (handles or {}).get(target.partition("^")[2], "")
             return f"@{name.lstrip('@')}" if name else ""
-        is_labelled = label and label != target
+        # Slack makes a link of a typed "pay.md" too.
+        is_labelled = label and target not in (label, f"http://{label}")
         if with_links and is_labelled and target.startswith(("http://", "https://")):
             return f"[{label}]({target})"
         return "" if target.startswith(("@", "!")) else label or target
