@@ -2,7 +2,8 @@
 
 Usage: python -m bench.intents [--embedder NAME] [--messages FILE] [SET...]
 
-The messages in bench/data are model-labelled. The classifier was tuned on intents_tuning.tsv.
+The messages in bench/data are model-labelled. The classifier was tuned on intents_tuning.tsv,
+and intents.tsv was written without sight of its examples.
 """
 
 import argparse

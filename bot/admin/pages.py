@@ -12,7 +12,8 @@ from knowledge.text.markup import LINK
 def spellings(name: str) -> tuple[str, ...]:
     if link := LINK.fullmatch(name):  # A chat may show a pasted address as its page's title.
         name = link["url"]
-    return name, name.casefold(), unquote(name.partition("#")[0])
+    bare = name.strip('"“”')
+    return name, name.casefold(), unquote(name.partition("#")[0]), bare, bare.casefold()
 
 
 class PageNames:

@@ -3,7 +3,7 @@
 from bot.answer.types import Answer
 from bot.chat.platform import Button, Reply
 
-_WITH_A_QUESTION = ("question", "contact", "wrong")
+_WITH_A_QUESTION = ("question", "contact", "wrong", "person")
 
 
 def ask_a_person(answer_id: str) -> Button:

@@ -4,7 +4,8 @@ from sqlalchemy import Connection, delete, exists, select, update
 
 from bot.chat.messages import Incoming
 from bot.store.tables import answers, feedback, replies, uses
-from knowledge.catalog import upsert
+from knowledge.catalog import upsert, verified
+from knowledge.document import VERIFIED
 
 VOTES = ("helpful", "unhelpful")
 
@@ -23,6 +24,9 @@ def vote(db: Connection, answer: str, giver: str, *, helpful: bool, reason: str 
     this = update(answers).where(answers.c.id == answer)
     if not helpful:
         db.execute(this.values(miss="open"))
+        shown = uses.c.answer == answer, uses.c.source == VERIFIED, uses.c.role == "cited"
+        if ids := db.scalars(select(uses.c.document).where(*shown)).all():
+            verified.dispute(db, ids)
     elif not has(db, answer, "unhelpful"):
         quotes = exists().where(uses.c.answer == answer, uses.c.role == "cited")
         db.execute(

@@ -25,7 +25,10 @@ _COLUMNS = {
     "review_at": ("review", "review_date", "review_on", "review_by"),
 }
 # These sound as if they limit the readers. To pass over one would show the answers to all staff.
-_LIKE_READERS = re.compile("read|audience|access|visib|restrict|permission|group|private")
+_LIKE_READERS = re.compile(
+    r"(?<![a-z])(read|audience|access|visib|restrict|permission|group|private|public|who|see|secret"
+    r"|confiden|sensitiv|internal|draft|status)"
+)
 
 
 def changes_in(data: bytes, defaults: Change) -> list[Change]:
@@ -38,7 +41,7 @@ def changes_in(data: bytes, defaults: Change) -> list[Change]:
                 cells["question"],
                 cells["text"],
                 readers,
-                readers is not None,
+                False,  # Nobody has looked at each row's pages, so their readers hold.
                 address_in(cells["verified_by"]) or defaults.verified_by,
                 address_in(cells["owner"]) or defaults.owner,
                 date_in(cells["review_at"]) or defaults.review_at,
@@ -75,10 +78,15 @@ def rows(
     known = {name for names in columns.values() for name in names}
     for name in records[0].cells.keys() - known:
         if _LIKE_READERS.search(name):
-            advice = (
-                "name it `readers`" if "readers" in columns else "note that all staff see these"
+            raise UsageError(
+                f"The column {literal(name)} may mean that some rows are not for all staff, and I "
+                "would ignore it. Take out that column, and any such rows."
+                + (
+                    " Or list who may read each in a column `readers`."
+                    if "readers" in columns
+                    else ""
+                )
             )
-            raise UsageError(f"I would ignore the column {literal(name)}. Remove it, or {advice}.")
     for line, cells in records:
         yield (
             line,

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Collection, Sequence
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
 from bot.answer.service import Answerer
+from bot.answer.types import Question
 from bot.answer.wording import literal
 from bot.store import Store, audit
 from bot.teaching import citing
@@ -20,7 +21,7 @@ from knowledge.catalog import batches, state, verified
 from knowledge.catalog.cited_pages import CitedPage
 from knowledge.catalog.verified import VerifiedAnswer
 from knowledge.document import VERIFIED, PageKey, Passage, digest
-from knowledge.errors import UsageError
+from knowledge.errors import NothingIndexedError, UsageError
 from knowledge.text import keywords
 from knowledge.text.markup import plain, storable
 
@@ -68,6 +69,10 @@ class Saved:
 
     answer: VerifiedAnswer
     is_new: bool
+    is_readable: bool
+    """False if one of its pages keeps it from whoever saved it."""
+    similar: VerifiedAnswer | None = None
+    """Another that fitted its question already."""
 
 
 @dataclass(frozen=True)
@@ -117,14 +122,31 @@ class Keeper:
                     )
                 )
             saved = await self._save(writer, teacher, wanted, "answers add")
-        return [Saved(new, not old.id) for new, old in zip(saved, wanted, strict=True)]
+        return [
+            Saved(new, not old.id, teacher.may_read(new.rule))
+            for new, old in zip(saved, wanted, strict=True)
+        ]
+
+    async def add_one(self, teacher: Teacher, change: Change) -> Saved:
+        """As `add`, and also find out whether it competes with another."""
+        similar = await self.fitting(teacher, change.question or "")
+        [saved] = await self.add(teacher, [change])
+        return replace(saved, similar=similar if saved.is_new else None)
+
+    async def fitting(self, teacher: Teacher, question: str) -> VerifiedAnswer | None:
+        """The answer that the teacher would be given for this question now."""
+        with suppress(NothingIndexedError):
+            asked = Question(question, audience=(teacher.reader or COLLEAGUE,))
+            return match.answer if (match := await self.answerer.verified_match(asked)) else None
+        return None
 
     async def edit(self, teacher: Teacher, key: str, change: Change) -> Saved:
         """Change an answer. With no change at all, that confirms it."""
         async with self._writing() as writer:
             new = await self._changed(teacher, await self.one(teacher, key), change)
             action = "answers confirm" if change == Change() else "answers edit"
-            return Saved((await self._save(writer, teacher, [new], action))[0], is_new=False)
+            [new] = await self._save(writer, teacher, [new], action)
+        return Saved(new, is_new=False, is_readable=teacher.may_read(new.rule))
 
     async def remove(self, teacher: Teacher, key: str) -> VerifiedAnswer:
         """Replies that showed it are withdrawn."""
@@ -159,6 +181,8 @@ class Keeper:
         if change.overrides_pages and teacher.is_admin:
             pages = (replace(p, limits_readers=not _is_wider(readers, p)) for p in new.pages)
             new = replace(new, readers=readers, pages=tuple(pages))
+        elif not access.is_as_narrow(readers, old.readers):  # An admin's word was for the old ones.
+            new = replace(new, pages=tuple(replace(p, limits_readers=True) for p in new.pages))
         if not all(new.readers) or not new.readers:
             raise UsageError("Its deleted page had no readers left. Name some with --readers.")
         return replace(
@@ -174,9 +198,10 @@ class Keeper:
     ) -> VerifiedAnswer:
         pipeline, now = self.answerer.pipeline, time.time()
         origins = {*change.origins, *(each.page for each in answer.pages if each.is_quoted)}
+        for each in (each for each in answer.pages if each.is_gone and each.is_quoted):
+            origins.update(await self.store.read(citing.moved, each.page))
         found = await citing.pages_in(
             f"{answer.question}\n\n{answer.text}",
-            teacher,
             pipeline.search,
             self.sources.names,
             origins,
@@ -198,6 +223,7 @@ class Keeper:
             verified_at=now,
             review_at=now + pipeline.settings.review_every,
             subjects=teacher.subjects,
+            is_disputed=False,
         )
 
     async def _save(

@@ -17,7 +17,15 @@ def saved(result: Saved) -> str:
         if result.is_new
         else (f"Verified answer {answer.id} is updated.")
     )
-    return f"{opening} {readers_of(answer)} {upkeep(answer)}"
+    if not result.is_readable:
+        return f"{opening} It draws on a page that you may not read, and is only for its readers."
+    said = f"{opening} {readers_of(answer)} {upkeep(answer)}"
+    if other := result.similar:
+        said += (
+            f"\n\nAnswer {other.id}, to {literal(other.question)}, is much like it and may still "
+            f"be given. If that one is wrong, use `answers remove {other.id}`."
+        )
+    return said
 
 
 def readers(rule: Rule) -> str:
@@ -30,7 +38,7 @@ def readers(rule: Rule) -> str:
 def readers_of(answer: VerifiedAnswer) -> str:
     restricted = [each for each in answer.pages if not access.allows(each.rule, (COLLEAGUE,))]
     if answer.is_hidden:
-        return "Nobody sees it until it is confirmed, because one of its pages was deleted."
+        return "Nobody sees it until it is confirmed, since a page of it was deleted or retired."
     said = f"It is for {readers(answer.rule)}"
     if answer.is_narrowed:
         return f"{said}, because it quotes or links to a restricted page."
@@ -61,7 +69,7 @@ def as_json(answer: VerifiedAnswer) -> dict[str, object]:
         "verified_at": answer.verified_at,
         "owner": answer.owner,
         "review_at": answer.review_at,
-        "needs_review": answer.is_overdue or answer.has_changed_page,
+        "needs_review": answer.is_overdue or answer.has_changed_page or answer.is_disputed,
         "readers": sorted(map(sorted, answer.rule)),
         "pages": [":".join(each.page) for each in answer.pages],
     }

@@ -7,16 +7,19 @@ present rules, so a page's new restriction holds for the answer at once.
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
 
 from knowledge import access
 from knowledge.access import Rule
 from knowledge.catalog import batches
-from knowledge.catalog.tables import cited_pages, documents, rules, verified
+from knowledge.catalog.tables import cited_pages, documents, retirements, rules, verified
 from knowledge.document import PageKey
 
 _IS_ITS_DOCUMENT = (documents.c.source == cited_pages.c.source) & (
     documents.c.id == cited_pages.c.document
+)
+_IS_RETIRED = exists().where(
+    *(retirements.c[n] == cited_pages.c[n] for n in ("source", "document"))
 )
 
 
@@ -34,12 +37,19 @@ class CitedPage:
     rule: Rule = frozenset()
     """Its present rule, or the last one if it is gone."""
     is_gone: bool = False
+    is_retired: bool = False
+
+    @property
+    def hides_the_answer(self) -> bool:
+        """True while nobody may see the answer, until it is confirmed."""
+        is_outdated = self.is_retired and self.is_quoted and self.is_changed
+        return is_outdated or (self.is_gone and self.limits_readers)
 
 
 def of(db: Connection, answers: Sequence[str]) -> dict[str, list[CitedPage]]:
     """By verified answer, its pages."""
     with_rules = (
-        select(cited_pages, rules.c.layers)
+        select(cited_pages, rules.c.layers, _IS_RETIRED.label("is_retired"))
         .outerjoin_from(cited_pages, documents, _IS_ITS_DOCUMENT)
         .outerjoin(rules, rules.c.id == documents.c.rule_id)
         .order_by(*cited_pages.c["source", "document"])
@@ -55,6 +65,7 @@ def of(db: Connection, answers: Sequence[str]) -> dict[str, list[CitedPage]]:
                     row.is_changed,
                     access.load_rule(row.layers or row.last_rule or "[]"),
                     is_gone=row.layers is None,
+                    is_retired=row.is_retired,
                 )
             )
     return found
@@ -65,13 +76,13 @@ def limits(
 ) -> dict[str, set[Rule]]:
     """By verified answer, the further rules that its readers must pass.
 
-    A page that is gone, or whose source is not trusted, gives a rule that nobody passes.
+    A page that hides it, or whose source is not trusted, gives a rule that nobody passes.
     """
     return {
         key: {
-            access.rule() if each.is_gone or each.page[0] not in trusted else each.rule
+            access.rule() if each.hides_the_answer or each.page[0] not in trusted else each.rule
             for each in pages
-            if each.limits_readers
+            if each.limits_readers or each.hides_the_answer
         }
         for key, pages in of(db, answers).items()
     }

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, delete, select
 
 from knowledge.catalog import changes, cited_pages, passages, state, upsert
 from knowledge.catalog.tables import retirements
-from knowledge.document import PageKey
+from knowledge.document import VERIFIED, PageKey
 
 Retired = Mapping[PageKey, PageKey | None]
 """By retired page, the one that replaces it."""
@@ -37,6 +37,7 @@ def retire(db: Connection, page: PageKey, replacement: PageKey | None) -> None:
     gone = {each.id for each in passages.of_documents(db, source, [key])}
     changes.note_text(db, source, [key], gone)
     cited_pages.note_change(db, source, [key])
+    changes.note_readers(db, VERIFIED, cited_pages.quoting(db, page))
     state.next_generation(db)
 
 
@@ -45,4 +46,5 @@ def unretire(db: Connection, page: PageKey) -> None:
     this = retirements.c.source == source, retirements.c.document == key
     db.execute(delete(retirements).where(*this))
     changes.note_text(db, source, [key], set())
+    changes.note_readers(db, VERIFIED, cited_pages.quoting(db, page))
     state.next_generation(db)

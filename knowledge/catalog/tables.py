@@ -221,6 +221,7 @@ verified = Table(
     Column("subjects", JSON, nullable=False),
     flag("is_owner_asked"),
     flag("is_announced"),
+    flag("is_disputed"),
 )
 
 cited_pages = Table(

@@ -46,6 +46,8 @@ class VerifiedAnswer:
     is_owner_asked: bool = False
     is_announced: bool = False
     """Those who had asked it in vain have been told."""
+    is_disputed: bool = False
+    """Someone has voted it down since it was verified."""
 
     @property
     def document(self) -> Document:
@@ -73,8 +75,8 @@ class VerifiedAnswer:
 
     @property
     def is_hidden(self) -> bool:
-        """True if it waits to be confirmed, because one of its pages was deleted."""
-        return any(each.is_gone and each.limits_readers for each in self.pages)
+        """True if it waits to be confirmed, because one of its pages was deleted or retired."""
+        return any(each.hides_the_answer for each in self.pages)
 
 
 def exist(db: Connection) -> bool:
@@ -99,6 +101,7 @@ def load(db: Connection, ids: Sequence[str] | None = None) -> list[VerifiedAnswe
             tuple(row.subjects),
             row.is_owner_asked,
             row.is_announced,
+            row.is_disputed,
         )
         for row in sorted(rows, key=lambda row: int(row.id))
     ]
@@ -107,7 +110,11 @@ def load(db: Connection, ids: Sequence[str] | None = None) -> list[VerifiedAnswe
 def to_review(db: Connection) -> list[VerifiedAnswer]:
     """Those whose owners have yet to be asked to confirm them."""
     changed = select(t.cited_pages.c.answer).where(t.cited_pages.c.is_changed)
-    is_due = (t.verified.c.review_at < time.time()) | t.verified.c.id.in_(changed)
+    is_due = (
+        (t.verified.c.review_at < time.time())
+        | t.verified.c.id.in_(changed)
+        | t.verified.c.is_disputed
+    )
     these = select(t.verified.c.id).where(is_due, ~t.verified.c.is_owner_asked).limit(500)
     return load(db, db.scalars(these).all())
 
@@ -121,6 +128,12 @@ def mark(db: Connection, /, answer: VerifiedAnswer, **flags: bool) -> None:
     """Set `is_owner_asked` or `is_announced`, unless the answer has been verified again since."""
     if [each.verified_at for each in load(db, [answer.id])] == [answer.verified_at]:
         db.execute(update(t.verified).where(t.verified.c.id == answer.id).values(**flags))
+
+
+def dispute(db: Connection, ids: Sequence[str]) -> None:
+    """Have their owners asked, at the first vote against each."""
+    first = update(t.verified).where(t.verified.c.id.in_(ids), ~t.verified.c.is_disputed)
+    db.execute(first.values(is_disputed=True, is_owner_asked=False))
 
 
 def with_ids(db: Connection, answers: Sequence[VerifiedAnswer]) -> list[VerifiedAnswer]:

@@ -36,6 +36,15 @@ async def test_log_is_answered_from_its_errors_and_nothing_of_it_is_kept(chat, c
     assert "zq7x" not in everything and "memory://" not in everything
 
 
+async def test_reply_that_used_only_the_typed_text_is_still_corrected(chat, company):
+    unreadable = attached(chat, "a.zip", "application/zip", b"x")
+    [posted] = await chat.say("bo", "bo", "How often are laptops replaced?", **unreadable)
+    company.write({"laptops.md": company.page("laptops.md").read_text().replace("3", "4")})
+    await changes(chat.app)
+    await chat.correct()
+    assert "4 years" in posted.text
+
+
 @pytest.mark.parametrize("cause", ["no extra", "refused", "damaged", "other kind"])
 async def test_file_that_cannot_be_read_is_said_to_be(chat, monkeypatch, cause):
     name, kind = ("a.zip", "application/zip") if cause == "other kind" else ("a.png", "image/png")

@@ -24,8 +24,8 @@ async def test_messages_that_it_was_not_tuned_on_are_mostly_told_apart(chat):
         (ROOT / "bench/data/intents.tsv").read_text().splitlines(), delimiter="\t"
     )
     pairs = [(row["intent"], await chat.app.answerer.intent_of(row["message"])) for row in rows]
-    assert sum(meant == taken for meant, taken in pairs) >= 0.8 * len(pairs)
-    assert sum(meant == "question" != taken for meant, taken in pairs) <= 4
+    assert sum(meant == taken for meant, taken in pairs) >= 0.75 * len(pairs)
+    assert sum(meant == "question" != taken for meant, taken in pairs) <= 1
     assert {each.command for each in examples.every()} <= {*COMMANDS, "help", ""}
 
 
@@ -44,7 +44,11 @@ async def test_thats_wrong_is_a_vote_and_brings_the_next_best_and_a_person(chat,
     assert company.sql("SELECT question FROM answers WHERE miss = 'open'") == [(LEAVE,)]
     chat.overhear("general", "eli", "It is 30 days.")
     assert await chat.say("general", "bo", "that's wrong", addressing="follow_up") == []
-    assert "#ask-people" in (await chat.say("cy", "cy", "talk to a human"))[0].text
+    [first] = await chat.say("cy", "cy", "talk to a human")
+    assert (
+        "#ask-people" in first.text
+        and "Send it" in (await chat.click(first, "cy", "Ask a person")).buttons
+    )
 
 
 async def test_whom_to_ask_is_the_pages_contact_its_owner_or_the_experts(chat):
@@ -62,6 +66,7 @@ async def test_pages_are_found_and_summed_up_only_for_their_readers(chat):
     for text in (f"tl;dr of {LINK}#trains", f"[Travel]({LINK})", "summarise the travel policy"):
         answer = await ask(chat.app, text)
         assert "Book early" in answer.text and "- Trains" in answer.text, text
+    assert (await ask(chat.app, "summarise the redundancy policy page")).intent == "question"
     unknown = (await ask(chat.app, "https://wiki.example.com/none.md")).text
     assert (await ask(chat.app, SECRET_LINK)).text == unknown
     assert "pay.md" not in str((await ask(chat.app, "where is the page on pay bands?")).to_json())

@@ -21,6 +21,7 @@ async def test_glossary_widens_both_ways_and_each_change_can_be_undone(chat):
         "When is the loyalty bonus paid?": "March",
     }
     assert "Only Footnote's admins" in await chat.command("eli", "glossary add BLX annual leave")
+    assert "double quotes" in await chat.command("ana", "glossary add annual leave BLX")
     await chat.command("ana", "glossary add BLX annual leave")
     await chat.command("ana", "glossary import\nTerm,Meaning\nZQR,loyalty bonus\nKWP,the 5th floor")
     for question, words in either_way.items():
@@ -70,6 +71,20 @@ async def test_retired_page_gives_way_and_its_replies_are_corrected_until_that_i
     await chat.command("ana", "unretire expensify.md")
     await chat.correct()
     assert "30 days" in reply.text
+
+
+async def test_verified_answer_that_quotes_a_retired_page_waits_to_be_confirmed(chat):
+    await chat.command(
+        "eli", f'answers add "{CLAIM}" "Submit an expense claim in Expensify within 30 days."'
+    )
+    [reply] = await chat.say("general", "bo", CLAIM)
+    assert "wait to be confirmed: 1" in await chat.command(
+        "ana", "retire expensify.md --for ramp.md"
+    )
+    await chat.correct()
+    assert "30 days" not in reply.text + (await ask(chat.app, CLAIM)).text
+    await chat.command("eli", "answers confirm 1")
+    assert (await ask(chat.app, CLAIM)).verified
 
 
 async def test_long_retired_page_does_not_crowd_out_the_others(chat, company):
@@ -130,9 +145,9 @@ async def test_gap_is_assigned_to_a_person_or_answered_on_the_spot(chat, monkeyp
     assert "Assigned to `cy@example.com`" in await chat.command("ana", "gaps")
     [task] = await chat.send_what_is_due()
     assert "Only an expert" in (await chat.click(task, "bo", "Write a verified answer")).text
-    await chat.click(
-        await chat.click(task, "cy", "Write a verified answer"), "cy", "Save", "On Fridays."
-    )
+    form = await chat.click(task, "cy", "Write a verified answer")
+    await chat.click(form, "cy", "Save", "On Fridays.", typed_question="When is payday?")
+    assert (await ask(chat.app, DOG)).verified.question == DOG  # Cy may answer that one alone.
     assert "in private" in await chat.command("ana", 'gaps answer 2 "Half price."')
     await chat.command(
         "ana", 'gaps answer 2 "Half price." --question "Is there a discount for the gym?"'

@@ -20,7 +20,7 @@ async def test_expert_says_remember_that_and_edits_both_before_it_is_kept(chat):
     chat.overhear("general", "eli", FRIDAYS)
     chat.overhear("general", "bo", "great, that helps me a lot with my planning")
     await chat.say("general", "eli", "remember that")
-    [offer] = await chat.say("general", "eli", "remember that")
+    [offer] = await chat.say("general", "eli", "remember that, it's the correct answer")
     assert "Only an expert" in (await chat.click(offer, "bo", "Review and save")).text
     form = await chat.click(offer, "eli", "Review and save")
     assert boxes(form) == [DOG, FRIDAYS] and not await given(chat, DOG)
@@ -114,3 +114,17 @@ async def test_approved_draft_is_saved_and_needs_no_second_approval(chat):
     assert "3 years" in reply.text and "Verified by `di@example.com`" in reply.text
     # Eli is no expert on this subject, so that answer is still checked.
     assert "50 euros" not in (await chat.say("bo", "bo", "Can I keep my old laptop?"))[0].text
+
+
+async def test_wrong_verified_answer_reaches_its_owner_and_is_replaced_from_the_thread(chat):
+    await chat.command("ana", f'answers add "{DOG}" "Never."')
+    await chat.say("general", "bo", DOG)
+    await chat.say("general", "bo", "that's wrong")
+    [reminder] = await chat.send_what_is_due()
+    assert reminder.channel == "ana" and "voted down" in reminder.text
+    assert "verified answer 1" in await chat.command("ana", "gaps")
+    [offer] = await chat.say("general", "eli", "remember that dogs may now come in on Fridays")
+    form = await chat.click(offer, "eli", "Review and save")
+    await chat.click(form, "eli", "Replace answer 1", typed_question="May I bring my dog to work?")
+    assert (await given(chat, DOG)).text == "dogs may now come in on Fridays"
+    assert "Answer 1" in await chat.command("eli", f'answers add "{DOG}" "On Mondays."')

@@ -54,8 +54,16 @@ async def test_it_leads_over_a_page_and_leaves_the_pages_other_questions_alone(c
     await add(chat, "Why do I get ERR_LOCK_42?", "Clear the build cache.")
     assert "28 days" in (await ask(chat.app, "how many days of annual leave do I get?")).text
     assert "10 unpaid days" in (await ask(chat.app, "How much leave do contractors get?")).text
-    for question in ("What is the hotel limit in Paris?", "Why do I get ERR_LOCK_17?"):
-        assert not await given(chat, question)
+    await add(chat, "Is there a shower in Leeds?", "Yes, on the first floor.")
+    for question in (
+        "What is the hotel limit in Paris?",
+        "is there a shower in york?",
+        "Why do I get ERR_LOCK_17?",
+    ):
+        assert not (await ask(chat.app, question)).citations
+    await add(chat, "How often are laptops replaced for interns?", "Never.")
+    broader = (await ask(chat.app, "How often are laptops replaced?")).text
+    assert "Never." in broader and broader.endswith("their own. [2]")
 
 
 async def test_chat_model_settles_a_doubtful_case(cohere, app, monkeypatch):
@@ -100,7 +108,7 @@ async def test_its_readers_follow_the_page_that_it_quotes(chat, company):
     assert "3 years" not in reply.text and not await given(chat, SWAP)
     [reminder] = await chat.send_what_is_due()
     assert "was deleted" in reminder.text and "3 years" not in str(reminder)
-    assert "group:hr" in await chat.command("ana", "answers confirm 2")
+    assert "may not read" in await chat.command("eli", "answers confirm 2")
     assert await given(chat, SWAP, "ana") and not await given(chat, SWAP)
 
 
@@ -114,7 +122,6 @@ async def test_deleted_pages_last_readers_stay(chat, company):
 
 
 async def test_only_an_admin_opens_it_beyond_its_page_and_that_is_audited(chat, company):
-    await chat.command("ana", "channel CHR experts @di")
     await add(chat, EARN, PAY)
     assert "Only an admin" in await add(chat, DOG, FRIDAYS, "--readers anyone", who="eli")
     assert "Only an admin" in await add(chat, DOG, FRIDAYS, "--by ana@example.com", who="eli")
@@ -124,6 +131,15 @@ async def test_only_an_admin_opens_it_beyond_its_page_and_that_is_audited(chat, 
         expert, "1", Change(readers=files.readers_in("everyone"), overrides_pages=True)
     )
     assert not await given(chat, EARN)
+    await chat.command("ana", "answers edit 1 --readers eli@example.com")
+    assert "may not read" in await chat.command("eli", "answers edit 1 --readers everyone")
+    assert "only for the readers" in await chat.command(
+        "ana", f'answers import\nq,a,readers\nPay?,"{PAY}",everyone'
+    )
+    assert "may not read" in await add(
+        chat, "Salary?", "See wiki.example.com/hr-only/pay.md?x=1", who="eli"
+    )
+    assert not any([await given(chat, each) for each in (EARN, "Pay?", "Salary?")])
     assert "although" in await chat.command("ana", "answers edit 1 --readers everyone")
     assert await given(chat, EARN)
     assert "beyond the readers of its pages" in await chat.command("ana", "audit")
@@ -186,7 +202,7 @@ async def test_purge_and_forget_cover_it_and_retention_does_not(chat, company):
     [reply] = await chat.say("general", "bo", SWAP)
     await chat.say("bo", "bo", DOG)
     assert "erased too: 1" in await chat.command("ana", "purge Laptops")
-    await chat.command("ana", "purge Where is the safe?")
+    await chat.command("ana", 'purge "Where is the safe?"')
     await chat.correct()
     assert "3 years" not in reply.text
     assert "1 verified answer" in await chat.command("ana", "forget @eli")
@@ -227,7 +243,7 @@ def test_shell_imports_backs_up_and_exports(company):
         ("question,answer\nWhy?,a\nwhy?,b\n", "Lines 2 and 3"),
         ("question,answer,review\nWhy?,a,03/01/2027\n", "YYYY-MM-DD"),
         ("question,answer,readers\nWhy?,a,hr\n", "`hr` is not a reader"),
-        ("question,answer,visible to\nWhy?,a,HR\n", "name it `readers`"),
+        ("question,answer,visible to\nWhy?,a,HR\n", "`visible_to` may mean"),
         ("Why?,Because.\n", "header `question,answer`"),
         ('question,answer\nWhy?,"never closed\n', "line 2 opens a quote"),
     ],

@@ -63,7 +63,7 @@ async def change_of(context: CommandContext, teacher: Teacher, options: dict[str
         files.address_in(await unmentioned(options.get("owner", ""))),
         files.date_in(options.get("review", "")),
     )
-    _check_verifier(teacher, change)
+    _check(context, teacher, change)
     return change
 
 
@@ -72,13 +72,15 @@ async def _add(context: CommandContext, teacher: Teacher) -> str:
     if len(given.words) != 2:
         raise UsageError('Write `answers add "QUESTION" "ANSWER"`, each in its own double quotes.')
     options = {**given.options, "question": given.words[0], "answer": given.words[1]}
-    [saved] = await context.keeper.add(teacher, [await change_of(context, teacher, options)])
-    return telling.saved(saved)
+    change = await change_of(context, teacher, options)
+    return telling.saved(await context.keeper.add_one(teacher, change))
 
 
 async def _edit(context: CommandContext, teacher: Teacher) -> str | Reply:
     given = context.arguments(*_OPTIONS, "question", "answer")
     key, options = _number(given.words[:1]), dict(given.options)
+    if context.verb == "confirm":
+        _number(given.words)
     if len(given.words) > 1 + ("answer" not in options):
         raise UsageError('Write `answers edit NUMBER "ANSWER"`, with the answer in double quotes.')
     if given.words[1:]:
@@ -110,7 +112,7 @@ async def _import(context: CommandContext, teacher: Teacher) -> str:
     defaults = await change_of(context, teacher, options)
     changes = await asyncio.to_thread(files.changes_in, data, defaults)
     for each in changes:
-        _check_verifier(teacher, each)
+        _check(context, teacher, each)
     saved = await context.keeper.add(teacher, changes)
     new = sum(each.is_new for each in saved)
     said = f"Imported {counted(len(saved), 'answer')}: {new:,} new, {len(saved) - new:,} updated."
@@ -146,12 +148,16 @@ async def _export(context: CommandContext, teacher: Teacher) -> str:
     return f"Wrote {counted(len(chosen), 'answer')} to {literal(str(file))}. {note}".strip()
 
 
-def _check_verifier(teacher: Teacher, change: Change) -> None:
+def _check(context: CommandContext, teacher: Teacher, change: Change) -> None:
+    known = {f"group:{name}" for name in context.people.directory.groups}
+    for name in frozenset[str]().union(*change.readers or ()) - known:
+        if name.startswith("group:") and "/" not in name:  # With a slash, it is a platform's own.
+            raise UsageError(f"{literal(name)} is not in [groups] or the directory.")
     if not teacher.is_admin and change.verified_by not in (None, teacher.email):
         raise UsageError("Only an admin can save an answer in another person's name.")
 
 
 def _number(words: list[str]) -> str:
     if len(words) != 1:
-        raise UsageError("Give the answer's number, as `answers list` shows it.")
+        raise UsageError("Give one answer's number, as `answers list` shows it.")
     return words[0]

@@ -50,7 +50,8 @@ async def _dismiss(context: CommandContext, *, is_dismissed: bool) -> str:
 
     def change(db: Connection) -> None:
         for key in keys:
-            gaps.change(db, key, is_dismissed=is_dismissed)
+            gaps.change(db, key, is_dismissed=is_dismissed, assignee=None)
+            proposals.close(db, _assignment(key))
 
     listed = " ".join(map(str, keys))
     await context.change(f"gaps {context.verb}", listed, change)
@@ -68,7 +69,7 @@ async def _assign(context: CommandContext) -> str:
     if person and person.startswith("group:"):
         raise UsageError("Name one person, not a group.")
     proposal = person and await _proposal(context, key, given.options)
-    own_id = digest("assignment", key)  # So that whoever had it before can no longer answer it.
+    own_id = _assignment(key)
 
     def assign(db: Connection) -> None:
         gaps.change(db, key, assignee=person)
@@ -93,8 +94,8 @@ async def _answer(context: CommandContext) -> str | Reply:
         await context.store.write(proposals.put, proposal)
         return forms.to_save(proposal)
     options = {**given.options, "question": proposal.question, "answer": text}
-    [saved] = await context.keeper.add(teacher, [await change_of(context, teacher, options)])
-    return f"{telling.saved(saved)} It answers {literal(saved.answer.question)}."
+    saved = await context.keeper.add_one(teacher, await change_of(context, teacher, options))
+    return f"The question is {literal(saved.answer.question)}. {telling.saved(saved)}"
 
 
 async def _gap(context: CommandContext, word: str, *, dismissed: bool = False) -> int:
@@ -116,3 +117,8 @@ async def _proposal(context: CommandContext, gap: int, options: dict[str, str]) 
         )
     sender = context.message.sender if context.message else ""
     return Proposal(uuid.uuid4().hex, sender, "", question, "", ALL_STAFF)
+
+
+def _assignment(gap: int) -> str:
+    """A gap has one proposal for its assignee, so that whoever had it before loses it."""
+    return digest("assignment", gap)

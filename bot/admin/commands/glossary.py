@@ -31,8 +31,7 @@ async def command(context: CommandContext) -> str:
         case "" | "list":
             return _list(context, known)
         case "add":
-            term, *meaning = [each for each in context.arguments().words if each != "="] or [""]
-            if _folded(entry := _entry(term, " ".join(meaning))) in map(_folded, known):
+            if _folded(entry := _typed(context.arguments().words)) in map(_folded, known):
                 return "The glossary has that already."
             await _change(context, "add", [entry], [])
             return f"Added {_described([entry])}. A question with either finds both. {_UNDO}"
@@ -81,6 +80,20 @@ def _undo(db: Connection, actor: str) -> str:
     said = f"Put back {_described(added)}." if added else f"Removed {_described(removed)}."
     audit.add(db, actor, "glossary undo", said.replace("`", ""))
     return said
+
+
+def _typed(words: list[str]) -> Entry:
+    """Without quotes, the term ends at "=", or else is a first word that has a capital."""
+    at = words.index("=") if "=" in words else 1
+    if (
+        "=" not in words
+        and words[2:]
+        and (words[0].islower() or words[-1].isupper() > words[0].isupper())
+    ):
+        raise UsageError(
+            "I can't tell where the term ends. Put it and its meaning in double quotes."
+        )
+    return _entry(" ".join(words[:at]), " ".join(each for each in words[at:] if each != "="))
 
 
 def _entries_in(data: bytes) -> dict[Entry, Entry]:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from bot.admin.commands.context import CommandContext
 from bot.answer.wording import linked
 from knowledge import access
-from knowledge.catalog import documents, retirements, rules
+from knowledge.catalog import cited_pages, documents, retirements, rules
 from knowledge.document import PageKey
 from knowledge.errors import UsageError
 
@@ -32,6 +32,8 @@ async def retire(context: CommandContext) -> str:
         raise UsageError("The page that replaces it must be another one, and not be retired.")
     await _change(context, "retire", page, new, lambda db: retirements.retire(db, page, new))
     instead = f" Its questions go to {await _title(context, new)}." if new else ""
+    if quoting := await context.store.read(cited_pages.quoting, page):
+        instead += f" Verified answers that quote it wait to be confirmed: {', '.join(quoting)}."
     return (
         f"{await _title(context, page)} is no longer cited, and the replies that cited it are "
         f"corrected.{instead} `unretire` takes that back."
@@ -41,7 +43,7 @@ async def retire(context: CommandContext) -> str:
 async def unretire(context: CommandContext) -> str:
     if not context.argument:
         raise UsageError("Name the page. `retire` alone lists those that are retired.")
-    page = await context.readable_page(context.argument.strip(' "“”'))
+    page = await context.readable_page(context.argument)
     if page not in await context.store.read(retirements.load):
         raise UsageError("That page is not retired. `retire` alone lists those that are.")
     await _change(context, "unretire", page, None, lambda db: retirements.unretire(db, page))

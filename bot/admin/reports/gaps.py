@@ -17,7 +17,7 @@ from ingest.registry import SourceRegistry
 from knowledge.access import Audience
 from knowledge.catalog import documents
 from knowledge.catalog.documents import PageSummary
-from knowledge.document import PageKey
+from knowledge.document import VERIFIED, PageKey
 from knowledge.errors import ModelError, NothingIndexedError, UsageError
 from knowledge.text import keywords
 
@@ -130,6 +130,8 @@ def _read(
         near = [page for each in shown for page in _nearest(each)] or _common(misses, _nearest)
         # They were looked for with the gap's first question, whose words may be private.
         is_judged = gap.likely_pages is not None and shown[:1] == misses[:1]
+        if any(source == VERIFIED for source, _ in near[:1]):  # That answer is what needs a look.
+            is_judged = False
         likely = [(source, key) for source, key in gap.likely_pages or () if is_judged]
         near = likely + near
         cards = documents.summaries(db, near, audience, sources)
@@ -179,7 +181,9 @@ def describe(found: list[Gap]) -> str:
         lines += [f"  - Also asked as {each}" for each in others]
         lines += [f"  - Not helpful, because {literal(each)}" for each in gap.reasons]
         said = [VERDICTS[gap.is_in_the_wiki]] if gap.is_in_the_wiki is not None else []
-        if page := gap.nearest:
+        if (page := gap.nearest) and page.source == VERIFIED:
+            said.append(f"It got verified answer {page.id}. See `answers edit {page.id}`.")
+        elif page:
             owner = f"owner {literal(page.author)}" if page.author else "no known owner"
             said.append(f"Nearest page: {linked(page.title, page.url)}, {owner}")
         lines += [f"  - {' '.join(said)}"] if said else []

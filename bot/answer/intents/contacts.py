@@ -28,7 +28,7 @@ _ON_THE_SUBJECT = 0.6
 
 
 async def whom_to_ask(lookup: Lookup, experts: Experts) -> Written | None:
-    """None if no page is on the subject."""
+    """None if it is best answered as a plain question, as when no page is on the subject."""
     if not (pages := (await lookup.pages())[:_PAGES]):
         return None
     # Its answer as a plain question leads, so that taking it for a request loses nothing.
@@ -39,6 +39,8 @@ async def whom_to_ask(lookup: Lookup, experts: Experts) -> Written | None:
         citations.append(Citation(len(citations) + 1, named.hit, named.written))
         parts.append(f"{render([named], with_marks=False)} [{len(citations)}]")
     owner = await _owner(lookup, citations[0].hit if citations else pages[0], experts)
+    if written.citations and citations == written.citations and not owner:
+        return None  # There is nothing to add to that answer.
     if not citations:
         citations.append(Citation(1, pages[0], pages[0].passage.text))
         parts.append(f"I found no contact in {title_of(pages[0])}, the page on that. [1]")

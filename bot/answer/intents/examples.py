@@ -54,6 +54,11 @@ def has_subject(intent: Intent) -> bool:
     return any("{" in each.written for each in every() if each.intent == intent)
 
 
+def is_one(text: str, intent: Intent) -> bool:
+    """True if the text is one of the intent's examples, word for word."""
+    return Example(intent, text.lower()) in every()
+
+
 def subject_of(text: str, intent: Intent) -> str:
     """What a message is about: "Okta", in "who do I ask about Okta?". It may be empty."""
     text = without_addresses(text, "")

@@ -23,7 +23,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _CONSIDERED = 10
-_NAMED = 0.5  # The share of the subject's words from which a title names it.
+_NAMED = 0.5  # The share of the subject's words above which a title names it.
 _NEARLY_AS_GOOD = 0.1  # Of the best hit's relevance.
 
 
@@ -65,11 +65,11 @@ class Lookup:
 
         def is_on_it(hit: Hit) -> bool:
             is_good = is_near and hit.relevance >= _NEARLY_AS_GOOD * found.hits[0].relevance
-            return is_good and (is_sure or ranking.share_of(subject, hit) >= _NAMED)
+            return is_good and (is_sure or ranking.share_of(subject, hit) > _NAMED)
 
         is_sure = deciding.is_sure(self.search.settings, found)
         best = ranking.by_document(found.hits, pool=True)[:_CONSIDERED]
-        named = [hit for hit in best if naming(subject, hit)[0] >= _NAMED]
+        named = [hit for hit in best if naming(subject, hit)[0] > _NAMED]
         named.sort(key=lambda hit: naming(subject, hit), reverse=True)
         return named + [hit for hit in best if hit not in named and is_on_it(hit)]
 
@@ -78,7 +78,14 @@ class Lookup:
         if self.addresses:
             keys = await self.read(overview.at_addresses, self.addresses[:1], self.scope.sources)
         else:
-            keys = [hit.page for hit in await self.pages()]
+            # A list of links may hold a wrong one. This is about the one page that was named.
+            found = await self.pages()
+            words = [each.text for each in self.scope.steering.glossary.wordings(self.subject)]
+            keys = [
+                h.page
+                for h in found
+                if any(naming(e, h)[0] > _NAMED or ranking.share_of(e, h) == 1 for e in words)
+            ]
         for key in keys:
             if hits := await self.whole(key):
                 return hits

@@ -23,6 +23,8 @@ from knowledge.text import keywords
 
 _MOST_TERMS = 10  # A longer message is a question, unless its opening says otherwise.
 _OPENING = re.compile(r"(.{4,60}?)(?:[,.:;!]| [-–—])\s+(?=\S[^?？]*$)", re.S)
+_TWO_WORDS = re.compile(r"(\w+ \w+)\b\s*(\S.*)", re.S)
+_A_FEW = 4  # Words. "Remember that for next time" brings no answer of its own.
 _WITH_MORE_TO_SAY = ("wrong", "remember")
 _TYPED_COMMAND = re.compile(r"/footnote\b\s*", re.I)
 _LENIENT = 0.2  # A score, for where something else already speaks against a question.
@@ -43,6 +45,8 @@ class IntentReader:
         if examples.is_bare_link(text):
             return "summary"
         words = examples.without_addresses(rewrite.without_greeting(text))
+        if examples.is_one(opening_of(words), "remember"):
+            return "remember"
         if parts.questions(words):  # Each of several questions gets its own answer.
             return "question"
         intent = await self._classify(words, retriever)
@@ -104,7 +108,15 @@ class IntentReader:
 
 
 def opening_of(text: str) -> str:
-    """The first clause of a message that goes on, and that asks nothing. Otherwise empty."""
+    """The first clause of a message that goes on, and that asks nothing. Otherwise empty.
+
+    "Remember that we have a gym" needs no comma, since its first two words are an example.
+    """
+    two = _TWO_WORDS.match(text)
+    if two and examples.is_one(two[1], "remember"):
+        goes_on = two[2][0].isalnum() and "?" not in text and len(two[2].split()) > _A_FEW
+        if goes_on or two[2].startswith(":"):
+            return two[1]
     return match[1] if (match := _OPENING.match(text)) else ""
 
 

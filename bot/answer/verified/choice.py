@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from bot.answer import wording
 from bot.answer.quote import parts
 from bot.answer.types import Citation, Written
-from bot.answer.verified.matching import CLEAR, LIKELY, Match, Matcher
+from bot.answer.verified.matching import CLEAR, LIKELY, PROBABLE, Match, Matcher
 from ingest.formats.writing import escaped
 from knowledge.catalog.verified import VerifiedAnswer
 from knowledge.errors import UnusableError
@@ -56,7 +56,7 @@ class Offer:
             return self.written()
         if sure_quotes and self.match.chance < _BESIDE_A_PAGE:
             return None
-        for hit in found.hits[:1]:
+        for hit in found.hits[:1] if self.match.chance < PROBABLE else ():
             if not await self.matcher.is_nearer_than(self.match, self.question, hit):
                 return None
         return self.above(sure_quotes) if sure_quotes else self.written(is_sure=False)

@@ -26,6 +26,7 @@ WITH_ENTAILMENT = {
 """To an embedder, paternity and maternity leave are nearly the same. To this model they are not."""
 
 _EMBEDDED = 400  # In characters. The rest of a long answer would drown its question.
+_SAME_SENTENCE = 0.8
 _PARTICULAR = re.compile(r"\b\d+\b|(?<=[\w,] )[A-Z]\w+")  # A number, or a name inside a sentence.
 
 
@@ -64,13 +65,19 @@ def has_another_code(asked: str, saved: str) -> bool:
 
 
 def has_another_name(asked: str, question: str, text: str) -> bool:
-    """True if a name or a number stands in the place of the saved question's."""
+    """True if another name or number stands in the place of the saved question's."""
     theirs, ours = (
         set(keywords.terms(" ".join(_PARTICULAR.findall(e)))) for e in (asked, question)
     )
-    return bool(
-        theirs - {*keywords.terms(f"{question} {text}")} and ours - {*keywords.terms(asked)}
-    )
+    # A name that is typed in lower case shows only by the sentence around it.
+    is_swapped = word_signals(asked, question, text)["swap"] >= _SAME_SENTENCE
+    is_named = theirs - {*keywords.terms(f"{question} {text}")}
+    return bool(ours - {*keywords.terms(asked)} and (is_named or is_swapped))
+
+
+def is_broader(asked: str, question: str) -> bool:
+    """True if it only leaves out words, such as the "for contractors" that the answer holds for."""
+    return set(keywords.terms(asked)) < set(keywords.terms(question))
 
 
 def _words(text: str) -> list[str]:

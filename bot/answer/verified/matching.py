@@ -15,7 +15,7 @@ from knowledge.models.local import LocalEntailment
 from knowledge.search.query import log_fallback
 from knowledge.search.retrieve import Retriever
 
-CLEAR, LIKELY, POSSIBLE = 0.85, 0.35, 0.08
+CLEAR, PROBABLE, LIKELY, POSSIBLE = 0.85, 0.65, 0.35, 0.08
 """Chances that an answer fits. Below `CLEAR`, the pages are searched too."""
 
 _CANDIDATES = 4
@@ -103,11 +103,12 @@ class Matcher:
             with suppress(ModelError, TimeoutError):  # The vectors then decide alone.
                 async with asyncio.timeout(_PATIENCE):
                     known |= await likeness.entailment_signals(model, question, answer.question)
-        if "entails" not in known and likeness.has_another_name(
-            question, answer.question, answer.text
-        ):
-            return Match(answer, hit, 0.0)  # To an embedder, one city is much like another.
-        return Match(answer, hit, likeness.chance(known), whole)
+        chance = likeness.chance(known)
+        if likeness.has_another_name(question, answer.question, answer.text):
+            chance = min(chance, POSSIBLE)  # To these models, one city is much like another.
+        if likeness.is_broader(question, answer.question):
+            chance = min(chance, PROBABLE)
+        return Match(answer, hit, chance, whole)
 
     def _must_stay_inside(self, source: str) -> bool:
         embedder = self.retriever.embedder

@@ -9,8 +9,8 @@ from bot.teaching.keeper import ALL_STAFF
 from knowledge.catalog.verified import VerifiedAnswer
 
 
-def to_save(proposal: Proposal) -> Reply:
-    """For someone who may save it."""
+def to_save(proposal: Proposal, corrects: str = "") -> Reply:
+    """For an expert. `corrects` is the verified answer that the bot gave in the same thread."""
     key, lines = proposal.id, ["Check the question and the answer. People will see both."]
     buttons = [Button("Save", "save", key)]
     if proposal.readers != ALL_STAFF:
@@ -21,8 +21,20 @@ def to_save(proposal: Proposal) -> Reply:
             Button("Save for them only", "save", key),
             Button("Save for everyone", "save", f"{key} everyone"),
         ]
+    elif corrects:
+        lines.append(f"The bot gave verified answer {corrects} there.")
+        buttons = [
+            Button(f"Replace answer {corrects}", "save", f"{key} instead"),
+            Button("Keep both", "save", key),
+        ]
     buttons.append(Button("Discard", "discard", key))
     return _form(" ".join(lines), proposal.question, proposal.text, buttons)
+
+
+def to_answer(proposal: Proposal) -> Reply:
+    """For someone who is no expert, and was asked for the answer to this one question."""
+    text = f"What is the answer to {literal(proposal.question, 400)}? It will show your name."
+    return Reply(text, field=Field("Answer"), buttons=(Button("Save", "save", proposal.id),))
 
 
 def to_suggest(proposal: Proposal, experts: str) -> Reply:
@@ -47,10 +59,12 @@ def opener(key: str, label: str = "Review and save") -> Button:
 def reminder(answer: VerifiedAnswer) -> Reply:
     """It holds none of the answer, since a page of that may be restricted later."""
     why = "is due for review"
+    if answer.is_disputed:
+        why = "was voted down"
     if answer.has_changed_page:
         why = "cites a page that has changed"
     if answer.is_hidden:
-        why = "cites a page that was deleted, so nobody sees it until it is confirmed"
+        why = "cites a page that was deleted or retired, so nobody sees it until it is confirmed"
     text = f"Verified answer {answer.id}, to {literal(answer.question)}, {why}. Is it still right?"
     return Reply(text, buttons=(Button("Review it", "review_answer", f"answer-{answer.id}"),))
 

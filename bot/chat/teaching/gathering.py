@@ -26,7 +26,6 @@ from knowledge.errors import UsageError
 
 _MARK = re.compile(r" ?\[\d{1,2}\](?![(\w])")
 _OPENS_WITH_MENTIONS = re.compile(rf"(?:{ids.MENTION.pattern}[\s,:]*)+")
-_SHORTEST_ANSWER = 3  # Words. "Remember that, please" brings no answer of its own.
 _MOST_NAMES = 10
 
 
@@ -42,9 +41,10 @@ class Gatherer:
         """For "remember that": the last answer, whether a person or the bot gave it."""
         asked = await self._asked_here(message)
         thread = await self.platform.said_before(message)
-        opening = opening_of(message.text)
-        own = message.text.removeprefix(opening).lstrip(",.:;!-–— \n") if opening else ""
-        if len(own.split()) >= _SHORTEST_ANSWER:
+        # A colon brings in the answer. After a comma, there is more often a remark on the last one.
+        own = message.text.removeprefix(opening_of(message.text) or message.text).strip()
+        is_remark, own = own.startswith((",", ".", "!", ";")), own.lstrip(",.:;!-–— \n")
+        if own and not is_remark:
             return await self._proposal(message, _question(asked, thread), own, asked)
         to_the_bot = await self.log.store.read(inbox.said_to_the_bot, message)
         said = _peoples_answer(thread, to_the_bot, message.asker)
@@ -56,7 +56,7 @@ class Gatherer:
             return await self.from_reply(answered[-1][1], message)
         before = [each for each in thread if not said or each.id < said[0].id]
         asked = [each for each in asked if not said or each[0] < said[0].id]
-        text = "\n\n".join(each.written or each.text for each in said)
+        text = "\n\n".join(each.written or each.text for each in said) or own
         return await self._proposal(message, _question(asked, before), text, asked)
 
     async def from_message(self, chosen: ChatQuestion, reply_id: str) -> Proposal:
@@ -124,7 +124,7 @@ class Gatherer:
             question,
             await with_names(self.platform, text),
             await self.readers_of(place),
-            miss=asked[-1][1].id if asked and text else None,
+            miss=_latest(asked).id if asked and text else None,
         )
 
 
@@ -158,6 +158,11 @@ def _peoples_answer(thread: Sequence[Said], to_the_bot: set[str], saver: str) ->
     return list(takewhile(lambda each: each in said and each.author == last.author, backwards))[
         ::-1
     ]
+
+
+def _latest(asked: Sequence[tuple[str, StoredAnswer]]) -> StoredAnswer:
+    """The last answer, other than a next best one."""
+    return next((each for _, each in reversed(asked) if each.intent != "wrong"), asked[-1][1])
 
 
 def _question(asked: Sequence[tuple[str, StoredAnswer]], thread: Sequence[Said]) -> str:

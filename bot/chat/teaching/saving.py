@@ -18,6 +18,7 @@ from bot.teaching import telling
 from bot.teaching.keeper import ALL_STAFF, Change, Keeper
 from bot.teaching.teachers import Teacher, Teachers
 from knowledge.access import Rule
+from knowledge.document import VERIFIED
 from knowledge.errors import UsageError
 
 _MOST_EXPERTS = 5
@@ -44,7 +45,12 @@ class Saving:
         if earlier and earlier.state == "sent":
             return Reply("I've sent that to an expert already.")
         await store.write(proposals.put, proposal)
-        if not teacher.is_expert and proposal.readers == ALL_STAFF and proposal.text:
+        if (
+            not teacher.is_expert
+            and proposal.readers == ALL_STAFF
+            and proposal.question
+            and proposal.text
+        ):
             return await self._send_to_experts(proposal)
         if not is_seen_by_others:
             return await self._form(proposal, teacher)
@@ -65,9 +71,10 @@ class Saving:
             return NOT_YOURS if teacher.is_expert else _ONLY_EXPERTS
         if not await self.log.may_see(proposal.pages, (self.someone.reader,)):
             return Reply(_PAGE_GONE)
-        may_save = teacher.is_expert or is_invited
+        if is_invited and not teacher.is_expert:
+            return await self._as_asked(proposal, teacher, press)
         if press.action == "open_proposal":
-            return forms.to_save(proposal) if may_save else await self._form(proposal, teacher)
+            return await self._form(proposal, teacher)
         if press.action == "discard":
             await self.log.store.write(proposals.close, key)
             return Reply("Discarded.", closes=True)
@@ -76,12 +83,13 @@ class Saving:
         if press.action == "suggest" and proposal.state == "open":
             Change(edited.question, edited.text)  # It raises if either is empty.
             return replace(await self._send_to_experts(edited), closes=True)
-        if press.action == "save" and may_save:
+        if press.action == "save" and teacher.is_expert:
             readers = ALL_STAFF if argument == "everyone" else _with(proposal.readers, teacher)
             change = Change(
                 question, edited.text, readers, origins=proposal.pages, proposed=proposal.text
             )
-            return await self._save(proposal, teacher, change)
+            corrects = await self._corrected(proposal, teacher) if argument == "instead" else ""
+            return await self._save(proposal, teacher, change, corrects)
         return _ONLY_EXPERTS
 
     async def on_answer(self, press: ButtonPress) -> Reply:
@@ -105,17 +113,40 @@ class Saving:
         change = Change((press.typed_question or "").strip() or None, press.text.strip() or None)
         return Reply(telling.saved(await self.keeper.edit(teacher, key, change)), closes=True)
 
+    async def _as_asked(self, proposal: Proposal, teacher: Teacher, press: ButtonPress) -> Reply:
+        """A gap's assignee may verify its question alone, and only while that has no answer."""
+        if await self.keeper.fitting(teacher, proposal.question):
+            return Reply("That has been answered meanwhile.")
+        if press.action != "save":
+            return forms.to_answer(proposal)
+        return await self._save(
+            proposal, teacher, Change(proposal.question, press.text, proposal.readers)
+        )
+
+    async def _corrected(self, proposal: Proposal, teacher: Teacher) -> str:
+        """The id of the verified answer that the proposal's thread was given. Empty for none."""
+        stored = await self.log.load(proposal.miss or "")
+        for source, key in sorted(stored.pages("cited")) if stored else ():
+            if source == VERIFIED and await self.keeper.readable(teacher, key):
+                return key
+        return ""
+
     async def _teacher(self, proposal: Proposal) -> Teacher:
         sender = f"{self.message.platform}:{self.someone.person.id}"
         return await self.teachers.of(self.someone, sender, proposal.channel)
 
     async def _form(self, proposal: Proposal, teacher: Teacher) -> Reply:
         if teacher.is_expert:
-            return forms.to_save(proposal)
+            return forms.to_save(proposal, await self._corrected(proposal, teacher))
         return forms.to_suggest(proposal, colleagues.listed(await self._experts(proposal)))
 
-    async def _save(self, proposal: Proposal, teacher: Teacher, change: Change) -> Reply:
-        [saved] = await self.keeper.add(teacher, [change])
+    async def _save(
+        self, proposal: Proposal, teacher: Teacher, change: Change, corrects: str = ""
+    ) -> Reply:
+        if corrects:
+            saved = await self.keeper.edit(teacher, corrects, replace(change, readers=None))
+        else:
+            saved = await self.keeper.add_one(teacher, change)
 
         def finish(db: Connection) -> None:
             proposals.close(db, proposal.id)

@@ -17,6 +17,7 @@ def upgrade() -> None:
         sa.Column("subjects", sa.JSON, nullable=False),
         _flag("is_owner_asked"),
         _flag("is_announced"),
+        _flag("is_disputed"),
     )
     op.create_table(
         "cited_pages",
