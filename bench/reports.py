@@ -4,6 +4,7 @@ Usage: python -m bench.reports. The questions are synthetic, and three in ten ar
 grouped beforehand by the real code and embedder, as `serve` would have done when they came.
 """
 
+from tests.fakes.chat import MemoryChat
 import asyncio
 import random
 import tempfile
@@ -66,9 +67,10 @@ async def main(company: Company) -> list[tuple[str, float, float]]:
         await fill(app)
         for name in ("stats", "gaps"):
             started = time.perf_counter()
-            told = await dispatch.run(name, replace(in_shell(app), reader=COLLEAGUE))
+            context = replace(in_shell(app), reader=COLLEAGUE, platform=MemoryChat(app))
+            told = (await dispatch.run(name, context)).text
             rows.append((f"`{name}` in chat (s)", time.perf_counter() - started, 3))
-            assert "100,000 questions" in told or "10. " in told, told
+            assert "100,000 questions" in told or "**Gap " in told, told
     for name in ("stats", "gaps"):
         rows.append(
             (f"`footnote {name}`, from a cold process (s)", footnote(company, name).seconds, 3)
