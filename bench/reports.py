@@ -4,7 +4,6 @@ Usage: python -m bench.reports. The questions are synthetic, and three in ten ar
 grouped beforehand by the real code and embedder, as `serve` would have done when they came.
 """
 
-from tests.fakes.chat import MemoryChat
 import asyncio
 import random
 import tempfile
@@ -26,6 +25,7 @@ from knowledge.access import COLLEAGUE
 from knowledge.text import keywords
 from knowledge.text.english import FUNCTION_WORDS
 from tests.company import ROOT, Company
+from tests.fakes.chat import MemoryChat
 
 QUESTIONS, PEOPLE, SUBJECTS = 100_000, 10_000, 6000
 _PAGES = ROOT / "examples/handbook"
