@@ -31,6 +31,12 @@ QUESTIONS, PEOPLE, SUBJECTS = 100_000, 10_000, 6000
 _PAGES = ROOT / "examples/handbook"
 
 
+def company_in(folder: Path) -> Company:
+    company = Company(folder)
+    company.configure(f'[http]\nport = 0\n[sources.pages]\ntype = "folder"\npath = "{_PAGES}"')
+    return company
+
+
 async def fill(app: App) -> None:
     chance = random.Random(0)
     text = " ".join(file.read_text() for file in sorted(_PAGES.rglob("*.md")))
@@ -80,6 +86,4 @@ async def main(company: Company) -> list[tuple[str, float, float]]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        company = Company(Path(temporary))
-        company.configure(f'[sources.pages]\ntype = "folder"\npath = "{_PAGES}"')
-        report(asyncio.run(main(company)))
+        report(asyncio.run(main(company_in(Path(temporary)))))

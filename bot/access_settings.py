@@ -46,7 +46,12 @@ class AccessVersion:
 
     @classmethod
     def from_json(cls, written: Mapping[str, Any]) -> "AccessVersion":
-        settings = validate({key: written[key] for key in KEYS}, Path(written["file"]))
+        # With --docs, a source has its folder's name, which the settings file might not allow.
+        sources = {f"s{n}": each for n, each in enumerate(written["sources"].values())}
+        given = {key: written[key] for key in KEYS} | {"sources": sources}
+        settings = validate(given, Path(written["file"]))
+        named = dict(zip(written["sources"], settings.sources.values(), strict=True))
+        settings = settings.model_copy(update={"sources": named})
         return cls(settings, _DIRECTORY.validate_python(written["directory"]))
 
     @cached_property

@@ -4,8 +4,9 @@ import asyncio
 import gc
 import signal
 import sys
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from typing import Any, Literal
 
 import structlog
@@ -26,10 +27,12 @@ from bot.platforms.slack.platform import Slack
 from bot.platforms.teams.registration import Registration
 from bot.settings import HttpSettings
 from bot.store import replicas
+from bot.web import server
 from bot.web.api import api_routes
 from bot.web.metrics import Metrics
-from bot.web.pages import Pages
-from bot.web.server import health_routes, serving
+from bot.web.pages import page_routes
+from bot.web.server import health_routes
+from bot.web.tasks import Tasks
 from bot.web.webhooks import webhook_routes
 from ingest import schedule
 from knowledge.catalog import state
@@ -39,11 +42,17 @@ log = structlog.get_logger()
 
 Role = Literal["all", "bot", "ingest"]
 
+_NO_CHAT = "no chat is set up. To try questions in a browser, run `footnote dashboard`"
 _DRAIN_SECONDS = 7  # Docker waits 10 s before it kills.
 
 
-async def serve(app: App, role: Role = "all") -> None:
-    """Run the bot, the syncs and the HTTP server, until the process is told to stop."""
+async def serve(
+    app: App, role: Role = "all", invite: Callable[[], Awaitable[None]] | None = None
+) -> None:
+    """Run the bot, the syncs and the HTTP server, until the process is told to stop.
+
+    `invite` tells the user where the pages are, once they are there. So any port will do for it.
+    """
     # SQLite gives up the GIL at every call, and a busy thread then keeps it for this long. Storing
     # a message takes dozens of calls, so the default of 5 ms would delay its acknowledgement.
     sys.setswitchinterval(0.0003)
@@ -80,14 +89,22 @@ async def serve(app: App, role: Role = "all") -> None:
         )
         if role != "ingest":
             platforms |= await _connect(app, worker, public, clients, intake)
+            if not (platforms or invite):
+                log.warning(_NO_CHAT)
+            intake.push_async_callback((for_pages := Tasks()).close)
             private += [
-                Pages(services, answerer, app.answers, platforms).routes(),
+                page_routes(services, app.answers, wiring.handover(app), platforms, for_pages),
                 api_routes(app.settings.api, app.environment, app.people, answerer, app.answers),
             ]
         for number in (signal.SIGINT, signal.SIGTERM):  # Until now, nothing needed finishing.
             loop.add_signal_handler(number, stop.set)
         pages = await _listen(
-            app.settings.http, intake, health_routes(health.status), public, private
+            app.settings.http,
+            intake,
+            health_routes(health.status),
+            public,
+            private,
+            or_any_port=bool(invite),
         )
         for notice in await settings_notices(app.base, app.people, app.environment):
             log.warning(notice)
@@ -96,6 +113,8 @@ async def serve(app: App, role: Role = "all") -> None:
         if role != "ingest":
             await app.catalog.write(state.put, dashboard.ADDRESS, pages)
             jobs.append(answer())
+        if invite:
+            await invite()
         if role != "bot":
             jobs.append(schedule.run(app.base, app.sources))
         async with asyncio.TaskGroup() as group:
@@ -133,8 +152,6 @@ async def _connect(
         teams = listener.listen(registration, app.store, worker.receive, routes)
         platforms[TEAMS] = await clients.enter_async_context(teams)
         log.info("connected to Teams", tenant=registration.tenant)
-    if not platforms:
-        log.warning("no chat is set up. To try questions in a browser, run `footnote dashboard`")
     return platforms
 
 
@@ -144,9 +161,12 @@ async def _listen(
     health: APIRouter,
     public: APIRouter,
     private: list[APIRouter],
+    *,
+    or_any_port: bool,
 ) -> str:
     """Return the address of the private routes."""
     enter = stack.enter_async_context
+    serving = partial(server.serving, root_path=http.root_path, or_any_port=or_any_port)
     if http.private_port is None:
         host = http.host
         own = port = await enter(serving(host, http.port, health, public, *private))

@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, ValidationError
 
@@ -26,6 +27,8 @@ from knowledge.search.query import SearchSettings
 from knowledge.settings import Duration, LocalPath, SettingsTable
 
 FILE_NAME = "footnote.toml"
+_SHARED_STORES = ("DATABASE_URL", "QDRANT_URL", "REDIS_URL")
+_HTTP_VARIABLES = ("host", "port", "private_host", "private_port")
 
 
 def _email(text: str) -> str:
@@ -38,6 +41,15 @@ def _name(text: str) -> str:
     if not re.fullmatch(r"\w[\w.-]*", text) or text.lower() == ids.SLACK:
         raise ValueError(
             'a source\'s name holds letters, digits, dots or hyphens, and is not "slack"'
+        )
+    return text
+
+
+def _pages_url(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/()?#]+(/(?!\.)[A-Za-z0-9._~-]+)*/?", text):
+        raise ValueError(
+            'write an address such as "https://tools.example.com/footnote". Its path may hold '
+            "letters, digits, dots, hyphens and underscores, and nothing may follow it"
         )
     return text
 
@@ -72,8 +84,13 @@ class HttpSettings(SettingsTable):
     private_port: int | None = Field(None, ge=0, le=65535)
     """If set, the pages, the API and the metrics are here, and not on `port`."""
     private_host: str = "127.0.0.1"
-    url: str | None = Field(None, pattern=r"^https?://[^\s/()]+/?$")
+    url: Annotated[str, AfterValidator(_pages_url)] | None = None
     """Where people reach the pages, if that is not where they listen."""
+
+    @property
+    def root_path(self) -> str:
+        """The path under which a proxy serves the pages, such as "/footnote". Usually empty."""
+        return urlsplit(self.url or "").path.rstrip("/")
 
 
 class KeySettings(SettingsTable):
@@ -191,11 +208,14 @@ def load(given: Path | None) -> tuple[Settings, Environment]:
     # A container image fixes these, whatever the mounted file says.
     if "FOOTNOTE_DATA_DIR" in environment:
         written["data_dir"] = environment["FOOTNOTE_DATA_DIR"]
-    for key in ("host", "port", "private_host", "private_port"):
-        value = environment.get(f"FOOTNOTE_HTTP_{key.upper()}")
-        if value and isinstance(written.setdefault("http", {}), dict):
-            written["http"][key] = value
+    if (http := _http_in(environment)) and isinstance(written.setdefault("http", {}), dict):
+        written["http"] |= http
     return validate(written, file), environment
+
+
+def _http_in(environment: Environment) -> dict[str, str]:
+    names = {key: f"FOOTNOTE_HTTP_{key.upper()}" for key in _HTTP_VARIABLES}
+    return {key: environment[name] for key, name in names.items() if name in environment}
 
 
 def validate(written: dict[str, Any], file: Path) -> Settings:
@@ -222,7 +242,8 @@ def _problem(error: Mapping[str, Any]) -> str:
 def for_source(source: Path | SourceSettings, given: Path | None) -> tuple[Settings, Environment]:
     """Settings for just one folder or source, with stores of its own.
 
-    If there is a settings file, its models are used.
+    If there is a settings file, its models are used. Its chat apps and its address are not, since
+    they belong to a bot with other sources and other readers.
     """
     if isinstance(source, Path):
         if not source.is_dir():
@@ -231,13 +252,18 @@ def for_source(source: Path | SourceSettings, given: Path | None) -> tuple[Setti
     if given or locate(given).exists():
         settings, environment = load(given)
     else:
-        settings, environment = Settings(), Environment.load(Path.cwd())
-    for server in ("DATABASE_URL", "QDRANT_URL", "REDIS_URL"):
-        environment.pop(server, None)
+        environment = Environment.load(Path.cwd())
+        settings = validate({"http": _http_in(environment)}, locate(None))
+    for name in list(environment):
+        if name in _SHARED_STORES or name.startswith(("SLACK_", "TEAMS_")):
+            del environment[name]
     embedder = settings.models.chosen("embedder", has_cohere_key=bool(environment.cohere_key))
     key = digest(source.location, embedder, settings.models.precision)[:16]
     own = {
         "data_dir": cache_folder() / "folders" / key,
         "sources": {Path(source.location).stem or "docs": source},
+        "http": settings.http.model_copy(update={"url": None}),
     }
-    return settings.model_copy(update=own), environment
+    settings = settings.model_copy(update=own)
+    settings._file = None  # So that no reload puts the file's sources in the place of this one.
+    return settings, environment

@@ -41,11 +41,14 @@ def admin_services(app: App) -> AdminServices:
 
 def responder(app: App) -> Responder:
     reviews = _reviews(app)
-    handover = Handover(app.store, app.people, app.sources, app.settings.answer.help_contact)
-    actions = Actions(app.store, app.answers, handover, reviews, app.settings.limits.queue)
+    actions = Actions(app.store, app.answers, handover(app), reviews, app.settings.limits.queue)
     teaching = TeachingDesk(app.answers, _keeper(app), _teachers(app))
     commands = partial(dispatch.from_chat, admin_services(app))
     return Responder(app.answerer, app.people, reviews, actions, commands, teaching)
+
+
+def handover(app: App) -> Handover:
+    return Handover(app.store, app.people, app.sources, app.settings.answer.help_contact)
 
 
 def worker(app: App) -> Worker:

@@ -21,6 +21,7 @@ from bot.environment import Environment
 from bot.store import tables as bot_tables
 from knowledge.catalog import Catalog, documents
 from knowledge.catalog import tables as corpus_tables
+from knowledge.models.hub import cache_folder
 from tests.fakes.loopback import until
 from tests.forking import Forked
 
@@ -78,6 +79,14 @@ class Company:
 
     def add_settings(self, text):
         self.configure((self.folder / "footnote.toml").read_text() + text)
+
+    def leave_out_the_settings(self):
+        """For `--docs`, whose stores then go to a cache folder of this company's own."""
+        (self.folder / "footnote.toml").unlink()
+        (own := self.folder / "cache/footnote").mkdir(parents=True)
+        (cache_folder() / "models").mkdir(parents=True, exist_ok=True)
+        (own / "models").symlink_to(cache_folder() / "models")
+        self.environment["XDG_CACHE_HOME"] = str(own.parent)
 
     def use_the_fast_embedder(self):
         self.configure(

@@ -1,6 +1,7 @@
 """Decide what kind of reply a search has earned: a sure one, an unsure one, or none."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from bot.answer.settings import AnswerSettings
 from knowledge.search import fitted
@@ -33,6 +34,38 @@ _SCALES = {
 _FOR_A_WRITER = 0.75  # Of `near`. Nonsense stays under that.
 
 
+Finding = Literal[
+    "nothing", "too_low", "no_subject", "unknown_subject", "doubtful", "confident", "model_saw_none"
+]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What was made of one search, and against which numbers. A trace puts it into words."""
+
+    finding: Finding
+    threshold: float
+    least: float
+    """Below this confidence, nothing is shown and the chat model is not asked."""
+
+
+def decide(settings: AnswerSettings, found: Retrieval, *, has_writer: bool) -> Decision:
+    sure_from, least = threshold(settings, found.reranker), _least(settings, found)
+    if has_writer:
+        screen = _least(settings, found, _FOR_A_WRITER)
+        least = min(least, max(screen, settings.thresholds.get(found.reranker, 0)))
+    finding: Finding = "confident"
+    if not _has_any(found):
+        finding = "nothing"
+    elif found.confidence < least:
+        finding = "too_low"
+    elif found.confidence < sure_from:
+        finding = "doubtful"
+    elif not is_sure(settings, found):
+        finding = "unknown_subject" if found.is_unknown_subject else "no_subject"
+    return Decision(finding, sure_from, least)
+
+
 def scale_of(reranker: str) -> Scale:
     return _SCALES[reranker.partition(":")[0]]
 
@@ -44,10 +77,7 @@ def threshold(settings: AnswerSettings, reranker: str) -> float:
 
 def is_near(settings: AnswerSettings, found: Retrieval, leniency: float = 1.0) -> bool:
     """True if the best hit is worth showing as a guess."""
-    near = scale_of(found.reranker).near if found.near is None else found.near
-    least = min(near * leniency, threshold(settings, found.reranker))
-    has_words = any(map(str.isalnum, found.query.standalone))
-    return bool(found.hits) and has_words and found.confidence >= least
+    return _has_any(found) and found.confidence >= _least(settings, found, leniency)
 
 
 def is_sure(settings: AnswerSettings, found: Retrieval) -> bool:
@@ -68,3 +98,12 @@ def is_worth_writing(settings: AnswerSettings, found: Retrieval) -> bool:
     """
     is_hopeless = not is_near(settings, found, _FOR_A_WRITER)
     return not is_hopeless and found.confidence >= settings.thresholds.get(found.reranker, 0)
+
+
+def _least(settings: AnswerSettings, found: Retrieval, leniency: float = 1.0) -> float:
+    near = scale_of(found.reranker).near if found.near is None else found.near
+    return min(near * leniency, threshold(settings, found.reranker))
+
+
+def _has_any(found: Retrieval) -> bool:
+    return bool(found.hits) and any(map(str.isalnum, found.query.standalone))

@@ -2,35 +2,49 @@
 
 from dataclasses import dataclass
 
-from bot.answer import wording
+from bot.answer import reasons, wording
 from bot.answer.log import AnswerLog
-from bot.store.answers import StoredAnswer
+from bot.store.answers import StoredAnswer, Use
 from knowledge.access import Audience
 from knowledge.document import Hit
 
 _ROLES = {
     "cited": "cited",
-    "given": "not cited",
-    "closest": "close, but no answer",
-    "nearest": "the best found",
+    "given": "given to the chat model, and not cited",
+    "closest": "listed among the closest pages",
+    "nearest": "the best found, and not shown",
     "dropped": "dropped for the token budget",
 }
+
+
+@dataclass(frozen=True)
+class UsedPassage:
+    """A passage, and what became of it."""
+
+    hit: Hit
+    fate: str
+    quote: str
+    """The words that the answer took from it. Empty if it is not cited, or that is not known."""
+    n: int | None
+    """Its number in the answer, if it was cited."""
+    is_quoted: bool
+    """It was cited, or shown as a guess."""
 
 
 @dataclass(frozen=True)
 class Explanation:
     """What "Why this answer?" and the pages of traces show."""
 
+    why: str
     query: str | None
     """None where it may hold words of a page that is hidden from this reader."""
-    passages: list[tuple[Hit, str]]
-    """Each with what became of it."""
+    passages: list[UsedPassage]
     facts: dict[str, str]
     steps: list[str]
 
 
 async def explain_answer(log: AnswerLog, stored: StoredAnswer, audience: Audience) -> Explanation:
-    trace = stored.trace
+    trace, why = stored.trace, reasons.why(stored)
     facts = {
         "Confidence": "not recorded" if trace.confidence is None else f"{trace.confidence:.2f}",
         "Retrieval": "from the cache" if stored.cached else "fresh",
@@ -38,7 +52,15 @@ async def explain_answer(log: AnswerLog, stored: StoredAnswer, audience: Audienc
         "Time": ", ".join(f"{step} {ms:,} ms" for step, ms in trace.timings_ms.items()),
         "Tokens": f"{stored.input_tokens:,} read, {stored.output_tokens:,} written",
     }
-    passages = [(hit, _ROLES[role]) for role, hit in await log.hits_of(stored, audience)]
+    passages = [_used(stored, use, hit) for use, hit in await log.hits_of(stored, audience)]
     if not await log.may_see(stored.pages("context"), audience):
-        return Explanation(None, passages, facts, [])
-    return Explanation(trace.query, passages, facts, trace.steps)
+        return Explanation(why, None, passages, facts, [])
+    return Explanation(why, trace.query, passages, facts, trace.steps)
+
+
+def _used(stored: StoredAnswer, use: Use, hit: Hit) -> UsedPassage:
+    quote, is_cited = hit.passage.text[use.quote_start : use.quote_end], use.role == "cited"
+    if is_cited and stored.is_unsure:
+        return UsedPassage(hit, "shown as a guess", quote, None, is_cited)
+    n = stored.used("cited").index(use) + 1 if is_cited else None
+    return UsedPassage(hit, _ROLES[use.role], quote, n, is_cited)

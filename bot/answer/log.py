@@ -3,9 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
+from sqlalchemy import Connection
+
 from bot.answer.schemas import Status
 from bot.answer.types import Answer, Citation, Question
-from bot.store import Store, answers, replies
+from bot.store import Store, answers, replies, versions
 from bot.store.answers import Privacy, Role, StoredAnswer, Trace, Use
 from bot.store.replies import SentReply
 from bot.store.reviews import Review
@@ -39,10 +41,12 @@ def to_stored(asked: Asked, answer: Answer) -> StoredAnswer:
         "nearest": [] if cited or answer.closest else answer.retrieved[:1],
     }
     basis = {hit.passage.id for hit in answer.rests_on}
+    spans = {each.hit.passage.id: _span_of(each) for each in answer.quoted}
     uses = [
-        Use(role, hit.passage.id, *hit.page, hit.score, hit.passage.id in basis)
+        Use(role, key, *hit.page, hit.score, key in basis, hit.relevance, *spans.get(key, (0, 0)))
         for role, hits in roles.items()
         for hit in hits
+        for key in [hit.passage.id]
     ]
     # A model's question may have been rewritten from the earlier answers of its thread.
     context = sorted({*asked.context, *(hit.page for hit in answer.read)})
@@ -66,6 +70,8 @@ def to_stored(asked: Asked, answer: Answer) -> StoredAnswer:
             answer.steps,
             answer.timings_ms,
             is_repeatable=not asked.stored_as,
+            decision=vars(answer.decision) if answer.decision else None,
+            rules=sorted({hit.rule_id for hit in answer.rests_on}),
         ),
         uses=uses,
         generation=answer.generation,
@@ -77,6 +83,11 @@ def to_stored(asked: Asked, answer: Answer) -> StoredAnswer:
         output_tokens=answer.usage.output_tokens,
         cached=answer.cached,
     )
+
+
+def _span_of(citation: Citation) -> tuple[int, int]:
+    start = citation.hit.passage.text.find(citation.quote)
+    return (start, start + len(citation.quote)) if start >= 0 else (0, 0)
 
 
 @dataclass(frozen=True)
@@ -101,27 +112,50 @@ class AnswerLog:
     async def revise(self, stored: StoredAnswer) -> None:
         await self.store.write(answers.revise, stored)
 
+    async def correct(self, stored: StoredAnswer) -> None:
+        """As `revise`, for a reply that people have read. What it said is kept for its trace.
+
+        If it is withdrawn, all that it ever said is erased.
+        """
+
+        def write(db: Connection) -> None:
+            old = answers.load(db, stored.id)
+            if old and old.text and old.text != stored.text:
+                versions.keep(db, old)
+            if not stored.text:
+                versions.erase(db, [stored.id])
+            answers.revise(db, stored)
+
+        await self.store.write(write)
+
     async def keep_for_program(
         self, question: Question, answer: Answer, caller: str, email: str | None
     ) -> None:
         """Store it as a private question of the person in its `as`, or else of the program."""
         asked = Asked(question, program_asker(email or caller), email and email.strip().lower())
-        stored = to_stored(asked, answer)
+        await self.keep(asked, answer)
+
+    async def keep(
+        self, asked: Asked, answer: Answer, conversation: str | None = None
+    ) -> StoredAnswer:
+        """Store an answer from outside chat, where no expert can check a sensitive one."""
+        stored = replace(to_stored(asked, answer), conversation=conversation)
         if subject := answer.sensitive_subject:
             stored = replace(stored, review=Review("rejected", subject.name))
         await self.save(stored)
+        return stored
 
     async def may_see(self, pages: Collection[PageKey], audience: Audience) -> bool:
         """True if every one of the pages still exists, and this audience may read it."""
         return await self.store.read(answers.may_see, pages, audience, self.sources.with_verified)
 
-    async def hits_of(self, stored: StoredAnswer, audience: Audience) -> list[tuple[Role, Hit]]:
+    async def hits_of(self, stored: StoredAnswer, audience: Audience) -> list[tuple[Use, Hit]]:
         """The passages that it used, as far as they still exist and this audience may read them."""
         scope = await self.scopes.of(audience, self.sources.with_verified)
         uses = [each for each in stored.uses if each.role not in ("context", "lost")]
         readable = await self.store.read(scope.readable, [each.passage for each in uses])
         return [
-            (each.role, replace(readable[each.passage], score=each.score))
+            (each, replace(readable[each.passage], score=each.score, relevance=each.relevance))
             for each in uses
             if each.passage in readable
         ]
@@ -129,7 +163,7 @@ class AnswerLog:
     async def restore(self, stored: StoredAnswer, audience: Audience) -> Answer | None:
         """The answer again. None if it was withdrawn, or rests on anything gone or hidden."""
         hits = await self.hits_of(stored, audience)
-        cited = [hit for role, hit in hits if role == "cited"]
+        cited = [hit for use, hit in hits if use.role == "cited"]
         needed = {each.passage for each in stored.used("cited", "given") if each.is_basis}
         if not stored.text or not needed <= {hit.passage.id for _, hit in hits}:
             return None
@@ -139,7 +173,7 @@ class AnswerLog:
         answer = Answer(stored.id, "declined", stored.text, degraded=stored.trace.degraded)
         if stored.is_unsure:
             return replace(answer, closest=cited, guesses=quoted)
-        closest = [hit for role, hit in hits if role == "closest"]
+        closest = [hit for use, hit in hits if use.role == "closest"]
         status: Status = "answered" if cited else "declined"
         return replace(answer, status=status, citations=quoted, closest=closest)
 

@@ -91,6 +91,7 @@ class Steps:
         answer, hit = self.answer, offer.match.hit
         answer.confidence, answer.given = offer.match.chance, [hit]
         answer.retrieved.insert(0, hit)
+        answer.decision = None  # Its numbers were about the pages.
 
     @contextmanager
     def timed(self, step: str) -> Iterator[None]:
@@ -161,6 +162,8 @@ class Steps:
         answer.retrieved = ranking.by_document(found.hits, pool=not reranker or reranker.is_small)
         answer.query, answer.cached = found.query.standalone, found.cached
         answer.confidence, answer.reranker = found.confidence, found.reranker
+        has_writer = bool(self.pipeline.chat and self._for_the_model(found.hits))
+        answer.decision = deciding.decide(self.pipeline.settings, found, has_writer=has_writer)
         answer.degraded += found.degraded
         answer.timings_ms["rerank"] = round(found.rerank_seconds * 1000)
         answer.timings_ms["search"] = max(
@@ -194,6 +197,8 @@ class Steps:
         if written.is_degraded:
             answer.degraded.append("verify")
         answer.is_by_model = bool(written.citations)
+        if answer.decision and not written.citations:
+            answer.decision = replace(answer.decision, finding="model_saw_none")
         return written
 
     async def _quote(self, found: Retrieval) -> Written | None:

@@ -5,6 +5,7 @@ from dataclasses import InitVar, dataclass, field
 from typing import Any
 
 from bot.answer import schemas
+from bot.answer.deciding import Decision
 from bot.store.controls import Subject
 from knowledge.access import COLLEAGUE, Audience
 from knowledge.catalog.verified import VerifiedAnswer
@@ -125,6 +126,8 @@ class Answer:
     intent: schemas.Intent = "question"
     other_pages: tuple[PageKey, ...] = ()
     """It rests on these too, although it cites no passage of them."""
+    decision: Decision | None = None
+    """What was made of the search, if the pages were searched."""
 
     def __post_init__(self, judge: str) -> None:
         self.reranker = self.reranker or judge

@@ -114,6 +114,8 @@ def sources(answer: Answer) -> list[tuple[str, Hit]]:
 
 def about_the_closest(answer: Answer) -> str:
     """The line above the list of the closest pages."""
+    if answer.is_withheld:
+        return "These pages came closest:"
     return "From:" if answer.is_unsure else "These pages came closest, but don't seem to answer it:"
 
 

@@ -26,7 +26,6 @@ from bot.store.answers import Privacy, StoredAnswer
 from bot.store.controls import Channel
 from knowledge.access import Audience
 from knowledge.errors import FootnoteError
-from knowledge.models.chat import Message
 
 log = structlog.get_logger()
 
@@ -157,12 +156,7 @@ class Answering:
         question = Question(text, turns, present, bool(readers), only, deep, meant)
         if rejection := self.rejection:
             stored_as = rejection.answer.question
-            may_reuse = await self.context.store.read(
-                answers.may_see, rejection.answer.pages("context"), present, sources
-            )
-            # Its query stands alone, but may hold words of the pages that were shown before it.
-            asked = Message("user", rejection.answer.trace.query if may_reuse else stored_as)
-            question = replace(question, history=(asked,), rejected=rejection.passages)
+            question = await rejection.question(self.context.store, question, sources)
         return Asked(question, message.sender, self.asker.email, privacy, before.pages, stored_as)
 
     async def _reply_for(

@@ -89,7 +89,7 @@ class OldReply:
             replace(each, role="lost") if each.role == "cited" else each for each in stored.uses
         ]
         withdrawn = replace(stored, text="", uses=uses, is_purged=False, is_withdrawn=True)
-        await self.log.revise(replace(withdrawn, revised_at=time.time()))
+        await self.log.correct(replace(withdrawn, revised_at=time.time()))
 
     async def _ask_again(self, *, is_patient: bool) -> None:
         stored = self.stored
@@ -112,7 +112,7 @@ class OldReply:
         if answer.text != stored.text or revised.pages("cited") != stored.pages("cited"):
             await self._show(answer)
             revised = replace(revised, revised_at=time.time())
-        await self.log.revise(revised)
+        await self.log.correct(revised)
 
     async def _asked(self) -> Asked:
         message, at = self.sent.message, self.sent.received_at

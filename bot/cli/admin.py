@@ -98,17 +98,34 @@ def stats(
     run(work, config)
 
 
-def dashboard(email: AsOption = None, config: ConfigOption = None) -> None:
+def dashboard(
+    email: AsOption = None,
+    docs: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="For the bot of `serve --docs FOLDER`.")
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
     if email is not None and "@" not in email:
         raise UsageError(f'"{email}" is not an e-mail address.')
 
     async def work(app: "App") -> None:
-        from bot.admin.commands.dashboard import link
+        from bot.admin.commands import dashboard
+        from bot.store import replicas
         from bot.store.sessions import Holder
+        from knowledge.catalog import state
 
-        print(await link(in_shell(app), Holder("", email and email.lower())))
+        is_running = await app.catalog.read(replicas.is_any_running, app.settings.data_dir)
+        problem = "No bot is running, so the pages are not there. Start `footnote serve"
+        problem += f" --docs {docs}`." if docs else "`."
+        if not is_running and not app.settings.http.url:
+            raise UsageError(problem)
+        if not is_running:  # The address is known, so the link will work once it does.
+            warn(problem)
+        elif not (app.settings.http.url or await app.catalog.read(state.value, dashboard.ADDRESS)):
+            raise UsageError("The running bot has no pages yet. It is starting, or it only syncs.")
+        print(await dashboard.link(in_shell(app), Holder("", email and email.lower())))
 
-    run(work, config)
+    run(work, config, docs)
 
 
 @feedback.command()

@@ -2,6 +2,8 @@
 
 import json
 import os
+import shlex
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -88,16 +90,32 @@ def serve(
     role: Annotated[
         Literal["all", "bot", "ingest"], typer.Option(help="Only answer, or only sync.")
     ] = "all",
+    docs: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Try this folder in a browser. It needs no settings."),
+    ] = None,
     config: ConfigOption = None,
 ) -> None:
     """Run the bot, the scheduled syncs and HTTP."""
+    if docs and role != "all":
+        raise UsageError("--docs needs one process to do everything, so leave out --role.")
 
     async def work(app: "App") -> None:
+        from bot.admin.commands import dashboard
         from bot.serve import serve
+        from bot.store import sessions
+        from bot.store.sessions import Holder
 
-        await serve(app, role)
+        async def invite() -> None:
+            link = await dashboard.link(in_shell(app), Holder("", None))
+            print(f"\nTo ask questions, open this link:\n\n  {link}&next=/\n")
+            print(f"It works once, for {sessions.SECONDS['link'] // 60} minutes.", end=" ")
+            print(f"For another, run: footnote dashboard --docs {shlex.quote(str(docs))}\n")
+            sys.stdout.flush()
 
-    run(work, config, for_server=True)
+        await serve(app, role, invite if docs else None)
+
+    run(work, config, docs, for_server=True)
 
 
 def status(as_json: JsonOption = False, config: ConfigOption = None) -> None:

@@ -39,6 +39,10 @@ class Use:
     score: float = 0.0
     is_basis: bool = False
     """The reply rests on it. See `StoredAnswer.rests_on`."""
+    relevance: float = 0.0
+    quote_start: int = 0
+    quote_end: int = 0
+    """Where, in a cited passage's text, the words stand that the answer took from it."""
 
     @property
     def page(self) -> PageKey:
@@ -57,6 +61,10 @@ class Trace:
     timings_ms: dict[str, int]
     is_repeatable: bool | None = None
     """The stored question is all that was asked. None in answers from before this was recorded."""
+    decision: dict[str, Any] | None = None
+    """The fields of a `Decision`. None if no page was searched, and in older answers."""
+    rules: list[str] | None = None
+    """The ids of the rules that its passages had at the time. None in older answers."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +100,8 @@ class StoredAnswer:
     output_tokens: int = 0
     cached: bool = False
     revised_at: float | None = None
+    conversation: str | None = None
+    """Set if it was asked on the web pages."""
     created_at: float = field(default_factory=time.time)
 
     @property
@@ -173,6 +183,23 @@ def share(db: Connection, key: str) -> None:
 
 def load(db: Connection, key: str) -> StoredAnswer | None:
     return next(iter(from_rows(db, db.execute(_ONE, {"id": key}).all())), None)
+
+
+def of_conversation(db: Connection, key: str, asker: str) -> list[StoredAnswer]:
+    """This asker's answers in one conversation, oldest first."""
+    theirs = answers.c.conversation == key, answers.c.asker == asker
+    return from_rows(db, db.execute(select(answers).where(*theirs).order_by("created_at")).all())
+
+
+def conversations(db: Connection, asker: str, count: int = 5) -> list[tuple[str, str, float]]:
+    """An asker's latest conversations: each one's id, first question and time."""
+    key, began = answers.c.conversation, func.min(answers.c.created_at).label("began")
+    theirs = select(key, began).where(key > "", answers.c.asker == asker).group_by(key)
+    found = []
+    for each, at in db.execute(theirs.order_by(began.desc()).limit(count)).all():
+        first = key == each, answers.c.asker == asker, answers.c.created_at == at
+        found.append((each, db.scalar(select(answers.c.question).where(*first)) or "", at))
+    return found
 
 
 def from_rows(db: Connection, rows: Sequence[Any]) -> list[StoredAnswer]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Text, cast, delete, exists, func, select, update
 
-from bot.store import corrections, proposals, tallies
+from bot.store import corrections, proposals, sessions, tallies, versions
 from bot.store import tables as t
 from knowledge.catalog import batches, cited_pages, history, purges, verified
 from knowledge.document import VERIFIED, PageKey
@@ -46,6 +46,7 @@ def purge(db: Connection, page: PageKey) -> list[str]:
     shown |= {row.answer for row in rows if row.is_basis or row.role == "lost"}
     for batch in batches(list({row.answer for row in rows})):
         db.execute(update(t.feedback).where(t.feedback.c.answer.in_(batch)).values(text=""))
+        versions.erase(db, batch)
         for each in db.execute(select(t.answers).where(t.answers.c.id.in_(batch))).all():
             # A query may draw on an earlier answer, even where the reply does not.
             trace = {**each.trace, "query": each.question, "steps": []}
@@ -70,6 +71,7 @@ def forget(db: Connection, senders: Collection[str], email: str | None) -> Forgo
     ):
         emails.update(each for each in db.scalars(known) if each and "@" in each)
     senders = {*senders, *db.scalars(select(contact).where(t.contacts.c.email.in_(emails)))}
+    senders |= {sessions.asker(each) for each in senders}
     theirs = t.answers.c.asker.in_(senders) | t.answers.c.person.in_(emails)
     rows = db.execute(select(t.answers.c.id, t.answers.c.asker).where(theirs)).all()
     senders |= {row.asker for row in rows}
@@ -113,12 +115,11 @@ def _forget_teaching(db: Connection, senders: Set[str], emails: Set[str]) -> int
             or not principals.isdisjoint(frozenset(each.invited).union(*each.readers))
         ),
     )
-    showing = t.answers.c.id.in_(select(t.uses.c.answer).where(t.uses.c.source == VERIFIED))
+    showing = select(t.uses.c.answer).where(t.uses.c.source == VERIFIED)
     for email in emails:
-        unnamed = func.replace(
-            t.answers.c.text, f"Verified by `{email}`", f"Verified by {_SOMEONE}"
-        )
-        db.execute(update(t.answers).where(showing).values(text=unnamed))
+        for key, text in (t.answers.c["id", "text"], t.versions.c["answer", "text"]):
+            unnamed = func.replace(text, f"Verified by `{email}`", f"Verified by {_SOMEONE}")
+            db.execute(update(text.table).where(key.in_(showing)).values(text=unnamed))
     return sum(verified.forget(db, email) for email in emails)
 
 
@@ -144,7 +145,7 @@ def delete_answers(db: Connection, ids: Sequence[str]) -> None:
         jobs = select(t.replies.c.job).where(t.replies.c.answer.in_(batch))
         db.execute(delete(t.inbox).where(t.inbox.c.id.in_(jobs.where(t.replies.c.role == "reply"))))
         db.execute(delete(t.proposals).where(t.proposals.c.miss.in_(batch)))
-        for table in (t.uses, t.feedback, t.corrections, t.replies, t.reviews):
+        for table in (t.uses, t.feedback, t.corrections, t.replies, t.reviews, t.versions):
             db.execute(delete(table).where(table.c.answer.in_(batch)))
     if ids:  # A gap's vector stands for the words of a question.
         holds = t.answers.c.miss.in_(("open", "closed")), t.answers.c.gap == t.gaps.c.id

@@ -64,11 +64,19 @@ def before(
     limit: int = TURNS,
 ) -> list[Exchange]:
     """Those answers, as far as this audience may still read them."""
-    found = []
-    for row, each in answers_before(db, message, at, limit):
-        text, pages = each.text, each.rests_on
-        is_shown = each.status == "answered" and each.is_released
-        if not (is_shown and stored.may_see(db, pages, audience, sources)):
-            text, pages = "", set()
-        found.append(Exchange(row.message_id, row.is_deep, each.question, text, pages))
-    return found
+    return [
+        Exchange(
+            row.message_id, row.is_deep, each.question, *as_context(db, each, audience, sources)
+        )
+        for row, each in answers_before(db, message, at, limit)
+    ]
+
+
+def as_context(
+    db: Connection, answer: StoredAnswer, audience: Audience, sources: Sequence[str]
+) -> tuple[str, set[PageKey]]:
+    """Its text and its pages. Both are empty if a later question may not draw on it."""
+    is_shown = answer.status == "answered" and answer.is_released
+    if is_shown and stored.may_see(db, answer.rests_on, audience, sources):
+        return answer.text, answer.rests_on
+    return "", set()

@@ -1,5 +1,7 @@
 """What people did with an answer: votes, reasons, calls for an expert and notes to an owner."""
 
+from typing import NamedTuple
+
 from sqlalchemy import Connection, delete, exists, select, update
 
 from bot.chat.messages import Incoming
@@ -8,6 +10,14 @@ from knowledge.catalog import upsert, verified
 from knowledge.document import VERIFIED
 
 VOTES = ("helpful", "unhelpful")
+
+
+class Vote(NamedTuple):
+    """One person's vote on an answer."""
+
+    giver: str
+    is_helpful: bool
+    reason: str
 
 
 def vote(db: Connection, answer: str, giver: str, *, helpful: bool, reason: str = "") -> None:
@@ -32,6 +42,11 @@ def vote(db: Connection, answer: str, giver: str, *, helpful: bool, reason: str 
         db.execute(
             this.where((answers.c.status != "declined") | quotes).values(miss=None, gap=None)
         )
+
+
+def votes_on(db: Connection, answer: str) -> list[Vote]:
+    these = select(feedback).where(feedback.c.answer == answer, feedback.c.kind.in_(VOTES))
+    return [Vote(row.giver, row.kind == "helpful", row.text) for row in db.execute(these)]
 
 
 def add(db: Connection, answer: str, giver: str, kind: str) -> None:

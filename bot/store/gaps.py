@@ -7,6 +7,7 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, case, delete, func, insert, select, update
 
 from bot.store import answers as stored
+from bot.store import disclosure
 from bot.store.answers import StoredAnswer
 from bot.store.disclosure import CROWD, PEOPLE
 from bot.store.tables import answers, feedback, gaps
@@ -74,10 +75,10 @@ def dissolve_foreign(db: Connection, embedder: str) -> None:
 
 
 def ranked(
-    db: Connection, limit: int | None, *, only_public: bool, dismissed: bool = False
+    db: Connection, limit: int | None, *, only_public: bool, dismissed: bool = False, own: str = ""
 ) -> list[RankedGap]:
     """The open gaps that most people asked about, or else those that were dismissed."""
-    is_open = answers.c.privacy == "public" if only_public else answers.c.privacy != "private"
+    is_open = answers.c.privacy == "public" if only_public else disclosure.is_open(own)
     openly = func.count(case((is_open, answers.c.person)).distinct())
     people = openly if only_public else case((PEOPLE >= CROWD, PEOPLE), else_=openly)
     rows = db.execute(
@@ -92,11 +93,11 @@ def ranked(
     return [RankedGap(*row) for row in rows]
 
 
-def misses(db: Connection, gap: int, limit: int = 50) -> list[StoredAnswer]:
+def misses(db: Connection, gap: int, limit: int = 50, own: str = "") -> list[StoredAnswer]:
     """A gap's questions. Those that admins may see come first, and among them the newest."""
     order = (
         answers.c.privacy != "public",
-        answers.c.privacy == "private",
+        ~disclosure.is_open(own),
         answers.c.created_at.desc(),
     )
     these = select(answers).where(_OPEN, answers.c.gap == gap).order_by(*order).limit(limit)
@@ -128,20 +129,7 @@ def change(db: Connection, /, gap: int, **values: object) -> None:
     db.execute(update(gaps).where(gaps.c.id == gap).values(**values))
 
 
-def private_misses(db: Connection) -> int:
+def private_misses(db: Connection, own: str = "") -> int:
     """How many open misses were asked in private, by too few people for their words to be shown."""
     dismissed = select(gaps.c.id).where(gaps.c.is_dismissed)
-    counted = (
-        _OPEN,
-        answers.c.privacy == "private",
-        func.coalesce(answers.c.gap, 0).not_in(dismissed),
-    )
-    wordings = select(answers.c.wording).where(*counted).correlate(None)
-    crowded = (
-        select(answers.c.wording)
-        .where(answers.c.wording.in_(wordings))
-        .group_by(answers.c.wording)
-        .having(PEOPLE >= CROWD)
-        .correlate(None)
-    )
-    return db.scalar(select(func.count()).where(*counted, answers.c.wording.not_in(crowded))) or 0
+    return disclosure.hidden(db, own, _OPEN, func.coalesce(answers.c.gap, 0).not_in(dismissed))

@@ -4,12 +4,14 @@ import hashlib
 import secrets
 import time
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
 from bot.store.tables import sessions
 
+WEB = "web"
+"""Stands where the id of an asker in chat has its platform."""
 Kind = Literal["link", "session"]
 SECONDS: dict[Kind, int] = {"link": 600, "session": 8 * 3600}
 
@@ -21,6 +23,11 @@ class Holder:
     sender: str
     """As "platform:id". Empty for someone with a shell."""
     email: str | None
+
+
+def asker(name: str) -> str:
+    """The id under which someone's questions on the web pages are stored."""
+    return f"{WEB}:{name}"
 
 
 def issue(db: Connection, kind: Kind, holder: Holder) -> str:
@@ -46,6 +53,18 @@ def redeem(db: Connection, link: str) -> str | None:
     holder = holder_of(db, "link", link)
     end(db, "link", link)
     return issue(db, "session", holder) if holder else None
+
+
+def notice(db: Connection, secret: str) -> dict[str, Any] | None:
+    """What this session's next page is to say."""
+    this = sessions.c.hash == _hash("session", secret)
+    found: dict[str, Any] | None = db.scalar(select(sessions.c.notice).where(this))
+    return found
+
+
+def set_notice(db: Connection, secret: str, said: dict[str, Any] | None) -> None:
+    this = sessions.c.hash == _hash("session", secret)
+    db.execute(update(sessions).where(this).values(notice=said))
 
 
 def _hash(kind: Kind, secret: str) -> str:

@@ -107,7 +107,20 @@ answers = Table(
     Column("intent", Text, nullable=False, server_default="question"),
     Column("miss", Text),
     Column("gap", Integer),
+    Column("conversation", Text, index=True),
     Index("ix_answers_miss", "miss", "gap"),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("answer", Text, primary_key=True),
+    Column("replaced_at", Double, primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("pages", JSON, nullable=False),
+    Column("rules", JSON(none_as_null=True)),
+    Column("is_by_model", Boolean, nullable=False),
+    Column("votes_against", Integer, nullable=False),
 )
 
 reviews = Table(
@@ -131,6 +144,9 @@ uses = Table(
     Column("document", Text, nullable=False),
     Column("score", Double, nullable=False),
     flag("is_basis"),
+    Column("relevance", Double, nullable=False, server_default="0"),
+    Column("quote_start", Integer, nullable=False, server_default="0"),
+    Column("quote_end", Integer, nullable=False, server_default="0"),
     Index("ix_uses_document", "source", "document", "role"),
 )
 
@@ -210,6 +226,7 @@ sessions = Table(
     Column("expires_at", Double, nullable=False),
     Column("sender", Text, nullable=False),
     Column("email", Text),
+    Column("notice", JSON(none_as_null=True)),
 )
 
 proposals = Table(

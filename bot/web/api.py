@@ -2,7 +2,6 @@
 
 import asyncio
 import hmac
-import json
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,20 +9,19 @@ from typing import Any, TypeVar
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.openapi.utils import get_openapi
-from fastapi.responses import JSONResponse, StreamingResponse
+from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from bot.answer import request as requests
 from bot.answer import schemas
 from bot.answer.log import AnswerLog
-from bot.answer.pipeline import Watcher
 from bot.answer.service import Answerer
 from bot.answer.types import Answer, Question
 from bot.environment import Environment
 from bot.people import People
 from bot.settings import ApiSettings
-from bot.web import body
-from bot.web.rendering import page
+from bot.web import body, events
+from bot.web.rendering import addresses, page
 from knowledge.errors import FootnoteError, QuestionError, TooFastError
 
 _MAX_BODY = 2**20
@@ -93,24 +91,17 @@ def api_routes(
         with _explained():
             key, given, question = await admit(request, AskBody)
             gates = await answerer.admit_program(given.email)
-            pieces: asyncio.Queue[tuple[str, str] | None] = asyncio.Queue()
+            pieces = events.Pieces()
 
             async def work() -> Answer:
-                watcher = Watcher(
-                    lambda text: pieces.put_nowait(("text", text)),
-                    lambda step: pieces.put_nowait(("step", step)),
-                )
-                answer = await answerer.answer_program(question, gates, watcher)
+                answer = await answerer.answer_program(question, gates, events.watcher(pieces))
                 await log.keep_for_program(question, answer, key.name, given.email)
                 return answer
 
-            if given.stream or "text/event-stream" in request.headers.get("accept", ""):
+            if given.stream or events.are_wanted(request):
                 working = asyncio.create_task(work())
                 working.add_done_callback(lambda _: pieces.put_nowait(None))
-                headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-                return StreamingResponse(
-                    _events(pieces, working), 200, headers, "text/event-stream"
-                )
+                return events.response(_events(pieces, working))
             answer = await work()
         if answer.status == "error":
             return JSONResponse({**answer.to_json(), "detail": answer.text}, 503)
@@ -126,12 +117,13 @@ def api_routes(
     description = _description(routes)
 
     @routes.get("/openapi.json")
-    async def openapi() -> Response:
-        return JSONResponse(description)
+    async def openapi(request: Request) -> Response:
+        root = addresses(request).root
+        return JSONResponse(description | ({"servers": [{"url": root}]} if root else {}))
 
     @routes.get("/docs")
-    async def docs() -> Response:
-        return page("docs.html", api=description)
+    async def docs(request: Request) -> Response:
+        return await page(request, "docs.html", api=description)
 
     return routes
 
@@ -154,25 +146,20 @@ def _explained() -> Iterator[None]:
         raise HTTPException(422 if isinstance(error, QuestionError) else 503, str(error)) from None
 
 
-async def _events(
-    pieces: asyncio.Queue[tuple[str, str] | None], working: asyncio.Task[Answer]
-) -> AsyncIterator[str]:
-    def event(name: str, data: object) -> str:
-        return f"event: {name}\ndata: {json.dumps(data)}\n\n"
-
+async def _events(pieces: events.Pieces, working: asyncio.Task[Answer]) -> AsyncIterator[str]:
     try:
         sent = ""
         while piece := await pieces.get():
             name, text = piece
             if name == "text":
                 sent += text
-            yield event(name, {"text": text})
+            yield events.event(name, {"text": text})
         answer = working.result()
         if answer.text.startswith(sent) and answer.text != sent:  # Quotes and notes come whole.
-            yield event("text", {"text": answer.text.removeprefix(sent)})
-        yield event("answer", answer.to_json())
+            yield events.event("text", {"text": answer.text.removeprefix(sent)})
+        yield events.event("answer", answer.to_json())
     except FootnoteError as error:
-        yield event("error", {"detail": str(error)})
+        yield events.event("error", {"detail": str(error)})
     finally:
         working.cancel()  # The caller may have hung up.
 

@@ -37,7 +37,7 @@ from knowledge.catalog import (
 from knowledge.catalog.coverage import Shortfall
 from knowledge.catalog.cursors import Bookmark
 from knowledge.catalog.documents import Known, Revision
-from knowledge.catalog.sources import Failure
+from knowledge.catalog.sources import Failure, SyncProgress
 from knowledge.document import Passage
 from knowledge.errors import DocumentError, FootnoteError, FormatError, GoneError
 
@@ -129,6 +129,7 @@ class _Sync:
         if self.mode == "dry_run":
             with closing(await listing.read(self.configured, self.source)) as listed:
                 return await self._follow(listed)
+        await self._note(SyncProgress())
         stamp = f"{self.configured.record.stamp} {files.reading()}"
         last = await self.catalog.read(cursors.usable, name, stamp)
         if last and await permissions.is_sweep_due(self.catalog, self.configured):
@@ -318,5 +319,9 @@ class _Sync:
         self.progress(
             Forecast(f"indexing, {left}") if left else "indexing", min(done, total), total
         )
-        if left and self.mode != "dry_run":
-            await self.writer.lease.write(sources.note_time_left, self.writer.source, left)
+        if pace.total and self.mode != "dry_run":
+            await self._note(SyncProgress(min(done, total), total, left))
+
+    async def _note(self, now: SyncProgress) -> None:
+        """For `status` and the dashboard, which may be in another process."""
+        await self.writer.lease.write(sources.note_progress, self.writer.source, now)

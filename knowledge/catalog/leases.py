@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from knowledge.catalog import Catalog, upsert
 from knowledge.catalog.tables import leases
@@ -52,7 +52,15 @@ def has_died(holder: str) -> bool:
 
 
 def any_held(db: Connection, prefix: str) -> bool:
-    held = leases.c.name.startswith(prefix), leases.c.expires_at > time.time()
+    return _any_held(db, leases.c.name.startswith(prefix))
+
+
+def is_held(db: Connection, name: str) -> bool:
+    return _any_held(db, leases.c.name == name)
+
+
+def _any_held(db: Connection, named: ColumnElement[bool]) -> bool:
+    held = named, leases.c.expires_at > time.time()
     return not all(map(has_died, db.scalars(select(leases.c.holder).where(*held))))
 
 

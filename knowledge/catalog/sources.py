@@ -56,6 +56,17 @@ class SourceStatus:
 
 
 @dataclass(frozen=True)
+class SyncProgress:
+    """How far a running sync has come, in documents."""
+
+    done: int = 0
+    total: int | None = None
+    """None while the source is being listed."""
+    time_left: str | None = None
+    """In words, once it is possible to say."""
+
+
+@dataclass(frozen=True)
 class SyncRequest:
     """A request for a sync. Its time serves only as its id, so it is safe if clocks jump."""
 
@@ -92,20 +103,35 @@ def status(db: Connection, name: str) -> SourceStatus:
     )
 
 
-def note_time_left(db: Connection, name: str, words: str) -> None:
-    state.put(db, f"time left {name}", words)
+def note_progress(db: Connection, name: str, now: SyncProgress | None) -> None:
+    state.put(db, f"progress {name}", asdict(now) if now else {})
+
+
+def progress(db: Connection, name: str) -> SyncProgress | None:
+    """Of the source's running sync. None if no sync is running."""
+    noted = state.value(db, f"progress {name}")
+    return SyncProgress(**noted) if noted and leases.is_held(db, f"sync {name}") else None
 
 
 def time_left(db: Connection, name: str) -> str | None:
-    """How long the source's running sync expects to take. None if no sync is running."""
-    words: str | None = state.value(db, f"time left {name}")
-    return words if words and leases.any_held(db, f"sync {name}") else None
+    return now.time_left if (now := progress(db, name)) else None
 
 
 def first_sync_time_left(db: Connection, wanted: Collection[str]) -> str | None:
     """As `time_left`, for any of these sources that is being synced for the first time."""
     new = select(sources.c.name).where(sources.c.name.in_(wanted), sources.c.synced_at.is_(None))
     return next(filter(None, (time_left(db, name) for name in db.scalars(new).all())), None)
+
+
+def first_syncs(db: Connection, wanted: Collection[str]) -> dict[str, SyncProgress]:
+    """Those of these sources that have not been tried yet, or are being read for the first time."""
+    new = select(sources).where(sources.c.name.in_(wanted), sources.c.synced_at.is_(None))
+    found = {}
+    for row in db.execute(new).all():
+        is_due = row.started_at is None and not row.is_paused
+        if (now := progress(db, row.name)) or is_due:
+            found[row.name] = now or SyncProgress()
+    return found
 
 
 def record_sync(
@@ -116,7 +142,7 @@ def record_sync(
     failed: Mapping[str, Failure],
     error: str | None,
 ) -> None:
-    note_time_left(db, name, "")
+    note_progress(db, name, None)
     this = update(sources).where(sources.c.name == name)
     db.execute(this.values(started_at=started_at, counts=counts, error=error))
     in_a_row = 0 if error is None else sources.c.failures_in_a_row + 1

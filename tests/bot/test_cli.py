@@ -9,19 +9,14 @@ import yaml
 from bot import settings
 from bot.platforms.slack.manifest import OPTIONAL_SCOPES, REQUIRED_SCOPES, manifest
 from knowledge.errors import SettingsError
-from knowledge.models.hub import cache_folder
 from tests.company import ROOT, SHARED
 from tests.servers import free_port
 
 LEAVE = "How much annual leave do employees get?"
 
 
-def test_ask_docs_needs_no_settings_and_notices_edits(company, tmp_path):
-    (company.folder / "footnote.toml").unlink()
-    (own := tmp_path / "cache/footnote").mkdir(parents=True)
-    (cache_folder() / "models").mkdir(parents=True, exist_ok=True)
-    (own / "models").symlink_to(cache_folder() / "models")
-    company.environment["XDG_CACHE_HOME"] = str(own.parent)
+def test_ask_docs_needs_no_settings_and_notices_edits(company):
+    company.leave_out_the_settings()
     shown = company.run("ask", LEAVE, "--docs", "pages").stdout
     assert "25 days of annual leave a year. [1]" in shown
     assert f"{company.page('leave.md').as_uri()}#employees" in shown

@@ -92,7 +92,7 @@ async def test_chat_model_sums_up_a_page_or_the_thread_alone(cohere, chat):
         cohere.plain_replies.append("They are buying Initech.")
         [reply] = await chat.say("secret", who, "summarise this thread")
     reader = await chat.app.people.reader("ana@example.com")
-    trace = await traces.one(chat.app.store, chat.app.answers, reader, reply.reply.answer.id)
+    trace = await traces.one(chat.app.answers, reader, reply.reply.answer.id)
     assert "Initech" in reply.text and trace and "Initech" not in str(trace)
 
 

@@ -4,6 +4,7 @@ The chat model repeats all that it is given. LEAK_QUESTIONS=100000 makes a long 
 """
 
 import asyncio
+import html
 import itertools
 import json
 import os
@@ -13,6 +14,7 @@ from collections import Counter
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
 from hypothesis import Phase, seed, settings
@@ -27,11 +29,11 @@ from hypothesis.stateful import (
 
 from bot import settings as settings_file
 from bot import wiring
-from bot.admin.reports import export, traces
+from bot.admin.reports import export
 from bot.answer.types import Answer, Question
 from bot.app import open_app
 from bot.chat import audience
-from bot.store import replicas
+from bot.store import replicas, traces
 from bot.teaching.keeper import Change
 from ingest.sync.run import sweep
 from knowledge.catalog import cited_pages, documents, rules
@@ -41,6 +43,7 @@ from tests.company import Company, changes
 from tests.fakes.chat import MemoryChat
 from tests.fakes.confluence import STAFF, TOKEN, FakeConfluence
 from tests.fakes.models import FakeOpenAI
+from tests.visitors import pages_of
 from tests.world import GROUPS, GUEST, INNER, MEMBERS, File, World, body, marker, pages_in, topic
 
 QUESTIONS = int(os.environ.get("LEAK_QUESTIONS", 200))
@@ -93,6 +96,8 @@ class Workplace(RuleBasedStateMachine):
         await self.stack.enter_async_context(presence)
         self.reloader, self.chat = wiring.reloader(app), MemoryChat(app, guests=[GUEST])
         await self.reloader.start(has_company=False)
+        sign_in = await self.stack.enter_async_context(pages_of(app, self.chat))
+        self.visitors = {name: await sign_in(email=f"{name}@example.com") for name in ("ana", "cy")}
 
     def teardown(self):
         if hasattr(self, "runner"):
@@ -238,6 +243,7 @@ class Workplace(RuleBasedStateMachine):
         for channel in self.random.sample(list(self.present), 3):
             await self._talk(channel)
         await self._make_requests(self.random.choice(list(self.present)))
+        await self._check_web_pages(self.random.choice(["ana", "cy"]))
         await self._check_reports(self.random.choice(["ana", "cy"]))
 
     async def _catch_up(self):
@@ -342,19 +348,34 @@ class Workplace(RuleBasedStateMachine):
         found = await self.app.catalog.read(documents.names, list(self.app.settings.sources))
         return sorted(found) or [("no", "page")]
 
+    async def _check_web_pages(self, name):
+        """One long conversation, whose old turns are shown again, and some of the other pages."""
+        visitor, question = self.visitors[name], topic(self.random.choice(self.world.pages))
+        self.check(str(await visitor.send("/", question=question)), [name], "a conversation")
+        self.check(self._sent_to_the_model(), [name], "a prompt")
+        source, key, *_ = self.random.choice(await self._stored_pages())
+        listed = await self.app.store.read(
+            traces.find, traces.Wanted(), f"web:{name}@example.com", 0, 999
+        )
+        corrected = [each for each in listed if each.is_corrected]
+        paths = {
+            self.random.choice(["/dashboard", "/gaps", "/answers", "/new"]): "a web report",
+            f"/sources/{source}": "a list of documents",
+            f"/page?{urlencode({'source': source, 'id': key})}": "a stored page",
+            **{f"/traces/{each.id}": "a trace" for each in self.random.choices(listed, k=2)},
+            **{f"/traces/{each.id}": "a trace with versions" for each in corrected[:1]},
+        }
+        for path, where in paths.items():
+            response = await visitor.client.get(path)
+            assert response.status_code in (200, 404), response.text
+            # A form repeats the address, in which the visitor wrote a file's name.
+            self.check(response.text.replace(html.escape(path), ""), [name], where)
+
     async def _check_reports(self, admin):
         for name in ("gaps", "stats", "status", "audit", "home", "answers", "answers export"):
             self.check(await self.chat.command(admin, name), [admin], "a report")
         for source, key, *_ in self.random.choices(await self._stored_pages(), k=2):
             self.check(await self.chat.command(admin, f"show {source}:{key}"), [admin], "a page")
-        reader = await self.app.people.reader(f"{admin}@example.com")
-        stored = await traces.latest(self.app.store)
-        for each in self.random.sample(stored, min(3, len(stored))):
-            self.check(
-                str(await traces.one(self.app.store, self.app.answers, reader, each.id)),
-                [admin],
-                "a trace",
-            )
         cases = await self.app.catalog.read(export.cases, list(self.app.settings.sources))
         self.check(str(cases), ["a future colleague"], "an export")
         old = self.random.choice([each for each in self.chat.posted.values() if not each.is_aside])
@@ -391,9 +412,15 @@ def test_no_marker_reaches_a_wrong_reader_and_no_rightful_reader_is_refused():
         explore(examples, next(rounds), steps)
     print(dict(COUNTS))
     assert 0 < COUNTS["questions from rightful readers"] < COUNTS["questions"]
-    assert all(
-        COUNTS[f"{each}, with a marker"] for each in ("a report", "a request", "a verified answer")
+    places = (
+        "a report",
+        "a request",
+        "a verified answer",
+        "a conversation",
+        "a stored page",
+        "a trace",
     )
+    assert all(COUNTS[f"{each}, with a marker"] for each in places)
 
 
 def test_it_fails_without_the_filter_and_the_catalogs_check(monkeypatch):

@@ -1,59 +1,75 @@
-"""The web pages, in Chromium."""
+"""The web pages of a running bot, in Chromium: on a desktop, on a phone, and by keyboard."""
 
 import re
 
 import httpx
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect
 
+from tests import chromium
+from tests.chromium import DESKTOP, PHONE, ask, fits, press, tab_to
 from tests.fakes.slack import buttons
-from tests.servers import need
 
 LEAVE = "How much annual leave do employees get?"
 PAY = "What is the salary band for senior engineers?"
 HOSTILE = '<script>alert(1)</script><img src=x onerror="alert(2)">'
+SETTINGS = '[sources.notes]\ntype = "folder"\npath = "notes"\n'
+ENVIRONMENT = {"FOOTNOTE_API_KEY": "a-key-of-more-than-enough-characters"}
 PAGES = {
     "snippets.md": f"# Snippets\n\nThe tracking snippet is `{HOSTILE}` on every site.\n",
+    "parents.md": "# Parental leave\n\n## Length\n\nParental leave lasts 16 weeks.\n\n"
+    "## Pay\n\nParental leave is paid at your full salary.\n",
+    "payday.md": "# Payday\n\nSalaries are paid on the 25th of each month.\n",
     "broken.pdf": b"not a PDF",
     "hr-only/layoffs.pdf": b"not a PDF",
+    "../notes/hotels.md": "# Hotels\n\n## Booking\n\nBook through the portal.\n\n## Limits\n\n"
+    "The nightly hotel limit depends on the city. See [trains](trains.md).\n\n"
+    "| City | Nightly limit |\n|---|---|\n| Oslo | 210 euros |\n| Rome | 150 euros |\n",
+    "../notes/trains.md": "# Trains\n\nTake second class.\n",
 }
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+each_width = pytest.mark.parametrize(
+    "page", [DESKTOP, PHONE], ids=["desktop", "phone"], indirect=True
+)
 
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=need("chromium", "chromium"), args=_QUIET)
+    with chromium.launched() as launched:
+        yield launched
 
 
 @pytest.fixture
-def page(browser, office):
-    """Signed in from the shell. It fails at any dialog, or breach of the security policy."""
-    faults = []
-    with browser.new_context(base_url=office.server.url) as context:
-        page = context.new_page()
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-        page.goto(office.company.run("dashboard").stdout.strip())
+def page(request, browser, office):
+    """On the Ask page, with a link from the shell."""
+    url = office.company.run("dashboard").stdout.strip() + "&next=/"
+    device = getattr(request, "param", DESKTOP)
+    with chromium.signed_in(browser, url, office.server.url, **device) as page:
         yield page
-    assert not faults
 
 
 def link(office):
     return re.search(r"<(http[^|]+)\|", office.admin("dashboard"))[1]
 
 
-def test_link_works_once_and_briefly_and_a_session_ends_with_the_admins_rights(office):
+def test_link_is_spent_by_its_button_and_a_session_ends_with_the_admins_rights(office):
+    def secret(url):
+        return {"token": url.partition("=")[2]}
+
     with httpx.Client(base_url=office.server.url, follow_redirects=True) as client:
-        for path in ("/", "/dashboard", "/traces", "/traces/x", "/sign-in?token=x"):
+        for path in ("/", "/traces/x", "/sign-in?token=x", "/page", "/sources", "/dashboard"):
             assert client.get(path).status_code == 401
         assert client.post("/", data={"question": LEAVE}).status_code == 401
         late = link(office)
         office.company.sql("UPDATE sessions SET expires_at = expires_at - 601")
         assert client.get(late).status_code == 401
-        shown = client.get(once := link(office))
+        assert client.post("/sign-in", data=secret(late)).status_code == 401
+        once = link(office)
+        for scan in (client.get(once), client.head(once), client.get(once)):
+            assert scan.is_success and "footnote_session" not in client.cookies
+        shown = client.post("/sign-in", data=secret(once))
         assert "default-src 'none'" in shown.headers["content-security-policy"]
-        assert "layoffs.pdf" in shown.text and httpx.get(once).status_code == 401
+        assert "rights of ana@example.com" in shown.text and "layoffs.pdf" in shown.text
+        assert "has been used" in httpx.get(once).text
         assert "88,000" in client.post("/", data={"question": PAY}).text
         assert client.post("/", headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
         office.slack.users[office.ana]["deleted"] = True
@@ -61,48 +77,171 @@ def test_link_works_once_and_briefly_and_a_session_ends_with_the_admins_rights(o
         office.slack.users[office.ana]["deleted"] = False
 
 
-def test_cited_passage_stands_beside_the_answer_as_text(page):
-    page.get_by_role("link", name="Ask").click()
-    for question, expected in (
-        (LEAVE, "25 days"),
-        (f"What is the tracking snippet? {HOSTILE}", HOSTILE),
-    ):
-        page.get_by_label("Question").fill(question)
-        page.get_by_role("button", name="Ask").click()
-        answer, passage = page.locator(".answer"), page.locator(".passage").first
-        assert expected in answer.inner_text() and expected in passage.inner_text()
-        assert (
-            answer.bounding_box()["x"] + answer.bounding_box()["width"]
-            < passage.bounding_box()["x"]
-        )
-        assert not page.locator("main img, main script").count()
-    page.get_by_label("Question").fill(PAY)
-    page.get_by_role("button", name="Ask").click()
-    assert "Pay bands" not in page.content()
-    page.get_by_role("button", name="Sign out").click()
-    assert page.get_by_role("heading").inner_text() == "Sign in"
+@pytest.mark.parametrize(
+    "page",
+    [DESKTOP, PHONE, {"java_script_enabled": False}],
+    ids=["desktop", "phone", "no script"],
+    indirect=True,
+)
+def test_conversation_keeps_its_thread_through_back_and_reload(page):
+    box, turns = page.get_by_label("Question"), page.locator(".turn")
+    assert page.locator(".examples button").count() >= 2
+    assert "16 weeks" in ask(page, "How long is parental leave?").inner_text()
+    assert "full salary" in ask(page, "is it paid?").locator(".answer").inner_text()
+    expect(box).to_be_empty()
+    expect(box).to_be_in_viewport()
+    page.reload()
+    expect(turns).to_have_count(2)
+    page.get_by_role("link", name="New conversation").click()
+    expect(turns).to_have_count(0)
+    page.locator(".examples button").first.click()
+    expect(page.locator(".answer")).to_have_count(1)
+    while "is it paid?" not in page.content():
+        assert page.url.startswith("http")
+        page.go_back()
+    expect(turns).to_have_count(2)
+    box.fill(too_long := "leave " * 1400 + "end")
+    box.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("8,403 characters, and the limit is 8,000")
+    expect(box).to_have_value(too_long)
+
+
+@each_width
+def test_passages_are_rendered_safely_and_every_citation_leads_somewhere(page):
+    turn = ask(page, f"What is the tracking snippet? {HOSTILE}")
+    assert HOSTILE in turn.locator(".passage code").first.inner_text()
+    assert not page.locator("main img, main script").count() and fits(page)
+    cited = turn.locator(".citation").first.get_attribute("href")
+    assert cited.startswith("https://wiki.example.com/snippets")
+    assert "Pay bands" not in ask(page, PAY).inner_text()
+    page.goto("/new")
+    turn = ask(page, "What is the nightly hotel limit in Oslo?")
+    answer, passage = (turn.locator(each).first.bounding_box() for each in (".answer", ".passage"))
+    assert (answer["x"] + answer["width"] < passage["x"]) == (page.viewport_size["width"] > 800)
+    assert turn.locator(".passage td").first.inner_text() == "Oslo"
+    press(page, "[1]", "link")
+    assert "Book through the portal" in page.inner_text("main") and fits(page)
+    expect(page.locator("#cited mark", has_text="210 euros")).to_be_in_viewport()
+    press(page, "trains", "link")
+    assert "second class" in page.inner_text("main")
+
+
+@each_width
+def test_vote_reaches_the_trace_and_a_gap_is_dismissed_assigned_and_answered(office, page):
+    pet = "ferret" if page.viewport_size["width"] > 800 else "harpsichord"
+    ask(page, LEAVE)
+    press(page, "Not helpful")
+    expect(page.locator(".offer input[name=note]")).to_be_focused()
+    page.keyboard.insert_text(f"My {pet} disagrees")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    press(page, "Traces", "link")
+    press(page, "Down-voted", "link")
+    press(page, LEAVE, "link")
+    assert f"My {pet} disagrees" in page.inner_text(".votes") and fits(page)
+    assert "threshold" in page.inner_text(".why") and "25 days" in page.inner_text(".passage")
+
+    page.goto("/new")
+    ask(page, question := f"Who insures a {pet}?")
+    gap = page.locator(".gap", has_text=question)
+    while not gap.count():
+        page.goto("/gaps")
+    name = re.search(r"gap \d+", gap.inner_text())[0]
+    press(page, f"Dismiss {name}")
+    assert not gap.count()
+    press(page, "Dismissed", "link")
+    press(page, f"Restore {name}")
+    page.goto("/gaps")
+    press(page, f"Assign {name}", "link")
+    page.get_by_label("Person").fill("eli@example.com")
+    press(page, "Assign")
+    assert "Assigned to eli@example.com" in gap.inner_text() and fits(page)
+    press(page, f"Answer {name}", "link")
+    page.get_by_label("Answer", exact=True).fill(f"The Acme mutual insures a {pet}.")
+    page.get_by_label("Verified by").fill("eli@example.com")
+    assert fits(page)
+    press(page, "Save as a verified answer")
+    assert f"closes {name}" in page.get_by_role("status").inner_text() and not gap.count()
+    page.goto("/new")
+    assert "Acme mutual" in ask(page, question).inner_text()
+    press(page, "[1]", "link")
+    assert "Acme mutual" in page.inner_text("#cited")
+
+
+@each_width
+def test_glossary_and_sources_are_kept_from_their_pages(office, page):
+    press(page, "Glossary", "link")
+    page.get_by_label("Term").fill("HOTAC")
+    page.get_by_label("Meaning").fill("hotel <b>stays</b>")
+    press(page, "Add")
+    assert "hotel <b>stays</b>" in page.inner_text("table") and fits(page)
+    press(page, "Remove HOTAC")
+    assert not page.locator("table").count()
+    press(page, "Sources", "link")
+    press(page, "notes", "link")
+    press(page, "Retire Trains")
+    assert "retired" in page.locator("tr", has_text="Trains").inner_text() and fits(page)
+    press(page, "Unretire Trains")
+    title = f"Buses {page.viewport_size['width']}"
+    office.company.write({"../notes/buses.md": f"# {title}\n\nKeep the ticket.\n"})
+    press(page, "Sync now")
+    expect(page.get_by_role("link", name=title)).to_be_visible()
+
+
+@each_width
+def test_charts_tell_a_day_at_zero_from_one_without_questions(office, page):
+    key = ask(page, "Where do quokkas park?").locator("[name=deeper]").input_value()
+    office.company.sql(f"UPDATE answers SET created_at = created_at - 3 * 86400 WHERE id = '{key}'")
+    page.goto("/dashboard?days=7")
+    chart = page.locator("figure", has_text="Share answered")
+    days = chart.locator(".day")
+    assert chart.locator(".ticks").inner_text().split() == ["100%", "50%", "0%"] and fits(page)
+    assert days.nth(3).locator(".zero").count() and not days.nth(0).locator(".zero, .bar").count()
+    tab_to(page, days.last)
+    for _ in range(3):
+        page.keyboard.press("ArrowLeft")
+    expect(chart.locator("text:visible")).to_have_text(re.compile(r"\d+ \w{3}: 0%"))
+    days.first.tap() if page.viewport_size["width"] < 800 else days.first.click()
+    expect(chart.locator("text:visible")).to_contain_text("no questions")
 
 
 def test_dashboard_and_traces_show_only_what_an_admin_may_see(office, page):
     slack, channel, direct = office.slack, office.channel(), office.slack.direct(office.ana)
-    slack.ask(channel, office.bo, LEAVE)
     slack.ask(channel, office.bo, "Is there a gym? &lt;b&gt;really&lt;/b&gt;")
     secret = buttons(slack.ask(direct, office.ana, "Is my illness covered?"))["Why this answer?"]
     shared = buttons(slack.ask(direct, office.ana, PAY))["Helpful"]
     slack.press(office.ana, direct, {**shared, "action_id": "reason"}, "88,000 is wrong")
-    page.reload()
+    while "gym? <b>really</b>" not in page.inner_text("main"):
+        page.goto("/dashboard")
     text = page.inner_text("main")
-    assert page.locator("figure svg").count() == 4 and "gym? <b>really</b>" in text
     assert "broken.pdf" in text and not re.search("layoffs|illness|88,000|Pay bands", text)
-    page.get_by_role("link", name="Traces").click()
+    page.get_by_role("link", name="Traces", exact=True).click()
     assert "illness" not in page.content()
-    page.get_by_role("link", name=LEAVE).click()
-    assert "25 days" in page.inner_text("main") and "rerank" in page.inner_text("main")
     assert page.goto(f"/traces/{shared['value']}").ok
     assert not re.search("88,000|Pay bands|ana@", page.content())
     assert page.goto(f"/traces/{secret['value']}").status == 404
-    page.set_viewport_size({"width": 360, "height": 740})
-    for path in ("/", "/dashboard", "/traces", f"/traces/{shared['value']}"):
-        page.goto(path)
-        assert page.locator("html").bounding_box()["width"] == 360
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_expired_sign_in_says_so_keeps_the_question_and_returns_to_its_page(office, page):
+    ask(page, LEAVE)
+    conversation = page.url
+    office.company.sql("UPDATE sessions SET expires_at = 0")
+    page.keyboard.insert_text("And contractors?")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Your sign-in has expired")
+    expect(page.get_by_label("Question")).to_have_value("And contractors?")
+    page.goto(office.company.run("dashboard").stdout.strip())
+    press(page, "Sign in")
+    assert page.url == conversation and "25 days" in page.inner_text("main")
+    press(page, "Sign out")
+    assert page.goto(conversation).status == 401 and "expired" not in page.inner_text("main")
+
+
+@pytest.mark.parametrize("page", [PHONE], indirect=True)
+def test_unknown_address_gets_a_page_and_the_api_docs_break_no_name(office, page):
+    assert page.goto("/no/such").status == 404 and page.inner_text("h1") == "Not found"
+    assert httpx.get(f"{office.server.url}/v1/nothing").json() == {"detail": "Not Found"}
+    page.goto("/docs")
+    names = page.locator("td > code, td a")
+    assert names.count() > 30 and fits(page)
+    assert names.evaluate_all("all => all.every(each => each.getClientRects().length === 1)")

@@ -87,6 +87,8 @@ class Reloader:
     async def _reload(self, actor: str) -> ReloadOutcome:
         live = self.live
         try:
+            if not live.settings.file:
+                raise SettingsError("This bot was started with --docs, and has no settings file.")
             written, environment = await asyncio.to_thread(settings.load, live.settings.file)
             if not written.sources:  # An editor may have emptied the file for a moment.
                 raise SettingsError(NO_SOURCES)

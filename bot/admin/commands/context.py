@@ -1,8 +1,8 @@
-"""One use of a command, from chat or from the shell."""
+"""One use of a command, from chat, the shell or a web page."""
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -43,6 +43,8 @@ class CommandContext(AdminServices):
     viewer: Viewer | None = None
     shell_words: Sequence[str] | None = None
     """The argument as the shell has cut it up."""
+    own: str = ""
+    """On a web page, the admin's id as an asker. Their own private questions count as gaps."""
 
     @property
     def verb(self) -> str:
@@ -55,8 +57,10 @@ class CommandContext(AdminServices):
         return Arguments.of(words[1:], options)
 
     async def teacher(self) -> Teacher:
-        if not (self.viewer and self.message):
-            return await self.teachers.in_shell(self.actor)
+        if not (self.viewer and self.message):  # On a web page, only an admin comes this far.
+            admin = await self.teachers.in_shell(self.actor)
+            email = self.viewer.email if self.viewer else None
+            return replace(admin, reader=self.reader, email=email or "")
         return await self.teachers.of(self.viewer, self.message.sender, self.message.channel)
 
     async def table(self, *options: str) -> tuple[bytes, dict[str, str]]:

@@ -4,17 +4,16 @@ from bot.admin.commands.context import CommandContext
 from bot.store import sessions
 from bot.store.sessions import Holder
 from knowledge.catalog import state
-from knowledge.errors import UsageError
 
 ADDRESS = "pages address"
 """The key under which `serve` records where its pages are."""
 
 
 async def link(context: CommandContext, holder: Holder) -> str:
-    address = context.settings.http.url or await context.store.read(state.value, ADDRESS)
-    if not address:
-        raise UsageError("The pages come from `footnote serve`. Start that first.")
-    secret = await context.change("dashboard", "", lambda db: sessions.issue(db, "link", holder))
+    """The caller has made sure that a bot is running, or that the settings give the address."""
+    address = context.settings.http.url or await context.store.read(state.value, ADDRESS) or ""
+    whose = f"as {holder.email}" if holder.email else ""
+    secret = await context.change("dashboard", whose, lambda db: sessions.issue(db, "link", holder))
     return f"{address.rstrip('/')}/sign-in?token={secret}"
 
 

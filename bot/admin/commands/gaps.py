@@ -1,6 +1,7 @@
 """The `gaps` command: page through them, and dismiss, assign or answer one."""
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection
@@ -44,9 +45,9 @@ async def listing(context: CommandContext) -> GapPage:
     )
 
 
-async def _dismiss(context: CommandContext, *, is_dismissed: bool) -> str:
-    words = context.arguments().words or [""]
-    keys = [await _gap(context, each.strip(","), dismissed=not is_dismissed) for each in words]
+async def dismiss(context: CommandContext, numbers: Sequence[str], *, is_dismissed: bool) -> str:
+    """Dismiss gaps, or restore them. Return their numbers."""
+    keys = [await _gap(context, each.strip(","), dismissed=not is_dismissed) for each in numbers]
 
     def change(db: Connection) -> None:
         for key in keys:
@@ -54,7 +55,34 @@ async def _dismiss(context: CommandContext, *, is_dismissed: bool) -> str:
             proposals.close(db, _assignment(key))
 
     listed = " ".join(map(str, keys))
-    await context.change(f"gaps {context.verb}", listed, change)
+    await context.change(f"gaps {'dismiss' if is_dismissed else 'restore'}", listed, change)
+    return listed
+
+
+async def assign(context: CommandContext, number: str, whom: str, question: str | None) -> str:
+    """`whom` may be "nobody". `question` is what they are asked, if not the gap's public words."""
+    key = await _gap(context, number)
+    person = None if whom.lower() == "nobody" else await context.someone(whom)
+    if person and person.startswith("group:"):
+        raise UsageError("Name one person, not a group.")
+    proposal = person and await _proposal(context, key, question)
+    own_id = _assignment(key)
+
+    def change(db: Connection) -> None:
+        gaps.change(db, key, assignee=person)
+        proposals.close(db, own_id)
+        if person and proposal:
+            proposals.put(db, replace(proposal, id=own_id, invited=[person], state="assigned"))
+
+    await context.change("gaps assign", str(key), change)
+    if not person:
+        return f"Gap {key} is assigned to nobody."
+    said = f"Gap {key} is assigned to {written([person])}, whom the running bot asks for an answer."
+    return said + await context.unknown([person])
+
+
+async def _dismiss(context: CommandContext, *, is_dismissed: bool) -> str:
+    listed = await dismiss(context, context.arguments().words or [""], is_dismissed=is_dismissed)
     if is_dismissed:
         return f"Dismissed, also if it is asked again. `gaps restore {listed}` takes that back."
     return "It is among the gaps again."
@@ -64,30 +92,14 @@ async def _assign(context: CommandContext) -> str:
     given = context.arguments("question")
     if len(given.words) != 2:
         raise UsageError("Write `gaps assign NUMBER @PERSON`, or `gaps assign NUMBER nobody`.")
-    key = await _gap(context, given.words[0])
-    person = None if given.words[1].lower() == "nobody" else await context.someone(given.words[1])
-    if person and person.startswith("group:"):
-        raise UsageError("Name one person, not a group.")
-    proposal = person and await _proposal(context, key, given.options)
-    own_id = _assignment(key)
-
-    def assign(db: Connection) -> None:
-        gaps.change(db, key, assignee=person)
-        proposals.close(db, own_id)
-        if person and proposal:
-            proposals.put(db, replace(proposal, id=own_id, invited=[person], state="assigned"))
-
-    await context.change("gaps assign", str(key), assign)
-    if not person:
-        return f"Gap {key} is assigned to nobody."
-    said = f"Gap {key} is assigned to {written([person])}, whom the running bot asks for an answer."
-    return said + await context.unknown([person])
+    number, whom = given.words
+    return await assign(context, number, whom, given.options.get("question"))
 
 
 async def _answer(context: CommandContext) -> str | Reply:
     given = context.arguments("question", "by", "readers", "owner", "review")
     key, teacher = await _gap(context, "".join(given.words[:1])), await context.teacher()
-    proposal = await _proposal(context, key, given.options)
+    proposal = await _proposal(context, key, given.options.get("question"))
     if not (text := " ".join(given.words[1:])):
         if not context.platform:
             raise UsageError('Write `gaps answer NUMBER "ANSWER" --by EMAIL`.')
@@ -99,18 +111,20 @@ async def _answer(context: CommandContext) -> str | Reply:
 
 
 async def _gap(context: CommandContext, word: str, *, dismissed: bool = False) -> int:
-    listed = await context.store.read(gaps.ranked, None, only_public=False, dismissed=dismissed)
+    listed = await context.store.read(
+        gaps.ranked, None, only_public=False, dismissed=dismissed, own=context.own
+    )
     if key := next((each.id for each in listed if str(each.id) == word.removeprefix("#")), None):
         return key
     where = "gaps dismissed" if dismissed else "gaps"
     raise UsageError(f"Give a gap's number, as `{where}` shows it.")
 
 
-async def _proposal(context: CommandContext, gap: int, options: dict[str, str]) -> Proposal:
+async def _proposal(context: CommandContext, gap: int, worded: str | None) -> Proposal:
     """Its question will be shown to all staff, so it must be public or the admin's own."""
     misses = await context.store.read(gaps.misses, gap)
     public = (each.question for each in misses if each.privacy == "public")
-    if not (question := options.get("question") or next(public, "")):
+    if not (question := worded or next(public, "")):
         raise UsageError(
             "That was only asked in private, so I won't pass on its words. "
             'Put it in your own, with --question "QUESTION".'

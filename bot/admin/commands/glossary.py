@@ -31,17 +31,16 @@ async def command(context: CommandContext) -> str:
         case "" | "list":
             return _list(context, known)
         case "add":
-            if _folded(entry := _typed(context.arguments().words)) in map(_folded, known):
+            if not await add(context, entry := _typed(context.arguments().words)):
                 return "The glossary has that already."
-            await _change(context, "add", [entry], [])
-            return f"Added {_described([entry])}. A question with either finds both. {_UNDO}"
+            return f"Added {described([entry])}. A question with either finds both. {_UNDO}"
         case "remove":
             words = " ".join(context.arguments().words).casefold()
             gone = [each for each in known if words in (_folded(each)[0], " ".join(_folded(each)))]
             if not gone:
                 raise UsageError(f"The glossary has no term {literal(words)}. See `glossary list`.")
-            await _change(context, "remove", [], gone)
-            return f"Removed {_described(gone)}. {_UNDO}"
+            await remove(context, gone)
+            return f"Removed {described(gone)}. {_UNDO}"
         case "import":
             given = await asyncio.to_thread(_entries_in, (await context.table())[0])
             had = set(map(_folded, known))
@@ -50,8 +49,25 @@ async def command(context: CommandContext) -> str:
             await _change(context, "import", new, [])
             return f"Added {counted(len(new), 'term')}. {_UNDO}"
         case "undo":
-            return await context.store.write_with_corpus(_undo, context.actor)
+            return await undo(context)
     raise UsageError(COMMANDS["glossary"].how("glossary"))
+
+
+async def add(context: CommandContext, entry: Entry) -> bool:
+    """False if the glossary has it already."""
+    if _folded(entry) in map(_folded, await context.store.read(glossary.load)):
+        return False
+    await _change(context, "add", [entry], [])
+    return True
+
+
+async def remove(context: CommandContext, entries: Sequence[Entry]) -> None:
+    await _change(context, "remove", [], entries)
+
+
+async def undo(context: CommandContext) -> str:
+    """Take back the last change, and say what that was."""
+    return await context.store.write_with_corpus(_undo, context.actor)
 
 
 def _list(context: CommandContext, known: Sequence[Entry]) -> str:
@@ -67,7 +83,7 @@ def _list(context: CommandContext, known: Sequence[Entry]) -> str:
 async def _change(
     context: CommandContext, verb: str, added: Sequence[Entry], removed: Sequence[Entry]
 ) -> None:
-    subject = _described([*added, *removed]).replace("`", "")
+    subject = described([*added, *removed]).replace("`", "")
     await context.change(
         f"glossary {verb}", subject, lambda db: glossary.change(db, added, removed)
     )
@@ -77,7 +93,7 @@ def _undo(db: Connection, actor: str) -> str:
     if not (undone := glossary.undo(db)):
         raise UsageError("There is no change to the glossary left to undo.")
     added, removed = undone
-    said = f"Put back {_described(added)}." if added else f"Removed {_described(removed)}."
+    said = f"Put back {described(added)}." if added else f"Removed {described(removed)}."
     audit.add(db, actor, "glossary undo", said.replace("`", ""))
     return said
 
@@ -93,7 +109,7 @@ def _typed(words: list[str]) -> Entry:
         raise UsageError(
             "I can't tell where the term ends. Put it and its meaning in double quotes."
         )
-    return _entry(" ".join(words[:at]), " ".join(each for each in words[at:] if each != "="))
+    return checked_entry(" ".join(words[:at]), " ".join(each for each in words[at:] if each != "="))
 
 
 def _entries_in(data: bytes) -> dict[Entry, Entry]:
@@ -101,14 +117,15 @@ def _entries_in(data: bytes) -> dict[Entry, Entry]:
     found = {}
     for line, cells in files.rows(data, _COLUMNS, needed=list(_COLUMNS)):
         try:
-            entry = _entry(cells["term"], cells["meaning"])
+            entry = checked_entry(cells["term"], cells["meaning"])
         except UsageError as error:
             raise UsageError(f"Line {line}: {error} Nothing was imported.") from None
         found[_folded(entry)] = entry
     return found
 
 
-def _entry(term: str, meaning: str) -> Entry:
+def checked_entry(term: str, meaning: str) -> Entry:
+    """Raise UsageError for one that is empty, too long or of no use in a search."""
     entry = Entry(*(" ".join(storable(each).split()).rstrip(":") for each in (term, meaning)))
     if not (entry.term and entry.meaning):
         raise UsageError("It needs a term and its meaning, such as `PTO` and `paid time off`.")
@@ -124,7 +141,7 @@ def _folded(entry: Entry) -> Entry:
     return Entry(entry.term.casefold(), entry.meaning.casefold())
 
 
-def _described(entries: Sequence[Entry]) -> str:
+def described(entries: Sequence[Entry]) -> str:
     if len(entries) > 3:
         return counted(len(entries), "term")
     return ", ".join(f"{literal(term)} = {literal(meaning)}" for term, meaning in entries)

@@ -1,6 +1,7 @@
 """The commands that steer syncs, the cache and the bot as a whole."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.admin.commands.context import CommandContext
@@ -20,11 +21,7 @@ async def sync(context: CommandContext) -> str:
     store, words = context.store, context.argument.split()
     named = " ".join(word for word in words if word not in _CONFIRM)
     names, confirm = context.sources.choose(named or None), named != " ".join(words)
-    await context.change(
-        "sync --confirm-removals" if confirm else "sync",
-        ", ".join(names),
-        lambda db: sources.request_sync(db, names, confirm=confirm),
-    )
+    await request_sync(context, names, confirm=confirm)
     outcomes = dict.fromkeys(names, "still syncing. `/footnote status` will show how it went.")
     with suppress(TimeoutError):
         async with asyncio.timeout(_WAIT_FOR_SYNC):
@@ -36,6 +33,15 @@ async def sync(context: CommandContext) -> str:
                 if now.skipped and not now.error:
                     outcomes[name] += f". {status.describe_skipped(now.skipped)}"
     return "\n".join(f"- {name}: {outcome}" for name, outcome in outcomes.items())
+
+
+async def request_sync(context: CommandContext, names: Sequence[str], *, confirm: bool) -> None:
+    """With `confirm`, that sync deletes however many documents are gone."""
+    await context.change(
+        "sync --confirm-removals" if confirm else "sync",
+        ", ".join(names),
+        lambda db: sources.request_sync(db, names, confirm=confirm),
+    )
 
 
 async def confirm(context: CommandContext) -> str:

@@ -16,10 +16,9 @@ _FOR = re.compile(r"(?:^|\s)(?:--|—)for(?:[\s=]+|$)")
 
 
 async def retire(context: CommandContext) -> str:
-    retired = await context.store.read(retirements.load)
     if not context.argument:
         lines = []
-        for page, new in retired.items():
+        for page, new in (await context.store.read(retirements.load)).items():
             old, instead = await _title(context, page), new and await _title(context, new)
             lines += [f"- {old}, for {instead}" if instead else f"- {old}"] if old else []
         return "\n".join(lines) or "No page is retired. Write `retire PAGE [--for PAGE]`."
@@ -28,6 +27,12 @@ async def retire(context: CommandContext) -> str:
         raise UsageError("Write `retire PAGE`, or `retire PAGE --for PAGE`.")
     page = await context.readable_page(names[0])
     new = await context.readable_page(names[1]) if names[1:] else None
+    return f"{await retire_page(context, page, new)} `unretire` takes that back."
+
+
+async def retire_page(context: CommandContext, page: PageKey, new: PageKey | None) -> str:
+    """The caller has made sure that the admin may read both pages."""
+    retired = await context.store.read(retirements.load)
     if new and (new == page or new in retired):
         raise UsageError("The page that replaces it must be another one, and not be retired.")
     await _change(context, "retire", page, new, lambda db: retirements.retire(db, page, new))
@@ -36,14 +41,17 @@ async def retire(context: CommandContext) -> str:
         instead += f" Verified answers that quote it wait to be confirmed: {', '.join(quoting)}."
     return (
         f"{await _title(context, page)} is no longer cited, and the replies that cited it are "
-        f"corrected.{instead} `unretire` takes that back."
+        f"corrected.{instead}"
     )
 
 
 async def unretire(context: CommandContext) -> str:
     if not context.argument:
         raise UsageError("Name the page. `retire` alone lists those that are retired.")
-    page = await context.readable_page(context.argument)
+    return await unretire_page(context, await context.readable_page(context.argument))
+
+
+async def unretire_page(context: CommandContext, page: PageKey) -> str:
     if page not in await context.store.read(retirements.load):
         raise UsageError("That page is not retired. `retire` alone lists those that are.")
     await _change(context, "unretire", page, None, lambda db: retirements.unretire(db, page))

@@ -57,6 +57,8 @@ class GapPage:
     private_not_shown: int
     """Missed questions whose words no admin may see."""
     dismissed: bool
+    total: int
+    """The gaps on all pages together."""
 
     def described(self) -> str:
         lines = [describe(self.gaps)]
@@ -82,7 +84,7 @@ class GapReporter:
         self, audience: Audience | None, count: int = SHOWN, *, only_public: bool = False
     ) -> list[Gap]:
         """The top gaps, with only such pages as this audience may read."""
-        await self._freshen(count, _FRESHENING)
+        await self.freshen(count, _FRESHENING)
         ranked = await self.store.read(gaps.ranked, count, only_public=only_public)
         return await self.store.read(
             _read, ranked, audience, only_public, self.sources.with_verified
@@ -92,25 +94,43 @@ class GapReporter:
         self, audience: Audience | None, number: int, *, dismissed: bool, is_patient: bool
     ) -> GapPage:
         """`is_patient` is for the shell, where no background work may be running."""
-        await self._freshen(number * SHOWN, None if is_patient else _FRESHENING)
+        await self.freshen(number * SHOWN, None if is_patient else _FRESHENING)
 
-        def read(db: Connection) -> GapPage:
-            ranked = gaps.ranked(db, None, only_public=False, dismissed=dismissed)
-            pages = max(-(-len(ranked) // SHOWN), 1)
-            if number > pages:
-                raise UsageError(f"The gaps fill only {counted(pages, 'page')}.")
-            own = ranked[(number - 1) * SHOWN : number * SHOWN]
-            found = _read(db, own, audience, False, self.sources.with_verified)
-            return GapPage(found, number, pages, gaps.private_misses(db), dismissed)
+        found = await self.store.read(self.read_page, audience, number, dismissed=dismissed)
+        if number > found.pages:
+            raise UsageError(f"The gaps fill only {counted(found.pages, 'page')}.")
+        return found
 
-        return await self.store.read(read)
+    def read_page(
+        self,
+        db: Connection,
+        audience: Audience | None,
+        number: int,
+        *,
+        dismissed: bool,
+        own: str = "",
+    ) -> GapPage:
+        """That page of the gaps as they stand, or else the last. `own` is as in `disclosure`."""
+        ranked = gaps.ranked(db, None, only_public=False, dismissed=dismissed, own=own)
+        pages = max(-(-len(ranked) // SHOWN), 1)
+        number = min(number, pages)
+        these = ranked[(number - 1) * SHOWN : number * SHOWN]
+        found = _read(db, these, audience, False, self.sources.with_verified, own)
+        return GapPage(found, number, pages, gaps.private_misses(db, own), dismissed, len(ranked))
 
-    async def _freshen(self, count: int, seconds: float | None) -> None:
+    def read_one(self, db: Connection, audience: Audience, key: int, own: str) -> Gap | None:
+        """None unless it is an open gap that the reports show."""
+        ranked = gaps.ranked(db, None, only_public=False, own=own)
+        this = [each for each in ranked if each.id == key]
+        return next(iter(_read(db, this, audience, False, self.sources.with_verified, own)), None)
+
+    async def freshen(self, count: int, seconds: float | None, own: str = "") -> None:
+        """Group the newest misses, and look again at so many of the top gaps."""
         with suppress(ModelError, NothingIndexedError, TimeoutError):
             async with asyncio.timeout(seconds):
                 await self.grouper.group(batches=1 if seconds else 5)
-                await self.grouper.close_answered(count)
-                await self.grouper.find_likely_pages(count)
+                await self.grouper.close_answered(count, own)
+                await self.grouper.find_likely_pages(count, own)
 
 
 def _read(
@@ -119,14 +139,15 @@ def _read(
     audience: Audience | None,
     only_public: bool,
     sources: list[str],
+    own: str = "",
 ) -> list[Gap]:
     found = []
     for gap in ranked:
-        misses = gaps.misses(db, gap.id)
+        misses = gaps.misses(db, gap.id, own=own)
         if only_public:
             shown = [each for each in misses if each.privacy == "public"]
         else:
-            shown = [each for each in misses if disclosure.may_show(db, each)]
+            shown = disclosure.shown_of(db, misses, own)
         near = [page for each in shown for page in _nearest(each)] or _common(misses, _nearest)
         # They were looked for with the gap's first question, whose words may be private.
         is_judged = gap.likely_pages is not None and shown[:1] == misses[:1]
@@ -138,7 +159,7 @@ def _read(
         told = [
             each.id
             for each in shown
-            if each.privacy != "private"  # A reason may quote the answer.
+            if (each.privacy != "private" or each.asker == own)  # A reason may quote the answer.
             and answers.may_see(db, each.rests_on | each.pages("lost"), audience, sources)
         ]
         words = ", ".join(_common(misses, lambda each: keywords.words(each.question)))

@@ -55,26 +55,30 @@ class Grouper:
                     )
                     await store.write(gaps.group, space, *places)
 
-    async def close_answered(self, count: int) -> None:
+    async def close_answered(self, count: int, own: str = "") -> None:
         """Search again for the questions of the top gaps, unless nothing has changed since."""
         store = self.store
         generation = (await store.read(state.get)).generation
         while due := [
             gap
-            for gap in await store.read(gaps.ranked, count, only_public=False)
+            for gap in await store.read(gaps.ranked, count, only_public=False, own=own)
             if gap.checked != generation
         ]:
             for gap in due:
-                while await self._closes_some(gap.id, generation):
-                    pass
-                await store.write(gaps.mark_checked, gap.id, generation)
+                await self.check(gap.id, generation)
 
-    async def find_likely_pages(self, count: int) -> None:
+    async def check(self, gap: int, generation: str) -> None:
+        """Close those of one gap's questions that now find an answer."""
+        while await self._closes_some(gap, generation):
+            pass
+        await self.store.write(gaps.mark_checked, gap, generation)
+
+    async def find_likely_pages(self, count: int, own: str = "") -> None:
         """For each of the top gaps, look for a page that answers it after all."""
         store, pipeline = self.store, self.answerer.pipeline
-        top = await store.read(gaps.ranked, count, only_public=False)
+        top = await store.read(gaps.ranked, count, only_public=False, own=own)
         for gap in (each for each in top if each.likely_pages is None):
-            for miss in await store.read(gaps.misses, gap.id, 1):
+            for miss in await store.read(gaps.misses, gap.id, 1, own):
                 shown = {each.passage for each in miss.used("cited") if miss.status == "answered"}
                 asked = miss.trace.query, miss.readers, shown
                 if nearest := await likely_pages.nearest_sentence(pipeline, *asked):

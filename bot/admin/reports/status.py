@@ -19,7 +19,7 @@ from knowledge.access import Reader
 from knowledge.base import KnowledgeBase
 from knowledge.catalog import Catalog, documents, rules, sources, state
 from knowledge.catalog.coverage import Shortfall
-from knowledge.catalog.sources import SourceStatus
+from knowledge.catalog.sources import SourceStatus, SyncProgress
 
 _FAILURES_IN_CHAT = 10
 
@@ -42,6 +42,9 @@ class SourceHealth:
     problems: list[str]
     remarks: list[str]
     """What the bot does not know of it, although nothing went wrong."""
+    status: SourceStatus
+    """Nothing in it is checked for any reader."""
+    progress: SyncProgress | None
 
 
 @dataclass(frozen=True)
@@ -74,27 +77,26 @@ class StatusReporter:
 
     async def health(self, viewer: Reader | None) -> list[SourceHealth]:
         """A `viewer` sees the names only of files that they may read. None is for the shell."""
-        found = []
-        for name in self.sources:
-            status = await self.base.catalog.read(sources.status, name)
-            size = f"{counted(status.documents, 'document')}, {counted(status.passages, 'passage')}"
-            when = f"synced {ago(status.synced_at)}" if status.synced_at else "never synced"
-            if status.time_left:
-                when = f"syncing now, {status.time_left}"
-            problems = [
-                *_problems(name, status, in_shell=viewer is None),
-                *await self._failed_files(name, status, viewer),
-            ]
-            remarks = await self.remarks(name, status, viewer)
-            found.append(SourceHealth(name, f"{size}, {when}", problems, remarks))
-        return found
+        return [await self.health_of(name, viewer) for name in self.sources]
+
+    async def health_of(self, name: str, viewer: Reader | None) -> SourceHealth:
+        status = await self.base.catalog.read(sources.status, name)
+        size = f"{counted(status.documents, 'document')}, {counted(status.passages, 'passage')}"
+        when = f"synced {ago(status.synced_at)}" if status.synced_at else "never synced"
+        if status.time_left:
+            when = f"syncing now, {status.time_left}"
+        problems = [*_problems(status), *await self._failed_files(name, status, viewer)]
+        remarks = await self.remarks(name, status, viewer)
+        progress = await self.base.catalog.read(sources.progress, name)
+        return SourceHealth(name, f"{size}, {when}", problems, remarks, status, progress)
 
     async def describe(self, viewer: Reader | None) -> str:
         """The report as Markdown. `viewer` is as for `health`."""
         lines = []
         for each in await self.health(viewer):
             lines.append(f"- {each.name}: {each.summary}")
-            lines += [f"  - {text}" for text in (*each.problems, *each.remarks)]
+            waiting = _to_confirm(each.name, each.status, in_shell=viewer is None)
+            lines += [f"  - {text}" for text in (*each.problems, *waiting, *each.remarks)]
         models = ", ".join(f"{role} {name}" for role, name in self.models.items())
         return "\n\n".join(
             ["\n".join(lines) or "No sources.", f"Models: {models}", *await self.notices()]
@@ -157,7 +159,7 @@ async def idle_restrictions(
     return found
 
 
-def _problems(name: str, status: SourceStatus, *, in_shell: bool) -> Iterator[str]:
+def _problems(status: SourceStatus) -> Iterator[str]:
     if status.is_paused:
         yield "Its schedule is paused."
     if status.error:
@@ -166,6 +168,12 @@ def _problems(name: str, status: SourceStatus, *, in_shell: bool) -> Iterator[st
         yield f"The last sweep of permissions failed: {status.sweep_error}"
     if status.is_withheld:
         yield "All of its pages are withheld, until its permissions have been read again."
+    for doubt, count in status.doubts.items():
+        yield f"{counted(count, 'document')} hidden from some or all readers: {doubt}."
+
+
+def _to_confirm(name: str, status: SourceStatus, *, in_shell: bool) -> Iterator[str]:
+    """The commands that settle its held pages. The web pages have buttons instead."""
     if status.held:
         advice = f"`sync {name} --confirm-removals` deletes them"
         yield f"{counted(status.held, 'missing document')} kept but not cited. {advice}."
@@ -173,8 +181,6 @@ def _problems(name: str, status: SourceStatus, *, in_shell: bool) -> Iterator[st
         yield wording.withheld(name, len(status.unconfirmed))
         if in_shell:
             yield from (f"`{path}` is withheld." for path in status.unconfirmed)
-    for doubt, count in status.doubts.items():
-        yield f"{counted(count, 'document')} hidden from some or all readers: {doubt}."
 
 
 def describe_counts(counts: Mapping[str, int]) -> str:

@@ -2,56 +2,99 @@
 
 from dataclasses import dataclass, replace
 
+from sqlalchemy import Connection
+
+from bot.answer import reasons
 from bot.answer.explain import Explanation, explain_answer
 from bot.answer.log import AnswerLog
-from bot.store import Store, disclosure
+from bot.store import answers, disclosure, feedback, versions
 from bot.store.answers import StoredAnswer
+from bot.store.versions import Version
 from knowledge.access import Reader
-
-_LISTED = 100
 
 
 @dataclass(frozen=True)
-class Summary:
-    """One row of the list of traces."""
+class Votes:
+    """What people thought of an answer."""
 
-    id: str
-    question: str
-    status: str
-    created_at: float
-    milliseconds: int
-
-    @classmethod
-    def of(cls, stored: StoredAnswer) -> "Summary":
-        return cls(
-            stored.id, stored.question, stored.status, stored.created_at, stored.milliseconds
-        )
+    helpful: int
+    unhelpful: int
+    reasons: list[str]
+    """Those that this reader may see."""
 
 
 @dataclass(frozen=True)
 class Traced:
     """One stored answer, with its text and an explanation of how it was made."""
 
-    summary: Summary
+    question: str
+    outcome: str
+    created_at: float
     text: str | None
+    """None if it was withdrawn, or this reader may not see it."""
+    is_out_of_date: bool
+    """Its passages have changed, and nothing has corrected it."""
+    earlier: list[Version]
+    """Oldest first. One that this reader may not see has no text."""
+    votes: Votes
     explanation: Explanation
 
 
-async def latest(store: Store) -> list[Summary]:
-    return list(map(Summary.of, await store.read(disclosure.latest, _LISTED)))
-
-
-async def one(store: Store, log: AnswerLog, reader: Reader, key: str) -> Traced | None:
+async def one(log: AnswerLog, reader: Reader, key: str, own: str = "") -> Traced | None:
     """The trace of one answer. None if there is none that this reader may see."""
     stored = await log.load(key) if key.isalnum() else None
-    if not stored or not await store.read(disclosure.may_show, stored):
+    if not stored or not await log.store.read(disclosure.may_show, stored, own):
         return None
     found = await explain_answer(log, stored, (reader,))
-    is_open = True
-    if stored.privacy != "public" and stored.trace.query != stored.question:
-        # It may hold the questions before this one, which nobody agreed to share.
-        found, is_open = replace(found, query=None, steps=[]), not stored.is_by_model
-    if stored.privacy != "public" and stored.intent == "thread_summary":
-        is_open = False  # Many ask for that in the same words, each about another private thread.
-    answer = await log.restore(stored, (reader,)) if is_open else None
-    return Traced(Summary.of(stored), answer.text if answer else None, found)
+    is_secluded = stored.privacy != "public" and stored.asker != own
+    # Its query may hold the questions before this one, which nobody agreed to share.
+    has_private_context = is_secluded and stored.trace.query != stored.question
+    if has_private_context:
+        found = replace(found, query=None, steps=[])
+    # Many ask for a summary in the same words, each about another private thread.
+    is_closed = is_secluded and stored.intent == "thread_summary"
+    is_current = bool(await log.restore(stored, (reader,)))
+
+    def read(db: Connection) -> tuple[str, list[Version], Votes]:
+        def checked(version: Version, *, is_current: bool = False) -> Version:
+            is_shown = is_current or _may_read(db, log, reader, stored, version)
+            if is_closed or (has_private_context and version.is_by_model):
+                is_shown = False
+            return replace(version, text=version.text if is_shown else "", pages=[])
+
+        earlier = [checked(each) for each in versions.earlier(db, key)]
+        text = checked(Version.of(stored), is_current=is_current).text
+        return text, earlier, _votes(db, log, reader, stored, own)
+
+    text, earlier, votes = await log.store.read(read)
+    outcome = reasons.outcome(stored.status, is_unsure=stored.is_unsure)
+    is_out_of_date = bool(text) and not is_current
+    facts = stored.question, outcome, stored.created_at
+    return Traced(*facts, text or None, is_out_of_date, earlier, votes, found)
+
+
+def _may_read(
+    db: Connection, log: AnswerLog, reader: Reader, stored: StoredAnswer, version: Version
+) -> bool:
+    """Its words may since have been cut from a page, so that the page could be opened to more.
+
+    So the reader must pass the rules that its pages had then, as well as those that they have now.
+    """
+    sources = log.sources.with_verified
+    if not version.text or not answers.may_see(db, version.pages, (reader,), sources):
+        return False
+    if any(theirs <= reader for theirs in stored.readers):
+        return True
+    if version.rules is None:
+        return False
+    return log.scopes.read(db, (reader,), sources).rule_ids >= {*version.rules}
+
+
+def _votes(db: Connection, log: AnswerLog, reader: Reader, stored: StoredAnswer, own: str) -> Votes:
+    """A reason may quote any version of the answer."""
+    votes, pages = feedback.votes_on(db, stored.id), stored.rests_on | stored.pages("lost")
+    is_shared = stored.privacy != "private" or stored.asker == own
+    is_open = is_shared and answers.may_see(db, pages, (reader,), log.sources.with_verified)
+    helpful = sum(each.is_helpful for each in votes)
+    told = [each.reason for each in votes if each.reason and is_open]
+    return Votes(helpful, len(votes) - helpful, told)

@@ -18,6 +18,7 @@ class Press:
     """A pressed button, with who pressed it and the answer that it belongs to."""
 
     platform: Platform
+    """Where others are written to."""
     message: ButtonPress
     presser: Viewer
     stored: StoredAnswer

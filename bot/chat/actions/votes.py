@@ -5,10 +5,14 @@ from bot.chat.actions.press import NOT_YOURS, Press
 from bot.chat.platform import Button, Field, Reply
 from bot.store import Store, answers, feedback
 
+COUNTED = Reply("Thanks. I've counted your vote.")
+SENT = Reply("Thanks. The admins will see it, without your name.", closes=True)
+SHARED = Reply("The admins will see your question among the wiki's gaps, without your name.")
+
 
 async def helpful(store: Store, press: Press) -> Reply:
     await store.write(feedback.vote, press.stored.id, press.giver, helpful=True)
-    return Reply("Thanks. I've counted your vote.")
+    return COUNTED
 
 
 async def unhelpful(store: Store, press: Press) -> Reply:
@@ -16,18 +20,24 @@ async def unhelpful(store: Store, press: Press) -> Reply:
 
     A platform that asks for the reason itself sends it with the vote.
     """
-    key = press.stored.id
+    key, is_private = press.stored.id, press.stored.privacy == "private"
     await store.write(feedback.vote, key, press.giver, helpful=False, reason=press.typed)
-    if press.stored.privacy != "private":
-        offer = "If you like, tell the admins why. They won't see your name."
-    elif press.is_by_asker:
+    if is_private and not press.is_by_asker:
+        return Reply(COUNTED.text, buttons=(buttons.ask_a_person(key),))
+    return asking_why(key, is_private=is_private, typed=press.typed)
+
+
+def asking_why(answer_id: str, *, is_private: bool, typed: str = "") -> Reply:
+    offer = "If you like, tell the admins why. They won't see your name."
+    if is_private:
         offer = "If you like, send the admins your question and a reason, without your name."
-    else:
-        return Reply("Thanks. I've counted your vote.", buttons=(buttons.ask_a_person(key),))
     return Reply(
-        f"Thanks. I've counted your vote. {offer}",
-        field=Field("What was wrong or missing?", press.typed),
-        buttons=(Button("Send to the admins", "reason", key), buttons.ask_a_person(key)),
+        f"{COUNTED.text} {offer}",
+        field=Field("What was wrong or missing?", typed),
+        buttons=(
+            Button("Send to the admins", "reason", answer_id),
+            buttons.ask_a_person(answer_id),
+        ),
     )
 
 
@@ -36,11 +46,11 @@ async def reason(store: Store, press: Press) -> Reply:
     await store.write(feedback.vote, key, press.giver, helpful=False, reason=press.typed)
     if press.is_by_asker:
         await store.write(answers.share, key)
-    return Reply("Thanks. The admins will see it, without your name.", closes=True)
+    return SENT
 
 
 async def share(store: Store, press: Press) -> Reply:
     if not press.is_by_asker:
         return NOT_YOURS
     await store.write(answers.share, press.stored.id)
-    return Reply("The admins will see your question among the wiki's gaps, without your name.")
+    return SHARED

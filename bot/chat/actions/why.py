@@ -10,12 +10,13 @@ from bot.chat.platform import Reply
 async def why(log: AnswerLog, press: Press) -> Reply:
     """Explain how an answer was made, with only such passages as the presser may read."""
     found = await explain_answer(log, press.stored, (press.presser.reader,))
-    lines = [f"**Searched for:** {wording.literal(found.query, 500)}"] if found.query else []
+    lines = [found.why, ""]
+    lines += [f"**Searched for:** {wording.literal(found.query, 500)}"] if found.query else []
     lines += [f"{n}. {wording.literal(step)}" for n, step in enumerate(found.steps, 1)]
-    lines += ["", "**Passages, with their scores:**" if found.passages else "**Passages:** none"]
-    lines += [
-        f"- {hit.score:.2f} {wording.linked(wording.place(hit), hit.url)}: {fate}"
-        for hit, fate in found.passages
-    ]
+    lines += ["", "**Passages:**" if found.passages else "**Passages:** none"]
+    for each in found.passages:
+        hit = each.hit
+        relevance = f" (relevance {hit.relevance:.2f} of 1)" if hit.relevance else ""
+        lines.append(f"- {wording.linked(wording.place(hit), hit.url)}: {each.fate}{relevance}")
     facts = (f"**{name}:** {fact}" for name, fact in found.facts.items())
     return Reply("\n".join([*lines, "", *facts]).strip())

@@ -1,0 +1,105 @@
+"""The buttons under an answer on the Ask page. They do what the same buttons do in chat."""
+
+from dataclasses import dataclass
+
+from bot.answer.wording import literal
+from bot.chat.actions import votes
+from bot.chat.actions.handover import Handover
+from bot.chat.actions.press import MAX_TYPED, Press
+from bot.chat.messages import ButtonPress
+from bot.chat.platform import Button, Field, Platform, Reply
+from bot.store import answers, feedback, sessions
+from bot.store.answers import StoredAnswer
+from bot.store.replies import SentReply
+from bot.web.pages.visit import Notice, Visitor
+from knowledge.errors import UsageError
+
+_NO_CHAT = "I can write to people only if your sign-in link came from Slack or Teams."
+
+
+@dataclass(frozen=True)
+class Actions:
+    """Does what a button stands for. The caller has made sure that the answer is the visitor's."""
+
+    handover: Handover
+
+    def offers(self, action: str, stored: StoredAnswer) -> bool:
+        """The page explains every answer by itself. A sensitive one must be asked for in chat."""
+        return action != "why" and (stored.is_released or action.startswith("person"))
+
+    async def press(
+        self, visitor: Visitor, stored: StoredAnswer, pressed: str, note: str = ""
+    ) -> Notice:
+        """`pressed` is the action, and after a space whatever else it needs."""
+        action, _, argument = pressed.partition(" ")
+        if len(note) > MAX_TYPED:
+            raise UsageError(
+                f"The note has {len(note):,} characters, and the limit is {MAX_TYPED:,}."
+            )
+        reply = None
+        if self.offers(action, stored):
+            reply = await self._vote(visitor, stored, action, note)
+            if not reply and visitor.platform:
+                press = _press(visitor, visitor.platform, stored, argument, note)
+                reply = await self._through_chat(action, press)
+            elif not reply:
+                reply = self._without_chat(action, stored)
+        if not reply:
+            raise UsageError("That answer has no such button.")
+        return Notice.of(reply, stored.id)
+
+    async def _vote(
+        self, visitor: Visitor, stored: StoredAnswer, action: str, note: str
+    ) -> Reply | None:
+        store, key = self.handover.store, stored.id
+        if action in ("helpful", "unhelpful", "reason"):
+            giver, is_helpful = visitor.person or visitor.asker, action == "helpful"
+            await store.write(feedback.vote, key, giver, helpful=is_helpful, reason=note)
+        if action in ("reason", "share"):
+            await store.write(answers.share, key)
+        if action == "unhelpful":
+            return votes.asking_why(key, is_private=stored.privacy == "private")
+        return {"helpful": votes.COUNTED, "reason": votes.SENT, "share": votes.SHARED}.get(action)
+
+    async def _through_chat(self, action: str, press: Press) -> Reply | None:
+        handover = self.handover
+        handlers = {
+            "person": handover.ask_a_person,
+            "person_agreed": handover.share_with_experts,
+            "wrong": handover.what_is_wrong,
+            "wrong_note": handover.tell_the_owner,
+        }
+        return await handlers[action](press) if action in handlers else None
+
+    def _without_chat(self, action: str, stored: StoredAnswer) -> Reply | None:
+        """A link from the shell does not prove who holds it, so nothing is sent in their name."""
+        if action == "wrong":
+            return Reply(
+                "Your note goes to the admins, with your question and without your name.",
+                field=Field("What is wrong with it?"),
+                buttons=(Button("Send to the admins", "reason", stored.id),),
+            )
+        if action != "person":
+            return None
+        experts = self.handover.sources.experts
+        near = {source for source, _ in stored.pages("cited", "closest", "nearest")}
+        named = [each for name in near for each in experts.get(name, ())]
+        named = named or [each for names in experts.values() for each in names]
+        whom = ", ".join(literal(each.removeprefix("user:")) for each in dict.fromkeys(named))
+        if whom := whom or self.handover.help_contact.rstrip("."):
+            return Reply(f"You can ask {whom}. {_NO_CHAT}")
+        return Reply(
+            "No experts are named for this. The settings can give each source its `experts`."
+        )
+
+
+def _press(
+    visitor: Visitor, platform: Platform, stored: StoredAnswer, argument: str, note: str
+) -> Press:
+    """As if the answer stood in a direct message."""
+    asker = stored.asker.partition(":")[2]
+    message = ButtonPress(
+        platform=sessions.WEB, channel="", asker=asker, text=note, action="", value=stored.id
+    )
+    sent = SentReply(message, stored.created_at, "", "", "")
+    return Press(platform, message, visitor.viewer, stored, sent, argument)

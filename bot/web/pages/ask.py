@@ -1,0 +1,166 @@
+"""The Ask page."""
+
+import asyncio
+import re
+import uuid
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from fastapi import Response
+from markupsafe import escape
+
+from bot.answer.intents import abilities
+from bot.answer.log import AnswerLog
+from bot.answer.pipeline import NOBODY, Watcher
+from bot.answer.types import Question
+from bot.store import answers
+from bot.store.answers import StoredAnswer
+from bot.web import events, markdown, rendering
+from bot.web.pages.actions import Actions
+from bot.web.pages.conversation import Conversation
+from bot.web.pages.door import set_cookie
+from bot.web.pages.gaps import GapPages
+from bot.web.pages.visit import NotFoundError, Notice, Visit
+from bot.web.tasks import Tasks
+from knowledge.catalog import sources
+from knowledge.errors import FootnoteError, NothingIndexedError
+
+_CURRENT = "footnote_conversation"
+_ID = re.compile("[0-9a-f]{32}")
+_TURNS_SHOWN = 20
+
+Work = Callable[[Watcher], Coroutine[Any, Any, StoredAnswer | Notice]]
+
+
+@dataclass(frozen=True)
+class AskPage:
+    """Shows a conversation, and takes its questions and the presses of its buttons."""
+
+    log: AnswerLog
+    actions: Actions
+    gaps: GapPages
+    tasks: Tasks
+
+    async def current(self, visit: Visit) -> Response:
+        """The conversation that this browser was last in."""
+        return await self._show(
+            visit, self._conversation(visit, visit.request.cookies.get(_CURRENT, ""))
+        )
+
+    async def new(self, visit: Visit) -> Response:
+        return await visit.go(_path(self._conversation(visit, "")))
+
+    async def one(self, visit: Visit) -> Response:
+        if not _ID.fullmatch(visit.path("key")):
+            raise NotFoundError
+        return await self._show(visit, self._conversation(visit, visit.path("key")))
+
+    async def ask(self, visit: Visit) -> Response:
+        """The answer is finished and stored even if the browser leaves meanwhile."""
+        key = visit.typed("conversation") or visit.request.cookies.get(_CURRENT, "")
+        conversation = self._conversation(visit, key)
+        gates = await visit.services.answerer.admit_program()
+        work: Work
+        if earlier := visit.typed("deeper") or visit.typed("again"):
+            work = partial(conversation.ask_again, earlier, gates, deep="deeper" in visit.form)
+        else:
+            work = partial(conversation.say, Question(visit.typed("question")).text, gates)
+        pieces, is_streamed = events.Pieces(), events.are_wanted(visit.request)
+        working = self.tasks.start(work(events.watcher(pieces) if is_streamed else NOBODY))
+        working.add_done_callback(lambda _: pieces.put_nowait(None))
+        if is_streamed:
+            response: Response = events.response(self._events(visit, conversation, pieces, working))
+        else:
+            said = self._noted(visit, await asyncio.shield(working))
+            response = await visit.go(_path(conversation), said if isinstance(said, Notice) else "")
+        set_cookie(visit.services, response, _CURRENT, conversation.id, None)
+        return response
+
+    async def press(self, visit: Visit) -> Response:
+        stored = await self.log.load(visit.path("key"))
+        if not stored or stored.asker != visit.visitor.asker:
+            raise NotFoundError("I no longer have that answer. Please ask again.")
+        notice = await self.actions.press(
+            visit.visitor, stored, visit.typed("action"), visit.typed("note")
+        )
+        self.gaps.freshen(visit.visitor.asker)
+        return await visit.back(notice)
+
+    def _conversation(self, visit: Visit, key: str) -> Conversation:
+        key = key if _ID.fullmatch(key) else uuid.uuid4().hex
+        return Conversation(visit.services.answerer, self.log, self.actions, visit.visitor, key)
+
+    def _noted(self, visit: Visit, said: StoredAnswer | Notice) -> StoredAnswer | Notice:
+        """Have a miss among the gaps by the time that its asker looks there."""
+        if isinstance(said, StoredAnswer) and said.status == "declined":
+            self.gaps.freshen(visit.visitor.asker)
+        return said
+
+    async def _show(self, visit: Visit, conversation: Conversation) -> Response:
+        services, given = visit.services, await conversation.answers()
+        end = max(len(given) - (visit.page_number - 1) * _TURNS_SHOWN, 0)
+        start = max(end - _TURNS_SHOWN, 0)
+        path = _path(conversation)
+        response = await visit.page(
+            "ask.html",
+            here=f"{path}?page={visit.page_number}" if visit.page_number > 1 else path,
+            path=path,
+            conversation=conversation.id,
+            turns=[await conversation.turn(each) for each in given[start:end]],
+            page=visit.page_number,
+            has_earlier=start > 0,
+            examples=[] if given else await _examples(visit),
+            recent=[]
+            if given
+            else await services.store.read(answers.conversations, visit.visitor.asker),
+            first_syncs=await services.store.read(sources.first_syncs, services.sources.names),
+        )
+        set_cookie(services, response, _CURRENT, conversation.id, None)
+        return response
+
+    async def _events(
+        self,
+        visit: Visit,
+        conversation: Conversation,
+        pieces: events.Pieces,
+        working: asyncio.Task[StoredAnswer | Notice],
+    ) -> AsyncIterator[str]:
+        """`step` and `draft` while it is written, and then `done`. Each holds HTML."""
+        written, turn, notice = "", None, None
+        while piece := await pieces.get():
+            name, text = piece
+            if name == "step":
+                yield events.event("step", {"html": escape(text)})
+            else:
+                written += text
+                yield events.event(
+                    "draft", {"html": await asyncio.to_thread(markdown.answer, written)}
+                )
+        try:
+            said = self._noted(visit, working.result())
+            if isinstance(said, Notice):
+                notice = said
+            else:
+                turn = await conversation.turn(said)
+        except FootnoteError as error:
+            notice = Notice(str(error), 503)
+        shared = visit.shared(_path(conversation), notice)
+        html = await rendering.html(
+            visit.request, "turn.html", turn=turn, conversation=conversation.id, **shared
+        )
+        yield events.event("done", {"html": html})
+
+
+async def _examples(visit: Visit) -> list[str]:
+    pipeline = visit.services.answerer.pipeline
+    with suppress(NothingIndexedError):
+        scope = await pipeline.search.scopes.of((visit.visitor.reader,), pipeline.sources)
+        return list((await visit.services.store.read(abilities.example_questions, scope)).values())
+    return []
+
+
+def _path(conversation: Conversation) -> str:
+    return f"/conversations/{conversation.id}"

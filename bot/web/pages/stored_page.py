@@ -1,0 +1,81 @@
+"""A page as Footnote has stored it, for a citation that has no address in a wiki."""
+
+from dataclasses import dataclass
+
+from fastapi import Response
+from sqlalchemy import Connection
+
+from bot.admin.commands import retire as commands
+from bot.teaching import telling
+from bot.web.pages.paging import Page
+from bot.web.pages.sources import reading
+from bot.web.pages.visit import NotFoundError, Visit
+from knowledge.catalog import documents, inventory, passages
+from knowledge.catalog.documents import PageSummary
+from knowledge.catalog.inventory import Entry
+from knowledge.document import VERIFIED, Hit, PageKey
+
+_PASSAGES = 100
+_ALL = 10**9
+_NO_SUCH_PAGE = "There is no such page, or you may not read it."
+
+
+@dataclass(frozen=True)
+class StoredPage:
+    """Some of a page's passages, which have been checked for the visitor."""
+
+    summary: PageSummary
+    entry: Entry
+    part: Page[str]
+    hits: list[Hit]
+    is_retired: bool
+    successor: PageSummary | None
+    has_marked: bool
+
+
+async def show(visit: Visit) -> Response:
+    key, marked = (visit.query("source"), visit.query("id")), visit.query("passage")
+    audience, names = (visit.visitor.reader,), visit.services.sources.with_verified
+
+    def read(db: Connection) -> StoredPage:
+        if not (summary := documents.summaries(db, [key], audience, names).get(key)):
+            raise NotFoundError(_NO_SUCH_PAGE)
+        scope = visit.services.answerer.pipeline.search.scopes.read(db, audience, names)
+        ids, retired = passages.ids_of(db, key, _ALL), scope.steering.retired
+        number = ids.index(marked) // _PASSAGES + 1 if marked in ids else visit.page_number
+        part = Page.of(ids, number, _PASSAGES)
+        # Not through the scope, which leaves out retired pages.
+        readable = passages.readable(db, part.items, scope.rule_ids, scope.sources)
+        new = [each for each in [retired.get(key)] if each]
+        successor = next(iter(documents.summaries(db, new, audience, names).values()), None)
+        hits = [readable[each] for each in part.items if each in readable]
+        if not (entries := inventory.entries(db, key[0], [key[1]])):
+            raise NotFoundError(_NO_SUCH_PAGE)
+        return StoredPage(summary, entries[0], part, hits, key in retired, successor, marked in ids)
+
+    return await visit.page(
+        "stored_page.html",
+        found=await visit.services.store.read(read),
+        marked=marked,
+        is_verified=key[0] == VERIFIED,
+        readers=telling.readers,
+        reading=reading,
+    )
+
+
+async def retire(visit: Visit) -> Response:
+    context, instead = visit.as_admin, visit.typed("instead")
+    page, new = await _page(visit), await context.readable_page(instead) if instead else None
+    return await visit.back(await commands.retire_page(context, page, new))
+
+
+async def unretire(visit: Visit) -> Response:
+    return await visit.back(await commands.unretire_page(visit.as_admin, await _page(visit)))
+
+
+async def _page(visit: Visit) -> PageKey:
+    key, services = (visit.typed("source"), visit.form.get("id", "")), visit.services
+    audience = (visit.visitor.reader,)
+    if not await services.store.read(documents.summaries, [key], audience, services.sources.names):
+        raise NotFoundError(_NO_SUCH_PAGE)
+    return key

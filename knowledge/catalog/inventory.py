@@ -1,0 +1,88 @@
+"""A source's documents, listed for one reader: who may read each, and how it was read."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from knowledge import access
+from knowledge.access import Reader, Rule
+from knowledge.catalog import documents as stored
+from knowledge.catalog import rules, withheld
+from knowledge.catalog.tables import documents, passages
+from knowledge.catalog.tables import rules as rules_table
+from knowledge.document import FROM_A_SCAN
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One document of the list."""
+
+    id: str
+    title: str
+    path: str
+    updated_at: float | None
+    rule: Rule
+    passages: int
+    has_scans: bool
+    unread: list[str]
+
+
+def readable_ids(db: Connection, source: str, rule_ids: Collection[str], words: str) -> list[str]:
+    """Those under these rules whose title or path holds the words, in the order of their paths."""
+    these = select(*documents.c["id", "rule_id"]).where(documents.c.source == source)
+    if words:
+        title, path = (
+            each.icontains(words, autoescape=True) for each in documents.c["title", "path"]
+        )
+        these = these.where(title | path)
+    rows = db.execute(these.order_by(documents.c.path, documents.c.id))
+    return [row.id for row in rows if row.rule_id in rule_ids]
+
+
+def entries(db: Connection, source: str, ids: Collection[str]) -> list[Entry]:
+    """Nothing is checked for any reader."""
+    places: dict[str, list[list[str]]] = {key: [] for key in ids}
+    its = passages.c.source == source, passages.c.document.in_(ids)
+    for key, headings in db.execute(select(*passages.c["document", "headings"]).where(*its)):
+        places[key].append(headings)
+    rows = db.execute(
+        select(*documents.c["id", "title", "path", "updated_at", "unread"], rules_table.c.layers)
+        .join(rules_table, rules_table.c.id == documents.c.rule_id)
+        .where(documents.c.source == source, documents.c.id.in_(ids))
+        .order_by(documents.c.path, documents.c.id)
+    )
+    return [
+        Entry(
+            row.id,
+            row.title,
+            row.path,
+            row.updated_at,
+            access.load_rule(row.layers),
+            len(places[row.id]),
+            any(each.endswith(FROM_A_SCAN) for headings in places[row.id] for each in headings),
+            row.unread or [],
+        )
+        for row in rows
+    ]
+
+
+def missing_paths(db: Connection, source: str, reader: Reader) -> list[str]:
+    """Of the documents that have left the source and are held, those that the reader could read."""
+    paths = stored.paths(db, source, held=True)
+    ruled = rules.for_paths(db, source, paths)
+    return sorted(paths[key][0] for key in paths if access.allows(ruled[key], (reader,)))
+
+
+def withheld_paths(db: Connection, source: str, reader: Reader) -> list[str]:
+    """Of the pages that may have left a restriction, those that the reader could read under it."""
+    suspicions, waiting = withheld.of(db, source), set(withheld.paths(db, source))
+    policy = rules.policy_of(db, source)
+    return sorted(
+        path
+        for key, (path, *aliases) in (stored.paths(db, source) if waiting else {}).items()
+        if key in suspicions
+        and path in waiting
+        and access.allows(suspicions[key].rule, (reader,))
+        and access.allows(policy.rule_for(path, None, tuple(aliases)), (reader,))
+    )

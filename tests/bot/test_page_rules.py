@@ -1,0 +1,225 @@
+"""What the web pages show to whom, and what their forms change, through real HTTP."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from bot.answer.log import Asked, to_stored
+from bot.answer.types import Question
+from bot.store import answers, gaps
+from knowledge.catalog import state
+from tests.company import changes
+from tests.visitors import answer_id, pages_of, text_of
+
+LEAVE = "How much annual leave do employees get?"
+PAY = "What is the salary band for senior engineers?"
+FERRETS = "Can I bring a ferret to the zeppelin?"
+PAGES = {f"notes/{n}.md": f"# Note {n}\n\nRoom {n} has a window.\n" for n in range(25)}
+
+
+@pytest.fixture
+async def sign_in(chat):
+    async with pages_of(chat.app, chat) as sign_in:
+        yield sign_in
+
+
+@pytest.fixture
+async def ana(sign_in):
+    return await sign_in("ana")
+
+
+async def test_every_change_needs_an_admin_and_our_own_form_and_is_audited(company, sign_in, ana):
+    bo = await sign_in(email="bo@example.com")
+    await ana.ask(FERRETS)
+    page = {"source": "handbook", "id": "laptops.md"}
+    answer = {"question": FERRETS, "answer": "No ferrets.", "by": "ana@example.com"}
+    await ana.open("/gaps")
+    forms = {
+        "/gaps/1/dismiss": {},
+        "/gaps/1/restore": {},
+        "/gaps/1/assign": {"person": "eli@example.com", "asked": FERRETS},
+        "/gaps/1/answer": answer,
+        "/answers": answer | {"question": "Who waters the plants?"},
+        "/answers/1": answer | {"answer": "Only on a lead."},
+        "/answers/1/confirm": {},
+        "/answers/1/remove": {},
+        "/glossary": {"term": "PTO", "meaning": "annual leave"},
+        "/glossary/remove": {"old_term": "PTO", "old_meaning": "annual leave"},
+        "/glossary/undo": {},
+        "/sources/handbook/sync": {},
+        "/sources/handbook/confirm-removals": {},
+        "/page/retire": page,
+        "/page/unretire": page,
+    }
+    for path, fields in forms.items():
+        before = len(company.sql("SELECT * FROM audit"))
+        assert "Only an admin" in text_of(await bo.send(path, 403, **fields))
+        await ana.send(path, 403, **fields, token=bo.token)
+        for elsewhere in ({"Sec-Fetch-Site": "same-site"}, {"Origin": "https://evil.example"}):
+            sent = await ana.client.post(
+                path, data=fields | {"token": ana.token}, headers=elsewhere
+            )
+            assert sent.status_code == 403
+        assert len(company.sql("SELECT * FROM audit")) == before
+        await ana.send(path, **fields)
+        new = company.sql("SELECT actor FROM audit ORDER BY id")[before:]
+        assert new and {actor for (actor,) in new} == {"ana@example.com"}, path
+    assert not (await bo.open("/sources/handbook")).select("main form[method=post]")
+
+
+async def test_refused_form_comes_back_filled_in(ana):
+    fields = {"question": "Is there a gym?", "answer": "Yes, <b>two</b>.", "by": "ana"}
+    page = await ana.send("/answers", 422, back="/answers/new", **fields)
+    assert "address" in text_of(page.select_one(".problem"))
+    assert page.select_one("textarea").text == "Yes, <b>two</b>."
+    assert not (await ana.open("/answers/new")).select(".problem")
+    for elsewhere in ("//evil.example", "/\\evil.example", "https://evil.example"):
+        assert (await ana.send("/glossary/undo", 422, back=elsewhere)).select("#question")
+
+
+async def test_own_questions_are_gaps_and_traces_and_those_of_others_are_counted(sign_in, ana):
+    bo = await sign_in(email="bo@example.com")
+    key = answer_id(await ana.ask(FERRETS))
+    conversation = (await ana.open("/")).select_one("#turns")["data-address"]
+    assert "Questions1" in await ana.read("/dashboard")
+    for path in ("/dashboard", "/gaps", "/gaps/1", "/traces", "/traces?gap=1", f"/traces/{key}"):
+        assert "ferret" in await ana.read(path)
+    for path in ("/dashboard", "/gaps", "/traces", "/traces?q=ferret"):
+        seen = await bo.read(path)
+        assert "ferret" not in seen and "1 private question" in seen
+    assert "ferret" not in await bo.read(conversation)
+    for path in ("/gaps/1", f"/traces/{key}"):
+        await bo.open(path, 404)
+    await bo.send(f"/replies/{key}", 404, action="share")
+    await ana.send(f"/replies/{key}", action="share")
+    assert "ferret" in await bo.read("/gaps")
+
+
+async def test_gaps_and_traces_are_paged_searched_and_filtered(chat, ana):
+    declined = to_stored(Asked(asked := Question(FERRETS), "slack:U"), await chat.app.ask(asked))
+
+    def store(db):
+        now = state.get(db)
+        for n in range(61):
+            question = f"Is 100% of thing{n} here?"
+            own = replace(declined, id=f"a{n}", question=question, wording=question, created_at=n)
+            trace = replace(own.trace, degraded=["rerank"] * (n == 7))
+            answers.save(db, replace(own, privacy="public", is_unsure=n == 5, trace=trace))
+            gaps.group(db, now.collection.identity, {}, [(np.zeros(384), [own.id])])
+            gaps.change(db, n + 1, checked=now.generation, likely_pages=[])
+
+    await chat.app.store.write(store)
+    voted = answer_id(await ana.ask(LEAVE))
+    await ana.send(f"/replies/{voted}", action="reason", note="It is 30 <i>now</i>")
+
+    async def listed(query):
+        return re.findall(r"thing\d+|annual", text_of((await ana.open(f"/traces?{query}")).table))
+
+    assert len(await listed("")) == 50 and (await listed("page=2"))[-1] == "thing0"
+    assert await listed("q=THING42+100%25") == ["thing42"]
+    assert await listed("only=unsure") == ["thing5"]
+    assert await listed("only=fell-back") == ["thing7"]
+    assert await listed("only=down-voted") == ["annual"]
+    assert not {"annual", "thing5"} & {*await listed("only=declined&page=2")}
+    assert not (await ana.open("/traces?q=th_ng")).table
+    trace = await ana.read(f"/traces/{voted}")
+    assert "1 not helpful" in trace and "It is 30 <i>now</i>" in trace
+    assert re.search(r"confidence was 0\.\d+ on a scale from 0 to 1, and the threshold", trace)
+    seen, page = set(), await ana.open("/gaps")
+    while True:
+        seen |= set(re.findall(r"thing\d+", text_of(page)))
+        if not (more := page.select_one("[rel=next]")):
+            break
+        page = await ana.open(more["href"])
+    assert len(seen) == 61
+
+
+async def test_corrected_answer_shows_both_versions_until_its_page_is_purged(company, chat, ana):
+    [reply] = await chat.say("general", "bo", LEAVE)
+    path = f"/traces/{reply.reply.answer.id}"
+    await chat.click(reply, "bo", "Not helpful")
+    await ana.ask(LEAVE)
+    company.write({"leave.md": company.page("leave.md").read_text().replace("25", "28")})
+    await changes(chat.app)
+    await chat.correct()
+    trace = await ana.open(path)
+    assert "28 days" in text_of(trace.select_one(".answer"))
+    assert re.search("25 days.*1 vote against", text_of(trace.select_one(".earlier")))
+    turn = (await ana.open("/")).select_one(".turn")
+    assert "25 days" not in text_of(turn) and "Ask again" in text_of(turn)
+    assert "28 days" in text_of((await ana.send("/", again=answer_id(turn))).select(".turn")[-1])
+    company.page("leave.md").unlink()
+    await chat.command("ana", "purge handbook:leave.md")
+    await chat.correct()
+    assert not re.search("2[58] days", await ana.read(path) + await ana.read("/") + company.dump())
+
+
+async def test_forget_erases_a_conversation(company, chat, ana):
+    await ana.ask(FERRETS)
+    await chat.command("ana", "forget ana@example.com")
+    assert "ferret" not in company.dump() + await ana.read("/")
+
+
+async def test_source_shows_readers_formats_and_held_pages(company, chat, sign_in, ana):
+    shell = await sign_in()
+    rows = {
+        text_of(row.a): text_of(row)
+        for row in (await ana.open("/sources/handbook")).select("tr:has(a)")
+    }
+    assert "group:hr" in rows["Pay bands"] and "MD file, 1 passage." in rows["Laptops"]
+    seen = await shell.read("/sources/handbook")
+    assert "Pay bands" not in seen and "Not listed: 1 document" in seen
+    await shell.open("/page?source=handbook&id=hr-only/pay.md", 404)
+    await shell.send("/page/retire", 404, source="handbook", id="hr-only/pay.md")
+    company.write({"talk.key": b"PK"})
+    for name in PAGES:
+        company.page(name).unlink()
+    await chat.app.sync("handbook")
+    card = (await shell.open("/dashboard")).select_one(".source")
+    assert re.search(r"Skipped 1 file.*25 documents went missing.*notes/0\.md", text_of(card))
+    assert card.select_one('form[action="/sources/handbook/confirm-removals"]')
+
+
+async def test_withheld_pages_are_confirmed_with_a_button(company, chat, sign_in, ana):
+    shell = await sign_in()
+    company.page("hr-only").rename(company.page("people"))
+    await chat.app.sync("handbook")
+    assert "people/pay.md" in await ana.read("/dashboard")
+    seen = await shell.open("/dashboard")
+    assert "Withheld: 1 page" in text_of(seen) and "pay.md" not in text_of(seen)
+    await (await sign_in(email="bo@example.com")).send("/sources/handbook/confirm", 403)
+    await ana.send(seen.select_one('form[action$="/confirm"]')["action"])
+    assert "88,000" in text_of(await shell.ask(PAY))
+    assert ("confirm",) in company.sql("SELECT action FROM audit")
+
+
+async def test_provider_that_falls_back_is_on_the_dashboard(cohere, ana):
+    cohere.faults["rerank"].extend([500] * 9)
+    assert "reranker was unavailable" in text_of(await ana.ask(LEAVE))
+    assert "1 answer fell back" in await ana.read("/dashboard")
+
+
+async def test_person_is_asked_through_chat_only_for_a_link_from_chat(chat, sign_in, ana):
+    shell = await sign_in()
+    key = answer_id(await shell.ask(FERRETS))
+    assert "eli@example.com" in text_of(await shell.send(f"/replies/{key}", action="person"))
+    key = answer_id(await ana.ask(FERRETS))
+    offer = (await ana.send(f"/replies/{key}", action="person")).select_one(".offer")
+    assert not chat.in_channel("eli")
+    await ana.send(f"/replies/{key}", action=offer.button["value"])
+    assert "ferret" in chat.in_channel("eli")[0].text
+
+
+async def test_remarks_are_understood_as_in_chat(company, ana):
+    await ana.ask(LEAVE)
+    assert "25 days" not in text_of((await ana.ask("that's wrong")).select_one(".answer"))
+    assert company.sql("SELECT kind FROM feedback") == [("unhelpful",)]
+    assert len((await ana.send("/", question="thanks!")).select(".turn")) == 2
+
+
+async def test_sensitive_answer_is_not_given_without_an_expert(chat, ana):
+    await chat.command("ana", "sensitive money @eli")
+    turn = await ana.ask(PAY)
+    assert "An expert checks" in text_of(turn) and not re.search("88,000|don't seem", text_of(turn))

@@ -1,0 +1,71 @@
+"""The web pages of an app in this process, and visitors whose browsers run no script."""
+
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import httpx
+from bs4 import BeautifulSoup
+
+from bot import wiring
+from bot.store import sessions
+from bot.store.sessions import Holder
+from bot.web import server
+from bot.web.pages import page_routes
+from bot.web.tasks import Tasks
+
+
+@dataclass
+class Visitor:
+    client: httpx.AsyncClient
+    token: str
+
+    async def open(self, path, status=200):
+        return _parsed(await self.client.get(path), status)
+
+    async def read(self, path, status=200):
+        return text_of(await self.open(path, status))
+
+    async def send(self, path, status=200, **fields):
+        """Send a form, and return the page that the browser ends on."""
+        data = {"token": self.token, "back": "/", **fields}
+        return _parsed(await self.client.post(path, data=data), status)
+
+    async def ask(self, question, **more):
+        """Return the newest turn."""
+        return (await self.send("/", question=question, **more)).select(".turn")[-1]
+
+
+def text_of(element):
+    return " ".join(element.get_text().split())
+
+
+def answer_id(turn):
+    return turn.select_one('a[href^="/traces/"]')["href"].rpartition("/")[2]
+
+
+def _parsed(response, status):
+    assert response.status_code == status, response.text
+    return BeautifulSoup(response.text, "html.parser")
+
+
+@asynccontextmanager
+async def pages_of(app, chat):
+    """Gives a function that signs someone in: by `name` from chat, or else from the shell."""
+
+    async def sign_in(stack, port, name=None, *, email=None):
+        holder = Holder(f"{chat.name}:{name}" if name else "", email)
+        secret = await app.store.write(sessions.issue, "link", holder)
+        client = httpx.AsyncClient(
+            base_url=f"http://127.0.0.1:{port}", follow_redirects=True, verify=False, timeout=60
+        )
+        await stack.enter_async_context(client)
+        page = _parsed(await client.post("/sign-in", data={"token": secret, "next": "/"}), 200)
+        return Visitor(client, page.select_one("[name=token]")["value"])
+
+    services, handover = wiring.admin_services(app), wiring.handover(app)
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback((tasks := Tasks()).close)
+        routes = page_routes(services, app.answers, handover, {chat.name: chat}, tasks)
+        port = await stack.enter_async_context(server.serving("127.0.0.1", 0, routes))
+        yield partial(sign_in, stack, port)
