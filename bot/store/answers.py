@@ -25,7 +25,6 @@ Privacy = Literal["public", "private", "shared"]
 _ADD, _ADD_USES = insert(answers), insert(uses)
 _DROP = delete(answers).where(answers.c.id == bindparam("id"))
 _ONE = select(answers).where(answers.c.id == bindparam("id"))
-_USES = select(uses).where(uses.c.answer.in_(bindparam("ids", expanding=True))).order_by("position")
 
 
 @dataclass(frozen=True)
@@ -142,6 +141,11 @@ class StoredAnswer:
         return {each.page for each in self.used(*roles)}
 
 
+_USES = (
+    select(uses.c.answer, *(uses.c[each.name] for each in fields(Use)))
+    .where(uses.c.answer.in_(bindparam("ids", expanding=True)))
+    .order_by(uses.c.position)
+)
 _COLUMNS = [each.name for each in fields(StoredAnswer) if each.name in answers.c]
 _REVISED = (
     *("status", "text", "trace", "audience", "generation", "revised_at", "intent"),
@@ -207,8 +211,8 @@ def from_rows(db: Connection, rows: Sequence[Any]) -> list[StoredAnswer]:
     if not (ids := [row.id for row in rows]):
         return []
     used, reviewed = defaultdict(list), reviews.of(db, ids)
-    for row in db.execute(_USES, {"ids": ids}):
-        used[row.answer].append(Use(*(getattr(row, each.name) for each in fields(Use))))
+    for answer, *use in db.execute(_USES, {"ids": ids}):
+        used[answer].append(Use(*use))
     return [
         StoredAnswer(
             **{name: getattr(row, name) for name in _COLUMNS if name != "trace"},

@@ -84,7 +84,7 @@ answers = Table(
     "answers",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("created_at", Double, nullable=False, index=True),
+    Column("created_at", Double, nullable=False),
     Column("asker", Text, nullable=False),
     Column("audience", JSON, nullable=False),
     Column("question", Text, nullable=False),
@@ -92,7 +92,7 @@ answers = Table(
     Column("text", Text, nullable=False),
     Column("trace", JSON, nullable=False),
     Column("person", Text, nullable=False, server_default=""),
-    Column("wording", Text, nullable=False, server_default="", index=True),
+    Column("wording", Text, nullable=False, server_default=""),
     Column("privacy", Text, nullable=False, server_default="private"),
     Column("generation", Text, nullable=False, server_default=""),
     flag("is_by_model"),
@@ -108,7 +108,13 @@ answers = Table(
     Column("miss", Text),
     Column("gap", Integer),
     Column("conversation", Text, index=True),
-    Index("ix_answers_miss", "miss", "gap"),
+    # Each holds all that one report counts, so that the report need not read the wide rows.
+    Index(
+        "ix_answers_created_at",
+        *("created_at", "status", "cached", "input_tokens", "output_tokens", "milliseconds", "id"),
+    ),
+    Index("ix_answers_wording", "wording", "asker", "person", "privacy"),
+    Index("ix_answers_miss", "miss", "gap", "privacy", "asker", "person", "wording", "created_at"),
 )
 
 versions = Table(
@@ -147,7 +153,7 @@ uses = Table(
     Column("relevance", Double, nullable=False, server_default="0"),
     Column("quote_start", Integer, nullable=False, server_default="0"),
     Column("quote_end", Integer, nullable=False, server_default="0"),
-    Index("ix_uses_document", "source", "document", "role"),
+    Index("ix_uses_document", "source", "document", "role", "answer"),
 )
 
 corrections = Table(

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Text, case, cast, func, select
 
 from bot.store import tallies
 from bot.store.feedback import VOTES
@@ -24,17 +24,23 @@ class DayTotals:
 
 
 def by_day(db: Connection, since: float) -> dict[int, DayTotals]:
-    names = "created_at", "status", "cached", "input_tokens", "output_tokens", "milliseconds"
-    days: dict[int, DayTotals] = {}
-    for created_at, status, cached, read, written, milliseconds in db.execute(
-        select(*answers.c[names]).where(answers.c.created_at >= since)
-    ):
-        day = days.get(key := tallies.day(created_at)) or days.setdefault(key, DayTotals())
-        day.answered += status == "answered"
-        day.cached += cached
-        day.input_tokens += read
-        day.output_tokens += written
-        day.milliseconds.append(milliseconds)
+    """The days that have answers. The database sums up each, since rows are slow to fetch."""
+    at, days = answers.c.created_at, {}
+    sums = select(
+        func.count(case((answers.c.status == "answered", 1))),
+        func.count(case((answers.c.cached, 1))),
+        func.sum(answers.c.input_tokens),
+        func.sum(answers.c.output_tokens),
+        func.aggregate_strings(cast(answers.c.milliseconds, Text), " "),
+    )
+    while (first := db.scalar(select(func.min(at)).where(at >= since))) is not None:
+        day = int(first // tallies.DAY)
+        since = (day + 1) * tallies.DAY
+        answered, cached, read, written, times = db.execute(
+            sums.where(at >= first, at < since)
+        ).one()
+        if times:  # Or else they have expired just now.
+            days[day] = DayTotals(answered, cached, read, written, list(map(int, times.split())))
     return days
 
 
@@ -50,11 +56,14 @@ def votes(db: Connection, since: float) -> dict[str, int]:
 
 def citations(db: Connection, since: float) -> Counter[PageKey]:
     """How many answers cited each page."""
+    sure = select(answers.c.id).where(answers.c.created_at >= since, answers.c.status == "answered")
     counted = (
-        select(uses.c.source, uses.c.document, func.count(uses.c.answer.distinct()))
-        .join(answers, answers.c.id == uses.c.answer)
-        .where(answers.c.created_at >= since, uses.c.role == "cited")
-        .where(answers.c.status == "answered")
+        select(
+            uses.c.source,
+            uses.c.document,
+            func.count(case((uses.c.answer.in_(sure), uses.c.answer)).distinct()),
+        )
+        .where(uses.c.role == "cited")
         .group_by(uses.c.source, uses.c.document)
     )
-    return Counter({(row[0], row[1]): row[2] for row in db.execute(counted)})
+    return Counter({(row[0], row[1]): row[2] for row in db.execute(counted) if row[2]})

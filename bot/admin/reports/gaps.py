@@ -109,12 +109,13 @@ class GapReporter:
         *,
         dismissed: bool,
         own: str = "",
+        size: int = SHOWN,
     ) -> GapPage:
         """That page of the gaps as they stand, or else the last. `own` is as in `disclosure`."""
         ranked = gaps.ranked(db, None, only_public=False, dismissed=dismissed, own=own)
-        pages = max(-(-len(ranked) // SHOWN), 1)
+        pages = max(-(-len(ranked) // size), 1)
         number = min(number, pages)
-        these = ranked[(number - 1) * SHOWN : number * SHOWN]
+        these = ranked[(number - 1) * size : number * size]
         found = _read(db, these, audience, False, self.sources.with_verified, own)
         return GapPage(found, number, pages, gaps.private_misses(db, own), dismissed, len(ranked))
 

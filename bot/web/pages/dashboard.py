@@ -14,6 +14,7 @@ from bot.web.pages.gaps import GapPages
 from bot.web.pages.visit import Visit
 
 _PERIODS = ("7", "30", "90")
+_GAPS = 5
 
 
 async def show(gaps: GapPages, visit: Visit) -> Response:
@@ -21,7 +22,8 @@ async def show(gaps: GapPages, visit: Visit) -> Response:
     days = int(visit.query("days")) if visit.query("days") in _PERIODS else 30
     names, prices = services.sources.with_verified, services.settings.prices
     found, top = await asyncio.gather(
-        services.store.read(stats.read, names, prices, (reader,), days), gaps.read(visit)
+        services.store.read(stats.read, names, prices, (reader,), days),
+        gaps.read(visit, size=_GAPS),
     )
     return await visit.page(
         "dashboard.html",

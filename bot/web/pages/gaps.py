@@ -37,13 +37,15 @@ class GapPages:
             running = self._freshening[own] = self.tasks.start(work)
         return running
 
-    async def read(self, visit: Visit, page: int = 1, *, dismissed: bool = False) -> GapPage:
+    async def read(
+        self, visit: Visit, page: int = 1, *, dismissed: bool = False, size: int = SHOWN
+    ) -> GapPage:
         """The given page, or else the last one."""
         audience, own = (visit.visitor.reader,), visit.visitor.asker
         await asyncio.wait([self.freshen(own, page)], timeout=_PATIENCE)
         read_page = self.services.gaps.read_page
         return await self.services.store.read(
-            read_page, audience, page, dismissed=dismissed, own=own
+            read_page, audience, page, dismissed=dismissed, own=own, size=size
         )
 
     async def has_ungrouped(self) -> bool:

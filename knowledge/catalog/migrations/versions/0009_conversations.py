@@ -6,6 +6,15 @@ from alembic import op
 revision = "0009"
 down_revision = "0008"
 
+_WIDENED = {
+    ("answers", "created_at"): (
+        "created_at status cached input_tokens output_tokens milliseconds id"
+    ),
+    ("answers", "wording"): "wording asker person privacy",
+    ("answers", "miss"): "miss gap privacy asker person wording created_at",
+    ("uses", "document"): "source document role answer",
+}
+
 
 def upgrade() -> None:
     op.add_column("answers", sa.Column("conversation", sa.Text))
@@ -24,3 +33,6 @@ def upgrade() -> None:
         sa.Column("is_by_model", sa.Boolean, nullable=False),
         sa.Column("votes_against", sa.Integer, nullable=False),
     )
+    for (table, name), columns in _WIDENED.items():
+        op.drop_index(f"ix_{table}_{name}", table)
+        op.create_index(f"ix_{table}_{name}", table, columns.split())
