@@ -59,6 +59,7 @@ async def fill(app: App) -> None:
             if n % 10 == 9:
                 feedback.vote(db, stored.id, who, helpful=True)
 
+    await wiring.corrector(app).correct({})  # Or the first sync would count as a change since.
     for start in range(0, QUESTIONS, 1000):
         await app.catalog.write(save, start)
     await app.catalog.write(lambda db: db.execute(update(tables.answers).values(generation="old")))

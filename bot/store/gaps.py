@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, case, delete, func, insert, select, update
+from sqlalchemy import Connection, Select, bindparam, case, delete, func, insert, select, update
 
 from bot.store import answers as stored
 from bot.store import disclosure
@@ -75,22 +76,46 @@ def dissolve_foreign(db: Connection, embedder: str) -> None:
 
 
 def ranked(
-    db: Connection, limit: int | None, *, only_public: bool, dismissed: bool = False, own: str = ""
+    db: Connection,
+    limit: int | None,
+    *,
+    only_public: bool,
+    dismissed: bool = False,
+    own: str = "",
+    skip: int = 0,
 ) -> list[RankedGap]:
     """The open gaps that most people asked about, or else those that were dismissed."""
+    these = _ranking(only_public=only_public, dismissed=dismissed, own=own)
+    return [RankedGap(*row) for row in db.execute(these.offset(skip).limit(limit))]
+
+
+def ranked_and_counted(
+    db: Connection, limit: int, skip: int, *, dismissed: bool, own: str
+) -> tuple[list[RankedGap], int]:
+    """As `ranked`, with the number of all such gaps. That is 0 if `skip` leaves none."""
+    these = _ranking(only_public=False, dismissed=dismissed, own=own)
+    rows = db.execute(these.add_columns(func.count().over()).offset(skip).limit(limit)).all()
+    return [RankedGap(*row[:-1]) for row in rows], rows[0][-1] if rows else 0
+
+
+def one(db: Connection, gap: int, own: str) -> list[RankedGap]:
+    """Empty unless `ranked` lists that gap."""
+    this = _ranking(only_public=False, dismissed=False, own=own).where(gaps.c.id == gap)
+    return [RankedGap(*row) for row in db.execute(this)]
+
+
+def _ranking(*, only_public: bool, dismissed: bool, own: str) -> "Select[*tuple[Any, ...]]":
     is_open = answers.c.privacy == "public" if only_public else disclosure.is_open(own)
     openly = func.count(case((is_open, answers.c.person)).distinct())
     people = openly if only_public else case((PEOPLE >= CROWD, PEOPLE), else_=openly)
-    rows = db.execute(
+    return (
         select(gaps.c.id, people, *gaps.c["checked", "assignee", "likely_pages"])
         .join(answers, answers.c.gap == gaps.c.id)
         .where(_OPEN, gaps.c.is_dismissed == dismissed)
         .group_by(gaps.c.id)
         .having(people > 0)
         .order_by(people.desc(), func.max(answers.c.created_at).desc(), gaps.c.id)
-        .limit(limit)
     )
-    return [RankedGap(*row) for row in rows]
 
 
 def misses(db: Connection, gap: int, limit: int = 50, own: str = "") -> list[StoredAnswer]:
@@ -104,9 +129,10 @@ def misses(db: Connection, gap: int, limit: int = 50, own: str = "") -> list[Sto
     return stored.from_rows(db, db.execute(these).all())
 
 
-def reasons(db: Connection, ids: Sequence[str]) -> list[str]:
-    given = select(feedback.c.text).where(feedback.c.answer.in_(ids))
-    return list(db.scalars(given.where(feedback.c.text != "")))
+def reasons(db: Connection, ids: Sequence[str]) -> list[tuple[str, str]]:
+    """Each with the id of the answer that it was given against."""
+    given = select(feedback.c.answer, feedback.c.text).where(feedback.c.answer.in_(ids))
+    return [(row.answer, row.text) for row in db.execute(given.where(feedback.c.text != ""))]
 
 
 def close(db: Connection, gap: int, like: StoredAnswer) -> None:

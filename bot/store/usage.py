@@ -45,10 +45,10 @@ def by_day(db: Connection, since: float) -> dict[int, DayTotals]:
 
 
 def votes(db: Connection, since: float) -> dict[str, int]:
+    asked_at = select(answers.c.created_at).where(answers.c.id == feedback.c.answer)
     counted = (
         select(feedback.c.kind, func.count())
-        .join(answers, answers.c.id == feedback.c.answer)
-        .where(answers.c.created_at >= since, feedback.c.kind.in_(VOTES))
+        .where(feedback.c.kind.in_(VOTES), asked_at.scalar_subquery() >= since)
         .group_by(feedback.c.kind)
     )
     return dict.fromkeys(VOTES, 0) | {row[0]: row[1] for row in db.execute(counted)}

@@ -156,7 +156,7 @@ async def test_catalog_in_use_carries_on_where_it_stopped(in_use, company):
         assert sent[public.id].in_channel and sent[private.id].channel == "DUANA"
         assert parking.is_withdrawn and not parking.text
         assert "1 helpful, 1 not" in await chat.command("UANA", "stats")
-        assert await app.store.read(gaps.reasons, [leave.id]) == ["Too short."]
+        assert await app.store.read(gaps.reasons, [leave.id]) == [(leave.id, "Too short.")]
 
         assert "10 unpaid days" in chat.in_channel("C1")[-1].text  # The question in the queue.
         await chat.correct()

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from sqlalchemy import Connection
@@ -112,26 +113,29 @@ class GapReporter:
         size: int = SHOWN,
     ) -> GapPage:
         """That page of the gaps as they stand, or else the last. `own` is as in `disclosure`."""
-        ranked = gaps.ranked(db, None, only_public=False, dismissed=dismissed, own=own)
-        pages = max(-(-len(ranked) // size), 1)
-        number = min(number, pages)
-        these = ranked[(number - 1) * size : number * size]
+        part = partial(gaps.ranked_and_counted, db, size, dismissed=dismissed, own=own)
+        these, total = part((number - 1) * size)
+        if number > 1 and not these:
+            number = max(-(-part(0)[1] // size), 1)
+            these, total = part((number - 1) * size)
         found = _read(db, these, audience, False, self.sources.with_verified, own)
-        return GapPage(found, number, pages, gaps.private_misses(db, own), dismissed, len(ranked))
+        pages = max(-(-total // size), 1)
+        return GapPage(found, number, pages, gaps.private_misses(db, own), dismissed, total)
 
     def read_one(self, db: Connection, audience: Audience, key: int, own: str) -> Gap | None:
         """None unless it is an open gap that the reports show."""
-        ranked = gaps.ranked(db, None, only_public=False, own=own)
-        this = [each for each in ranked if each.id == key]
+        this = gaps.one(db, key, own)
         return next(iter(_read(db, this, audience, False, self.sources.with_verified, own)), None)
 
-    async def freshen(self, count: int, seconds: float | None, own: str = "") -> None:
-        """Group the newest misses, and look again at so many of the top gaps."""
+    async def freshen(
+        self, count: int, seconds: float | None, own: str = "", skip: int = 0
+    ) -> None:
+        """Group the newest misses, and look again at so many gaps after the top `skip`."""
         with suppress(ModelError, NothingIndexedError, TimeoutError):
             async with asyncio.timeout(seconds):
                 await self.grouper.group(batches=1 if seconds else 5)
-                await self.grouper.close_answered(count, own)
-                await self.grouper.find_likely_pages(count, own)
+                await self.grouper.close_answered(count, own, skip)
+                await self.grouper.find_likely_pages(count, own, skip)
 
 
 def _read(
@@ -157,20 +161,19 @@ def _read(
         likely = [(source, key) for source, key in gap.likely_pages or () if is_judged]
         near = likely + near
         cards = documents.summaries(db, near, audience, sources)
-        told = [
-            each.id
-            for each in shown
-            if (each.privacy != "private" or each.asker == own)  # A reason may quote the answer.
-            and answers.may_see(db, each.rests_on | each.pages("lost"), audience, sources)
+        told = {each.id: each for each in shown if each.privacy != "private" or each.asker == own}
+        reasons = [
+            text
+            for key, text in ([] if only_public else gaps.reasons(db, list(told)))
+            for quotable in [told[key].rests_on | told[key].pages("lost")]
+            if answers.may_see(db, quotable, audience, sources)  # A reason may quote the answer.
         ]
-        words = ", ".join(_common(misses, lambda each: keywords.words(each.question)))
-        unworded = f"(asked in private{f', with the words: {words}' if words else ''})"
         found.append(
             Gap(
                 gap.people,
                 list({each.wording: each.question for each in shown}.values())[:_WORDINGS]
-                or [unworded],
-                [] if only_public else gaps.reasons(db, told)[:_WORDINGS],
+                or [_unworded(misses)],
+                reasons[:_WORDINGS],
                 next((cards[page] for page in near if page in cards), None),
                 gap.id,
                 None if only_public else gap.assignee and gap.assignee.removeprefix("user:"),
@@ -178,6 +181,11 @@ def _read(
             )
         )
     return found
+
+
+def _unworded(misses: list[StoredAnswer]) -> str:
+    words = ", ".join(_common(misses, lambda each: keywords.words(each.question)))
+    return f"(asked in private{f', with the words: {words}' if words else ''})"
 
 
 def _nearest(miss: StoredAnswer) -> list[PageKey]:

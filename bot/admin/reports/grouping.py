@@ -55,13 +55,13 @@ class Grouper:
                     )
                     await store.write(gaps.group, space, *places)
 
-    async def close_answered(self, count: int, own: str = "") -> None:
+    async def close_answered(self, count: int, own: str = "", skip: int = 0) -> None:
         """Search again for the questions of the top gaps, unless nothing has changed since."""
         store = self.store
         generation = (await store.read(state.get)).generation
         while due := [
             gap
-            for gap in await store.read(gaps.ranked, count, only_public=False, own=own)
+            for gap in await store.read(gaps.ranked, count, only_public=False, own=own, skip=skip)
             if gap.checked != generation
         ]:
             for gap in due:
@@ -73,10 +73,10 @@ class Grouper:
             pass
         await self.store.write(gaps.mark_checked, gap, generation)
 
-    async def find_likely_pages(self, count: int, own: str = "") -> None:
+    async def find_likely_pages(self, count: int, own: str = "", skip: int = 0) -> None:
         """For each of the top gaps, look for a page that answers it after all."""
         store, pipeline = self.store, self.answerer.pipeline
-        top = await store.read(gaps.ranked, count, only_public=False, own=own)
+        top = await store.read(gaps.ranked, count, only_public=False, own=own, skip=skip)
         for gap in (each for each in top if each.likely_pages is None):
             for miss in await store.read(gaps.misses, gap.id, 1, own):
                 shown = {each.passage for each in miss.used("cited") if miss.status == "answered"}

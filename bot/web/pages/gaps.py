@@ -29,11 +29,11 @@ class GapPages:
     tasks: Tasks
     _freshening: dict[str, asyncio.Task[None]] = field(default_factory=dict)
 
-    def freshen(self, own: str, pages: int = 1) -> asyncio.Task[None]:
-        """Bring one asker's gaps up to date. That can take longer than a page may."""
+    def freshen(self, own: str, page: int = 1) -> asyncio.Task[None]:
+        """Bring a page of one asker's gaps up to date. That can take longer than a page may."""
         running = self._freshening.get(own)
         if not running or running.done():
-            work = self.services.gaps.freshen(pages * SHOWN, None, own)
+            work = self.services.gaps.freshen(SHOWN, None, own, (page - 1) * SHOWN)
             running = self._freshening[own] = self.tasks.start(work)
         return running
 
