@@ -96,8 +96,9 @@ class GapReporter:
     ) -> GapPage:
         """`is_patient` is for the shell, where no background work may be running."""
         await self.freshen(number * SHOWN, None if is_patient else _FRESHENING)
-
-        found = await self.store.read(self.read_page, audience, number, dismissed=dismissed)
+        found = await self.store.read(
+            self.read_page, audience, number, dismissed=dismissed, size=SHOWN
+        )
         if number > found.pages:
             raise UsageError(f"The gaps fill only {counted(found.pages, 'page')}.")
         return found
@@ -110,7 +111,7 @@ class GapReporter:
         *,
         dismissed: bool,
         own: str = "",
-        size: int = SHOWN,
+        size: int,
     ) -> GapPage:
         """That page of the gaps as they stand, or else the last. `own` is as in `disclosure`."""
         part = partial(gaps.ranked_and_counted, db, size, dismissed=dismissed, own=own)

@@ -17,7 +17,7 @@ from bot.web.tasks import Tasks
 from knowledge.catalog import state
 from knowledge.errors import UsageError
 
-_PATIENCE = 0.15  # Seconds for which a page waits for the newest misses to be grouped.
+_PATIENCE = 0.4  # Seconds for which a page waits for the newest misses to be grouped.
 _STILL_OPEN = "The gap stays open, since some of its questions do not find that answer."
 
 
@@ -29,24 +29,26 @@ class GapPages:
     tasks: Tasks
     _freshening: dict[str, asyncio.Task[None]] = field(default_factory=dict)
 
-    def freshen(self, own: str, page: int = 1) -> asyncio.Task[None]:
+    def freshen(self, own: str, page: int = 1) -> None:
         """Bring a page of one asker's gaps up to date. That can take longer than a page may."""
         running = self._freshening.get(own)
         if not running or running.done():
             work = self.services.gaps.freshen(SHOWN, None, own, (page - 1) * SHOWN)
-            running = self._freshening[own] = self.tasks.start(work)
-        return running
+            self._freshening[own] = self.tasks.start(work)
 
     async def read(
         self, visit: Visit, page: int = 1, *, dismissed: bool = False, size: int = SHOWN
     ) -> GapPage:
-        """The given page, or else the last one."""
+        """The given page, or else the last one. Its gaps are checked again only afterwards."""
         audience, own = (visit.visitor.reader,), visit.visitor.asker
-        await asyncio.wait([self.freshen(own, page)], timeout=_PATIENCE)
+        if (running := self._freshening.get(own)) and await self.has_ungrouped():
+            await asyncio.wait([running], timeout=_PATIENCE)
         read_page = self.services.gaps.read_page
-        return await self.services.store.read(
+        found = await self.services.store.read(
             read_page, audience, page, dismissed=dismissed, own=own, size=size
         )
+        self.freshen(own, found.page)
+        return found
 
     async def has_ungrouped(self) -> bool:
         return bool(await self.services.store.read(gaps.ungrouped, 1))
