@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from bench import copies
-from bot.admin.reports.likely_pages import LIKELY, nearest_sentence
+from bot.admin.reports.likely_pages import HOPELESS, LIKELY, nearest_sentence
 from knowledge.access import COLLEAGUE
 
 
@@ -24,6 +24,8 @@ async def main(folders: list[Path]) -> None:
                     cosine, page = await nearest_sentence(
                         app.answerer.pipeline, answer.query, (COLLEAGUE,)
                     )
+                    if answer.decision and answer.decision.finding in HOPELESS:
+                        cosine = 0.0
                     rows.append((cosine, bool(case.expected), ":".join(page) in case.expected))
         cosines, has_page, is_its_page = map(np.array, zip(*rows, strict=True))
         auc = np.mean(cosines[has_page][:, None] > cosines[~has_page])

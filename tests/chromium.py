@@ -30,7 +30,7 @@ def signed_in(browser, link, base_url=None, **device):
         page.goto(link)
         press(page, "Sign in")
         yield page
-    assert not faults
+    assert not faults, faults
 
 
 def press(page, name, role="button"):

@@ -29,6 +29,8 @@ class UsedPassage:
     """Its number in the answer, if it was cited."""
     is_quoted: bool
     """It was cited, or shown as a guess."""
+    standing: str
+    """How it scored beside the others, as a sentence. Empty if it was not reranked."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,16 @@ async def explain_answer(log: AnswerLog, stored: StoredAnswer, audience: Audienc
 def _used(stored: StoredAnswer, use: Use, hit: Hit) -> UsedPassage:
     quote, is_cited = hit.passage.text[use.quote_start : use.quote_end], use.role == "cited"
     if is_cited and stored.is_unsure:
-        return UsedPassage(hit, "shown as a guess", quote, None, is_cited)
+        return UsedPassage(hit, "shown as a guess", quote, None, is_cited, _standing(stored, use))
     n = stored.used("cited").index(use) + 1 if is_cited else None
-    return UsedPassage(hit, _ROLES[use.role], quote, n, is_cited)
+    return UsedPassage(hit, _ROLES[use.role], quote, n, is_cited, _standing(stored, use))
+
+
+def _standing(stored: StoredAnswer, use: Use) -> str:
+    """A relevance has no scale that holds for every reranker, so it is only compared."""
+    if not use.relevance:
+        return ""
+    best = max(each.relevance for each in stored.uses)
+    if use.relevance == best:
+        return "It scored best."
+    return f"It scored {use.relevance / best:.0%} of the best."

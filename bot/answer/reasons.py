@@ -7,9 +7,9 @@ from knowledge.document import VERIFIED
 
 _OF_A_FINDING = {
     "nothing": "The search found no passage at all, among the pages that its readers may see.",
-    "too_low": "Nothing came near: {figures} Below {least}, not even a guess is shown.",
+    "too_low": "Nothing came near: {figures} For this search, even a guess needed {least}.",
     "doubtful": "The best passage may hold the answer, but that is in doubt: {figures} "
-    "From {least}, it is shown as a guess.",
+    "For this search, {least} was enough to show it as a guess.",
     "no_subject": "The question names no subject, so no passage can surely answer it, although "
     "{figures}",
     "unknown_subject": "The question is about something that no page names, so the best passage "
@@ -19,8 +19,8 @@ _OF_A_FINDING = {
     "support. It may have missed one, so read them. For the search, {figures}",
 }
 _WRITTEN = (
-    "The chat model read the best passages, and found the answer in them. It is asked from a "
-    "confidence of {least}, and then decides for itself. For the search, {figures}"
+    "The chat model read the best passages, and found the answer in them. The model decides that, "
+    "and the search only has to come near. For the search, {figures}"
 )
 _IN_PARTS = (
     "The message held several questions, and at least one had a sure answer. "
@@ -65,10 +65,12 @@ def why(stored: StoredAnswer) -> str:
 def _of_a_search(stored: StoredAnswer, confidence: float, decision: Decision) -> str:
     limits = decision.threshold, decision.least
     digits = 4 if any(f"{confidence:.2f}" == f"{each:.2f}" for each in limits) else 2
+    purpose, limit = "a sure reply", decision.threshold
+    if stored.is_by_model or decision.finding == "model_saw_none":
+        purpose, limit = "asking the model", decision.least
     figures = (
         f"the confidence was {confidence:.{digits}f} on a scale from 0 to 1, and the threshold "
-        f"for a sure {'quote' if stored.is_by_model else 'reply'} is "
-        f"{decision.threshold:.{digits}f}."
+        f"for {purpose} is {limit:.{digits}f}."
     )
     words = _OF_A_FINDING[decision.finding]
     if stored.is_by_model:

@@ -21,16 +21,15 @@ class Vote(NamedTuple):
 
 
 def vote(db: Connection, answer: str, giver: str, *, helpful: bool, reason: str = "") -> None:
-    """Record a vote.
-
-    One vote a person.
+    """Record a person's one vote. To repeat a vote without a reason keeps the reason.
 
     An answer is a miss while it is a decline that helped nobody, or has a vote against it.
     """
+    kind, opposite = VOTES if helpful else VOTES[::-1]
     theirs = feedback.c.answer == answer, feedback.c.giver == giver
-    db.execute(delete(feedback).where(*theirs, feedback.c.kind.in_(VOTES)))
-    kind = "helpful" if helpful else "unhelpful"
-    upsert(db, feedback, [{"answer": answer, "giver": giver, "kind": kind, "text": reason}])
+    db.execute(delete(feedback).where(*theirs, feedback.c.kind == opposite))
+    if reason or not has(db, answer, kind, giver):
+        upsert(db, feedback, [{"answer": answer, "giver": giver, "kind": kind, "text": reason}])
     this = update(answers).where(answers.c.id == answer)
     if not helpful:
         db.execute(this.values(miss="open"))

@@ -45,7 +45,7 @@ async def _not_found(scope: Scope, receive: Receive, send: Send) -> None:
     if (tidy := path.rstrip("/") or "/") != path or not route_path(request):
         query = scope["query_string"].decode("latin-1")
         response = RedirectResponse(to(f"{tidy}?{query}" if query else tidy))
-    elif path.startswith("/v1/") or ("json" in accepted and "html" not in accepted):
+    elif "html" not in accepted and (path.startswith("/v1/") or "json" in accepted):
         response = JSONResponse({"detail": "Not Found"}, 404)
     else:
         response = await page(request, "problem.html", 404, **NOT_FOUND)

@@ -208,6 +208,9 @@ def test_export_is_a_set_that_eval_reads(office):
 def test_stats_count_and_name_only_pages_that_the_admin_may_read(company, slack, cohere):
     company.change_settings('hr = ["Ana@', 'hr = ["Bo@')
     company.add_settings("[prices]\nmillion_input_tokens = 10_000\nmillion_output_tokens = 50_000")
+    company.write(
+        {"leave.md": f"---\ndate: 2024-05-06\n---\n{company.page('leave.md').read_text()}"}
+    )
     ana, bo = slack.user("ana"), slack.user("bo")
     with company.serving(slack):
         for question in (LEAVE, LEAVE, PAY, "Any zeppelins?"):

@@ -1,16 +1,19 @@
 """What the web pages show to whom, and what their forms change, through real HTTP."""
 
+import asyncio
 import re
+import threading
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from bot import wiring
 from bot.answer.log import Asked, to_stored
 from bot.answer.types import Question
 from bot.store import answers, gaps
 from knowledge.catalog import state
-from tests.company import changes
+from tests.company import changes, eventually
 from tests.visitors import answer_id, pages_of, text_of
 
 LEAVE = "How much annual leave do employees get?"
@@ -113,6 +116,7 @@ async def test_gaps_and_traces_are_paged_searched_and_filtered(chat, ana):
     await chat.app.store.write(store)
     voted = answer_id(await ana.ask(LEAVE))
     await ana.send(f"/replies/{voted}", action="reason", note="It is 30 <i>now</i>")
+    await ana.send(f"/replies/{voted}", action="unhelpful")  # The reason stays.
 
     async def listed(query):
         return re.findall(r"thing\d+|annual", text_of((await ana.open(f"/traces?{query}")).table))
@@ -223,3 +227,29 @@ async def test_sensitive_answer_is_not_given_without_an_expert(chat, ana):
     await chat.command("ana", "sensitive money @eli")
     turn = await ana.ask(PAY)
     assert "An expert checks" in text_of(turn) and not re.search("88,000|don't seem", text_of(turn))
+
+
+async def test_gap_says_only_what_is_known_of_it(chat, ana):
+    await ana.send(f"/replies/{answer_id(await ana.ask(LEAVE))}", action="unhelpful")
+    await ana.ask("What is the capital of Peru?", conversation="0" * 32)
+    await wiring.admin_services(chat.app).gaps.freshen(10, None, "web:ana@example.com")
+    peru, leave = map(text_of, (await ana.open("/gaps")).select(".gap"))
+    assert "No page seems" in peru and "voted down" not in peru
+    assert "voted down" in leave and "No page seems" not in leave
+
+
+async def test_link_that_a_site_generator_would_resolve_finds_its_stored_page(ana):
+    for link in ("laptops", "laptops.html"):
+        assert "every 3 years" in await ana.read(f"/page?source=handbook&id={link}")
+
+
+async def test_reload_while_an_answer_is_written_shows_its_question(cohere, ana):
+    cohere.script.append([gate := threading.Event(), "Employees get 25 days of annual leave."])
+    await ana.open("/new")
+    asking = asyncio.create_task(ana.ask(LEAVE))
+    await eventually(lambda: cohere.sent_to("chat"))
+    waiting = await ana.client.get("/")
+    gate.set()
+    assert LEAVE in waiting.text and waiting.headers["refresh"] == "1"
+    assert "25 days" in text_of(await asking)
+    assert "refresh" not in (await ana.client.get("/?page=3")).headers

@@ -109,16 +109,16 @@ def test_conversation_keeps_its_thread_through_back_and_reload(page):
 @each_width
 def test_passages_are_rendered_safely_and_every_citation_leads_somewhere(page):
     turn = ask(page, f"What is the tracking snippet? {HOSTILE}")
-    assert HOSTILE in turn.locator(".passage code").first.inner_text()
+    assert HOSTILE in turn.locator(".passage code").first.text_content()
     assert not page.locator("main img, main script").count() and fits(page)
     cited = turn.locator(".citation").first.get_attribute("href")
     assert cited.startswith("https://wiki.example.com/snippets")
     assert "Pay bands" not in ask(page, PAY).inner_text()
     page.goto("/new")
     turn = ask(page, "What is the nightly hotel limit in Oslo?")
-    answer, passage = (turn.locator(each).first.bounding_box() for each in (".answer", ".passage"))
+    answer, passage = (turn.locator(each).first.bounding_box() for each in (".answer", "h3"))
     assert (answer["x"] + answer["width"] < passage["x"]) == (page.viewport_size["width"] > 800)
-    assert turn.locator(".passage td").first.inner_text() == "Oslo"
+    assert turn.locator(".passage td").first.text_content() == "Oslo"
     press(page, "[1]", "link")
     assert "Book through the portal" in page.inner_text("main") and fits(page)
     expect(page.locator("#cited mark", has_text="210 euros")).to_be_in_viewport()
@@ -130,7 +130,9 @@ def test_passages_are_rendered_safely_and_every_citation_leads_somewhere(page):
 def test_vote_reaches_the_trace_and_a_gap_is_dismissed_assigned_and_answered(office, page):
     pet = "ferret" if page.viewport_size["width"] > 800 else "harpsichord"
     ask(page, LEAVE)
+    page.keyboard.insert_text("And next")
     press(page, "Not helpful")
+    expect(page.get_by_label("Question")).to_have_value("And next")
     expect(page.locator(".offer input[name=note]")).to_be_focused()
     page.keyboard.insert_text(f"My {pet} disagrees")
     with page.expect_navigation():

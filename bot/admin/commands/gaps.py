@@ -59,7 +59,9 @@ async def dismiss(context: CommandContext, numbers: Sequence[str], *, is_dismiss
     return listed
 
 
-async def assign(context: CommandContext, number: str, whom: str, question: str | None) -> str:
+async def assign(
+    context: CommandContext, number: str, whom: str, question: str | None, *, has_chat: bool = True
+) -> str:
     """`whom` may be "nobody". `question` is what they are asked, if not the gap's public words."""
     key = await _gap(context, number)
     person = None if whom.lower() == "nobody" else await context.someone(whom)
@@ -77,8 +79,11 @@ async def assign(context: CommandContext, number: str, whom: str, question: str 
     await context.change("gaps assign", str(key), change)
     if not person:
         return f"Gap {key} is assigned to nobody."
-    said = f"Gap {key} is assigned to {written([person])}, whom the running bot asks for an answer."
-    return said + await context.unknown([person])
+    said = f"Gap {key} is assigned to {written([person])}."
+    if not has_chat:
+        return f"{said} No chat is connected, so please tell them yourself."
+    asked = " The running bot asks them for an answer, if it finds them in chat."
+    return said + asked + await context.unknown([person])
 
 
 async def _dismiss(context: CommandContext, *, is_dismissed: bool) -> str:

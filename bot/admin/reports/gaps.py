@@ -25,7 +25,7 @@ from knowledge.text import keywords
 T = TypeVar("T")
 
 SHOWN = 10
-VERDICTS = {
+_VERDICTS = {
     True: "A page probably answers this, and the bot missed it.",
     False: "No page seems to answer this.",
 }
@@ -46,6 +46,16 @@ class Gap:
     assignee: str | None
     is_in_the_wiki: bool | None
     """The nearest page probably answers it, and the bot missed that. None if that is not known."""
+    is_voted_down: bool
+    """It got a sure answer, and someone voted against that."""
+
+    @property
+    def verdict(self) -> str:
+        """Both of those in words. It may be empty."""
+        said = ["Its answer was voted down."] if self.is_voted_down else []
+        if self.is_in_the_wiki is not None:
+            said.append(_VERDICTS[self.is_in_the_wiki])
+        return " ".join(said)
 
 
 @dataclass(frozen=True)
@@ -159,6 +169,8 @@ def _read(
         is_judged = gap.likely_pages is not None and shown[:1] == misses[:1]
         if any(source == VERIFIED for source, _ in near[:1]):  # That answer is what needs a look.
             is_judged = False
+        if shown and not _can_be_judged(shown[0], gap):
+            is_judged = False
         likely = [(source, key) for source, key in gap.likely_pages or () if is_judged]
         near = likely + near
         cards = documents.summaries(db, near, audience, sources)
@@ -179,9 +191,20 @@ def _read(
                 gap.id,
                 None if only_public else gap.assignee and gap.assignee.removeprefix("user:"),
                 any(page in cards for page in likely) if is_judged else None,
+                any(each.status == "answered" for each in shown),
             )
         )
     return found
+
+
+def _can_be_judged(miss: StoredAnswer, gap: RankedGap) -> bool:
+    """A follow-up's query begins with the question before it, and finds that one's page.
+
+    An answer that was voted down came from a page, so it is not true that no page seems to fit.
+    """
+    query = miss.trace.query
+    is_joined = query != miss.question and query.endswith(miss.question)
+    return not is_joined and bool(gap.likely_pages or miss.status != "answered")
 
 
 def _unworded(misses: list[StoredAnswer]) -> str:
@@ -211,7 +234,7 @@ def describe(found: list[Gap]) -> str:
         lines.append(f"- **Gap {gap.id}:** {first} ({people})")
         lines += [f"  - Also asked as {each}" for each in others]
         lines += [f"  - Not helpful, because {literal(each)}" for each in gap.reasons]
-        said = [VERDICTS[gap.is_in_the_wiki]] if gap.is_in_the_wiki is not None else []
+        said = [gap.verdict] if gap.verdict else []
         if (page := gap.nearest) and page.source == VERIFIED:
             said.append(f"It got verified answer {page.id}. See `answers edit {page.id}`.")
         elif page:

@@ -79,6 +79,9 @@ class Grouper:
         top = await store.read(gaps.ranked, count, only_public=False, own=own, skip=skip)
         for gap in (each for each in top if each.likely_pages is None):
             for miss in await store.read(gaps.misses, gap.id, 1, own):
+                if (miss.trace.decision or {}).get("finding") in likely_pages.HOPELESS:
+                    await store.write(gaps.change, gap.id, likely_pages=[])
+                    continue
                 shown = {each.passage for each in miss.used("cited") if miss.status == "answered"}
                 asked = miss.trace.query, miss.readers, shown
                 if nearest := await likely_pages.nearest_sentence(pipeline, *asked):

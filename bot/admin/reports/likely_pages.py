@@ -14,6 +14,8 @@ from knowledge.text.markup import plain, sentences
 
 LIKELY = 0.36
 """The cosine from which a sentence probably answers. Tuned on the dxw and meltano sets."""
+HOPELESS = ("nothing", "too_low")
+"""After these findings of a search, a sentence that seems near is so by chance."""
 _PASSAGES, _SENTENCES = 5, 8
 
 

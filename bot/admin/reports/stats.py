@@ -1,6 +1,5 @@
 """The report of use, quality and cost."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -80,6 +79,7 @@ def read(
     by_day, counts = usage.by_day(db, since), usage.citations(db, since)
     cards = documents.summaries(db, counts, audience, sources)
     cited = [CitedPage(cards[key], count) for key, count in counts.most_common() if key in cards]
+    dated = [each for each in cited if each.page.updated_at]
     return Stats(
         Figures.of(list(by_day.values()), prices),
         {
@@ -89,7 +89,7 @@ def read(
         usage.votes(db, since),
         prices.currency,
         cited[:_PAGES],
-        sorted(cited, key=lambda each: each.page.updated_at or time.time())[:_PAGES],
+        sorted(dated, key=lambda each: each.page.updated_at or 0)[:_PAGES],
     )
 
 

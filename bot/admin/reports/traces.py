@@ -21,6 +21,7 @@ class Votes:
     unhelpful: int
     reasons: list[str]
     """Those that this reader may see."""
+    hidden_reasons: int
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,14 @@ def _may_read(
 
 
 def _votes(db: Connection, log: AnswerLog, reader: Reader, stored: StoredAnswer, own: str) -> Votes:
-    """A reason may quote any version of the answer."""
+    """A reason may quote any version of the answer. On the web pages, only its asker can vote."""
     votes, pages = feedback.votes_on(db, stored.id), stored.rests_on | stored.pages("lost")
-    is_shared = stored.privacy != "private" or stored.asker == own
-    is_open = is_shared and answers.may_see(db, pages, (reader,), log.sources.with_verified)
+    is_open = stored.asker == own or (
+        stored.privacy != "private"
+        and answers.may_see(db, pages, (reader,), log.sources.with_verified)
+    )
     helpful = sum(each.is_helpful for each in votes)
-    told = [each.reason for each in votes if each.reason and is_open]
-    return Votes(helpful, len(votes) - helpful, told)
+    told = [each.reason for each in votes if each.reason]
+    return Votes(
+        helpful, len(votes) - helpful, told if is_open else [], 0 if is_open else len(told)
+    )

@@ -16,7 +16,7 @@ async def why(log: AnswerLog, press: Press) -> Reply:
     lines += ["", "**Passages:**" if found.passages else "**Passages:** none"]
     for each in found.passages:
         hit = each.hit
-        relevance = f" (relevance {hit.relevance:.2f} of 1)" if hit.relevance else ""
-        lines.append(f"- {wording.linked(wording.place(hit), hit.url)}: {each.fate}{relevance}")
+        name = wording.linked(wording.place(hit), hit.url)
+        lines.append(f"- {name}: {each.fate}. {each.standing}".strip())
     facts = (f"**{name}:** {fact}" for name, fact in found.facts.items())
     return Reply("\n".join([*lines, "", *facts]).strip())

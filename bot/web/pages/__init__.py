@@ -24,7 +24,7 @@ def page_routes(
     platforms: Mapping[str, Platform],
     tasks: Tasks,
 ) -> APIRouter:
-    door, gaps = Door(services, platforms), GapPages(services, tasks)
+    door, gaps = Door(services, platforms), GapPages(services, tasks, platforms)
     ask = AskPage(log, Actions(handover), gaps, tasks)
     pages: dict[str, View] = {
         "/": ask.current,

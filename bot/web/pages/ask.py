@@ -5,7 +5,7 @@ import re
 import uuid
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -43,6 +43,8 @@ class AskPage:
     actions: Actions
     gaps: GapPages
     tasks: Tasks
+    _pending: dict[tuple[str, str], str] = field(default_factory=dict)
+    """By asker and conversation, the question that this process is answering just now."""
 
     async def current(self, visit: Visit) -> Response:
         """The conversation that this browser was last in."""
@@ -70,6 +72,8 @@ class AskPage:
             work = partial(conversation.say, Question(visit.typed("question")).text, gates)
         pieces, is_streamed = events.Pieces(), events.are_wanted(visit.request)
         working = self.tasks.start(work(events.watcher(pieces) if is_streamed else NOBODY))
+        self._pending[place := (visit.visitor.asker, conversation.id)] = visit.typed("question")
+        working.add_done_callback(lambda _: self._pending.pop(place, None))
         working.add_done_callback(lambda _: pieces.put_nowait(None))
         if is_streamed:
             response: Response = events.response(self._events(visit, conversation, pieces, working))
@@ -100,24 +104,29 @@ class AskPage:
         return said
 
     async def _show(self, visit: Visit, conversation: Conversation) -> Response:
+        pending = self._pending.get((visit.visitor.asker, conversation.id))
         services, given = visit.services, await conversation.answers()
-        end = max(len(given) - (visit.page_number - 1) * _TURNS_SHOWN, 0)
+        page = min(visit.page_number, max(len(given) - 1, 0) // _TURNS_SHOWN + 1)
+        end = len(given) - (page - 1) * _TURNS_SHOWN
         start = max(end - _TURNS_SHOWN, 0)
         path = _path(conversation)
         response = await visit.page(
             "ask.html",
-            here=f"{path}?page={visit.page_number}" if visit.page_number > 1 else path,
+            here=f"{path}?page={page}" if page > 1 else path,
             path=path,
             conversation=conversation.id,
             turns=[await conversation.turn(each) for each in given[start:end]],
-            page=visit.page_number,
+            page=page,
+            pending=pending,
             has_earlier=start > 0,
-            examples=[] if given else await _examples(visit),
+            examples=[] if given or pending else await _examples(visit),
             recent=[]
             if given
             else await services.store.read(answers.conversations, visit.visitor.asker),
             first_syncs=await services.store.read(sources.first_syncs, services.sources.names),
         )
+        if pending is not None:  # As after a reload while the answer is being written.
+            response.headers["Refresh"] = "1"
         set_cookie(services, response, _CURRENT, conversation.id, None)
         return response
 

@@ -6,7 +6,6 @@ import time
 from fastapi import Response
 
 from bot.admin.reports import stats
-from bot.admin.reports.gaps import VERDICTS
 from bot.store import traces
 from bot.web import charts
 from bot.web.pages import sources
@@ -31,7 +30,6 @@ async def show(gaps: GapPages, visit: Visit) -> Response:
         periods=_PERIODS,
         charts=charts.of(found),
         gaps=top,
-        verdicts=VERDICTS,
         is_behind=await gaps.has_ungrouped(),
         sources=[await sources.card(visit, name) for name in services.sources.names],
         warnings=await services.status.notices(),

@@ -1,14 +1,16 @@
 """The pages of the gaps, with dismiss, assign and answer."""
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from fastapi import Response
 
 from bot.admin.commands import gaps as commands
-from bot.admin.reports.gaps import SHOWN, VERDICTS, Gap, GapPage
+from bot.admin.reports.gaps import SHOWN, Gap, GapPage
 from bot.admin.services import AdminServices
 from bot.answer.warm_up import load_models
+from bot.chat.platform import Platform
 from bot.store import gaps
 from bot.teaching import telling
 from bot.web.pages import verified
@@ -27,6 +29,7 @@ class GapPages:
 
     services: AdminServices
     tasks: Tasks
+    platforms: Mapping[str, Platform]
     _freshening: dict[str, asyncio.Task[None]] = field(default_factory=dict)
 
     def freshen(self, own: str, page: int = 1) -> None:
@@ -56,7 +59,7 @@ class GapPages:
     async def listing(self, visit: Visit) -> Response:
         found = await self.read(visit, visit.page_number, dismissed=bool(visit.query("dismissed")))
         is_behind = await self.has_ungrouped()
-        return await visit.page("gaps.html", gaps=found, verdicts=VERDICTS, is_behind=is_behind)
+        return await visit.page("gaps.html", gaps=found, is_behind=is_behind)
 
     async def one(self, visit: Visit) -> Response:
         gap, own = await self._gap(visit), visit.visitor.asker
@@ -65,7 +68,7 @@ class GapPages:
         offered = (
             each.question for each in misses if each.privacy == "public" or each.asker == own
         )
-        return await visit.page("gap.html", gap=gap, verdicts=VERDICTS, question=next(offered, ""))
+        return await visit.page("gap.html", gap=gap, question=next(offered, ""))
 
     async def dismiss(self, visit: Visit) -> Response:
         key = await commands.dismiss(visit.as_admin, [visit.path("key")], is_dismissed=True)
@@ -81,9 +84,9 @@ class GapPages:
         whom, question = visit.typed("person") or "nobody", visit.typed("asked")
         if whom != "nobody" and not question:
             raise UsageError("Write the question that they are to answer.")
-        return await visit.go(
-            "/gaps", await commands.assign(visit.as_admin, visit.path("key"), whom, question)
-        )
+        key, has_chat = visit.path("key"), bool(self.platforms)
+        said = await commands.assign(visit.as_admin, key, whom, question, has_chat=has_chat)
+        return await visit.go("/gaps", said)
 
     async def answer(self, visit: Visit) -> Response:
         gap, context = await self._gap(visit), visit.as_admin

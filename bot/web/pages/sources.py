@@ -12,6 +12,7 @@ from bot.teaching import telling
 from bot.web.pages.paging import Page
 from bot.web.pages.visit import NotFoundError, Visit
 from ingest.formats import files
+from knowledge import access
 from knowledge.catalog import inventory, retirements, sources
 from knowledge.catalog.inventory import Entry
 from knowledge.errors import NothingIndexedError
@@ -28,6 +29,8 @@ class SourceCard:
     """A sync has been asked for, and has not ended."""
     missing: list[str]
     withheld: list[str]
+    readers: str
+    """Those of the whole source, in words."""
 
 
 async def card(visit: Visit, name: str) -> SourceCard:
@@ -42,6 +45,7 @@ async def card(visit: Visit, name: str) -> SourceCard:
             sources.request(db, name) is not None,
             inventory.missing_paths(db, name, reader) if status.held and is_trusted else [],
             inventory.withheld_paths(db, name, reader) if status.unconfirmed and is_trusted else [],
+            telling.readers(access.rule(visit.services.sources[name].settings.readers)),
         )
 
     return await visit.services.store.read(read)

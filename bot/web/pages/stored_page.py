@@ -34,12 +34,15 @@ class StoredPage:
 
 
 async def show(visit: Visit) -> Response:
-    key, marked = (visit.query("source"), visit.query("id")), visit.query("passage")
+    source, given, marked = map(visit.query, ("source", "id", "passage"))
     audience, names = (visit.visitor.reader,), visit.services.sources.with_verified
 
     def read(db: Connection) -> StoredPage:
-        if not (summary := documents.summaries(db, [key], audience, names).get(key)):
+        meant = [(source, each) for each in _files_behind(given)]
+        found = documents.summaries(db, meant, audience, names)
+        if not (key := next((each for each in meant if each in found), None)):
             raise NotFoundError(_NO_SUCH_PAGE)
+        summary = found[key]
         scope = visit.services.answerer.pipeline.search.scopes.read(db, audience, names)
         ids, retired = passages.ids_of(db, key, _ALL), scope.steering.retired
         number = ids.index(marked) // _PASSAGES + 1 if marked in ids else visit.page_number
@@ -57,10 +60,16 @@ async def show(visit: Visit) -> Response:
         "stored_page.html",
         found=await visit.services.store.read(read),
         marked=marked,
-        is_verified=key[0] == VERIFIED,
+        is_verified=source == VERIFIED,
         readers=telling.readers,
         reading=reading,
     )
+
+
+def _files_behind(link: str) -> list[str]:
+    """Pages that were written for a site generator link to the addresses that it makes."""
+    page = link.removesuffix(".html")
+    return [link, *(page + tail for tail in (".md", "/index.md", "/_index.md", "/README.md"))]
 
 
 async def retire(visit: Visit) -> Response:

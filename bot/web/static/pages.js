@@ -3,7 +3,7 @@
 
 const REFRESH_MS = 2000;
 const turns = document.getElementById("turns");
-const box = document.getElementById("question");
+const box = document.querySelector(".composer [name=question]");
 let isAsking = false;
 
 document.documentElement.classList.add("has-script");
@@ -53,6 +53,8 @@ function finish(pending, html) {
   pending.insertAdjacentHTML("afterend", html);
   pending.remove();
   const added = turns.lastElementChild;
+  const question = pending.querySelector(".question");
+  if (question && added.querySelector("[role=status]:not(.turn *)")) added.prepend(question);
   if (added.matches(".turn")) {
     document.querySelectorAll(".opening").forEach((each) => each.remove());
     if (location.pathname !== turns.dataset.address) history.replaceState(null, "", turns.dataset.address);
@@ -91,7 +93,12 @@ async function ask(form, fields) {
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
-  if (!box || !form.matches(".asks")) return;
+  if (!box) return;
+  // A vote loads the page anew, and what was typed so far must outlast that.
+  if (!form.matches(".asks")) {
+    if (form.closest("main")) sessionStorage.setItem(turns.dataset.address, box.value);
+    return;
+  }
   event.preventDefault();
   if (isAsking) return; // What was typed meanwhile stays in the box.
   const fields = new URLSearchParams(new FormData(form, event.submitter));
@@ -106,6 +113,10 @@ document.addEventListener("submit", async (event) => {
   }
 });
 
+if (box) {
+  box.value ||= sessionStorage.getItem(turns.dataset.address) ?? "";
+  sessionStorage.removeItem(turns.dataset.address);
+}
 showMarks(document);
 if (turns?.lastElementChild) (turns.querySelector(".turn .offer") ?? turns.lastElementChild).scrollIntoView();
 
@@ -141,4 +152,11 @@ document.addEventListener("keydown", (event) => {
   event.target.tabIndex = -1;
   next.tabIndex = 0;
   next.focus();
+});
+
+// A day is narrow, so a finger may slide along the chart.
+
+document.addEventListener("pointermove", (event) => {
+  if (event.pointerType !== "touch" || !event.target.closest(".day")) return;
+  document.elementFromPoint(event.clientX, event.clientY)?.closest(".day")?.focus({ preventScroll: true });
 });
