@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 Company.forks = True
 shortcuts.take()
 
-SLOWEST = ("test_operating.py", "test_no_leaks.py", "test_evaluate.py", "test_corrections.py")
+SLOWEST = ("test_operating.py", "test_no_leaks.py", "test_pages.py", "test_corrections.py")
 
 
 def pytest_collection_modifyitems(items):

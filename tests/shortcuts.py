@@ -3,6 +3,7 @@
 Usage: python -m tests.shortcuts. It downloads and prepares the models ahead of the tests.
 """
 
+import gc
 from contextlib import suppress
 
 from sqlalchemy import inspect
@@ -26,6 +27,7 @@ _empty_catalog = []
 
 def take():
     local._Encoder, migrations.upgrade = _encoder, _upgrade_or_copy
+    gc.set_threshold(50_000, 20, 100)  # By default, collecting takes 7% of the tests' time.
 
 
 def _encoder(model, *, quantize):
