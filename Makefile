@@ -10,9 +10,6 @@ install = $(PIP) uv && $(BIN)/uv pip install --quiet --python $(BIN)/python $(PI
 # Modules are compiled on first use, since most of those installed are never imported.
 # The tests start hundreds of processes, and each would compile the same modules again.
 unexport PYTHONDONTWRITEBYTECODE
-# The tests write thousands of small files, so those go to memory where there is room for them.
-IN_MEMORY = $(shell df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 && $$4 > 8e6 { print "TMPDIR=/dev/shm" }')
-
 .PHONY: demo test lint models servers lock
 
 demo: .venv/.installed
@@ -23,7 +20,7 @@ demo: .venv/.installed
 # NumPy's own threads would then only spin.
 test:
 	@$(MAKE) --no-print-directory -j 3 servers lint models
-	OPENBLAS_NUM_THREADS=1 $(IN_MEMORY) $(BIN)/pytest -q -rsfE -n 5 --dist loadfile --no-loadscope-reorder
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -rsfE -n 5 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

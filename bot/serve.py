@@ -22,7 +22,7 @@ from bot.app import App
 from bot.chat.platform import Platform
 from bot.chat.worker import Worker
 from bot.platforms.ids import SLACK, TEAMS
-from bot.platforms.slack import listeners
+from bot.platforms.slack import history, listeners
 from bot.platforms.slack.platform import Slack
 from bot.platforms.teams.registration import Registration
 from bot.settings import HttpSettings
@@ -143,7 +143,10 @@ async def _connect(
         api, me = await clients.enter_async_context(listeners.connect(app.environment))
         platforms[SLACK] = slack = Slack(api, me, lambda: app.settings.names_slack_groups)
         await clients.enter_async_context(slack.people.kept_fresh())
-        listening = listeners.listen(app.environment, api, me, slack, worker.receive, routes)
+        overhear = partial(history.note, app.store, app.sources)
+        listening = listeners.listen(
+            app.environment, api, me, slack, worker.receive, overhear, routes
+        )
         await intake.enter_async_context(listening)
         log.info("connected to Slack", workspace=me.team, transport=transport)
     if registration := Registration.of(app.environment):

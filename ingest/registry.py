@@ -46,9 +46,12 @@ class ConfiguredSource:
         same_settings = self.settings.model_dump() == other.settings.model_dump()
         return same_settings and self.record == other.record
 
-    def open(self, purged: frozenset[str] = frozenset()) -> AbstractAsyncContextManager[Source]:
-        """Open the source for one sync or sweep. It keeps no copy of the `purged` documents."""
-        return aclosing(self.settings.open(replace(self.context, purged=purged)))
+    def open(
+        self, purged: frozenset[str] = frozenset(), forgotten: Mapping[str, float] | None = None
+    ) -> AbstractAsyncContextManager[Source]:
+        """Open the source for one sync or sweep. The arguments are as in `SourceContext`."""
+        context = replace(self.context, purged=purged, forgotten=forgotten or {})
+        return aclosing(self.settings.open(context))
 
 
 class SourceRegistry(Mapping[str, ConfiguredSource]):
@@ -96,6 +99,11 @@ class SourceRegistry(Mapping[str, ConfiguredSource]):
     @property
     def experts(self) -> dict[str, tuple[str, ...]]:
         return {name: tuple(each.settings.experts) for name, each in self.items()}
+
+    @property
+    def chats(self) -> list[str]:
+        """The sources whose documents are conversations."""
+        return [name for name, each in self.items() if each.settings.is_chat]
 
     @property
     def wikis(self) -> dict[str, str]:

@@ -17,9 +17,9 @@ from ingest.registry import ConfiguredSource, SourceRegistry
 from ingest.sources import timetable
 from ingest.sources.settings import SourceSettings
 from ingest.sync.progress import Forecast
-from ingest.sync.run import Mode, sweep, sync
+from ingest.sync.run import Mode, reread, sweep, sync
 from knowledge.base import KnowledgeBase
-from knowledge.catalog import leases, sources
+from knowledge.catalog import leases, rereads, sources
 from knowledge.errors import FootnoteError, StoreError
 
 log = structlog.get_logger()
@@ -28,6 +28,7 @@ _LOOK_FOR_REQUESTS = 0.5
 _QUIET = 1.2
 _LONGEST_BURST = 10
 _CLOCK_JUMP = 1
+_AFTER_A_FAILED_REREAD = 20
 
 
 async def run(base: KnowledgeBase, registry: SourceRegistry) -> None:
@@ -82,6 +83,7 @@ class _Schedule:
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._keep_sweeping())
+                group.create_task(self._keep_rereading())
                 group.create_task(
                     _when_the_clock_goes_back(lambda: job.reschedule(self._trigger()))
                 )
@@ -112,6 +114,20 @@ class _Schedule:
                 log.error("a sweep of permissions failed", source=self.name, cause=str(error))
             except Exception:
                 log.exception("a sweep of permissions crashed", source=self.name)
+
+    async def _keep_rereading(self) -> None:
+        while self.settings.is_chat:
+            await asyncio.sleep(_LOOK_FOR_REQUESTS * 2)
+            try:
+                due = await self.base.catalog.read(rereads.due, self.name)
+                if due and (source := self.registry.get(self.name)):
+                    await reread(self.base, source)
+                continue
+            except FootnoteError as error:
+                log.error("edits could not be read", source=self.name, cause=str(error))
+            except Exception:
+                log.exception("reading edits crashed", source=self.name)
+            await asyncio.sleep(_AFTER_A_FAILED_REREAD)
 
     async def _wait_until_due(self) -> None:
         """A burst of requests is waited out, so that it causes one sync."""

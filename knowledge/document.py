@@ -48,6 +48,10 @@ class Document:
     """What it is known by beside its title: its folders, its file's name and its aliases."""
     unread: tuple[str, ...] = ()
     """Names each part that a person would see, and that could not be read."""
+    is_conversation: bool = False
+    """It is a thread in chat. Its first label is its channel."""
+    speakers: tuple[str, ...] = ()
+    """Of a conversation, the pseudonyms of all who speak or are named in it."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +116,7 @@ class Hit:
     is_deprecated: bool = False
     via: str = ""
     """The passage from which the page graph led to this one, if it did."""
+    is_conversation: bool = False
 
     @property
     def page(self) -> PageKey:
@@ -120,4 +125,4 @@ class Hit:
     def scored(self, score: float, relevance: float, via: str) -> "Hit":
         """As `dataclasses.replace`, which is too slow for every hit of every search."""
         facts = self.passage, self.url, self.updated_at, self.rule_id
-        return Hit(*facts, score, relevance, self.is_deprecated, via)
+        return Hit(*facts, score, relevance, self.is_deprecated, via, self.is_conversation)

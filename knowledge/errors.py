@@ -101,9 +101,11 @@ class SourceError(FootnoteError):
 class HttpError(SourceError):
     """A wiki answered one request with an error."""
 
-    def __init__(self, message: str, status: int, explanation: str = "") -> None:
+    def __init__(self, message: str, status: int, explanation: str = "", code: str = "") -> None:
         super().__init__(message + explanation)
         self.status = status
+        self.code = code
+        """The service's own name for the reason, if it gives one."""
         self.explanation = explanation
         """The wiki's own, as a sentence with a leading space."""
 

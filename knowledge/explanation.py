@@ -16,6 +16,7 @@ _MESSAGE_KEYS = (
     "detail",
     "title",
     "error",
+    "errorMessages",
     "errors",
     "status",
     "code",

@@ -10,6 +10,7 @@ command -v strace >/dev/null || missing="$missing strace"
 command -v git >/dev/null || missing="$missing git"
 [ -d /usr/share/mediawiki ] && command -v php >/dev/null && php -m | grep -q sqlite3 ||
     missing="$missing mediawiki php-cli php-sqlite3"
+[ -d /usr/share/dokuwiki ] || missing="$missing dokuwiki php-cli php-xml"
 [ -n "$missing" ] || exit 0
 
 if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then

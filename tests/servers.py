@@ -35,7 +35,7 @@ def is_listening(port):
     return False
 
 
-class _Server:
+class Server:
     ends_at = signal.SIGKILL
 
     def __enter__(self):
@@ -56,7 +56,7 @@ class _Server:
         self.process.wait(30)
 
 
-class Redis(_Server):
+class Redis(Server):
     @property
     def url(self):
         return f"redis://127.0.0.1:{self.port}"
@@ -68,7 +68,7 @@ class Redis(_Server):
         until(lambda: is_listening(self.port))
 
 
-class Postgres(_Server):
+class Postgres(Server):
     ends_at = signal.SIGQUIT  # As in a crash: the next start recovers from the log.
 
     def prepare(self):

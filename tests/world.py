@@ -9,6 +9,7 @@ import shutil
 from dataclasses import dataclass, field
 
 from tests.fakes.confluence import STAFF
+from tests.mirrors import as_toml
 
 MEMBERS, GUEST = ("ana", "bo", "cy", "di"), "gus"
 GROUPS = ("hr", "legal")
@@ -65,8 +66,9 @@ class File:
 
 
 class World:
-    def __init__(self, company, wiki):
-        self.company, self.wiki = company, wiki
+    def __init__(self, company, wiki, service=None):
+        """`service` is one of those in `tests.services`."""
+        self.company, self.wiki, self.service = company, wiki, service
         wiki.groups = {STAFF: set(MEMBERS), "hr": {"ana"}, "legal": {"ana", "bo"}}
         wiki.spaces = {"HR": {STAFF}, "FIN": {"legal"}}
         self.folders = ["first", "second", "third", INNER]
@@ -78,7 +80,11 @@ class World:
 
     @property
     def pages(self):
-        return [*self.wiki.contents.values(), *self.files]
+        return [
+            *self.wiki.contents.values(),
+            *self.files,
+            *(self.service.pages if self.service else ()),
+        ]
 
     def settings(self, *, open_to_all=False):
         lines = [_SETTINGS]
@@ -92,7 +98,8 @@ class World:
         for group, members in self.groups.items():
             names = MEMBERS if open_to_all else sorted(members)
             lines.append(f"{group} = {[f'{name}@example.com' for name in names]}")
-        return "\n".join(lines) + self.wiki.settings()
+        further = as_toml("service", self.service.table) if self.service else ""
+        return "\n".join(lines) + further + self.wiki.settings()
 
     def write_files(self):
         root = self.company.folder / "files"
@@ -122,6 +129,7 @@ class World:
         held = {f"~{name}", STAFF}
         held |= {group for group, members in self.wiki.groups.items() if name in members}
         held |= {f"group:{group}" for group, members in self.groups.items() if name in members}
+        held |= self.service.holds(name) if self.service else set()
         self.ever_held.setdefault(name, set()).update(held)
         return held
 
@@ -130,6 +138,8 @@ class World:
         held = self.ever_held[name] if with_lost_rights else held
         if name == GUEST:
             return False
+        if self.service and page in self.service.pages:
+            return self.service.may_read(page, held)
         if isinstance(page, File):
             return all(f"group:{each}" in held for each in self.restrictions(page) | page.escaped)
         restrictions = [each.readers for each in self.wiki.ancestry(page) if each.readers]

@@ -11,10 +11,11 @@ from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 
-from bot.answer import deciding, rewrite
+from bot.answer import deciding, rewrite, wiki_first
 from bot.answer.settings import AnswerSettings
 from knowledge.access import Audience
 from knowledge.document import Hit
+from knowledge.errors import NothingIndexedError
 from knowledge.search import fitted, ranking
 from knowledge.search.engine import Search
 from knowledge.search.query import Query, Retrieval
@@ -47,7 +48,18 @@ class ThreadSearch:
     sources: Sequence[str]
 
     async def run(self, query: Query) -> Retrieval:
-        """Search. If the question may be a follow-up, try both ways and choose the likelier."""
+        """Search, with the wiki ahead of chat's history."""
+        found = await self._with_its_thread(query)
+        if not (chats := wiki_first.chats_in(found)):
+            return found
+        without = replace(self, sources=[each for each in self.sources if each not in chats])
+        try:
+            return wiki_first.choose(self.settings, found, await without.run(query))
+        except NothingIndexedError:  # Chat is the only source.
+            return found
+
+    async def _with_its_thread(self, query: Query) -> Retrieval:
+        """If the question may be a follow-up, try both ways and choose the likelier."""
         if not query.context or rewrite.is_a_fragment(query.text):
             return await self.engine.run(query, self.audience, self.sources)
         both = await self.both_ways(query)

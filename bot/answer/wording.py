@@ -125,7 +125,15 @@ def place(hit: Hit) -> str:
     )
 
 
+def conversation(hit: Hit) -> str:
+    """Where and when something was said in chat."""
+    when = f" on {date(hit.updated_at)}" if hit.updated_at else ""
+    return f"a conversation in {''.join(hit.passage.labels[:1]) or 'chat'}{when}"
+
+
 def age(hit: Hit) -> str:
+    if hit.is_conversation:
+        return conversation(hit)
     facts = [f"updated {ago(hit.updated_at)}"] if hit.updated_at else []
     if hit.is_deprecated:
         facts.append("deprecated")

@@ -1,6 +1,7 @@
 """Write the settings, and check them."""
 
 import json
+import re
 import uuid
 from functools import partial
 from importlib.resources import files
@@ -43,6 +44,10 @@ Wrote {file}.
 
 def init(
     docs: Annotated[Path, typer.Option(metavar="FOLDER", help="The pages.")] = Path("handbook"),
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="KIND", help="Add a source's table instead, such as drive."),
+    ] = None,
     channel_history: Annotated[
         bool, typer.Option(help="Let the Slack app read the threads of channels that it is in.")
     ] = True,
@@ -59,11 +64,15 @@ def init(
     config: ConfigOption = None,
 ) -> None:
     """Write a settings file, and prepare the Slack or Teams app."""
+    from bot.cli import new_source
     from bot.settings import locate
 
     file = locate(config)
     path = docs if file.parent == Path.cwd() else docs.absolute()
     template = (files("bot.cli") / "footnote.example.toml").read_text(encoding="utf-8")
+    table = new_source.example_of(source) if source else ""
+    if table and not (file.parent / path).exists():  # Then there is no folder to read.
+        template = re.sub(r"(?s)\[sources\.handbook\].*?(?=# Other types)", "", template)
     try:
         with file.open("x", encoding="utf-8") as new:
             new.write(template.replace('"FOLDER"', json.dumps(str(path), ensure_ascii=False)))
@@ -72,6 +81,9 @@ def init(
         written = f"{file} exists already, and was left as it is."
     except OSError as error:
         raise UsageError(f"{file} cannot be written ({error.strerror}).") from error
+    if table:
+        print(new_source.add(file, table))
+        return
     if teams:
         print(written, _teams_package(file.parent, app_id, website, channel_history), sep="\n\n")
         return

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Text, cast, delete, exists, func, select, upd
 
 from bot.store import corrections, proposals, sessions, tallies, versions
 from bot.store import tables as t
-from knowledge.catalog import batches, cited_pages, history, purges, verified
+from knowledge.catalog import batches, cited_pages, history, purges, rereads, speakers, verified
 from knowledge.document import VERIFIED, PageKey
 
 _AT_ONCE = 2000  # Of expired answers, so that no question waits long for the catalog.
@@ -25,6 +25,7 @@ class Forgotten(NamedTuple):
     questions: int
     votes: int
     verified_answers: int
+    conversations: int
 
 
 def purge(db: Connection, page: PageKey) -> list[str]:
@@ -40,10 +41,16 @@ def purge(db: Connection, page: PageKey) -> list[str]:
         verified.remove(db, [key])
     else:
         purges.purge(db, page)
-        proposals.erase_if(db, lambda each: page in each.pages)
+    return sorted(shown | _erase_its_uses(db, page))
+
+
+def _erase_its_uses(db: Connection, page: PageKey) -> set[str]:
+    """Erase a page's words wherever the bot has kept them. Return the answers that rested on it."""
+    source, key = page
+    proposals.erase_if(db, lambda each: page in each.pages)
     its = t.uses.c.source == source, t.uses.c.document == key
     rows = db.execute(select(*t.uses.c["answer", "role", "is_basis"]).where(*its)).all()
-    shown |= {row.answer for row in rows if row.is_basis or row.role == "lost"}
+    shown = {row.answer for row in rows if row.is_basis or row.role == "lost"}
     for batch in batches(list({row.answer for row in rows})):
         db.execute(update(t.feedback).where(t.feedback.c.answer.in_(batch)).values(text=""))
         versions.erase(db, batch)
@@ -55,13 +62,15 @@ def purge(db: Connection, page: PageKey) -> list[str]:
             db.execute(this.values({"trace": trace, **gone}))
     db.execute(delete(t.uses).where(*its))
     corrections.mark(db, shown, urgent=True)
-    return sorted(shown)
+    return shown
 
 
-def forget(db: Connection, senders: Collection[str], email: str | None) -> Forgotten:
+def forget(
+    db: Connection, senders: Collection[str], email: str | None, *, in_history: bool = False
+) -> Forgotten:
     """Erase what is stored about a person.
 
-    `senders` are their ids, as "platform:id".
+    `senders` are their ids, as "platform:id". `in_history` is for when chat is a source.
     """
     contact = t.contacts.c.platform + ":" + t.contacts.c.id
     emails = {email} if email else set()
@@ -94,7 +103,19 @@ def forget(db: Connection, senders: Collection[str], email: str | None) -> Forgo
         for row in db.execute(select(t.answers.c.id, t.answers.c.audience).where(names)).all():
             audience = [[each for each in reader if each != principal] for reader in row.audience]
             db.execute(update(t.answers).where(t.answers.c.id == row.id).values(audience=audience))
-    return Forgotten(len(rows), votes, _forget_teaching(db, senders, emails))
+    in_chat = {*emails, *(each.partition(":")[2] for each in senders)}
+    conversations = _forget_history(db, in_chat) if in_history else 0
+    return Forgotten(len(rows), votes, _forget_teaching(db, senders, emails), conversations)
+
+
+def _forget_history(db: Connection, names: Collection[str]) -> int:
+    """Erase the threads in which they spoke. Those are read again, without their messages."""
+    pages = speakers.forget(db, names)
+    for page in pages:
+        purges.erase(db, page)
+        _erase_its_uses(db, page)
+    rereads.ask_for(db, pages)
+    return len(pages)
 
 
 def _forget_teaching(db: Connection, senders: Set[str], emails: Set[str]) -> int:

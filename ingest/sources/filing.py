@@ -28,8 +28,14 @@ def filed_at(page: Page, path: str) -> Page:
         if not _SAYS_NOTHING.fullmatch(name) and not known.issuperset(keywords.terms(name)):
             labels.insert(0, name)
             known.update(keywords.terms(name))
-    is_old = page.is_deprecated or any(map(_FOR_OLD_PAGES.fullmatch, folders))
+    is_old = page.is_deprecated or is_in_an_archive(path)
     return replace(page, labels=(*labels, *page.labels), is_deprecated=is_old)
+
+
+def is_in_an_archive(path: str) -> bool:
+    """True if the name of a folder above it says that its pages are old."""
+    folders = map(_as_words, PurePosixPath(path).parent.parts)
+    return any(map(_FOR_OLD_PAGES.fullmatch, folders))
 
 
 def _as_words(name: str) -> str:

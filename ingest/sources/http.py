@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import ssl
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
@@ -69,6 +70,16 @@ class Response:
     headers: httpx.Headers
     body: bytes
 
+    async def json(self, url: str) -> Any:
+        """`url` is for the error's message."""
+        try:
+            return await asyncio.to_thread(json.loads, self.body)
+        except (ValueError, RecursionError):
+            raise HttpError(
+                f"{_where(url)} sent no JSON. Is `url` wrong, or a login page in the way?",
+                self.status,
+            ) from None
+
 
 class PassingError(Exception):
     """A failure that is worth another try, after `wait` seconds if the server named a time."""
@@ -97,19 +108,12 @@ class Client:
         self._quiet_until = 0.0
 
     async def json(self, url: str, params: Mapping[str, Any] | None = None, **options: Any) -> Any:
-        response = await self.request(url, params, **options)
-        try:
-            return await asyncio.to_thread(json.loads, response.body)
-        except (ValueError, RecursionError):
-            raise HttpError(
-                f"{_where(url)} sent no JSON. Is `url` wrong, or a login page in the way?",
-                response.status,
-            ) from None
+        return await (await self.request(url, params, **options)).json(url)
 
     async def request(
         self, url: str, params: Mapping[str, Any] | None = None, **options: Any
     ) -> Response:
-        """A POST if `json` or `data` is given. Raise HttpError for a status from 400 up."""
+        """A POST if it has a body. Raise HttpError for a status from 400 up."""
         # httpx would replace the address's own query, and with it a next link's cursor.
         address = httpx.URL(url).copy_merge_params(params) if params else httpx.URL(url)
         failures = 0
@@ -158,7 +162,7 @@ class Client:
     async def _once(
         self, url: httpx.URL, *, follow_redirects: bool = True, **options: Any
     ) -> Response:
-        method = "POST" if options.keys() & {"json", "data"} else "GET"
+        method = "POST" if options.keys() & {"json", "data", "content"} else "GET"
         async with self._slots:
             await asyncio.sleep(self._quiet_until - time.monotonic())  # One 429 holds for all.
             client = await self._client_for(url)
@@ -195,27 +199,24 @@ class Client:
                 raise PassingError(final, None, throttled=False) from None
         return Response(reply.status_code, reply.headers, bytes(body))
 
-    async def _explanation(self, reply: httpx.Response) -> str:
-        """Only from JSON: anything else may be a page."""
-        if not reply.is_error or "json" not in reply.headers.get("Content-Type", ""):
-            return ""
-        body = b""
-        async for part in reply.aiter_bytes():
-            if len(body := body + part) > _EXPLANATION_BYTES:
-                return ""
-        signed = self._headers.get("Authorization", "").partition(" ")[2]
-        return explanation(body, secrets=[signed, *self._secrets])
-
     async def _check(self, reply: httpx.Response, url: str) -> None:
         status, wait = reply.status_code, retry_after(reply.headers)
-        said = await self._explanation(reply)
+        body, signed = await _error_body(reply), reply.request.headers.get("Authorization", "")
+        said = explanation(body, secrets=[signed.partition(" ")[2], *self._secrets])
+        code = _google_reason(body)
         advice = " Check the source's credentials." if status in (401, 403) else ""
         if advice and "scope" in said:
-            advice = " The token lacks a scope: docs/sources.md lists those that it needs."
-        error = HttpError(f"{_where(url)} answered {status}.{advice}", status, said)
-        # Data Center throttles with 403 too, and MediaWiki with a 200 that says "maxlag".
+            advice = " The token lacks a scope: the source's docs list those that it needs."
+        error = HttpError(f"{_where(url)} answered {status}.{advice}", status, said, code)
+        # Data Center and Google throttle with 403 too, and MediaWiki with a 200 that says "maxlag".
         is_lagging = reply.headers.get("MediaWiki-API-Error") == "maxlag"
-        if status in (429, 529) or is_lagging or (status in (403, 503) and wait is not None):
+        is_limited = code in ("rateLimitExceeded", "userRateLimitExceeded")
+        if (
+            status in (429, 529)
+            or is_lagging
+            or is_limited
+            or (status in (403, 503) and wait is not None)
+        ):
             if wait and wait <= _LONGEST_WAIT:
                 self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
             limited = SourceError(f"{_where(url)} keeps limiting the rate of requests.{said}")
@@ -256,6 +257,22 @@ class Client:
                 f"`ca_file` {self._settings.ca_file} holds no PEM certificate."
             ) from error
         return trust
+
+
+async def _error_body(reply: httpx.Response) -> bytes:
+    """Only JSON: anything else may be a page."""
+    if not reply.is_error or "json" not in reply.headers.get("Content-Type", ""):
+        return b""
+    body = b""
+    async for part in reply.aiter_bytes():
+        if len(body := body + part) > _EXPLANATION_BYTES:
+            return b""
+    return body
+
+
+def _google_reason(body: bytes) -> str:
+    found = re.search(rb'"reason":\s*"(\w+)"', body)
+    return found[1].decode() if found else ""
 
 
 @contextmanager

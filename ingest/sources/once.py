@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
+K = TypeVar("K")
 
 
 class Once(Generic[T]):
@@ -20,3 +21,14 @@ class Once(Generic[T]):
             if not self._results:
                 self._results.append(await self._work())
         return self._results[0]
+
+
+class OncePer(Generic[K, T]):
+    """As `Once`, for each key."""
+
+    def __init__(self, work: Callable[[K], Awaitable[T]]) -> None:
+        self._work = work
+        self._each: dict[K, Once[T]] = {}
+
+    async def __call__(self, key: K) -> T:
+        return await self._each.setdefault(key, Once(lambda: self._work(key)))()

@@ -1,7 +1,7 @@
 """What a source must do, what it may add, and the values that it hands over."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -53,6 +53,8 @@ class Skipped:
     """A file of a kind that is not read. Admins are told how many there are of each kind."""
 
     path: str
+    kind: str = ""
+    """To follow their number, as "drafts" does. By default, the file's extension."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ class SourceContext:
     """Where it may keep files between syncs. Losing those must cost only time."""
     purged: frozenset[str] = frozenset()
     """The documents of which it may keep no copy."""
+    forgotten: Mapping[str, float] = field(default_factory=dict)
+    """For chat: by pseudonym, the time up to which a person's messages must be left out."""
 
     def secret(self, variable: str) -> str:
         """The value of a variable of the environment or `.env`. Raise if it is not set."""
@@ -105,6 +109,14 @@ class ChangeFeed(Protocol):
 
         Raise CursorExpiredError if the service no longer knows. A full listing follows.
         """
+
+
+@runtime_checkable
+class LooksUp(Protocol):
+    """For a source that is asked about single documents: see `is_chat` and `search_may_lag`."""
+
+    def look_up(self, ids: Sequence[str]) -> AsyncIterator[Entry | Gone]:
+        """Yield each of these documents as `list` would now."""
 
 
 @runtime_checkable

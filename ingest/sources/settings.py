@@ -2,7 +2,8 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Mapping, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
@@ -12,6 +13,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from ingest.formats import files
 from ingest.sources import timetable
+from ingest.sources.doubt import Named, together
 from ingest.sources.protocols import Source, SourceContext
 from knowledge.access import (
     EVERYONE,
@@ -21,7 +23,9 @@ from knowledge.access import (
     is_under,
     path_matches,
     person_or_group,
+    rule,
 )
+from knowledge.catalog.grants import Grant
 from knowledge.catalog.policies import Configured
 from knowledge.document import digest
 from knowledge.settings import Duration, SettingsTable
@@ -84,6 +88,10 @@ class SourceSettings(SettingsTable):
 
     shapes_documents: ClassVar[Set[str]] = frozenset()
     """The settings, beside its location, whose change means that every document is read again."""
+    is_chat: ClassVar[bool] = False
+    """Its documents are conversations, and its source `LooksUp` those that events name."""
+    search_may_lag: ClassVar[bool] = False
+    """A listing may miss a document, so its source `LooksUp` each before that is removed."""
 
     type: str
     readers: tuple[Principal, ...]
@@ -214,6 +222,11 @@ class SourceSettings(SettingsTable):
         return True
 
     @property
+    def cautions(self) -> list[str]:
+        """What `doctor` says of these settings, whatever it finds in the source."""
+        return []
+
+    @property
     def sweeps(self) -> tuple[float, float] | None:
         """For a source that reports permissions: how often to read them, and how long they last."""
         return None
@@ -242,6 +255,9 @@ class SourceSettings(SettingsTable):
 class MirrorSettings(SourceSettings):
     """The settings of a kind that reports its documents' permissions, which then hold as well."""
 
+    if_nothing_is_company_wide: ClassVar[str] = ""
+    """What `doctor` then advises, for a kind where that need be no fault."""
+
     readers: tuple[Principal, ...] = (EVERYONE,)
     sweep_every: Duration = 600
     withhold_after: Duration = 24 * 3600
@@ -249,3 +265,35 @@ class MirrorSettings(SourceSettings):
     @property
     def sweeps(self) -> tuple[float, float]:
         return self.sweep_every, self.withhold_after
+
+
+class CompanySettings(MirrorSettings):
+    """The settings of such a kind, where some of the service's groups may be the whole company."""
+
+    company_groups: tuple[str, ...] = ()
+
+    def policy(self, name: str) -> Policy:
+        company = tuple(group_principal(name, group) for group in self.company_groups)
+        return replace(super().policy(name), company=company)
+
+    def grant(self, name: str, layers: Iterable[Sequence[Named]]) -> Grant:
+        """The grant for whoever is named in each layer.
+
+        A layer of all staff and a few editors becomes one of all staff: few rules search faster.
+        """
+        company = {EVERYONE, *(group_principal(name, each) for each in self.company_groups)}
+        whole, is_for_staff = list(map(together, layers)), self.readers == (EVERYONE,)
+        readers = ({EVERYONE} if is_for_staff and each & company else each for each, _ in whole)
+        return Grant(rule(*readers), together(whole)[1])
+
+
+def group_principal(source: str, name: str) -> str:
+    return f"group:{source}/{name}".lower()
+
+
+def account_principal(source: str, account: str) -> str:
+    """The principal that stands for one account.
+
+    An account is a group of one, so that a hidden or changed address alters no rule.
+    """
+    return f"group:{source}~{account}"

@@ -11,10 +11,10 @@ import sqlite3
 import threading
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from ingest.formats import files
 from ingest.registry import ConfiguredSource
@@ -23,6 +23,7 @@ from ingest.sources.protocols import (
     ChangeFeed,
     Entry,
     Gone,
+    LooksUp,
     ReportsPermissions,
     Skipped,
     Source,
@@ -52,6 +53,8 @@ class Listing:
         """From a source with a change feed: the moment just before this listing."""
         self.unlisted: list[Unlisted] = []
         self.accounts: list[Account] = []
+        self.has_accounts = False
+        """They were read, so whoever is not among them has none."""
         self.gone: set[str] = set()
         self.skipped: Counter[str] = Counter()
         """By extension, how many files are of a kind that is not read."""
@@ -145,12 +148,29 @@ async def read(configured: ConfiguredSource, source: Source, since: str | None =
     return await _collect(configured, source, source.list, is_whole=True)
 
 
+async def look_up(configured: ConfiguredSource, source: Source, ids: Sequence[str]) -> Listing:
+    """List only these documents, and no accounts."""
+    items = partial(cast("LooksUp", source).look_up, ids)
+    return await _collect(configured, source, items, is_whole=False, with_accounts=False)
+
+
+async def add_what_it_missed(
+    configured: ConfiguredSource, source: Source, listed: Listing, absent: Sequence[str]
+) -> None:
+    """Ask about documents that a whole listing lacks, and add those that are still there."""
+    with closing(await look_up(configured, source, absent)) as found:
+        async for batch in found.batches():
+            grants = {each.entry.id: each.grant for each in batch if each.grant}
+            await listed.add([each.entry for each in batch], grants)
+
+
 async def _collect(
     configured: ConfiguredSource,
     source: Source,
     items: Callable[[], AsyncIterator[Entry | Unlisted | Gone | Skipped]],
     *,
     is_whole: bool,
+    with_accounts: bool = True,
 ) -> Listing:
     async def keep(entries: Sequence[Entry]) -> None:
         grants = await source.grants(entries) if isinstance(source, ReportsPermissions) else {}
@@ -170,8 +190,9 @@ async def _collect(
                     waiting = []
             if waiting:
                 await keep(waiting)
-            if isinstance(source, ReportsPermissions):
+            if isinstance(source, ReportsPermissions) and with_accounts:
                 listing.accounts = [account async for account in source.accounts()]
+                listing.has_accounts = True
         except (AttributeError, DocumentError, LookupError, TypeError, ValueError) as error:
             cause = type(error).__name__
             raise SourceError(
@@ -190,9 +211,8 @@ def _sort_in(
             item.path
         ):
             extension = files.suffix(item.path)  # A longer one may be a part of the file's name.
-            listing.skipped[
-                extension if re.fullmatch(r"\.[a-z0-9]{1,7}", extension) else "other"
-            ] += 1
+            is_plain = re.fullmatch(r"\.[a-z0-9]{1,7}", extension)
+            listing.skipped[item.kind or (extension if is_plain else "other")] += 1
         return None
     if isinstance(item, Unlisted):
         if not configured.policy.inner_at(item.name):

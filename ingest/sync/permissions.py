@@ -4,10 +4,9 @@ Only differences are written, in small transactions: on SQLite, each one holds u
 """
 
 import time
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import replace
-from functools import partial
 
 from sqlalchemy import Connection
 
@@ -24,6 +23,7 @@ from knowledge.catalog import (
     leases,
     policies,
     rules,
+    speakers,
     withheld,
 )
 from knowledge.catalog.grants import Account
@@ -31,11 +31,22 @@ from knowledge.catalog.leases import Lease
 from knowledge.errors import SourceError
 
 _WRITTEN_AT_ONCE = 100
+_MOST_LOOKED_FOR = 500  # No lagging search loses more.
 
 
-def while_in_force(lease: Lease, configured: ConfiguredSource) -> Lease:
-    """The same lease, whose writes fail once the source has other settings."""
-    check = partial(policies.check, source=configured.name, stamp=configured.record.stamp)
+def while_in_force(
+    lease: Lease, configured: ConfiguredSource, forgotten: Mapping[str, float] | None = None
+) -> Lease:
+    """The same lease, whose writes fail once the source has other settings.
+
+    Given who is `forgotten`, they also fail once someone else is.
+    """
+
+    def check(db: Connection) -> None:
+        policies.check(db, configured.name, configured.record.stamp)
+        if forgotten is not None:
+            speakers.check(db, forgotten)
+
     return replace(lease, check=check)
 
 
@@ -50,22 +61,44 @@ async def is_sweep_due(catalog: Catalog, configured: ConfiguredSource) -> bool:
 
 @asynccontextmanager
 async def listed_and_applied(
-    catalog: Catalog, configured: ConfiguredSource, source: Source, since: str | None = None
+    catalog: Catalog,
+    configured: ConfiguredSource,
+    source: Source,
+    since: str | None = None,
+    only: Sequence[str] = (),
 ) -> AsyncIterator[Listing]:
-    """List the source and apply its paths and permissions. The block then gets the listing."""
+    """List the source and apply its paths and permissions. The block then gets the listing.
+
+    It holds what has changed `since` a cursor, or `only` some documents, or else everything.
+    """
     with ExitStack() as cleanup:
         # One listing at a time, so that an older one never overwrites a newer one's permissions.
         async with leases.hold(catalog, f"sweep {configured.name}") as held:
             lease = while_in_force(held, configured)
             try:
-                listed = await listing.read(configured, source, since)
+                if only:
+                    listed = await listing.look_up(configured, source, only)
+                else:
+                    listed = await listing.read(configured, source, since)
+                cleanup.callback(listed.close)
+                if configured.settings.search_may_lag and listed.is_whole:
+                    await _look_for_the_absent(catalog, configured, source, listed)
             except SourceError as error:
                 if configured.policy.mirrors:
                     await lease.write(grants.record_failure, configured.name, str(error))
                 raise
-            cleanup.callback(listed.close)
             await apply(lease, configured, listed)
         yield listed
+
+
+async def _look_for_the_absent(
+    catalog: Catalog, configured: ConfiguredSource, source: Source, listed: Listing
+) -> None:
+    absent: list[str] = []
+    async for ids in all_ids(catalog, documents.ids_after, configured.name):
+        absent += [key for key in await listed.absent(ids) if key not in listed.gone]
+    if 0 < len(absent) <= _MOST_LOOKED_FOR:
+        await listing.add_what_it_missed(configured, source, listed, absent)
 
 
 async def apply(lease: Lease, configured: ConfiguredSource, listed: Listing) -> None:
@@ -74,7 +107,7 @@ async def apply(lease: Lease, configured: ConfiguredSource, listed: Listing) -> 
     suspected, cleared = await withholding.record(lease, configured, listed)
     # People lose rights before pages change readers, and gain them after. So nobody meets an old
     # membership together with a new grant.
-    changed = await _narrow_accounts(lease, name, listed) if sweeps else []
+    changed = await _narrow_accounts(lease, name, listed) if listed.has_accounts else []
     async for batch in listed.batches():
         differences = await lease.catalog.read(_differences, name, batch, suspected)
         for some in batches(differences, _WRITTEN_AT_ONCE):

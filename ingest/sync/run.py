@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence
+from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Literal
@@ -31,7 +31,9 @@ from knowledge.catalog import (
     cursors,
     documents,
     events,
+    rereads,
     sources,
+    speakers,
     withheld,
 )
 from knowledge.catalog.coverage import Shortfall
@@ -49,6 +51,7 @@ Mode = Literal["normal", "confirm_removals", "dry_run"]
 # A listing that is empty, or loses more than both of these, is more likely broken than true.
 _SUSPECT_SHARE = 0.3
 _SUSPECT_COUNT = 20
+_LONGEST_BATCH_OF_CHAT = 5  # Seconds. An edit that someone makes meanwhile waits for the batch.
 
 
 async def sweep(base: KnowledgeBase, configured: ConfiguredSource) -> None:
@@ -74,13 +77,9 @@ async def sync(
         request = await base.catalog.read(sources.request, name)
         if mode == "dry_run":
             writer = DryRunWriter(base, name, lease, writer.collection)
-        else:
-            writer.lease = permissions.while_in_force(lease, configured)
         try:
-            purged = await base.catalog.read(documents.purged, name)
-            await asyncio.to_thread(page_cache.erase, configured.context.folder, purged)
-            async with configured.open(purged) as source:
-                await _Sync(writer, source, configured, report, progress, mode, purged).run()
+            async with _opened(writer, configured, report, progress, mode) as work:
+                await work.run()
         except FootnoteError as error:
             report.error = str(error)
         except Exception as error:
@@ -96,6 +95,29 @@ async def sync(
             if request:
                 await lease.write(sources.meet, name, request)
     return report
+
+
+async def reread(base: KnowledgeBase, configured: ConfiguredSource) -> None:
+    """Fetch again some of the documents that events have named, after any sync that is running."""
+    async with (
+        writing(base, configured.name, lambda: None) as writer,
+        _opened(writer, configured, SyncReport(), quietly, "normal") as work,
+    ):
+        await work.reread()
+
+
+@asynccontextmanager
+async def _opened(
+    writer: Writer, configured: ConfiguredSource, report: SyncReport, progress: Progress, mode: Mode
+) -> AsyncIterator["_Sync"]:
+    catalog = writer.base.catalog
+    purged = await catalog.read(documents.purged, configured.name)
+    forgotten = await catalog.read(speakers.barred) if configured.settings.is_chat else None
+    if mode != "dry_run":
+        writer.lease = permissions.while_in_force(writer.lease, configured, forgotten)
+    await asyncio.to_thread(page_cache.erase, configured.context.folder, purged)
+    async with configured.open(purged, forgotten) as source:
+        yield _Sync(writer, source, configured, report, progress, mode, purged)
 
 
 @dataclass
@@ -117,6 +139,8 @@ class _Sync:
     """How many documents the catalog had of this source."""
     vanished: list[str] = field(default_factory=list)
     """Listed, and gone by the time that they were fetched."""
+    rereading: Collection[str] = ()
+    """If it is only for documents that events have named, their ids."""
 
     @property
     def catalog(self) -> Catalog:
@@ -130,6 +154,7 @@ class _Sync:
             with closing(await listing.read(self.configured, self.source)) as listed:
                 return await self._follow(listed)
         await self._note(SyncProgress())
+        await self.reread()
         stamp = f"{self.configured.record.stamp} {files.reading()}"
         last = await self.catalog.read(cursors.usable, name, stamp)
         if last and await permissions.is_sweep_due(self.catalog, self.configured):
@@ -145,6 +170,23 @@ class _Sync:
             await self.writer.lease.write(self._keep_bookmark, bookmark)
         await linking.link(self.writer.base)
         await self.writer.base.tidy()
+
+    async def reread(self) -> None:
+        """This also runs in the middle of a sync, since a first one may take hours."""
+        name = self.configured.name
+        if not (asked := await self._rereads()):
+            return
+        own = replace(self, report=SyncReport(), progress=quietly, vanished=[], rereading=asked)
+        async with permissions.listed_and_applied(
+            self.catalog, self.configured, self.source, only=list(asked)
+        ) as listed:
+            await own._follow(listed)
+        await self.writer.lease.write(rereads.done, name, asked)
+
+    async def _rereads(self) -> dict[str, float]:
+        if self.rereading or self.mode == "dry_run" or not self.configured.settings.is_chat:
+            return {}
+        return await self.catalog.read(rereads.due, self.configured.name)
 
     def _keep_bookmark(self, db: Connection, bookmark: Bookmark) -> None:
         """Keep it, unless something is left that only a full listing would bring up again."""
@@ -225,7 +267,9 @@ class _Sync:
             for entry in entries:
                 key, version = entry.id, versions.of(entry, self.configured.settings)
                 failure = hopeless.pop(key, None)
-                if key in known and known[key].version == version:
+                if key in self.rereading:
+                    stale.append(key)
+                elif key in known and known[key].version == version:
                     self.report.unchanged += 1
                     if known[key].held:
                         back.append(key)
@@ -246,7 +290,9 @@ class _Sync:
         upcoming = asyncio.create_task(self._next_batch(listed, waiting))
         try:
             while (batch := await upcoming).revisions:
-                upcoming = asyncio.create_task(self._next_batch(listed, waiting))
+                # Nothing is fetched ahead of a reread, or older text could overwrite newer.
+                if not (must_reread := bool(await self._rereads())):
+                    upcoming = asyncio.create_task(self._next_batch(listed, waiting))
                 before = await self._known([each.document.id for each in batch.revisions])
                 stored = {key: each.version for key, each in before.items()}
                 revisions = [
@@ -257,13 +303,16 @@ class _Sync:
                 for revision in batch.revisions:
                     self._count(revision, before.get(revision.document.id))
                 await self._show(total, pace)
+                if must_reread:
+                    await self.reread()
+                    upcoming = asyncio.create_task(self._next_batch(listed, waiting))
         finally:
             upcoming.cancel()
             await asyncio.gather(upcoming, return_exceptions=True)
         self.progress("indexing", total, total)
 
     async def _next_batch(self, listed: Listing, waiting: Iterator[str]) -> _Batch:
-        batch = _Batch()
+        batch, started = _Batch(), time.monotonic()
         while max(len(batch.passages), len(batch.revisions)) < BATCH * 0.9 and (
             ids := list(islice(waiting, self.configured.settings.concurrency))
         ):
@@ -274,8 +323,12 @@ class _Sync:
                 if fetched:
                     batch.revisions.append(fetched)
                     batch.passages += (cut := await self.writer.cut(fetched.document))
-                    if (unread := list(fetched.document.unread)) or not cut:
+                    unread = list(fetched.document.unread)
+                    if (unread or not cut) and not fetched.document.is_conversation:
                         self.report.shortfalls.append(Shortfall(fetched.path, bool(cut), unread))
+            is_late = time.monotonic() > started + _LONGEST_BATCH_OF_CHAT
+            if batch.revisions and is_late and self.configured.settings.is_chat:
+                break
         return batch
 
     async def _fetch(self, entry: Entry) -> Revision | None:
@@ -319,7 +372,7 @@ class _Sync:
         self.progress(
             Forecast(f"indexing, {left}") if left else "indexing", min(done, total), total
         )
-        if pace.total and self.mode != "dry_run":
+        if pace.total and self.mode != "dry_run" and not self.rereading:
             await self._note(SyncProgress(min(done, total), total, left))
 
     async def _note(self, now: SyncProgress) -> None:

@@ -24,7 +24,7 @@ from knowledge.errors import SettingsError, StoreError
 P = ParamSpec("P")
 T = TypeVar("T")
 
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009", "0010")
 REVISION = REVISIONS[-1]
 _BUSY_SECONDS = 20
 _THREADS = 4

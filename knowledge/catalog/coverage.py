@@ -32,7 +32,7 @@ def shortfalls(db: Connection, source: str) -> dict[str, Shortfall]:
     has_text = exists().where(passages.c.source == source, passages.c.document == documents.c.id)
     rows = db.execute(
         select(*documents.c["id", "path", "unread"], has_text.label("has_text"))
-        .where(documents.c.source == source, ~documents.c.held)
+        .where(documents.c.source == source, ~documents.c.held, ~documents.c.is_conversation)
         .where(~has_text | documents.c.unread.is_not(None))
         .order_by(documents.c.id)
     )

@@ -122,7 +122,7 @@ def load(db: Connection, source: str, ids: Sequence[str]) -> list[Revision]:
     for row in db.execute(select(documents).where(*_these(source, ids))):
         values = {field.name: getattr(row, field.name) for field in fields(Document)}
         lists: dict[str, Any] = {
-            name: tuple(values[name] or ()) for name in ("links", "labels", "unread")
+            name: tuple(values[name] or ()) for name in ("links", "labels", "unread", "speakers")
         }
         document = Document(**(values | lists))
         aliases = tuple(row.aliases or ())
@@ -145,9 +145,12 @@ def replace(
     cut = [each for each in cut if each.document not in barred]
     ruled = rules.for_paths(db, source, {each.document.id: each.paths for each in revisions})
     rules.save(db, ruled.values())
+    stored = select(*documents.c["id", "origin", "updated_at", "speakers"])
+    earlier = {row.id: row for row in db.execute(stored.where(*_these(source, list(ruled))))}
     rows = [
         {
             **asdict(revision.document),
+            "speakers": _ever_speaking(revision.document, earlier.get(revision.document.id)),
             "origin": revision.origin,
             "version": revision.version,
             "content_hash": revision.content_hash,
@@ -165,16 +168,18 @@ def replace(
     before = rule_ids(db, source, list(ruled))
     moved = [key for key, rule in ruled.items() if before.get(key) != access.rule_id(rule)]
     changes.note_readers(db, source, moved)
-    stored = select(*documents.c["id", "origin", "updated_at"]).where(*_these(source, list(ruled)))
-    earlier = {row.id: row for row in db.execute(stored)} if before and source != VERIFIED else {}
     upsert(db, documents, rows)
     state.next_generation(db)
     old = passages.replace(db, source, list(ruled), cut)
     _note_edits(db, source, revisions, old, {each.id for each in cut})
-    _record_edits(
-        db, [(e, earlier[e.document.id]) for e in revisions if e.document.id in earlier], old, cut
-    )
+    pages = [e for e in revisions if source != VERIFIED and e.document.id in earlier]
+    _record_edits(db, [(each, earlier[each.document.id]) for each in pages], old, cut)
     return unwanted | {each.text_hash for each in old}
+
+
+def _ever_speaking(document: Document, before: Any) -> list[str] | None:
+    """A stored answer may still quote a message that has left the document."""
+    return sorted({*document.speakers, *((before and before.speakers) or ())}) or None
 
 
 def _record_edits(
@@ -196,9 +201,9 @@ def _record_edits(
         page = revision.document
         if before.origin != revision.origin:  # Another wiki's page, which merely has the same id.
             history.erase(db, page.source, [page.id])
-        elif (
-            revision.cause == "edit"
-        ):  # A new reader's own differences would pass for the author's.
+        # A new reader's own differences would pass for the author's. And what someone takes back
+        # in chat is not kept.
+        elif revision.cause == "edit" and not page.is_conversation:
             history.add(db, page, before.updated_at, *changed[page.id])
         if revision.cause != "new_reader" and any(changed[page.id]):
             cited_pages.note_change(db, page.source, [page.id])

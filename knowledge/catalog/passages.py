@@ -15,8 +15,9 @@ from knowledge.document import VERIFIED, Hit, PageKey, Passage
 _COLUMNS = passages.c[
     "id", "source", "document", "title", "headings", "anchor", "text", "labels", "language"
 ]
+_OF_ITS_DOCUMENT = documents.c["rule_id", "url", "updated_at", "is_deprecated", "is_conversation"]
 _WITH_DOCUMENTS = (
-    select(JsonRows(*_COLUMNS, *documents.c["rule_id", "url", "updated_at", "is_deprecated"]))
+    select(JsonRows(*_COLUMNS, *_OF_ITS_DOCUMENT))
     .join_from(
         passages,
         documents,
@@ -38,14 +39,19 @@ def readable(
 ) -> dict[str, Hit]:
     """Those of the passages that still exist, in these sources, under one of these rules."""
     found = {}
-    for *own, rule_id, url, updated_at, is_deprecated in (
+    for *own, rule_id, url, updated_at, is_deprecated, is_conversation in (
         db.scalar(_WITH_DOCUMENTS, {"ids": ids}) or ()
     ):
         passage = _passage(own)
         if rule_id in rule_ids and passage.source in sources:
             address = _section_url(url, passage.anchor)
             found[passage.id] = Hit(
-                passage, address, updated_at, rule_id, is_deprecated=bool(is_deprecated)
+                passage,
+                address,
+                updated_at,
+                rule_id,
+                is_deprecated=bool(is_deprecated),
+                is_conversation=bool(is_conversation),
             )
     if answers := {hit.page[1] for hit in found.values() if hit.page[0] == VERIFIED}:
         hidden = {

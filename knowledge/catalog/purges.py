@@ -11,10 +11,15 @@ from knowledge.document import PageKey, digest
 
 def purge(db: Connection, page: PageKey) -> None:
     """Erase a page from the corpus, and keep it out until `unpurge`."""
+    erase(db, page)
+    db.execute(update(purges).where(*_this(page)).values(removed_at=None))
+
+
+def erase(db: Connection, page: PageKey) -> None:
+    """Erase a page from the corpus, until its source is next read."""
     source, key = page
     dirty.mark(db, source, [key])
     vectors.drop_unused(db, documents.remove(db, source, [key]))
-    db.execute(update(purges).where(*_this(page)).values(removed_at=None))
     db.execute(delete(failures).where(failures.c.source == source, failures.c.document == key))
 
 

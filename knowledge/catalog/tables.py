@@ -85,6 +85,23 @@ documents = Table(
     Column("aliases", JSON),
     Column("labels", JSON),
     Column("unread", JSON(none_as_null=True)),
+    flag("is_conversation"),
+    Column("speakers", JSON(none_as_null=True)),
+)
+
+forgotten = Table(
+    "forgotten",
+    metadata,
+    Column("speaker", Text, primary_key=True),
+    Column("until", Double, nullable=False),
+)
+
+rereads = Table(
+    "rereads",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("document", Text, primary_key=True),
+    Column("asked_at", Double, nullable=False),
 )
 
 withheld = Table(

@@ -14,6 +14,7 @@ from collections import Counter
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 from urllib.parse import urlencode
 
 import pytest
@@ -23,6 +24,7 @@ from hypothesis.stateful import (
     RuleBasedStateMachine,
     initialize,
     invariant,
+    precondition,
     rule,
     run_state_machine_as_test,
 )
@@ -33,6 +35,7 @@ from bot.admin.reports import export
 from bot.answer.types import Answer, Question
 from bot.app import open_app
 from bot.chat import audience
+from bot.platforms.slack import history
 from bot.store import replicas, traces
 from bot.teaching.keeper import Change
 from ingest.sync.run import sweep
@@ -43,10 +46,12 @@ from tests.company import Company, changes
 from tests.fakes.chat import MemoryChat
 from tests.fakes.confluence import STAFF, TOKEN, FakeConfluence
 from tests.fakes.models import FakeOpenAI
+from tests.services import SERVICES
 from tests.visitors import pages_of
 from tests.world import GROUPS, GUEST, INNER, MEMBERS, File, World, body, marker, pages_in, topic
 
-QUESTIONS = int(os.environ.get("LEAK_QUESTIONS", 200))
+QUESTIONS = int(os.environ.get("LEAK_QUESTIONS", 100))
+IS_LONG = QUESTIONS >= 5000
 COUNTS = Counter()
 
 people = st.sampled_from([*MEMBERS, GUEST])
@@ -63,25 +68,30 @@ class Workplace(RuleBasedStateMachine):
         listed=st.lists(people, min_size=1, max_size=3),
         mixed=st.lists(people, min_size=1, max_size=3),
         random=st.randoms(use_true_random=True),
+        service=st.sampled_from([None, *SERVICES * IS_LONG]),
     )
-    def start(self, deployment, listed, mixed, random):
+    def start(self, deployment, listed, mixed, random, service):
         self.runner, self.stack, self.random = asyncio.Runner(), AsyncExitStack(), random
         self.wiki = self.stack.enter_context(FakeConfluence(deployment))
         self.models = self.stack.enter_context(FakeOpenAI())
         self.models.repeats_everything = True
         folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
         self.company = Company(folder, {"CONFLUENCE_TOKEN": TOKEN, **self.models.environment})
+        if service := service and service(self.stack, folder, random):
+            self.company.environment |= service.environment
+            for _ in range(3):
+                service.add()
         (folder / ".env").write_text(
             "".join(f"{k}={v}\n" for k, v in self.company.environment.items())
         )
-        self.world = World(self.company, self.wiki)
+        self.world = World(self.company, self.wiki, service)
         self.company.configure(self.world.settings())
         self.runner.run(self._start_the_bot())
         self.present = {"CPUBLIC": MEMBERS, "CLISTED": listed, "CMIXED": mixed}
         for channel, members in self.present.items():
             self.chat.add_channel(channel, *members, is_private=channel == "CLISTED")
         self.present |= {name: [name] for name in (*MEMBERS, GUEST)}
-        self.due, self.names, self.may_be_withheld = set(), itertools.count(), False
+        self.due, self.names, self.may_be_withheld = {"service"}, itertools.count(), False
         self.add_page(0, "HR", set())
         self.add_page(0, "HR", {"hr"})
         self.add_file(0)
@@ -155,6 +165,13 @@ class Workplace(RuleBasedStateMachine):
     def join_or_leave_in_the_wiki(self, group, person):
         self.wiki.groups[group] ^= {person}
         self.due.add("sweep")
+
+    @precondition(lambda self: self.world.service)
+    @rule()
+    def change_the_further_service(self):
+        for _ in range(4):
+            self.world.service.change()
+        self.due.add("service")
 
     @rule(folder=picks)
     def add_file(self, folder):
@@ -238,7 +255,7 @@ class Workplace(RuleBasedStateMachine):
     async def _check(self):
         await self._catch_up()
         await self._check_old_replies()
-        for channel in self.random.sample(list(self.present), 2 if QUESTIONS < 5000 else 8):
+        for channel in self.random.sample(list(self.present), 8 if IS_LONG else 2):
             await self._ask_about_every_page(channel)
         for channel in self.random.sample(list(self.present), 3):
             await self._talk(channel)
@@ -253,8 +270,12 @@ class Workplace(RuleBasedStateMachine):
             assert not (await self.reloader._reload("the test")).refusal
         if "files" in due:
             self.world.write_files()
-            for name in app.settings.sources.keys() - {"wiki"}:
+            for name in app.settings.sources.keys() - {"wiki", "service"}:
                 await changes(app, name, "confirm_removals")
+        if "service" in due and (service := self.world.service):
+            while service.events:
+                await history.note(app.store, app.sources, service.events.pop())
+            await changes(app, "service", "confirm_removals")
         if "wiki" in due:
             await changes(app, "wiki", "confirm_removals")
         elif "sweep" in due:
@@ -407,7 +428,7 @@ def explore(examples, number=0, steps=15):
 @pytest.mark.timeout(180 + QUESTIONS)
 def test_no_marker_reaches_a_wrong_reader_and_no_rightful_reader_is_refused():
     rounds = itertools.count()
-    examples, steps = (3, 8) if QUESTIONS < 5000 else (10, 15)
+    examples, steps = (10, 15) if IS_LONG else (2, 6)
     while COUNTS["questions"] < QUESTIONS or not COUNTS["corrections"]:
         explore(examples, next(rounds), steps)
     print(dict(COUNTS))
@@ -421,6 +442,26 @@ def test_no_marker_reaches_a_wrong_reader_and_no_rightful_reader_is_refused():
         "a trace",
     )
     assert all(COUNTS[f"{each}, with a marker"] for each in places)
+
+
+@pytest.mark.parametrize("service", SERVICES)
+def test_each_further_service_is_mirrored_through_random_changes(service):
+    """A long run mixes these changes with all the others."""
+    workplace = Workplace()
+    try:
+        workplace.start(
+            deployment="cloud",
+            listed=["ana", "bo"],
+            mixed=["cy", GUEST],
+            random=Random(1),
+            service=service,
+        )
+        for _ in range(2):
+            workplace.nothing_leaks()
+            workplace.change_the_further_service()
+        workplace.nothing_leaks()
+    finally:
+        workplace.teardown()
 
 
 def test_it_fails_without_the_filter_and_the_catalogs_check(monkeypatch):

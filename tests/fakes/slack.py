@@ -60,7 +60,13 @@ class FakeSlack(FakeSlackApi):
     def channel(self, *members, **facts):
         channel = f"C{next(self._numbers)}"
         self.channels[channel] = {"id": channel, "members": [BOT, *members], **facts}
+        self.channels[channel] = {"name": "help", "is_private": False} | self.channels[channel]
         return channel
+
+    def thread(self, channel, asker, question, *replies):
+        """Each reply is a user and a text. The bot hears of none of it."""
+        ts = self.write(channel, asker, question)["ts"]
+        return ts, *(self.write(channel, user, text, ts)["ts"] for user, text in replies)
 
     def events_for(self, channel, message):
         kind = self._kind(channel)
@@ -77,6 +83,19 @@ class FakeSlack(FakeSlackApi):
         for event in self.events_for(channel, message):
             self.deliver(event)
         return message["ts"]
+
+    def edit(self, channel, ts, text):
+        """Return the event, which is not yet delivered."""
+        message = self._message(channel, ts)
+        event = {
+            "type": "message",
+            "subtype": "message_changed",
+            "channel": channel,
+            "hidden": True,
+        }
+        event |= {"ts": self._ts(), "previous_message": dict(message), "message": message}
+        message.update(text=text, edited={"user": message["user"], "ts": event["ts"]})
+        return event
 
     def delete(self, channel, ts):
         """A message that has replies stays, as a tombstone."""

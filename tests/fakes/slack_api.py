@@ -131,6 +131,9 @@ class FakeSlackApi(Loopback):
             channel = arguments.get("channel") or arguments.get("channel_id")
             require(channel is None or channel in self.channels, "channel_not_found")
             scope = _SCOPES.get(method, "chat:write").format(kind=channel and self._kind(channel))
+            is_outside = channel and BOT not in self.channels[channel]["members"]
+            require(not is_outside or self._kind(channel) == "channels", "channel_not_found")
+            require(not is_outside or not scope.endswith(":history"), "not_in_channel")
             require(scope in self.scopes, "missing_scope")
             result = {
                 "ok": True,
@@ -138,6 +141,8 @@ class FakeSlackApi(Loopback):
             }
         except SlackError as error:
             result = {"ok": False, "error": str(error)}
+            if str(error) == "missing_scope" and not fault:
+                result["needed"] = scope
         if fault == "unconfirmed":
             request.transport.abort()
         return web.json_response(result, headers={"x-oauth-scopes": ",".join(self.scopes)})
@@ -169,6 +174,7 @@ class FakeSlackApi(Loopback):
             "user_id": BOT,
             "bot_id": "B1",
             "team": "Example",
+            "url": "https://example.slack.com/",
             "team_id": TEAM,
             "enterprise_id": self.enterprise_id,
         }
@@ -224,11 +230,36 @@ class FakeSlackApi(Loopback):
             if given["ts"] in (each["ts"], each.get("thread_ts"))
         ]
         require(thread, "thread_not_found")
-        return self._page("messages", thread, given)
+        return self._page("messages", self._with_reply_counts(thread), given)
 
     def _conversations_history(self, given):
-        top = [each for each in self.messages[given["channel"]] if "thread_ts" not in each]
-        return self._page("messages", top[::-1], given)
+        """It holds no replies, except those that were also sent to the channel."""
+        top = [
+            each
+            for each in self._with_reply_counts(self.messages[given["channel"]])
+            if each.get("thread_ts", each["ts"]) == each["ts"]
+            or each.get("subtype") == "thread_broadcast"
+            if float(each["ts"]) > float(given.get("oldest") or 0)
+        ]
+        page = self._page("messages", top[::-1], given)
+        return page | {"has_more": bool(page["response_metadata"]["next_cursor"])}
+
+    def _with_reply_counts(self, messages):
+        replies = defaultdict(list)
+        for each in messages:
+            replies[each.get("thread_ts")].append(each)
+
+        def counted(parent, own):
+            users = list(dict.fromkeys(each["user"] for each in own))
+            return parent | {
+                "thread_ts": parent["ts"],
+                "reply_count": len(own),
+                "latest_reply": own[-1]["ts"],
+                "reply_users": users[:5],
+                "reply_users_count": len(users),
+            }
+
+        return [counted(m, replies[m["ts"]]) if m["ts"] in replies else m for m in messages]
 
     def _assistant_threads_setstatus(self, given):
         require(given.get("thread_ts"), "invalid_thread_ts")

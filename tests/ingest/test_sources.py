@@ -1,5 +1,6 @@
 """Every kind of source passes the suite that Footnote ships, the example in `examples/` too."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from urllib.parse import quote
 
 import pytest
 
+from bot import settings
+from bot.cli import new_source
 from ingest.sources import kinds
 from ingest.sources.testing import PermissionsSuite, SourceSuite
 from tests.company import ROOT
@@ -124,7 +127,21 @@ class TestConfluence(SourceSuite, PermissionsSuite):
 
 def test_every_built_in_kind_is_put_through_the_suite():
     tried_here = {name.removeprefix("Test").lower() for name in globals() if name[:4] == "Test"}
-    assert kinds.installed().keys() == {*tried_here, "mediawiki"}  # That one is in its own file.
+    in_their_own_files = "dokuwiki", "drive", "jira", "mediawiki", "sharepoint", "slack"
+    assert kinds.installed().keys() == {*tried_here, *in_their_own_files}
+
+
+def test_init_adds_each_kinds_table_as_a_comment_that_is_valid_once_opened(company):
+    assert new_source.examples().keys() == kinds.installed().keys()
+    (file := company.folder / "footnote.toml").unlink()
+    assert "docs/sources/drive.md" in company.run("init", "--source", "drive").stdout
+    assert '"jira"' in company.run("init", "--source", "jirra", status=2).stderr
+    for table in new_source.examples().values():
+        new_source.add(file, table)
+    assert not settings.load(file)[0].sources
+    head, *added = file.read_text().partition("# [sources.drive]")
+    file.write_text(head + re.sub("(?m)^# ", "", "".join(added)))
+    assert {"drive", "drive2", "threads"} < settings.load(file)[0].sources.keys()
 
 
 def test_example_source_installs_passes_the_suite_and_answers(company, cohere, tmp_path):

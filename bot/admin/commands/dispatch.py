@@ -118,14 +118,19 @@ async def _prompts(context: CommandContext, caller: Viewer) -> Reply:
 
 def _introduction(context: CommandContext) -> str:
     days = counted(max(round(context.settings.limits.retention / 86400), 1), "day")
+    history = (
+        "I also keep the answered threads of some channels that an admin has chosen, and quote "
+        "them to people who can open that channel. "
+    )
     return (
         "I answer questions from the company's wiki, and link to my sources. Mention me in a "
         "channel, or send me a direct message. `/footnote ask QUESTION` gives an answer that only "
         "you see. If an answer is wrong, say so. To keep a good one, tell me to remember it.\n\n"
         f"**What is stored:** your questions, my answers and your votes, with your id, for {days}. "
         "My reports never show an admin who asked. They show a question from a direct message or "
-        "a private channel only if you agree, or three people have asked it. An admin can erase "
-        "all that is stored about you."
+        "a private channel only if you agree, or three people have asked it. "
+        f"{history if context.sources.chats else ''}"
+        "An admin can erase all that is stored about you."
     )
 
 

@@ -98,7 +98,7 @@ async def unpurge(context: CommandContext) -> str:
 
 
 async def forget(context: CommandContext) -> str:
-    """Erase a person's questions, answers and votes."""
+    """Erase a person's questions, answers and votes, and their messages in chat's history."""
     words = context.argument.split()
     if len(words) != 1 or (name := await context.someone(words[0])).startswith("group:"):
         raise UsageError("Name one person: `forget @person`, or give their address.")
@@ -109,8 +109,11 @@ async def forget(context: CommandContext) -> str:
     }
     senders = [f"{platform}:{each}" for platform in PLATFORMS for each in ids]
     # The log does not say whom, or it would be the one thing still stored about them.
-    found = await context.change("forget", "", lambda db: erasure.forget(db, senders, email))
-    await repair_all(context.base, [VERIFIED])
+    chats = context.sources.chats
+    found = await context.change(
+        "forget", "", lambda db: erasure.forget(db, senders, email, in_history=bool(chats))
+    )
+    await repair_all(context.base, [VERIFIED, *chats])
     await context.base.catalog.scrub()
     if not any(found):
         return "Nothing was stored under that name."
@@ -118,4 +121,7 @@ async def forget(context: CommandContext) -> str:
     said = f"Erased {asked}, with the answers, and {votes}."
     if found.verified_answers:
         said += f" Their name is taken out of {counted(found.verified_answers, 'verified answer')}."
+    if found.conversations:
+        threads = counted(found.conversations, "thread")
+        said += f" Their messages so far are taken out of {threads} of Slack's history, for good."
     return said

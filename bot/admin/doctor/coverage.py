@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bot.admin.doctor.findings import Verdict
+from bot.admin.doctor.findings import Level, Verdict
 from bot.answer.wording import counted
 from bot.directory import Directory
 from ingest.sync.listing import Listed
@@ -19,8 +19,13 @@ _SHOWN = 5
 
 
 def of_pages(
-    name: str, found: Sequence[Listed], accounts: Sequence[Account], policy: Policy
+    name: str,
+    found: Sequence[Listed],
+    accounts: Sequence[Account],
+    policy: Policy,
+    advice: str = "",
 ) -> Iterator[Verdict]:
+    """`advice` is the kind's own, for when no page is company-wide and that may be right."""
     entries = [(each.entry.path, each.grant) for each in found if each.grant]
     rules = [policy.rule_for(path, grant.rule) for path, grant in entries]
     open_to_all = sum(access.allows(rule, (COLLEAGUE,)) for rule in rules)
@@ -32,8 +37,9 @@ def of_pages(
     )
 
     if not open_to_all and access.allows(access.rule(policy.readers), (COLLEAGUE,)):
-        advice = _proposal(name, {grant for _, grant in entries}, accounts)
-        yield "failed", f"No page is company-wide, so channels get no answers. {advice}"
+        level: Level = "warning" if advice else "failed"
+        advice = advice or _proposal(name, {grant for _, grant in entries}, accounts)
+        yield level, f"No page is company-wide, so channels get no answers. {advice}"
     for doubt, count in Counter(grant.doubt for _, grant in entries if grant.doubt).items():
         yield "warning", f"{counted(count, 'document')} hidden from some or all readers: {doubt}."
 

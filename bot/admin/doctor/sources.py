@@ -5,9 +5,11 @@ from pathlib import Path
 
 from bot.admin.doctor import coverage
 from bot.admin.doctor.findings import Verdict
+from bot.admin.reports.status import describe_skipped
 from bot.answer.wording import counted
 from bot.directory import Directory
 from ingest.registry import ConfiguredSource
+from ingest.sources.settings import MirrorSettings
 from ingest.sync import listing
 
 _NO_LINKS = (
@@ -27,12 +29,16 @@ async def check(
     outcomes: list[Verdict] = [("ok" if found else "warning", counted(len(found), "document"))]
     for part in listed.unlisted[:5]:
         outcomes.append(("warning", f"{part.name} is left out: {part.reason}."))
+    if listed.skipped:
+        outcomes.append(("ok", describe_skipped(listed.skipped)))
+    outcomes += [("warning", text) for text in settings.cautions]
     paths = [path for each in found for path in each.entry.paths]
     outcomes += [("warning", text) for text in settings.idle_restrictions(paths)]
     if not settings.has_links:
         outcomes.append(("warning", _NO_LINKS))
-    if (policy := configured.policy).mirrors:
-        outcomes += coverage.of_pages(name, found, listed.accounts, policy)
+    if isinstance(settings, MirrorSettings):
+        advice = settings.if_nothing_is_company_wide
+        outcomes += coverage.of_pages(name, found, listed.accounts, configured.policy, advice)
         outcomes += await coverage.of_accounts(name, listed.accounts, directory, data_dir)
     if (
         settings.webhook_secret_env

@@ -36,7 +36,7 @@ def with_rival(written: Written, question: str, hits: Sequence[Hit]) -> Written:
 
 
 def with_warning(written: Written) -> Written:
-    """Add a note on each cited passage that is deprecated, or may have been misread."""
+    """Add a note on each cited passage that is deprecated, from chat or perhaps misread."""
     old = "".join(f"[{each.n}]" for each in written.citations if each.hit.is_deprecated)
     scans = "".join(f"[{each.n}]" for each in written.citations if each.hit.passage.is_from_a_scan)
     text = written.text
@@ -46,12 +46,15 @@ def with_warning(written: Written) -> Written:
         text += (
             f"\n\nNote: {scans} was read from a scan, so check names and figures in the original."
         )
+    for each in (each for each in written.citations if each.hit.is_conversation):
+        text += f"\n\nNote: [{each.n}] is from {wording.conversation(each.hit)}, not from the wiki."
     return replace(written, text=text)
 
 
 def _dated(citation: Citation, excerpt: Excerpt) -> str:
     hit = citation.hit
     when = f"updated {wording.date(hit.updated_at)}" if hit.updated_at else "undated"
+    when = wording.conversation(hit) if hit.is_conversation else when
     line = f"{wording.place(hit).replace('*', '')} ({when}): {verify.claim(excerpt.text)}"
     known = links.addresses(f"{wording.place(hit)} {hit.passage.text}")
     return f"- {links.only_known(line, known)} [{citation.n}]"

@@ -53,6 +53,8 @@ def _question(hits: Sequence[Hit]) -> tuple[int, str] | None:
     """With its rank: best is a question that the page itself asks."""
     if not hits or hits[0].is_deprecated or not (title := hits[0].passage.title):
         return None
+    if hits[0].is_conversation:  # Its title is someone's own message.
+        return None
     asked = (hit.passage.section for hit in hits if hit.passage.section.endswith("?"))
     ranked = [
         *((0, each) for each in asked if len(keywords.terms(each)) >= _STANDS_ALONE),

@@ -147,6 +147,7 @@ def _rivals(
         if hit.relevance
         and odds(hit) >= least
         and hit.is_deprecated <= hits[0].is_deprecated
+        and hit.is_conversation <= hits[0].is_conversation
         and not _is_another_case(question, hits[0], hit)
     ]
     return sorted(others, key=lambda hit: -odds(hit))[: _MOST_PASSAGES - 1]

@@ -44,6 +44,8 @@ class Extract:
         standing = [f"updated {wording.date(first.updated_at)}"] if first.updated_at else []
         if first.is_deprecated:
             standing.append("deprecated")
+        if first.is_conversation:
+            standing.append("a chat thread, so a wiki page that differs is right")
         return Reference(
             first.passage.id, first.passage.place, ", ".join(standing), "\n\n".join(parts)
         )

@@ -25,6 +25,8 @@ from knowledge.errors import FootnoteError, SettingsError
 log = structlog.get_logger()
 
 Receive = Callable[[Incoming], Awaitable[None]]
+Overhear = Callable[[dict[str, Any]], Awaitable[None]]
+"""Takes the event of any message, also of one that is not for the bot."""
 
 
 def transport(environment: Environment) -> str | None:
@@ -60,6 +62,7 @@ async def listen(
     me: Identity,
     slack: Slack,
     receive: Receive,
+    overhear: Overhear,
     routes: APIRouter,
 ) -> AsyncIterator[None]:
     """Pass Slack's events to `receive`, until the block ends.
@@ -68,7 +71,12 @@ async def listen(
     """
     over_http = transport(environment) == "http"
     bolt = _bolt(
-        api, me, slack, receive, environment["SLACK_SIGNING_SECRET"] if over_http else None
+        api,
+        me,
+        slack,
+        receive,
+        overhear,
+        environment["SLACK_SIGNING_SECRET"] if over_http else None,
     )
     if over_http:
         handler = AsyncSlackRequestHandler(bolt)
@@ -88,7 +96,12 @@ async def listen(
 
 
 def _bolt(
-    api: SlackApi, me: Identity, slack: Slack, receive: Receive, secret: str | None
+    api: SlackApi,
+    me: Identity,
+    slack: Slack,
+    receive: Receive,
+    overhear: Overhear,
+    secret: str | None,
 ) -> AsyncApp:
     async def authorize() -> AuthorizeResult:
         """Bolt's own would call Slack before the first acknowledgement."""
@@ -145,6 +158,8 @@ def _bolt(
             names = await handles_in(event.get("text") or "")
             if message := events.from_event(body, me.user_id, names):
                 await receive(message)
+            if event["type"] == "message":
+                await overhear(event)
 
     @bolt.command(re.compile(".*"))
     async def on_command(command: dict[str, Any], ack: AsyncAck) -> None:

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
 from ingest.sources.confluence.api import ConfluenceApi, Grantee
-from ingest.sources.confluence.doubt import DoubtError, or_doubt
 from ingest.sources.confluence.people import ConfluencePeople
 from ingest.sources.confluence.settings import LICENSED_USERS
+from ingest.sources.doubt import DoubtError, or_doubt
 from knowledge.access import ANYONE, Policy
 
 _NEEDS_AN_ADMIN = "it is in a folder, and checking that takes a Confluence administrator's token"

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ingest.sources.confluence.api import ConfluenceApi, Grantee, User, user_of
-from ingest.sources.confluence.doubt import DoubtError, or_doubt
-from ingest.sources.confluence.settings import account_principal, group_principal
+from ingest.sources.doubt import DoubtError, or_doubt
+from ingest.sources.settings import account_principal, group_principal
 from knowledge.catalog.grants import Account
 
 

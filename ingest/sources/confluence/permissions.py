@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ingest.sources.confluence.api import Ancestor, ConfluenceApi, Grantee, Item
-from ingest.sources.confluence.doubt import DoubtError, or_doubt
 from ingest.sources.confluence.folders import FolderCheck
 from ingest.sources.confluence.people import ConfluencePeople
+from ingest.sources.doubt import DoubtError, or_doubt
 from knowledge import access
 from knowledge.catalog.grants import Account, Grant
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, model_validator
 
 from ingest.sources.http import RemoteSettings, WebAddress
-from ingest.sources.settings import MirrorSettings
+from ingest.sources.settings import MirrorSettings, group_principal
 from knowledge.access import Policy
 
 LICENSED_USERS = "ALL_LICENSED_USERS"
@@ -65,15 +65,3 @@ class ConfluenceOptions(MirrorSettings, RemoteSettings):
             groups = (*self.licence_groups, LICENSED_USERS)
         company = tuple(group_principal(name, group) for group in groups or ())
         return replace(super().policy(name), company=company)
-
-
-def group_principal(source: str, name: str) -> str:
-    return f"group:{source}/{name}".lower()
-
-
-def account_principal(source: str, account: str) -> str:
-    """The principal that stands for one account.
-
-    An account is a group of one, so that a hidden or changed address alters no rule.
-    """
-    return f"group:{source}~{account}"

@@ -1,0 +1,1 @@
+"""Google Drive: shared drives and folders, with their permissions."""

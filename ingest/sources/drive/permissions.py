@@ -1,0 +1,116 @@
+"""Who may read each file. Whatever Drive does not clearly grant is denied."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from ingest.formats import timestamp
+from ingest.sources.doubt import DoubtError, Inquiry, Named
+from ingest.sources.drive.api import ALL_DRIVES
+from ingest.sources.drive.people import People
+from ingest.sources.drive.settings import DriveOptions
+from ingest.sources.drive.tree import PERMISSION, Item, Tree
+from ingest.sources.settings import group_principal
+from knowledge import access
+from knowledge.catalog.grants import Grant
+
+Permission = dict[str, Any]
+
+_READING_ROLES = ("owner", "organizer", "fileOrganizer", "writer", "commenter", "reader")
+_UNREADABLE = "the account may not see who can open it. Make it an Editor, or a Content manager"
+_FROM_ABOVE = "it is shared through a folder further up, which the account cannot see"
+
+
+class Permissions:
+    """A file's own list is one layer, and each folder above it with limited access is another."""
+
+    def __init__(self, source: str, settings: DriveOptions, tree: Tree, people: People) -> None:
+        self._source, self._settings, self._tree, self._people = source, settings, tree, people
+        self._lists = Inquiry(self._read, _UNREADABLE)
+        self._domains = {each.lower() for each in settings.company_domains}
+        self._company = {each.lower() for each in settings.company_groups}
+
+    async def grant(self, item: Item) -> Grant:
+        line = [item, *self._tree.ancestors(item)]
+        # In a shared drive, a file with no permissions of its own has just those of its folder.
+        own = next((each for each in line if not _only_inherits(each)), line[-1])
+        limited = [each for each in line[1:] if each.get("inheritedPermissionsDisabled")]
+        try:
+            lists = [await self._list_of(each) for each in (own, *limited)]
+            unproven = await self._unproven(line)
+        except DoubtError as error:
+            return Grant(access.rule(), str(error))
+        layers: list[list[Named]] = []
+        for permissions in lists:
+            counted = [e for e in permissions if _is_direct(e) or _grantee(e) not in unproven]
+            named = [await self._named(each) for each in counted if self._opens_it(each)]
+            layers.append([*named, (set(), _FROM_ABOVE if unproven else "")])
+        return self._settings.grant(self._source, layers)
+
+    async def _unproven(self, line: Sequence[Item]) -> set[tuple[str, str]]:
+        """Those who inherit from above the highest folder that can be seen.
+
+        A folder up there may have limited access, and Drive may still list those whom it bars.
+        """
+        top = line[-1]
+        if top["id"] == top.get("driveId") or (
+            top["id"] not in self._tree.items and not top.get("parents")
+        ):
+            return set()
+        return {_grantee(each) for each in await self._list_of(top) if not _is_direct(each)}
+
+    def _opens_it(self, permission: Permission) -> bool:
+        """One that would expire while this sweep is still trusted is left out already."""
+        expires, trusted_until = (
+            permission.get("expirationTime"),
+            time.time() + self._settings.withhold_after,
+        )
+        if expires and (timestamp(expires) or 0) < trusted_until:
+            return False
+        is_by_link = permission["type"] in ("domain", "anyone")
+        if is_by_link and permission.get("allowFileDiscovery") is not True:
+            return False
+        is_void = permission.get("deleted") or permission.get("view")
+        return permission.get("role") in _READING_ROLES and not is_void
+
+    async def _named(self, permission: Permission) -> Named:
+        match _grantee(permission):
+            case "anyone", _:
+                return {access.ANYONE}, ""
+            case "domain", domain if domain in self._domains:
+                return {access.EVERYONE}, ""
+            case "domain", domain:
+                return set(), f"it is shared with {domain}, which is not in `company_domains`"
+            case "user", email if email and not await self._people.is_barred(email):
+                return {f"user:{email}"}, ""
+            case "group", email if email:
+                doubt = "" if email in self._company else await self._people.doubt_about(email)
+                return {group_principal(self._source, email)}, doubt
+        return set(), ""
+
+    async def _list_of(self, item: Item) -> Sequence[Permission]:
+        if "permissions" in item:
+            return list(item["permissions"])
+        if item.get("capabilities", {}).get("canShare") is False:
+            raise DoubtError(_UNREADABLE)
+        return await self._lists(item["id"])
+
+    async def _read(self, key: str) -> list[Permission]:
+        fields, route = f"nextPageToken,permissions({PERMISSION})", f"files/{key}/permissions"
+        pages = self._tree.api.pages(route, pageSize=100, fields=fields, **ALL_DRIVES)
+        return [each async for page in pages for each in page["permissions"]]
+
+
+def _only_inherits(item: Item) -> bool:
+    is_limited = item.get("inheritedPermissionsDisabled")
+    return item.get("hasAugmentedPermissions") is False and not is_limited
+
+
+def _grantee(permission: Permission) -> tuple[str, str]:
+    name = permission.get("emailAddress") or permission.get("domain") or ""
+    return permission["type"], name.lower()
+
+
+def _is_direct(permission: Permission) -> bool:
+    details = permission.get("permissionDetails") or [{}]
+    return not all(each.get("inherited") for each in details)

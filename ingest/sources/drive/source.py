@@ -1,0 +1,134 @@
+"""Google Drive as a source: Docs, Sheets, Slides and ordinary files."""
+
+import mimetypes
+import re
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ingest.formats import Page, files, isolated, timestamp
+from ingest.sources.documents import document_of
+from ingest.sources.drive.api import ALL_DRIVES, Api
+from ingest.sources.drive.people import People
+from ingest.sources.drive.permissions import Permissions
+from ingest.sources.drive.settings import DriveOptions
+from ingest.sources.drive.tree import FOLDER, Item, Tree
+from ingest.sources.filing import is_in_an_archive
+from ingest.sources.http import for_one_document
+from ingest.sources.once import Once
+from ingest.sources.protocols import Entry, Skipped, SourceContext, Unlisted
+from knowledge.catalog.grants import Account, Grant
+from knowledge.document import Document, digest
+from knowledge.errors import FormatError, HttpError
+
+_GOOGLE = "application/vnd.google-apps."
+_OFFICE = "application/vnd.openxmlformats-officedocument."
+# Each is tried in turn, since pictures may take the first over Drive's limit. CSV would hold only
+# a spreadsheet's first sheet.
+_EXPORTS = {
+    f"{_GOOGLE}document": {".md": "text/markdown", ".txt": "text/plain"},
+    f"{_GOOGLE}spreadsheet": {".xlsx": f"{_OFFICE}spreadsheetml.sheet"},
+    f"{_GOOGLE}presentation": {
+        ".pptx": f"{_OFFICE}presentationml.presentation",
+        ".txt": "text/plain",
+    },
+}
+_PICTURE = re.compile(rb"^\[image\d+\]: <?data:.*$|!\[[^\[\]]*\]\[image\d+\]", re.M)
+
+
+class DriveSettings(DriveOptions):
+    """The kind `drive`."""
+
+    def open(self, context: SourceContext) -> "Drive":
+        return Drive(self, context)
+
+
+@dataclass(frozen=True)
+class _File:
+    """What `fetch` needs of a file."""
+
+    name: str
+    kind: str
+    size: int
+    url: str
+    edited_at: float | None
+    owner: str
+
+    @classmethod
+    def of(cls, item: Item) -> "_File":
+        name, kind = item["name"], item["mimeType"]
+        if kind not in _EXPORTS and not files.is_supported(name):  # Drive needs no extension.
+            name += mimetypes.guess_extension(kind) or "" if not files.suffix(name) else ""
+        url = item.get("webViewLink") or f"https://drive.google.com/open?id={item['id']}"
+        owner = next((each.get("emailAddress", "") for each in item.get("owners", ())), "")
+        return cls(
+            name, kind, int(item.get("size", 0)), url, timestamp(item.get("modifiedTime")), owner
+        )
+
+
+class Drive:
+    """Lists everything at each sync, since Drive's feed of changes may miss a folder's sharing."""
+
+    def __init__(self, settings: DriveOptions, context: SourceContext) -> None:
+        self._name, self._api = context.name, Api(settings, context)
+        self._tree = Tree(self._api)
+        self._listed = Once(lambda: self._tree.read(settings.drives, settings.folders))
+        self._people = People(self._name, self._api, may_list_users=bool(settings.admin))
+        self._permissions = Permissions(self._name, settings, self._tree, self._people)
+
+    async def list(self) -> AsyncIterator[Entry | Skipped | Unlisted]:
+        """A shortcut is left out. Its target is read where it stands, with its own readers."""
+        await self._listed()
+        for part in self._tree.unlisted:
+            yield part
+        for key, item in self._tree.items.items():
+            if item["mimeType"] in (FOLDER, f"{_GOOGLE}shortcut"):
+                continue
+            file, path = _File.of(item), self._tree.path(item)
+            if file.kind.startswith(_GOOGLE) and file.kind not in _EXPORTS:
+                yield Skipped(f"{path}.{file.kind.removeprefix(_GOOGLE)}")
+            elif file.kind in _EXPORTS or files.is_supported(file.name):
+                checksum, is_old = item.get("md5Checksum"), is_in_an_archive(path)
+                yield Entry(key, digest(file, checksum, is_old), path, details=file)
+            else:
+                yield Skipped(path)
+
+    async def fetch(self, entry: Entry) -> Document:
+        """Its folders' names do not label it, since its readers may not see those folders."""
+        file: _File = entry.details
+        with for_one_document():
+            page = await (self._export if file.kind in _EXPORTS else self._download)(entry.id, file)
+        is_old = page.is_deprecated or is_in_an_archive(entry.path)
+        page = replace(page, author=file.owner or page.author, is_deprecated=is_old)
+        return document_of(page, self._name, entry.id, file.url, file.edited_at)
+
+    async def grants(self, entries: Sequence[Entry]) -> Mapping[str, Grant]:
+        await self._listed()
+        items = [self._tree.items[each.id] for each in entries if each.id in self._tree.items]
+        found = await self._api.http.each(self._permissions.grant, items)
+        return {item["id"]: grant for item, grant in zip(items, found, strict=True)}
+
+    async def accounts(self) -> AsyncIterator[Account]:
+        for account in await self._people.accounts():
+            yield account
+
+    async def aclose(self) -> None:
+        await self._api.http.aclose()
+
+    async def _download(self, key: str, file: _File) -> Page:
+        files.check_size(file.size)
+        data = await self._api.download(f"files/{key}", alt="media", **ALL_DRIVES)
+        return await isolated.parse(file.name, data)
+
+    async def _export(self, key: str, file: _File) -> Page:
+        for extension, kind in _EXPORTS[file.kind].items():
+            try:
+                data = await self._api.download(f"files/{key}/export", mimeType=kind)
+            except HttpError as error:
+                if error.code == "cannotExportFile":
+                    raise FormatError("Google does not let it be exported") from None
+                if error.code != "exportSizeLimitExceeded":
+                    raise
+            else:
+                data = _PICTURE.sub(b"", data) if extension == ".md" else data
+                return replace(await isolated.parse(f"export{extension}", data), title=file.name)
+        raise FormatError("it is larger than the 10 MB that Google exports")

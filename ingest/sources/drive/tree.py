@@ -1,0 +1,126 @@
+"""Find every file and folder under the drives and folders that the settings name."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ingest.sources.drive.api import ALL_DRIVES, Api
+from ingest.sources.protocols import Unlisted
+from knowledge.errors import HttpError
+
+FOLDER = "application/vnd.google-apps.folder"
+PERMISSION = (
+    "type,role,emailAddress,domain,allowFileDiscovery,expirationTime,deleted,view,permissionDetails"
+)
+_FILE = (
+    "id,name,mimeType,parents,driveId,modifiedTime,md5Checksum,size,webViewLink,"
+    "inheritedPermissionsDisabled,hasAugmentedPermissions,owners(emailAddress)"
+)
+_NOT_FOUND = "it was not found. Check its id, and share it with the account that reads it"
+_DEEPEST = 200  # Drive allows 100 levels.
+
+Item = dict[str, Any]
+"""A file or a folder, as Drive describes it. A shared drive stands as a folder."""
+
+
+@dataclass
+class Tree:
+    """What was found, together with the folders above it."""
+
+    api: Api
+    items: dict[str, Item] = field(default_factory=dict)
+    above: dict[str, Item] = field(default_factory=dict)
+    """The folders that hold the chosen ones, as far as the account can see them."""
+    unlisted: list[Unlisted] = field(default_factory=list)
+
+    async def read(self, drives: Sequence[str], folders: Sequence[str]) -> None:
+        for key in (*drives, *folders):
+            try:
+                if key not in self.items:
+                    await (self._read_drive if key in drives else self._read_folder)(key)
+            except HttpError as error:
+                if error.status not in (403, 404):
+                    raise
+                self._leave_out(
+                    key, _NOT_FOUND if error.status == 404 else f"Google answered {error.outcome}"
+                )
+
+    def ancestors(self, item: Item) -> Iterator[Item]:
+        """The folders above it, the nearest first."""
+        for _ in range(_DEEPEST):
+            key = next(iter(item.get("parents", ())), "")
+            if not (parent := self.items.get(key) or self.above.get(key)):
+                return
+            yield (item := parent)
+
+    def path(self, item: Item) -> str:
+        """From the name of the chosen drive or folder down."""
+        steps = [item, *(each for each in self.ancestors(item) if each["id"] in self.items)]
+        return "/".join(each["name"].replace("/", "∕") for each in reversed(steps))
+
+    async def _read_drive(self, key: str) -> None:
+        name = (await self.api.get(f"drives/{key}", fields="name"))["name"]
+        found = await self._list(key, "trashed=false", key)
+        self.items[key] = {"id": key, "name": name, "mimeType": FOLDER, "driveId": key}
+        self.items |= {each["id"]: each for each in found}
+
+    async def _read_folder(self, key: str) -> None:
+        top = await self._get(key)
+        if top["mimeType"] != FOLDER or top.get("trashed"):
+            return self._leave_out(key, "it is in the bin, or is not a folder")
+        if top.get("driveId") == key:
+            return await self._read_drive(key)
+        await self._read_above(top)
+        self.items[key], waiting = top, [key]
+        while waiting:
+            levels = await self.api.http.each(
+                lambda at: self._list(
+                    key, f"'{at}' in parents and trashed=false", top.get("driveId")
+                ),
+                waiting,
+            )
+            new = {
+                each["id"]: each
+                for level in levels
+                for each in level
+                if each["id"] not in self.items
+            }
+            self.items |= new
+            waiting = [each["id"] for each in new.values() if each["mimeType"] == FOLDER]
+
+    async def _read_above(self, item: Item) -> None:
+        while (key := next(iter(item.get("parents", ())), None)) and key not in self.above:
+            try:
+                item = self.above[key] = await self._get(key)
+            except HttpError as error:
+                if error.status not in (403, 404):
+                    raise
+                return
+
+    async def _get(self, key: str) -> Item:
+        return dict(await self.api.get(f"files/{key}", fields=f"{_FILE},trashed", **ALL_DRIVES))
+
+    async def _list(self, top: str, condition: str, drive: str | None) -> list[Item]:
+        """Outside shared drives, each file comes with its permissions."""
+        own = _FILE if drive else f"{_FILE},capabilities(canShare),permissions({PERMISSION})"
+        query = {
+            "q": condition,
+            "fields": f"nextPageToken,incompleteSearch,files({own})",
+            "pageSize": 1000,
+            "includeItemsFromAllDrives": "true",
+            **ALL_DRIVES,
+            **({"corpora": "drive", "driveId": drive} if drive else {}),
+        }
+        try:
+            pages = [each async for each in self.api.pages("files", **query)]
+        except HttpError as error:
+            if error.status != 400:  # That is for a page's token that has expired.
+                raise
+            pages = [each async for each in self.api.pages("files", **query)]
+        if any(each.get("incompleteSearch") for each in pages):
+            self._leave_out(top, "Google listed only some of it")
+        return [file for each in pages for file in each["files"]]
+
+    def _leave_out(self, key: str, reason: str) -> None:
+        """A file's id does not tell where it stood, so then no file is taken for deleted."""
+        self.unlisted.append(Unlisted(key, reason, prefix=""))

@@ -1,0 +1,1 @@
+"""SharePoint and OneDrive: site pages and libraries, with their permissions."""

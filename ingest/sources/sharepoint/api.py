@@ -1,0 +1,56 @@
+"""Microsoft Graph and SharePoint's own REST API, within the app's quota."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from ingest.sources.http import Client
+from ingest.sources.pacing import wait_for_a_turn
+from ingest.sources.protocols import SourceContext
+from ingest.sources.sharepoint.settings import SharePointOptions
+from ingest.sources.sharepoint.sign_in import SignIn
+from knowledge.errors import SourceError
+
+# In units of the quota. Microsoft states none for REST, so those are taken to be the same.
+GET, LIST, PERMISSIONS = 1, 2, 5
+_HEADERS = {"User-Agent": "NONISV|Footnote|Footnote/1.0", "Accept": "application/json"}
+
+
+class Api:
+    """An address that starts with a slash is Graph's. Each host is sent only its own token."""
+
+    def __init__(self, settings: SharePointOptions, context: SourceContext) -> None:
+        self._settings = settings
+        self._sign_in = SignIn(settings, context)
+        self.http = Client(settings, context, _HEADERS)
+
+    async def get(self, address: str, units: int = GET, prefer: str = "") -> Any:
+        url, headers = await self._prepared(address, units)
+        return await self.http.json(url, headers=headers | ({"Prefer": prefer} if prefer else {}))
+
+    async def download(self, address: str) -> bytes:
+        url, headers = await self._prepared(address, GET)
+        return (await self.http.request(url, headers=headers)).body
+
+    async def each(self, address: str, units: int = LIST, prefer: str = "") -> AsyncIterator[Any]:
+        """The items of every page of a list."""
+        while address:
+            page = await self.get(address, units, prefer)
+            for item in page["value"]:
+                yield item
+            following = page.get("@odata.nextLink") or page.get("odata.nextLink") or ""
+            if following == address:
+                raise SourceError("Microsoft's pages of a list did not come to an end.")
+            address = following
+
+    async def every(self, address: str, units: int = LIST, prefer: str = "") -> list[Any]:
+        return [item async for item in self.each(address, units, prefer)]
+
+    async def _prepared(self, address: str, units: int) -> tuple[str, dict[str, str]]:
+        settings = self._settings
+        url = settings.url.rstrip("/") + address if address.startswith("/") else address
+        await wait_for_a_turn(
+            (settings.location, settings.client_id), settings.units_per_minute, units
+        )
+        parts = urlsplit(url)
+        return url, await self._sign_in.headers(f"{parts.scheme}://{parts.netloc}")

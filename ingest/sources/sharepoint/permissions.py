@@ -1,0 +1,145 @@
+"""Who may read each page and file: the nearest object with permissions of its own says."""
+
+import time
+from typing import Any
+from urllib.parse import unquote
+
+from ingest.formats import timestamp
+from ingest.sources.doubt import DoubtError, Inquiry, Named
+from ingest.sources.sharepoint.api import PERMISSIONS, Api
+from ingest.sources.sharepoint.content import Content
+from ingest.sources.sharepoint.people import People
+from ingest.sources.sharepoint.settings import SharePointOptions
+from knowledge import access
+from knowledge.access import is_under
+from knowledge.catalog.grants import Grant
+from knowledge.errors import HttpError
+
+_SITE_GROUP, _VIEW_ITEMS, _ALL_ITEMS = 8, 1, 1
+_REFUSED = (
+    "its permissions could not be read. That takes Sites.FullControl.All on the SharePoint API, "
+    "or Sites.Selected with fullcontrol on the site"
+)
+
+
+class Permissions:
+    """Reads them from SharePoint's REST API, since Graph cannot expand a site's groups."""
+
+    def __init__(self, source: str, settings: SharePointOptions, api: Api, people: People) -> None:
+        self._source, self._settings, self._api, self._people = source, settings, api, people
+        self._rest = Inquiry(self._read, _REFUSED)
+        self._links = Inquiry(self._named_in_links, _REFUSED)
+        self._unique = Inquiry(self._read_which_are_unique, _REFUSED)
+        self._page_lists: dict[str, str] = {}
+
+    async def grant(self, content: Content) -> Grant:
+        try:
+            await self._check_its_list(content)
+            holder, is_own = await self._holder(content)
+            named = [*await self._assigned(content, holder, is_own), *await self._admins(content)]
+        except DoubtError as error:
+            return Grant(access.rule(), str(error))
+        return self._settings.grant(self._source, [named, *await self._policies(content)])
+
+    async def _check_its_list(self, content: Content) -> None:
+        if not content.site_url or not (
+            content.page_id or (content.list_id and all(content.list_items))
+        ):
+            raise DoubtError("Microsoft did not say where its permissions are")
+        its_list = _library(content)
+        if content.page_id:  # A site's pages are all in one list.
+            its_list = self._page_lists.setdefault(content.site_url, f"{_page(content)}/ParentList")
+        [facts] = await self._rest(f"{its_list}?$select=ReadSecurity")
+        if facts.get("ReadSecurity") != _ALL_ITEMS:
+            raise DoubtError("in its library, people may read only their own items")
+
+    async def _holder(self, content: Content) -> tuple[str, bool]:
+        """The address of the object whose permissions hold for it, and whether that is itself.
+
+        An object that inherits answers with its parent's, so it is safe to ask any that is unknown.
+        """
+        if content.page_id:
+            return _page(content), False
+        is_unique = await self._unique(library := _library(content))
+        for item in content.list_items:
+            if is_unique.get(item) is not False:
+                return f"{library}/items({item})", item == content.list_items[0]
+        return library, False
+
+    async def _assigned(self, content: Content, holder: str, is_own: bool) -> list[Named]:
+        found = []
+        for each in await self._rest(
+            f"{holder}/RoleAssignments?$expand=Member,RoleDefinitionBindings"
+        ):
+            # Limited Access lacks this right. The roles' names are translated, and tell nothing.
+            masks = (role["BasePermissions"]["Low"] for role in each["RoleDefinitionBindings"])
+            if not any(int(mask) & _VIEW_ITEMS for mask in masks):
+                continue
+            if (member := each["Member"])["PrincipalType"] != _SITE_GROUP:
+                found.append(await self._people.named_by(member["LoginName"]))
+            elif not member["LoginName"].startswith("SharingLinks."):
+                found.append(await self._people.site_group(content.site_url, member["Id"]))
+            elif is_own:
+                doubt = await self._links.doubt_about(content.route)
+                found.append((set() if doubt else await self._links(content.route), doubt))
+        return found
+
+    async def _admins(self, content: Content) -> list[Named]:
+        admins = await self._rest(
+            f"{content.site_url}/_api/web/siteusers?$filter=IsSiteAdmin eq true"
+        )
+        return [
+            await self._people.named_by(each["LoginName"]) for each in admins if each["IsSiteAdmin"]
+        ]
+
+    async def _policies(self, content: Content) -> list[list[Named]]:
+        return [
+            [await self._people.entra_group(each) for each in groups]
+            for site, groups in self._settings.restricted_sites.items()
+            if is_under(unquote(content.site_url), unquote(site).rstrip("/"))
+        ]
+
+    async def _named_in_links(self, route: str) -> set[str]:
+        """A link grants only to the people whom it names, and not to whoever holds it."""
+        trusted_until = time.time() + self._settings.withhold_after
+        return {
+            self._people.person(identity["user"]["id"])
+            for each in await self._api.every(f"{route}/permissions", PERMISSIONS)
+            if each.get("link", {}).get("scope") == "users" and each.get("roles")
+            if _lasts(each.get("expirationDateTime"), trusted_until)
+            for identity in each.get("grantedToIdentitiesV2", ())
+            if identity.get("user", {}).get("id")
+        }
+
+    async def _read_which_are_unique(self, library: str) -> dict[str, Any]:
+        try:
+            items = await self._read(
+                f"{library}/items?$select=Id,HasUniqueRoleAssignments&$top=5000"
+            )
+        except HttpError as error:
+            if error.status == 403:
+                raise
+            return {}  # Each file is then asked about by itself.
+        return {str(each["Id"]): each.get("HasUniqueRoleAssignments") for each in items}
+
+    async def _read(self, url: str) -> list[Any]:
+        """One object, or all of a list. REST answers 401 for a right that the app lacks."""
+        try:
+            if url.endswith("ReadSecurity"):
+                return [await self._api.get(url)]
+            return await self._api.every(url, PERMISSIONS)
+        except HttpError as error:
+            raise HttpError(str(error), 403 if error.status == 401 else error.status) from None
+
+
+def _library(content: Content) -> str:
+    return f"{content.site_url}/_api/web/lists(guid'{content.list_id}')"
+
+
+def _page(content: Content) -> str:
+    return f"{content.site_url}/_api/web/GetFileById('{content.page_id}')/ListItemAllFields"
+
+
+def _lasts(expires: str | None, until: float) -> bool:
+    """The year 1 stands for never."""
+    return not expires or expires.startswith("0001-") or (timestamp(expires) or 0) > until

@@ -1,0 +1,1 @@
+"""The history of Slack channels, with a document for each thread."""

@@ -1,0 +1,123 @@
+"""Make a page of a thread: its question as the title, and what people replied as the text."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from textwrap import shorten
+from typing import Any
+
+from ingest.formats import Page
+from ingest.sources.slack import mrkdwn
+from ingest.sources.slack.people import Member
+from knowledge.text import keywords
+from knowledge.text.markup import LINK, plain, sentences
+
+Message = Mapping[str, Any]
+
+_BY_PEOPLE = (None, "thread_broadcast", "file_share", "me_message")
+_LONGEST_TITLE = 100
+_EMOJI = re.compile(r":[a-z0-9_+'-]+:")
+_CHATTER = frozenset(
+    keywords.terms(
+        "thanks thank thx ty cheers appreciate appreciated welcome np worries problem great good "
+        "nice cool awesome perfect lovely brilliant amazing legend lol haha hi hello hey morning "
+        "team folks guys everyone anyone ok okay got sorry please bump following cc fyi 1 same "
+        "question wondering curious interested know like also update updates news look looking "
+        "check checking let ask get back sec moment shortly idea sure worked works helped helpful "
+        "much lot really"
+    )
+)
+"""A message with no other words than these, names and small ones, tells nothing."""
+_VERDICT = re.compile(r"\W*(yes|yep|yeah|nope|no(?=\s*([,.!]|$)))\b", re.I)
+
+
+def is_by_a_person(message: Message) -> bool:
+    """False for a bot, a workflow, a note of someone joining, and a message that was deleted."""
+    is_typed = message.get("subtype") in _BY_PEOPLE and not message.get("bot_id")
+    return is_typed and message.get("user") not in (None, "USLACKBOT")
+
+
+def may_be_answered(parent: Message, own_id: str) -> bool:
+    """As far as the first message tells. It names at most five of those who replied."""
+    others = {*parent.get("reply_users", ["someone"])} - {parent.get("user"), own_id}
+    return is_by_a_person(parent) and bool(parent.get("reply_count") and others)
+
+
+@dataclass(frozen=True)
+class Thread:
+    """A thread's messages, the first one first. Only their `text` is ever read.
+
+    Forwarded messages and previews stand beside that, and may be from places with other readers.
+    """
+
+    messages: Sequence[Message]
+    people: Mapping[str, Member]
+    forgotten: Mapping[str, float]
+
+    def page(self) -> Page:
+        """Empty unless someone other than the asker has said something that may be an answer."""
+        parent, *replies = self.messages
+        question = self._text(parent) if self._may_keep(parent) else ""
+        kept = [each for each in replies if self._may_keep(each) and _says_something(each)]
+        answers = [each for each in kept if each["user"] != parent["user"] and _tells(each)]
+        if not (answers and (asked := " ".join(plain(question).split()))):
+            return Page("")
+        title = shorten(asked, _LONGEST_TITLE, placeholder="…")
+        parts = [f"Asked: {question}"] if title != asked else []
+        for each in kept:
+            is_the_askers = each["user"] == parent["user"]
+            parts.append(f"The asker: {self._text(each)}" if is_the_askers else self._text(each))
+        return Page("\n\n".join(parts), title, updated_at=float(answers[-1]["ts"]))
+
+    @property
+    def speakers(self) -> tuple[str, ...]:
+        """The pseudonyms of whoever speaks or is named in the messages that may be kept."""
+        found = {
+            name
+            for each in filter(self._may_keep, self.messages)
+            for key in (each["user"], *mrkdwn.MENTION.findall(each.get("text", "")))
+            if not self._is_forgotten(key, each)
+            for name in self._member(key).pseudonyms
+        }
+        return tuple(sorted(found))
+
+    def _text(self, message: Message) -> str:
+        def name_of(key: str) -> str:
+            if (member := self._member(key)).is_bot:
+                return ""
+            return (
+                member.name
+                if member.name and not self._is_forgotten(key, message)
+                else "a colleague"
+            )
+
+        return mrkdwn.to_markdown(message.get("text", ""), name_of)
+
+    def _may_keep(self, message: Message) -> bool:
+        if not is_by_a_person(message) or self._member(message["user"]).is_bot:
+            return False
+        return not self._is_forgotten(message["user"], message)
+
+    def _is_forgotten(self, key: str, message: Message) -> bool:
+        names = self._member(key).pseudonyms
+        return any(float(message["ts"]) <= self.forgotten.get(each, 0) for each in names)
+
+    def _member(self, key: str) -> Member:
+        return self.people.get(key) or Member(key)
+
+
+def _words(message: Message) -> str:
+    """Without the names of people, which alone are no answer."""
+    return mrkdwn.to_markdown(_EMOJI.sub("", message.get("text", "")), lambda _: "")
+
+
+def _says_something(message: Message) -> bool:
+    words = _words(message)
+    is_a_referral = bool(re.search(r"(?<!')\bask <[@!]", message.get("text", ""), re.I))
+    has_content = not _CHATTER.issuperset(keywords.terms(plain(words)))
+    return has_content or is_a_referral or bool(_VERDICT.match(words) or LINK.search(words))
+
+
+def _tells(message: Message) -> bool:
+    """False for a reply that only asks back."""
+    return not all(each.rstrip().endswith("?") for each in sentences(plain(_words(message))))

@@ -1,0 +1,36 @@
+"""Whose words a conversation holds, and whose must stay out. People stand here only as hashes."""
+
+import time
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import Connection, Text, cast, or_, select
+
+from knowledge.catalog import upsert
+from knowledge.catalog.tables import documents, forgotten
+from knowledge.document import PageKey, digest
+from knowledge.errors import SourceError
+
+
+def pseudonym(name: str) -> str:
+    """Stands for an id in chat, or for an e-mail address."""
+    return digest("speaker", name.lower())
+
+
+def forget(db: Connection, names: Collection[str]) -> list[PageKey]:
+    """Bar all that someone has said so far. Return the documents that hold or held some of it."""
+    theirs = set(map(pseudonym, names))
+    upsert(db, forgotten, [{"speaker": each, "until": time.time()} for each in theirs])
+    named = (cast(documents.c.speakers, Text).contains(each) for each in theirs)
+    these = select(documents.c.source, documents.c.id).where(or_(*named))
+    return [(row.source, row.id) for row in db.execute(these)]
+
+
+def barred(db: Connection) -> dict[str, float]:
+    """By pseudonym, the time up to which a person's messages must be left out."""
+    return {row.speaker: row.until for row in db.execute(select(forgotten))}
+
+
+def check(db: Connection, known: Mapping[str, float]) -> None:
+    """Raise if someone has been forgotten since a sync began, so that it stores no more."""
+    if barred(db) != known:
+        raise SourceError("Someone was forgotten while it ran. The next sync goes on from here.")

@@ -1,0 +1,133 @@
+"""The DokuWiki source, against a real DokuWiki."""
+
+import os
+import random
+
+import pytest
+
+from ingest.sources.testing import PermissionsSuite, SourceSuite
+from knowledge.errors import SourceError
+from tests.dokuwiki import DokuWiki
+from tests.mirrors import Mirror
+
+PEOPLE, GROUPS = ("ana", "bo.b", "cy-c", "di_d"), ("user", "hr", "it-ops", "admin")
+
+
+@pytest.fixture(scope="module")
+def server():
+    with DokuWiki() as started:
+        yield started
+
+
+@pytest.fixture
+def wiki(server):
+    server.reset()
+    server.mirror = lambda **more: Mirror.of(server.table | more, server.environment)
+    return server
+
+
+class Sandbox:
+    def __init__(self, wiki):
+        self.wiki, self.settings, self.environment = wiki, wiki.table, wiki.environment
+
+    def put(self, title, text):
+        self.wiki.write(f"office:{title.lower()}", f"====== {title} ======\n\n{text}\n")
+
+    def remove(self, title):
+        self.wiki.file(f"office:{title.lower()}").unlink()
+
+    def restrict(self, title):
+        """A superuser reads everything, so it is the one reader that is left."""
+        self.wiki.set_access(["* @user 1", f"office:{title.lower()} @ALL 0"])
+        return "footnote@example.com"
+
+    def break_down(self):
+        self.environment["DOKUWIKI_PASSWORD"] = "wrong"
+
+
+class TestDokuWiki(SourceSuite, PermissionsSuite):
+    @pytest.fixture
+    def sandbox(self, wiki):
+        return Sandbox(wiki)
+
+
+async def test_every_person_reads_just_what_dokuwiki_itself_lets_them(wiki):
+    chance, names = random.Random(0), ["", "hr:", "hr:pay:", "it-ops:", "home:ana:", "home:bo.b:"]
+    pages = [f"{space}page{n}" for n, space in enumerate(names * 2)]
+    for page in pages:
+        wiki.write(page, "Words.")
+    places = [*pages[:6], *(f"{each}*" for each in names), "*", "home:%USER%:*", "%GROUP%:*"]
+    subjects = [
+        "@ALL",
+        "@ALL",
+        "@user",
+        "@hr",
+        "@it%2dops",
+        "@it-ops",
+        "ana",
+        "bo%2eb",
+        "Ana",
+        "%USER%",
+        "%GROUP%",
+    ]
+    verdicts = set()
+    for _ in range(int(os.environ.get("DOKUWIKI_TREES", 25))):
+        wiki.set_users(
+            {
+                each: chance.sample(GROUPS[: chance.choice([3, 3, 3, 4])], chance.randint(1, 2))
+                for each in PEOPLE
+            }
+        )
+        lines = [
+            f"{chance.choice(places)}\t{chance.choice(subjects)}  {level} # a note"
+            for level in chance.choices([0, 0, 1, 16], k=chance.randint(1, 12))
+        ]
+        wiki.set_access(lines)
+        mirror = await wiki.mirror()
+        for login in PEOPLE:
+            ours = {each for each in pages if mirror.readers(each.rpartition(":")[2], [login])}
+            # Whoever is barred from a page that strangers may read can log out.
+            theirs = wiki.pages_open_to(login) | wiki.pages_open_to("stranger")
+            assert ours == theirs, (login, lines)
+            verdicts |= {each in ours for each in pages}
+    assert verdicts == {True, False}
+
+
+async def test_company_reads_a_page_only_if_no_user_is_barred(wiki):
+    for page in ("open", "most", "home:ana:own"):
+        wiki.write(page, "Words.")
+    wiki.set_access(
+        [
+            "* @user 1",
+            "most bo 0",
+            "most @user 0",
+            "most ana 1",
+            "home:* @ALL 0",
+            "home:%USER%:* %USER% 16",
+        ]
+    )
+    mirror = await wiki.mirror(company_groups=["user"])
+    assert [mirror.readers(each) for each in ("open", "most", "own")] == ["ana bo cy", "ana", "ana"]
+    wiki.set_users({"ana": ["user", "Büro"]})
+    mirror = await wiki.mirror(company_groups=["user"])
+    assert not mirror.readers("open") and "small letters" in mirror.doubt("open")
+
+
+async def test_page_is_read_as_the_wiki_shows_it(wiki):
+    wiki.write(
+        "hr:travel",
+        "====== Travel ======\n===== Limits =====\n"
+        "^ City ^ Limit ^\n| Oslo | 210 |\n\nSee [[:start]] and [[nowhere|this]].",
+    )
+    wiki.write("start", "No heading.")
+    mirror = await wiki.mirror()
+    page = await mirror.fetch("travel")
+    assert (
+        page.title == "Travel"
+        and "| Oslo | 210 |" in page.markdown
+        and "and this." in page.markdown
+    )
+    assert page.links == (f"{wiki.url}/doku.php?id=start",)
+    assert (await mirror.fetch("start")).title == "Start"
+    with pytest.raises(SourceError, match=r"acl\.auth\.php cannot be read"):
+        await wiki.mirror(conf="/nowhere")

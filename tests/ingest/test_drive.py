@@ -1,0 +1,203 @@
+"""The Google Drive source, against a fake."""
+
+import io
+
+import openpyxl
+import pytest
+
+from ingest.sources.testing import PermissionsSuite, SourceSuite
+from knowledge.errors import FormatError, SourceError
+from tests.company import ask, changes
+from tests.fakes.drive import ADMIN, GOOGLE, FakeDrive, domain, group, user
+from tests.mirrors import Mirror, as_toml
+
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+@pytest.fixture
+def drive(tmp_path):
+    """With one shared drive, `top`, whose only member is Ana."""
+    with FakeDrive() as fake:
+        fake.top = fake.add("Handbook", None, user("ana", "organizer"), is_drive=True)
+        fake.table = fake.settings(tmp_path, drives=[fake.top.id], company_domains=["Example.com"])
+        fake.mirror = lambda **more: Mirror.of(fake.table | more)
+        yield fake
+
+
+class Sandbox:
+    def __init__(self, fake):
+        self.fake, self.settings, self.environment, self.docs = fake, fake.table, {}, {}
+
+    def put(self, title, text):
+        if title not in self.docs:
+            self.docs[title] = self.fake.doc(title, self.fake.top, group("staff"))
+        self.docs[title].write(text)
+
+    def remove(self, title):
+        self.docs[title].is_trashed = True
+
+    def restrict(self, title):
+        self.docs[title].grants = [group("owners")]
+        return "ana@example.com"
+
+    def break_down(self):
+        self.fake.faults["token"].append(400)
+
+
+class TestDrive(SourceSuite, PermissionsSuite):
+    @pytest.fixture
+    def sandbox(self, drive):
+        drive.groups |= {"staff": {"ana", "bo"}, "owners": {"ana"}}
+        return Sandbox(drive)
+
+
+async def test_what_would_over_share_grants_nothing(drive):
+    drive.users["cy"] = {"suspended": True}
+    drive.groups |= {"all": {"*"}, "left": {"cy"}}
+    cases = {
+        "domain by link": domain(found=False),
+        "anyone by link": {"type": "anyone", "role": "writer", "allowFileDiscovery": False},
+        "anyone, not said how": {"type": "anyone", "role": "reader"},
+        "partner": domain("partner-example.com"),
+        "target audience": domain("1a2b.audience.googledomains.com"),
+        "published view": user("bo", view="published"),
+        "deleted": user("bo", deleted=True),
+        "expired": user("bo", expirationTime="2020-01-01T00:00:00Z"),
+        "unreadable expiry": user("bo", expirationTime="soon"),
+        "unknown role": user("bo", "previewer"),
+        "suspended": user("cy"),
+        "suspended in a group": group("left"),
+        "whole organisation": group("all"),
+        "foreign group": group("x") | {"emailAddress": "x@partner.example"},
+    }
+    for name, grant in cases.items():
+        drive.doc(name, drive.top, grant)
+    drive.doc("found by the company", drive.top, domain())
+    drive.doc("lasting", drive.top, user("bo", expirationTime="2999-01-01T00:00:00Z"))
+    mirror = await drive.mirror()
+    assert {name: mirror.readers(name) for name in cases} == dict.fromkeys(cases, "ana")
+    assert mirror.readers("found by the company") == "ana bo cy"
+    assert mirror.readers("lasting") == "ana bo"  # The same grantee as above, under the same id.
+    assert "company_domains" in mirror.doubt("partner") and "404" in mirror.doubt("foreign group")
+    assert (await drive.mirror(withhold_after="999999d")).readers("lasting") == "ana"
+    assert (await drive.mirror(company_groups=["all@example.com"])).readers(
+        "whole organisation"
+    ) == "ana bo cy"
+
+
+async def test_folder_with_limited_access_keeps_the_drives_members_out(drive):
+    drive.top.grants += [user("bo"), user("cy")]
+    limited = drive.add("HR", drive.top, user("cy"), is_limited=True)
+    inner = drive.add("Pay", limited)
+    drive.doc("plain", inner)
+    drive.doc("with its own", inner, user("di"))
+    drive.doc("open", drive.top)
+    shortcut = drive.add("Shortcut", drive.top, kind=f"{GOOGLE}shortcut")
+    for mirror in (await drive.mirror(), await drive.mirror(drives=[], folders=[inner.id])):
+        assert mirror.readers("plain") == mirror.readers("with its own") == "ana cy"
+        assert shortcut.name not in mirror.listed
+    assert (await drive.mirror()).readers("open") == "ana bo cy"
+    limited.is_hidden, inner.grants = True, [user("cy")]
+    mirror = await drive.mirror(
+        drives=[], folders=[f"https://drive.google.com/drive/u/0/folders/{inner.id}?x=1"]
+    )
+    assert mirror.readers("plain") == "cy" and "further up" in mirror.doubt("plain")
+
+
+async def test_nested_groups_aliases_and_every_page_of_each_list(drive):
+    drive.page_size = 2
+    drive.groups |= {"staff": {"team", "x", "y", "z"}, "team": {"robert"}, "empty": set()}
+    drive.users |= {"x": {}, "y": {}, "robert": {"aliases": ["Bo@example.com"]}}
+    mine = drive.add("Mine", None, user("ana", "owner"))
+    for n in range(5):
+        drive.doc(
+            f"{n}",
+            drive.add(f"Folder {n}", mine),
+            user("p"),
+            user("q"),
+            group("empty"),
+            group("staff"),
+        )
+    drive.doc("own", drive.top, user("p"), user("q"), user("robert"))
+    drive.faults["files"].extend([None, None, (400, "invalid")])  # A page's token has expired.
+    mirror = await drive.mirror(folders=[mine.id])
+    assert [mirror.readers(name) for name in (*"01234", "own")] == ["ana bo"] * 6
+    assert mirror.listed["3"].entry.path == "Mine/Folder 3/3"
+    alone = await Mirror.of(
+        {k: v for k, v in drive.table.items() if k != "admin"} | {"folders": [mine.id]}
+    )
+    assert alone.readers("0") == "ana" and "`admin`" in alone.doubt("0")
+
+
+async def test_file_whose_permissions_a_viewer_cannot_list_is_for_nobody(drive):
+    drive.doc("in a drive", drive.top, user("bo"), is_only_viewed=True)
+    mine = drive.add("Mine", None, user("ana", "owner"))
+    drive.doc("in a folder", mine, is_only_viewed=True)
+    mirror = await drive.mirror(folders=[mine.id])
+    for name in ("in a drive", "in a folder"):
+        assert not mirror.readers(name) and "Editor" in mirror.doubt(name)
+
+
+async def test_each_kind_of_file_is_read_or_fails_alone(drive):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.create_sheet("Second").append(["Oslo", 210])
+    book.save(saved)
+    top, huge = drive.top, b"x" * (10 * 2**20 + 1)
+    picture = (
+        "Use the door ![][image1] on the left.\n\n[image1]: <data:image/png;base64,iVBORw0KGgo=>"
+    )
+    drive.doc("Doors", drive.add("Archive", top), text=picture)
+    drive.add("Limits", top, kind=f"{GOOGLE}spreadsheet", content={XLSX: saved.getvalue()})
+    drive.add(
+        "Heavy",
+        top,
+        kind=f"{GOOGLE}document",
+        content={"text/markdown": huge, "text/plain": b"Light."},
+    )
+    drive.add("Vast", top, kind=f"{GOOGLE}spreadsheet", content={XLSX: huge})
+    drive.add("Locked", top, kind=f"{GOOGLE}presentation", content={})
+    drive.add("Notes", top, kind="text/plain", content="Café at nine.".encode())
+    drive.add("Survey", top, kind=f"{GOOGLE}form")
+    drive.add("film.mp4", top, kind="video/mp4")
+    drive.faults["files/*/export"].append((403, "userRateLimitExceeded"))
+    mirror = await drive.mirror()
+    doors = await mirror.fetch("Doors")
+    assert doors.markdown.split() == ["Use", "the", "door", "on", "the", "left."]
+    assert doors.is_deprecated and not doors.labels and doors.url.endswith("/edit")
+    for name, words in (("Limits", "Oslo"), ("Heavy", "Light."), ("Notes", "Café")):
+        assert words in (await mirror.fetch(name)).markdown
+    for name, cause in (("Vast", "10 MB"), ("Locked", "exported")):
+        with pytest.raises(FormatError, match=cause):
+            await mirror.fetch(name)
+    assert mirror.skipped == {".form": 1, ".mp4": 1}
+
+
+async def test_sign_in_that_fails_says_what_to_mend(drive, tmp_path):
+    with pytest.raises(SourceError, match=r"domain-wide delegation of .*drive\.readonly"):
+        await drive.mirror(user=ADMIN)
+    drive.delegated["bo@example.com"] = "drive.readonly"
+    drive.doc("Leave", drive.top)
+    assert (await drive.mirror(user="bo@example.com")).readers("Leave") == "ana"
+    (tmp_path / "client.json").write_text('{"installed": {}}')
+    for name, cause in (("client.json", "not a service account"), ("none.json", "cannot be read")):
+        with pytest.raises(SourceError, match=cause):
+            await drive.mirror(key_file=str(tmp_path / name))
+
+
+async def test_sync_follows_a_folders_sharing_and_deletes_nothing_in_doubt(drive, company, cohere):
+    folder = drive.add("Travel", drive.top, domain())
+    doc = drive.doc("Hotels", folder, text="Hotels may cost 150 euros a night.")
+    company.configure(as_toml("drive", drive.table))
+    async with company.open() as app:
+        assert await changes(app, "drive") == {"added": 1}
+        assert "150 euros" in (await ask(app, "What may hotels cost?")).text
+        folder.grants = []
+        drive.requests.clear()
+        assert (
+            await changes(app, "drive") == {"unchanged": 1} and not drive.requests["files/*/export"]
+        )
+        assert "150" not in (await ask(app, "What may hotels cost?", "bo@example.com")).text
+        drive.is_incomplete, doc.is_hidden = True, True
+        assert await changes(app, "drive", "confirm_removals") == {"failed": 1}
+        drive.is_incomplete = False
+        assert await changes(app, "drive", "confirm_removals") == {"removed": 1}

@@ -1,0 +1,122 @@
+"""The Jira source, against fakes of Cloud and of Data Center."""
+
+import pytest
+
+from ingest.sources.testing import PermissionsSuite, SourceSuite
+from tests.company import changes
+from tests.fakes.jira import STAFF, FakeJira
+from tests.mirrors import Mirror, as_toml
+
+
+@pytest.fixture(params=["cloud", "datacenter"])
+def jira(request):
+    with FakeJira(request.param) as fake:
+        fake.it = fake.project("IT", f"group {STAFF}")
+        fake.mirror = lambda **more: Mirror.of(fake.settings() | more, fake.environment)
+        yield fake
+
+
+class Sandbox:
+    def __init__(self, fake):
+        self.fake, self.private, self.made = fake, fake.project("HR", "user bo"), {}
+        self.settings, self.environment = fake.settings(), fake.environment
+
+    def put(self, title, text):
+        self.made[title] = self.made.get(title) or self.fake.issue(self.fake.it, title)
+        self.made[title].write(text)
+
+    def remove(self, title):
+        del self.fake.issues[self.made[title].id]
+
+    def restrict(self, title):
+        self.made[title].project = self.private
+        return "bo@example.com"
+
+    def break_down(self):
+        self.fake.has_expired = True
+
+
+class TestJira(SourceSuite, PermissionsSuite):
+    @pytest.fixture
+    def sandbox(self, jira):
+        return Sandbox(jira)
+
+
+async def test_each_holder_lets_in_only_whom_it_means(jira):
+    jira.page_size, jira.inactive = 2, {"eli"}
+    jira.groups |= {"agents": {"di", "eli"}, "legal": {"bo", "unlicensed"}}
+    jira.products["jira-servicedesk"] = ["agents"]
+    cases = {
+        "applicationRole": "ana bo cy di",
+        "applicationRole jira-servicedesk": "di",
+        "group legal": "bo",
+        "group deleted": "",
+        "user cy": "cy",
+        "reporter": "ana",
+        "assignee": "",
+        "projectLead": "cy",
+        "projectRole 10": "ana bo",
+        "projectRole 11": "",
+        "userCustomField customfield_1": "",
+        "sd.customer.portal.only": "",
+        "anyone": "ana bo cy di eli unlicensed",
+    }
+    facts = {"lead": "cy", "roles": {"10": ["ana", "legal"]}}
+    keys = {
+        holder: jira.issue(jira.project(f"P{n}", holder, **facts), "Q", reporter="ana").key
+        for n, holder in enumerate(cases)
+    }
+    same_scheme = jira.issue(jira.project("OTHER", "projectRole 10", roles={"10": ["cy"]}), "Q")
+    mirror, people = await jira.mirror(), cases["anyone"].split()
+    assert {holder: mirror.readers(key, people) for holder, key in keys.items()} == cases
+    assert mirror.readers(same_scheme.key) == "cy"
+    assert "userCustomField" in mirror.doubt(keys["userCustomField customfield_1"])
+
+
+async def test_security_level_narrows_and_whatever_cannot_be_read_denies(jira):
+    jira.levels["7"] = ["user ana", "user outsider", "reporter"]
+    plain, secured = jira.issue(jira.it, "Q"), jira.issue(jira.it, "Q", level="7", reporter="cy")
+    unknown = jira.issue(jira.it, "Q", level="8")
+    teams = jira.issue(jira.project("NEW", f"group {STAFF}", is_team_managed=True), "Q")
+    mirror, people = await jira.mirror(company_groups=[STAFF]), ("ana", "bo", "cy", "newcomer")
+    assert mirror.readers(plain.key, people) == "ana bo cy newcomer"
+    assert mirror.readers(secured.key, people) == ("ana cy" if jira.is_cloud else "")
+    assert not mirror.readers(unknown.key) and "level" in mirror.doubt(unknown.key)
+    assert bool(mirror.readers(teams.key)) != jira.is_cloud
+    jira.is_admin = False
+    mirror = await jira.mirror()
+    assert not mirror.readers(plain.key) and "Administer Jira" in mirror.doubt(plain.key)
+
+
+async def test_restricted_comments_and_internal_notes_stay_out(jira):
+    comments = [{"text": f"Step {n}."} for n in range(120)]
+    comments += [{"text": "For legal.", "visibility": {"type": "group", "value": "legal"}}]
+    desk = jira.project("DESK", f"group {STAFF}", kind="service_desk")
+    plain = jira.issue(jira.it, "VPN fails", comments=comments)
+    request = jira.issue(
+        desk, "Q", comments=[{"text": "A note.", "internal": True}, {"text": "Restart it."}]
+    )
+    mirror = await jira.mirror()
+    issue = await mirror.fetch(plain.key)
+    assert "Step 119." in issue.markdown and "legal" not in issue.markdown
+    assert issue.url == f"{jira.url}/browse/{plain.key}" and issue.updated_at == 1774563600
+    told = (await mirror.fetch(request.key)).markdown
+    assert "Restart it." in told and "note" not in told
+    jira.faults["/rest/servicedeskapi/request/*/comment"].append(403)
+    assert ("Restart it." in (await mirror.fetch(request.key)).markdown) == jira.is_cloud
+
+
+async def test_neither_an_expired_token_nor_a_lagging_search_deletes_anything(
+    jira, company, cohere
+):
+    lagging, reopened, _ = (jira.issue(jira.it, f"Q{n}") for n in range(3))
+    jira.issue(jira.it, "Open", is_resolved=False)
+    company.environment |= jira.environment
+    company.configure(as_toml("jira", jira.settings()))
+    async with company.open() as app:
+        assert await changes(app, "jira") == {"added": 3}
+        lagging.is_indexed, reopened.is_resolved = False, False
+        assert await changes(app, "jira") == {"unchanged": 2, "removed": 1}
+        jira.has_expired = True
+        assert "JIRA_TOKEN" in (await app.sync("jira", mode="confirm_removals")).error
+    assert len(company.sql("SELECT id FROM documents WHERE NOT held")) == 2

@@ -1,0 +1,152 @@
+"""The SharePoint source, against a fake."""
+
+import pytest
+
+from ingest.sources.testing import PermissionsSuite, SourceSuite
+from knowledge.errors import GoneError, SourceError
+from tests.fakes.sharepoint import ALL_USERS, LIMITED, SECRET, FakeSharePoint, entra, person
+from tests.mirrors import Mirror
+
+
+@pytest.fixture
+def tenant(tmp_path):
+    """With the `site` HR, which Ana and Bo may read, and its `library`."""
+    with FakeSharePoint(tmp_path) as fake:
+        visitors = {3: ("HR Visitors", [person("ana"), person("bo")])}
+        fake.site = fake.add("HR", "site", assigned=[3], groups=visitors)
+        fake.library = fake.add("Documents", "library", fake.site)
+        fake.table = fake.settings(fake.site)
+        fake.mirror = lambda **more: Mirror.of(fake.table | more, {"SHAREPOINT_SECRET": SECRET})
+        fake.file = lambda name, *given, **facts: fake.add(
+            f"{name}.md", "file", fake.library, *given, **facts
+        )
+        yield fake
+
+
+class Sandbox:
+    """The first title is a site page, and the others are files."""
+
+    def __init__(self, fake):
+        self.fake, self.settings, self.environment, self.made = fake, fake.table, {}, {}
+
+    def put(self, title, text):
+        if title not in self.made:
+            self.made[title] = (
+                self.fake.file(title) if self.made else self.fake.add(title, "page", self.fake.site)
+            )
+        self.made[title].write(text)
+
+    def remove(self, title):
+        del self.fake.items[self.made[title].number]
+
+    def restrict(self, title):
+        self.made[title].assigned = [person("bo")]
+        return "bo@example.com"
+
+    def break_down(self):
+        self.settings["client_id"] = "another"
+
+
+class TestSharePoint(SourceSuite, PermissionsSuite):
+    @pytest.fixture
+    def sandbox(self, tenant):
+        return Sandbox(tenant)
+
+
+async def test_each_login_name_lets_in_only_whom_it_means(tenant):
+    tenant.page_size = 5
+    tenant.groups |= {"staff": {"team"}, "team": {"bo", "di"}}
+    tenant.owners["staff"] = {"cy"}
+    tenant.users |= {"di": {"accountEnabled": False}, "gus": {"userType": "Guest"}}
+    tenant.site.groups |= {
+        4: ("SharingLinks.1.OrganizationView.2", [person("bo")]),
+        5: ("Members", [entra("staff")]),
+    }
+
+    def link(scope, name, **more):
+        named = [{"user": {"id": f"id-of-{name}"}}]
+        return {"roles": ["read"], "link": {"scope": scope}, "grantedToIdentitiesV2": named, **more}
+
+    links = [
+        *(link(scope, "bo") for scope in ("anonymous", "organization", "existingAccess")),
+        link("users", "bo", expirationDateTime="2020-01-01T00:00:00Z"),
+        link("users", "cy", expirationDateTime="0001-01-01T00:00:00Z"),
+    ]
+    cases = {
+        "limited access": ([(person("bo"), LIMITED), (3, LIMITED)], ""),
+        "nested group": ([entra("staff")], "bo"),
+        "owners": (["c:0o.c|federateddirectoryclaimprovider|staff_o"], "cy"),
+        "group in a site group": ([5], "bo"),
+        "deleted group": ([entra("gone"), person("ana")], "ana"),
+        "all users": ([ALL_USERS], "ana bo cy"),
+        "everyone": (["c:0(.s|true"], "ana bo cy"),
+        "another claim": (["c:0!.s|windows"], ""),
+        "links": ([4], "cy"),
+    }
+    for name, (assigned, _) in cases.items():
+        tenant.file(name, assigned, links=links)
+    mirror, people = await tenant.mirror(), ("ana", "bo", "cy", "di", "gus", "outsider")
+    found = {name: mirror.readers(f"{name}.md", people) for name in cases}
+    assert found == {name: readers for name, (_, readers) in cases.items()}
+    assert (await tenant.mirror(company_groups=["all-users"])).readers("everyone.md", ["new"])
+
+
+async def test_nearest_own_permissions_replace_those_above(tenant):
+    locked = tenant.add("Pay", "folder", tenant.library, [person("cy")])
+    tenant.add("bands.md", "file", tenant.add("2026", "folder", locked))
+    tenant.file("leave")
+    tenant.add("Bonus", "page", tenant.add("Locked", "folder", tenant.site, [person("cy")]))
+    tenant.add("News", "page", tenant.add("Team", "site", tenant.site, [person("bo")]))
+    tenant.add("forms.md", "file", tenant.add("Forms", "library", tenant.site, read_security=2))
+    other = tenant.add(
+        "IT", "site", assigned=[3], groups={3: ("HR Visitors", [])}, admins=[person("cy")]
+    )
+    tenant.add("vpn.md", "file", tenant.add("Documents", "library", other))
+    own = tenant.add("bo", "site", assigned=[person("bo")])
+    tenant.add("notes.md", "file", tenant.add("OneDrive", "library", own))
+    both = tenant.settings(tenant.site, other) | {"onedrives": ["bo@example.com"]}
+    expected = {"bands.md": "cy", "leave.md": "ana bo", "Bonus.aspx": "cy", "News.aspx": "bo"}
+    expected |= {"forms.md": "", "vpn.md": "cy", "notes.md": "bo"}
+    for fault in (None, 400):  # A library may be too large to say which of its items are unique.
+        tenant.faults["lists(guid'*')/items"].append(fault)
+        mirror = await tenant.mirror(**both)
+        assert {name: mirror.readers(name) for name in mirror.listed} == expected
+    assert mirror.listed["bands.md"].entry.path == "HR/Documents/Pay/2026/bands.md"
+    assert "A <side> note" in (await mirror.fetch("News.aspx")).markdown.replace("\\", "")
+    tenant.groups["cleared"] = {"bo", "cy"}
+    policy = {tenant.address(tenant.site): ["cleared"]}
+    assert (await tenant.mirror(restricted_sites=policy)).readers("leave.md") == "bo"
+
+
+async def test_drafts_stay_out_and_a_listing_that_expires_starts_again(tenant):
+    tenant.page_size, late = 2, tenant.file("late")
+    tenant.file("draft", is_draft=True)
+    tenant.add("Plans", "page", tenant.site, is_draft=True)
+    tenant.faults["drives/*/root/delta"].extend([None, 410])
+    mirror = await tenant.mirror()
+    assert list(mirror.listed) == ["late.md"] and mirror.skipped == {"drafts": 2}
+    late.is_draft = True
+    with pytest.raises(GoneError):
+        await mirror.fetch("late.md")
+    tenant.faults["site"].append(423)
+    assert "locked" in (await tenant.mirror()).unlisted[0].reason
+
+
+async def test_without_full_control_only_what_surely_inherits_is_read(tenant):
+    tenant.has_full_control = False
+    tenant.file("plain"), tenant.file("own", [person("cy")])
+    tenant.add("inner.md", "file", tenant.add("Pay", "folder", tenant.library, [person("cy")]))
+    tenant.add("other.md", "file", tenant.add("Secret", "library", tenant.site, [person("cy")]))
+    tenant.add("Home", "page", tenant.site)
+    refused = await tenant.mirror()
+    assert not refused.readers("plain.md") and "Sites.FullControl.All" in refused.doubt("plain.md")
+    limited = {"full_control": False, "certificate_file": None, "libraries": ["documents"]}
+    with pytest.raises(ValueError, match="`readers`"):
+        await tenant.mirror(**limited)
+    mirror = await tenant.mirror(**limited, readers=["user:ana@example.com"])
+    assert list(mirror.listed) == ["plain.md"] and mirror.readers("plain.md") == "ana"
+    assert "Without full control" in mirror.configured.settings.cautions[0]
+    tenant.marks_sharing = False
+    assert not (await tenant.mirror(**limited, readers=["everyone"])).listed
+    with pytest.raises(SourceError, match="both the private key and the certificate"):
+        await tenant.mirror(certificate_file=tenant.table["ca_file"])
