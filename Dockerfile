@@ -8,7 +8,7 @@ COPY pyproject.toml constraints.txt README.md LICENSE /src/
 COPY bot /src/bot
 COPY ingest /src/ingest
 COPY knowledge /src/knowledge
-RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[postgres,teams]" \
+RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[drive,postgres,sharepoint,teams]" \
     && rm -r /src \
     && useradd --uid 10001 --create-home footnote \
     && install -d -o footnote /data

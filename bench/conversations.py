@@ -8,6 +8,7 @@ wiki. Every thread gets the same reply, so only the choice between the two is me
 
 import asyncio
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from bench import copies
@@ -30,10 +31,11 @@ async def main(folder: Path) -> None:
                 slack.thread(channel, asker, each.request.question, (expert, _REPLY))
             threads = SlackSettings(type="slack", channels=(channel,), calls_per_minute=10**6)
             app.sources.replace({**app.settings.sources, "threads": threads}, slack.environment())
+            app.answerer.pipeline = replace(app.answerer.pipeline, sources=app.sources.names)
             await app.catalog.write(app.sources.put_in_force)
             assert (await app.sync("threads")).added == len(cases)
         chosen = wiki_first.CLEAR_LEAD
-        for wiki_first.CLEAR_LEAD in (-1, chosen - 0.1, chosen, chosen + 0.1):
+        for wiki_first.CLEAR_LEAD in (-1, *(chosen + each for each in (-0.2, -0.1, 0, 0.1))):
             answers = [await app.answer(each.request) for each in cases]
             from_chat = [any(c.hit.is_conversation for c in each.quoted[:1]) for each in answers]
             right = [
