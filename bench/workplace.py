@@ -49,7 +49,7 @@ def in_slack(stack: ExitStack, _folder: Path) -> Filled:
         ]
 
     table = {"type": "slack", "channels": channels, "calls_per_minute": 10**9}
-    return table | {"reread_every": "9999999d"}, fake.environment(), counts
+    return table | {"reread_every": "99999d"}, fake.environment(), counts
 
 
 def in_drive(stack: ExitStack, folder: Path) -> Filled:
@@ -134,12 +134,12 @@ async def measure(kind: str) -> Rows:
         models = stack.enter_context(FakeOpenAI())
         table, environment, counts = globals()[f"in_{kind}"](stack, folder)
         company = Company(folder, environment | models.environment)
-        company.configure(f'[models]\nembedder = "openai:fake"\n{as_toml(kind, table)}')
+        company.configure('[models]\nembedder = "openai:fake"\n' + as_toml("it", table))
         async with company.open() as app:
-            assert await changes(app, kind) == {"added": DOCUMENTS}
+            assert await changes(app, "it") == {"added": DOCUMENTS}
             assert counts()[0][1] == DOCUMENTS
             models.requests.clear()
-            assert await changes(app, kind) == {"unchanged": DOCUMENTS}
+            assert await changes(app, "it") == {"unchanged": DOCUMENTS}
         rows = [*counts(), ("passages embedded", len(models.requests), 0)]
     return [(f"{kind}: {name}", *figures) for name, *figures in rows]
 

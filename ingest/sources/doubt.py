@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
 from ingest.sources.once import OncePer
-from knowledge.errors import HttpError
+from knowledge.errors import HttpError, SourceError
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -39,9 +39,16 @@ class Inquiry(Generic[K, T]):
     """One question about permissions, asked once for each key. A refusal is remembered too."""
 
     def __init__(self, ask: Callable[[K], Awaitable[T]], doubt: str) -> None:
+        async def unless_it_is_down(key: K) -> T:
+            """An outage is no refusal. It fails the sweep, so that the last one's word holds."""
+            try:
+                return await ask(key)
+            except HttpError as error:
+                raise SourceError(str(error)) if error.status >= 500 else error from None
+
         async def outcome(key: K) -> T | DoubtError:
             try:
-                return await or_doubt(ask(key), doubt)
+                return await or_doubt(unless_it_is_down(key), doubt)
             except DoubtError as error:
                 return error
 

@@ -221,6 +221,8 @@ class Client:
                 self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
             limited = SourceError(f"{_where(url)} keeps limiting the rate of requests.{said}")
             raise PassingError(limited, wait, throttled=True)
+        if code == "dailyLimitExceeded":
+            raise SourceError(f"{_where(url)} says that the day's quota is used up.")
         if status >= 500:
             raise PassingError(error, None, throttled=False)
         if status >= 400:

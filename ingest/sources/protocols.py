@@ -115,8 +115,8 @@ class ChangeFeed(Protocol):
 class LooksUp(Protocol):
     """For a source that is asked about single documents: see `is_chat` and `search_may_lag`."""
 
-    def look_up(self, ids: Sequence[str]) -> AsyncIterator[Entry | Gone]:
-        """Yield each of these documents as `list` would now."""
+    def look_up(self, ids: Sequence[str]) -> AsyncIterator[Entry | Gone | Unlisted]:
+        """Yield each of these documents as `list` would now, or as unlisted if that fails."""
 
 
 @runtime_checkable

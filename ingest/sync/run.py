@@ -51,6 +51,7 @@ Mode = Literal["normal", "confirm_removals", "dry_run"]
 # A listing that is empty, or loses more than both of these, is more likely broken than true.
 _SUSPECT_SHARE = 0.3
 _SUSPECT_COUNT = 20
+_AFTER_A_FAILED_REREAD = 120
 _LONGEST_BATCH_OF_CHAT = 5  # Seconds. An edit that someone makes meanwhile waits for the batch.
 
 
@@ -182,6 +183,8 @@ class _Sync:
         ) as listed:
             await own._follow(listed)
         await self.writer.lease.write(rereads.done, name, asked)
+        if failed := [(name, key) for key in asked if key in own.report.failures]:
+            await self.writer.lease.write(rereads.ask_for, failed, _AFTER_A_FAILED_REREAD)
 
     async def _rereads(self) -> dict[str, float]:
         if self.rereading or self.mode == "dry_run" or not self.configured.settings.is_chat:

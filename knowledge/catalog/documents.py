@@ -233,17 +233,20 @@ def remove(db: Connection, source: str, ids: Sequence[str]) -> set[str]:
     """Delete documents with their passages. Return the text hashes of those passages."""
     cited_pages.note_removal(db, source, ids)
     history.erase(db, source, ids)
-    gone = (
-        delete(documents).where(*_these(source, ids)).returning(*documents.c["id", "title", "url"])
-    )
-    # Hashes of their names stay for a while, so that an admin can still purge them.
+    columns = documents.c["id", "title", "url", "speakers"]
+    gone = db.execute(delete(documents).where(*_these(source, ids)).returning(*columns)).all()
+    # Hashes of their names and speakers stay for a while, so that `purge` and `forget` find them.
     row = {"source": source, "removed_at": time.time()}
     upsert(
         db,
         purges,
         [
-            {**row, "document": each.id, "names": [*map(digest, names_of(source, *each))]}
-            for each in db.execute(gone).all()
+            {
+                **row,
+                "document": key,
+                "names": [*map(digest, names_of(source, key, title, url)), *(speakers or ())],
+            }
+            for key, title, url, speakers in gone
         ],
     )
     graph.remove(db, source, ids)

@@ -12,14 +12,17 @@ from knowledge.document import PageKey
 _AT_ONCE = 8
 
 
-def ask_for(db: Connection, pages: Sequence[PageKey]) -> None:
-    rows = [{"source": source, "document": key, "asked_at": time.time()} for source, key in pages]
+def ask_for(db: Connection, pages: Sequence[PageKey], after: float = 0) -> None:
+    """`after` is in seconds."""
+    due_at = time.time() + after
+    rows = [{"source": source, "document": key, "asked_at": due_at} for source, key in pages]
     upsert(db, rereads, rows)
 
 
 def due(db: Connection, source: str) -> dict[str, float]:
     """The few that have waited longest, by id, each with the time of its request."""
-    these = select(rereads).where(rereads.c.source == source).order_by(rereads.c.asked_at)
+    these = select(rereads).where(rereads.c.source == source, rereads.c.asked_at <= time.time())
+    these = these.order_by(rereads.c.asked_at)
     return {row.document: row.asked_at for row in db.execute(these.limit(_AT_ONCE))}
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import Connection, Text, cast, or_, select
 
 from knowledge.catalog import upsert
-from knowledge.catalog.tables import documents, forgotten
+from knowledge.catalog.tables import documents, forgotten, purges
 from knowledge.document import PageKey, digest
 from knowledge.errors import SourceError
 
@@ -20,9 +20,13 @@ def forget(db: Connection, names: Collection[str]) -> list[PageKey]:
     """Bar all that someone has said so far. Return the documents that hold or held some of it."""
     theirs = set(map(pseudonym, names))
     upsert(db, forgotten, [{"speaker": each, "until": time.time()} for each in theirs])
-    named = (cast(documents.c.speakers, Text).contains(each) for each in theirs)
-    these = select(documents.c.source, documents.c.id).where(or_(*named))
-    return [(row.source, row.id) for row in db.execute(these)]
+    pages: set[PageKey] = set()
+    for key, named in (documents.c["id", "speakers"], purges.c["document", "names"]):
+        has_them = or_(*(cast(named, Text).contains(each) for each in theirs))
+        pages.update(
+            (row[0], row[1]) for row in db.execute(select(key.table.c.source, key).where(has_them))
+        )
+    return sorted(pages)
 
 
 def barred(db: Connection) -> dict[str, float]:

@@ -47,6 +47,7 @@ class File:
     grants: list = field(default_factory=list)
     is_drive: bool = False
     is_limited: bool = False
+    """For a drive, that it is only for its members."""
     is_trashed: bool = False
     is_hidden: bool = False
     """The account can see neither it nor that it is something's parent."""
@@ -158,7 +159,7 @@ class FakeDrive(Loopback):
             raise RefusalError(404, "notFound")
         match call:
             case "drives/*" if file.is_drive:
-                return {"id": key, "name": file.name}
+                return {"name": file.name, "restrictions": {"driveMembersOnly": file.is_limited}}
             case "files/*":
                 return self._described(file)
             case "files/*/permissions" if not file.is_only_viewed:

@@ -10,7 +10,7 @@ from knowledge.errors import SourceError
 from tests.dokuwiki import DokuWiki
 from tests.mirrors import Mirror
 
-PEOPLE, GROUPS = ("ana", "bo.b", "cy-c", "di_d"), ("user", "hr", "it-ops", "admin")
+PEOPLE, GROUPS = ("ana", "bo.b", "cy-c", "di_d"), ("user", "HR", "it-ops", "admin")
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +110,7 @@ async def test_company_reads_a_page_only_if_no_user_is_barred(wiki):
     assert [mirror.readers(each) for each in ("open", "most", "own")] == ["ana bo cy", "ana", "ana"]
     wiki.set_users({"ana": ["user", "Büro"]})
     mirror = await wiki.mirror(company_groups=["user"])
-    assert not mirror.readers("open") and "small letters" in mirror.doubt("open")
+    assert not mirror.readers("open") and "A to Z" in mirror.doubt("open")
 
 
 async def test_page_is_read_as_the_wiki_shows_it(wiki):
@@ -119,7 +119,7 @@ async def test_page_is_read_as_the_wiki_shows_it(wiki):
         "====== Travel ======\n===== Limits =====\n"
         "^ City ^ Limit ^\n| Oslo | 210 |\n\nSee [[:start]] and [[nowhere|this]].",
     )
-    wiki.write("start", "No heading.")
+    wiki.write("start", "No heading.\x0b\x1b\n  * A list\n\n> A quote\n\n<code>a = 1</code>")
     mirror = await wiki.mirror()
     page = await mirror.fetch("travel")
     assert (
@@ -128,6 +128,17 @@ async def test_page_is_read_as_the_wiki_shows_it(wiki):
         and "and this." in page.markdown
     )
     assert page.links == (f"{wiki.url}/doku.php?id=start",)
-    assert (await mirror.fetch("start")).title == "Start"
+    start = await mirror.fetch("start")
+    assert start.title == "Start" and all(e in start.markdown for e in ("list", "quote", "a = 1"))
     with pytest.raises(SourceError, match=r"acl\.auth\.php cannot be read"):
         await wiki.mirror(conf="/nowhere")
+
+
+async def test_settings_and_users_are_read_as_dokuwiki_reads_them(wiki):
+    wiki.write("secret", "Words.")
+    wiki.set_access(["* ana 1"])
+    with (wiki.folder / "local.protected.php").open("w") as settings:
+        settings.write("<?php\n/*\n$conf['superuser'] = '@user';\n*/\n")
+    with (wiki.folder / "users.auth.php").open("a") as users:
+        users.write("cy:x:Cy #2:cy@example.com:user\n")
+    assert (await wiki.mirror()).readers("secret") == "ana"

@@ -104,6 +104,16 @@ async def test_folder_with_limited_access_keeps_the_drives_members_out(drive):
     assert mirror.readers("plain") == "cy" and "further up" in mirror.doubt("plain")
 
 
+async def test_drive_that_is_only_for_members_voids_other_shares(drive):
+    drive.doc("shared before", folder := drive.add("Travel", drive.top), user("bo"))
+    drive.top.is_limited = True
+    for more in ({}, {"drives": [], "folders": [folder.id]}):
+        assert (await drive.mirror(**more)).readers("shared before") == "ana"
+    drive.faults["files"].append((403, "dailyLimitExceeded"))
+    with pytest.raises(SourceError, match="quota"):
+        await drive.mirror()
+
+
 async def test_nested_groups_aliases_and_every_page_of_each_list(drive):
     drive.page_size = 2
     drive.groups |= {"staff": {"team", "x", "y", "z"}, "team": {"robert"}, "empty": set()}

@@ -3,6 +3,7 @@
 import pytest
 
 from ingest.sources.testing import PermissionsSuite, SourceSuite
+from knowledge.errors import SourceError
 from tests.company import changes
 from tests.fakes.jira import STAFF, FakeJira
 from tests.mirrors import Mirror, as_toml
@@ -86,6 +87,18 @@ async def test_security_level_narrows_and_whatever_cannot_be_read_denies(jira):
     jira.is_admin = False
     mirror = await jira.mirror()
     assert not mirror.readers(plain.key) and "Administer Jira" in mirror.doubt(plain.key)
+
+
+async def test_refusal_hides_only_its_project_and_an_outage_fails_the_sweep(jira):
+    plain = jira.issue(jira.it, "Q", description='See <a class="issue-link"><del>HR-1</del></a>')
+    by_role = jira.issue(jira.project("HR", "projectRole 10"), "Q")
+    jira.faults["project/*/role/*"].append(401)  # So Jira refuses one who is not a project's admin.
+    mirror = await jira.mirror()
+    assert mirror.readers(plain.key) and "project admin" in mirror.doubt(by_role.key)
+    assert "See HR-1" in (await mirror.fetch(plain.key)).markdown
+    jira.faults["applicationrole"].extend([503] * 4)
+    with pytest.raises(SourceError, match="503"):
+        await jira.mirror()
 
 
 async def test_restricted_comments_and_internal_notes_stay_out(jira):

@@ -116,6 +116,13 @@ async def test_nearest_own_permissions_replace_those_above(tenant):
     tenant.groups["cleared"] = {"bo", "cy"}
     policy = {tenant.address(tenant.site): ["cleared"]}
     assert (await tenant.mirror(restricted_sites=policy)).readers("leave.md") == "bo"
+    with pytest.raises(ValueError, match="not among `sites`"):
+        await tenant.mirror(restricted_sites={f"{tenant.address(tenant.site)}/Home.aspx": ["x"]})
+    tenant.faults["drives/*/root/delta"].append(404)
+    tenant.faults["GetFileById('*')/ListItemAllFields/ParentList"].append(404)
+    tenant.add("Later", "page", tenant.site)
+    mirror = await tenant.mirror(concurrency=1)
+    assert "forms.md" in mirror.listed and mirror.readers("Later.aspx") == "ana bo"
 
 
 async def test_drafts_stay_out_and_a_listing_that_expires_starts_again(tenant):

@@ -14,6 +14,7 @@ from markdown_it import MarkdownIt
 from bot.platforms.slack import history
 from ingest.sources import pacing
 from ingest.sources.slack import mrkdwn
+from ingest.sources.slack.threads import Thread
 from ingest.sources.testing import PermissionsSuite, SourceSuite
 from ingest.sync import run
 from tests.company import ask, changes, eventually, stored
@@ -116,11 +117,34 @@ async def test_only_what_people_answered_is_kept(workspace):
     thread = await mirror.fetch(full)
     assert thread.title == VPN and thread.labels == ("#help",)
     assert thread.markdown == (
-        "**Open** [the portal](https://vpn.example/a_%28b%29) & ask Cy Example in another channel"
+        "**Open** [the portal](https://vpn.example/a_%28b%29) & ask Cy Example in "
+        "[another channel](https://slack.com/app_redirect?channel=C9)"
     )
     assert thread.url.startswith(
         f"https://example.slack.com/archives/{channel}/p{full.replace('.', '')}"
     )
+
+
+@pytest.mark.parametrize(
+    ("replies", "is_kept"),
+    [
+        *(
+            ([each], False)
+            for each in ("No idea, sorry", "Yeah same here", "I have the same issue")
+        ),
+        *(
+            ([each], False)
+            for each in ("Which OS are you on? Let me know.", "OSは何ですか？", "Done!")
+        ),
+        *(([each], True) for each in ("You can't", "Sure", "1", "<@UCY> can help with that")),
+        (["Have you tried clearing the cache?", "That worked, thanks!"], True),
+        (["Have you tried clearing the cache?", "Yes, it has not worked"], False),
+    ],
+)
+def test_reply_counts_as_an_answer_only_if_it_tells_something(replies, is_kept):
+    said = enumerate(["長い質問" * 40, *replies])
+    messages = [{"user": (ANA, BO)[n % 2], "ts": f"{n + 1}.0", "text": text} for n, text in said]
+    assert Thread(messages, {}, {}).page().title.startswith("長い質問") == is_kept
 
 
 @given(
@@ -227,6 +251,24 @@ async def test_forget_takes_a_persons_messages_out_for_good(workspace, app, comp
     assert "ask a colleague at the desk.\n\nIt needs a badge" in str(
         [e.markdown for e in (await stored(app, "help")).values()]
     ).replace("\\n", "\n")
+
+
+async def test_forget_finds_an_answer_whose_thread_has_left_the_source(workspace, app, company):
+    workspace.thread(workspace.help, ANA, VPN, (BO, "Reset the VPN token with my quokka key."))
+    await changes(app, "help")
+    chat = MemoryChat(app)
+    assert "quokka" in (await chat.say("cy", "cy", VPN))[0].text
+    workspace.messages[workspace.help].clear()
+    await changes(app, "help", "confirm_removals")
+    await chat.command("ana", "forget bo@example.com")
+    assert "quokka" not in company.dump()
+
+
+async def test_thread_that_keeps_failing_holds_up_no_other(workspace, app, company):
+    _, reply = workspace.thread(workspace.help, ANA, VPN, (BO, "Open the portal."))
+    await history.note(app.store, app.sources, workspace.edit(workspace.help, reply, "Phone IT."))
+    workspace.faults["conversations.replies"].append("fatal_error")
+    assert await changes(app, "help") == {"added": 1} and company.sql("SELECT * FROM rereads")
 
 
 async def test_sync_that_is_under_way_stores_nothing_of_someone_forgotten(workspace, app, company):

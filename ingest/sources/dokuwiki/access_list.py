@@ -19,7 +19,8 @@ from knowledge.document import digest
 from knowledge.errors import SourceError
 
 _READ = 1
-_PLAIN_NAME = re.compile(r"[a-z0-9]+([._-][a-z0-9]+)*")
+_PLAIN_NAME = re.compile(r"[a-z0-9]+([._-][a-z0-9]+)*", re.I | re.A)
+_COMMENT = re.compile(r"/\*.*?\*/", re.S)
 _SETTING = re.compile(r"""^\s*\$conf\[['"](\w+)['"]\]\s*=\s*['"]([^'"]*)['"]\s*;""", re.M)
 
 
@@ -48,8 +49,8 @@ class User:
     @cached_property
     def subjects(self) -> frozenset[str]:
         """As the lines write them."""
-        groups = (f"@{_encoded(each)}" for each in self.groups)
-        return frozenset({"@ALL", _encoded(self.login), *groups} - {""})
+        groups = (f"@{_encoded(each.lower())}" for each in self.groups)
+        return frozenset({"@ALL", _encoded(self.login.lower()), *groups} - {""})
 
 
 class AccessList:
@@ -57,7 +58,9 @@ class AccessList:
 
     def __init__(self, lines: Sequence[Line], users: Sequence[User], superusers: str) -> None:
         self.users = users
-        self._superusers = {_encoded_subject(each.strip()) for each in superusers.split(",")}
+        self._superusers = {
+            _encoded_subject(each.strip().lower()) for each in superusers.split(",")
+        }
         self._wild = [
             each for each in lines if re.search("%USER%|%GROUP%", each.place + each.subject)
         ]
@@ -69,11 +72,15 @@ class AccessList:
     def read(cls, folder: Path) -> "AccessList":
         """From DokuWiki's `conf` folder. This blocks."""
         local = (each for each in ("local.php", "local.protected.php") if (folder / each).exists())
-        settings = dict(found for each in local for found in _SETTING.findall(_text(folder / each)))
+        settings = dict(
+            found
+            for each in local
+            for found in _SETTING.findall(_COMMENT.sub("", _text(folder / each)))
+        )
         if (kind := settings.get("authtype", "authplain")) not in ("authplain", "plain"):
             raise SourceError(f"This DokuWiki keeps its users in {kind}. Only authplain is read.")
         lines = [_line(each) for each in _rows(folder / "acl.auth.php")]
-        users = [_user(each) for each in _rows(folder / "users.auth.php")]
+        users = filter(None, map(_user, _rows(folder / "users.auth.php")))
         return cls(
             lines, [*{each.login: each for each in users}.values()], settings.get("superuser", "")
         )
@@ -104,11 +111,11 @@ class AccessList:
 
 def _filled_in(line: Line, user: User) -> Iterator[Line]:
     if user.login:
-        place = line.place.replace("%USER%", user.login)
+        place = line.place.replace("%USER%", user.login.lower())
         subject = line.subject.replace("%USER%", _encoded(user.login))
         for group in user.groups if "%GROUP%" in place + subject else ("",):
             own = subject.replace("%GROUP%", f"@{_encoded(group)}")
-            yield Line(place.replace("%GROUP%", group), own, line.level)
+            yield Line(place.replace("%GROUP%", group.lower()), own, line.level)
 
 
 def _places_of(page: str) -> list[str]:
@@ -139,11 +146,12 @@ def _line(row: str) -> Line:
     raise SourceError("A line of acl.auth.php is not a page, a subject and a number. Mend it.")
 
 
-def _user(row: str) -> User:
+def _user(row: str) -> User | None:
+    """DokuWiki too loses a user whose row is cut short, as by a "#" in their name."""
     match re.split(r"(?<![^\\]\\):", row, maxsplit=4):
         case login, _, name, email, groups:
             return User(login, tuple(filter(None, groups.split(","))), unquote(name), email.strip())
-    raise SourceError("A line of users.auth.php does not have five fields. Mend it.")
+    return None
 
 
 def _rows(file: Path) -> list[str]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import re
 import xmlrpc.client
 from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -24,11 +25,16 @@ from knowledge.errors import GoneError, HttpError, SourceError
 from knowledge.settings import LocalPath
 from knowledge.text.markup import blocks, heading_words
 
-# A plugin may show other pages, with the rights of the account that reads.
-_NOT_ITS_OWN = '[class*="plugin_"]:not(.plugin_wrap), [id^="plugin__"], #dw__toc'
-_MAY_NOT_READ = 111
+# A plugin may show other pages, with the rights of the account that reads. So a block is left out
+# unless it has one of DokuWiki's own classes, or that of the plugin that only styles text.
+_ITS_OWN = ".level1 .level2 .level3 .level4 .level5 .li .table .inline .no .footnotes .fn .content"
+_IS_FOREIGN = "".join(f":not({each})" for each in (*_ITS_OWN.split(), ".plugin_wrap"))
+_NOT_ITS_OWN = ", ".join(
+    f"{block}{_IS_FOREIGN}" for block in ("div", "table", "ul[class]", '[class*="plugin_"]')
+)
+_NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _SET_UP = "Turn on `remote` in its settings, and name the account in `remoteuser`."
-_ODD_NAMES = "some user's login or group has more than small letters, digits and . _ - in it"
+_ODD_NAMES = "some user's login or group has more than A to Z, digits and . _ - in it"
 
 
 class DokuWikiSettings(CompanySettings, RemoteSettings):
@@ -128,14 +134,18 @@ class DokuWiki:
             reply = await self._http.request(
                 url, content=xmlrpc.client.dumps(arguments, method).encode()
             )
-            return (await asyncio.to_thread(xmlrpc.client.loads, reply.body))[0][0]
+            return (
+                await asyncio.to_thread(xmlrpc.client.loads, _NOT_IN_XML.sub(b" ", reply.body))
+            )[0][0]
         except xmlrpc.client.Fault as fault:
-            status = 403 if fault.faultCode == _MAY_NOT_READ else 401
+            status = 403 if fault.faultCode > 0 else 401  # Those above 0 are about one page.
             raise HttpError(
                 f"DokuWiki refused {method} ({fault.faultCode}). {_SET_UP}", status
             ) from None
         except (ExpatError, xmlrpc.client.ResponseError):
-            raise SourceError(f"DokuWiki's API did not answer. Is `url` right? {_SET_UP}") from None
+            raise HttpError(
+                f"DokuWiki's API did not answer. Is `url` right? {_SET_UP}", 502
+            ) from None
         except HttpError as error:
             if error.status not in (401, 403):
                 raise

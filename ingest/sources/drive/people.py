@@ -10,8 +10,13 @@ from ingest.sources.drive.api import Api
 from ingest.sources.once import Once
 from ingest.sources.settings import group_principal
 from knowledge.catalog.grants import Account
+from knowledge.errors import HttpError, SourceError
 
 _NO_GROUP = "a group's members could not be read. That takes `admin`, and a group of your own"
+_NO_DIRECTORY = (
+    "Google's Directory refused `admin`. Enable the Admin SDK API, and name someone whose admin "
+    "role may read users and groups."
+)
 _WHOLE_ORGANISATION = "a group holds a whole organisation. If that is yours, see `company_groups`"
 
 
@@ -54,9 +59,14 @@ class People:
         if not self._may_list_users:
             return {}
         fields = "nextPageToken,users(primaryEmail,aliases,suspended,archived)"
-        found = await self._api.directory(
-            "users", "users", customer="my_customer", maxResults=500, fields=fields
-        )
+        try:
+            found = await self._api.directory(
+                "users", "users", customer="my_customer", maxResults=500, fields=fields
+            )
+        except HttpError as error:
+            if error.status != 403:
+                raise
+            raise SourceError(f"{_NO_DIRECTORY}{error.explanation}") from None
         return {each["primaryEmail"].lower(): each for each in found}
 
     async def _read_group(self, group: str) -> str:

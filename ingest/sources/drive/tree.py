@@ -59,9 +59,9 @@ class Tree:
         return "/".join(each["name"].replace("/", "∕") for each in reversed(steps))
 
     async def _read_drive(self, key: str) -> None:
-        name = (await self.api.get(f"drives/{key}", fields="name"))["name"]
+        drive = await self._get_drive(key)
         found = await self._list(key, "trashed=false", key)
-        self.items[key] = {"id": key, "name": name, "mimeType": FOLDER, "driveId": key}
+        self.items[key] = drive
         self.items |= {each["id"]: each for each in found}
 
     async def _read_folder(self, key: str) -> None:
@@ -91,11 +91,19 @@ class Tree:
     async def _read_above(self, item: Item) -> None:
         while (key := next(iter(item.get("parents", ())), None)) and key not in self.above:
             try:
-                item = self.above[key] = await self._get(key)
+                is_a_drive = key == item.get("driveId")
+                item = self.above[key] = await (self._get_drive if is_a_drive else self._get)(key)
             except HttpError as error:
                 if error.status not in (403, 404):
                     raise
                 return
+
+    async def _get_drive(self, key: str) -> Item:
+        """One that is only for its members stands as a folder with limited access."""
+        found = await self.api.get(f"drives/{key}", fields="name,restrictions(driveMembersOnly)")
+        is_limited = found.get("restrictions", {}).get("driveMembersOnly")
+        facts = {"name": found["name"], "inheritedPermissionsDisabled": is_limited}
+        return {"id": key, "mimeType": FOLDER, "driveId": key, **facts}
 
     async def _get(self, key: str) -> Item:
         return dict(await self.api.get(f"files/{key}", fields=f"{_FILE},trashed", **ALL_DRIVES))

@@ -31,10 +31,13 @@ class Api:
         try:
             reply = await self.http.request(f"{self._site}{area}{route}", query)
         except HttpError as error:
-            # A stranger is told that an issue does not exist, which must not pass for a deletion.
-            if error.status == 404 and route != "myself":
-                await self.get("myself")
-            raise refused if error.status == 401 and route == "myself" else error from None
+            if error.status not in (401, 404):
+                raise
+            if route == "myself":
+                raise refused if error.status == 401 else error from None
+            # A stranger is told that an issue does not exist, and one who is no admin gets 401.
+            await self.get("myself")
+            raise HttpError(str(error), 403) if error.status == 401 else error from None
         if "FAILED" in (said := reply.headers.get("X-Seraph-LoginReason", "")) or "DENIED" in said:
             raise refused
         return await reply.json(self._site)

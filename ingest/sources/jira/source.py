@@ -1,6 +1,7 @@
 """Jira as a source: each issue with the comments that all its readers can see."""
 
 import asyncio
+import re
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from functools import partial
@@ -22,6 +23,7 @@ from knowledge.errors import HttpError
 
 _NOT_FOUND = "the project was not found, or the token's account may not browse it"
 _LONGEST_LAG = 3600
+_STRUCK_KEY = re.compile(r"<del>([A-Z]\w*-\d+)</del>")  # So Jira shows that an issue is resolved.
 _OF_OTHER_ISSUES = ".jira-issue-macro .summary, .jira-issue-macro .aui-lozenge"
 
 
@@ -48,13 +50,13 @@ class Jira:
         for key in self._settings.projects:
             try:
                 await self._project(key)
+                async for issue in self._api.search(self._narrowed(f'project = "{key}"')):
+                    yield _entry(issue)
             except HttpError as error:
-                if error.status not in (403, 404):
+                if error.status not in (400, 403, 404):
                     raise
-                yield Unlisted(key, _NOT_FOUND, prefix="")  # An issue's id names no project.
-                continue
-            async for issue in self._api.search(self._narrowed(f'project = "{key}"')):
-                yield _entry(issue)
+                refused = f"Jira answered {error.outcome}" if error.status == 400 else _NOT_FOUND
+                yield Unlisted(key, refused, prefix="")  # An issue's id names no project.
 
     async def look_up(self, ids: Sequence[str]) -> AsyncIterator[Entry | Gone]:
         await self._signed_in()
@@ -74,7 +76,7 @@ class Jira:
                 parts.append(f"<p>Resolution: {escape(resolution['name'])}.</p>")
             if comments := await self._open_comments(issue):
                 parts += ["<h2>Comments</h2>", *(f"<div>{each}</div>" for each in comments)]
-            files.check_length(text := "".join(parts))
+            files.check_length(text := _STRUCK_KEY.sub(r"\1", "".join(parts)))
             markdown = await asyncio.to_thread(
                 html.to_markdown, text, url, without=_OF_OTHER_ISSUES
             )

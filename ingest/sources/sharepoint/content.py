@@ -54,28 +54,35 @@ class Finder:
         places = [(each, self._site_at) for each in self.settings.sites]
         for name, read in (*places, *((each, self._onedrive) for each in self.settings.onedrives)):
             prefix = f"{digest(name.rstrip('/').lower())[:8]}/"
-            try:
-                async for found in read(name, prefix):
-                    yield found
-            except HttpError as error:
-                if error.status not in _ADVICE:
-                    raise
-                yield Unlisted(name, _ADVICE[error.status], prefix)
+            async for found in _or_unlisted(read(name, prefix), name, prefix):
+                yield found
 
     async def _site_at(self, url: str, prefix: str) -> AsyncIterator[Found]:
         parts = urlsplit(url)
         path = quote(unquote(parts.path).rstrip("/"))
         waiting = [await self.api.get(f"/sites/{parts.hostname}{f':{path}' if path else ''}")]
+        names: list[str] = []
         while waiting:
             route, site_url = f"/sites/{waiting[0]['id']}", waiting.pop(0)["webUrl"]
             folder = unquote(urlsplit(site_url).path).strip("/").removeprefix("sites/") or "root"
             for drive in await self.api.every(f"{route}/drives"):
-                async for found in self._library(drive, folder, prefix):
+                names.append(drive["name"])
+                library = self._library(drive, folder, prefix)
+                async for found in _or_unlisted(
+                    library, f"A library of {url}", f"{prefix}{drive['id']}/"
+                ):
                     yield found
             if self.settings.full_control:
                 for page in await self.api.every(f"{route}/pages/microsoft.graph.sitePage"):
                     yield _page(page, route, site_url, folder, prefix)
                 waiting += await self.api.every(f"{route}/sites")
+        if not any(map(self._is_wanted, names)) and self.settings.libraries:
+            advice = 'Write a library\'s name as its site shows it, such as "Documents"'
+            yield Unlisted(url, f"it has none of the `libraries`. {advice}", f"{prefix}none/")
+
+    def _is_wanted(self, library: str) -> bool:
+        wanted = {each.casefold() for each in self.settings.libraries}
+        return not wanted or library.casefold() in wanted
 
     async def _onedrive(self, person: str, prefix: str) -> AsyncIterator[Found]:
         drive = await self.api.get(f"/users/{quote(person, safe='@')}/drive")
@@ -83,8 +90,7 @@ class Finder:
             yield found
 
     async def _library(self, drive: Any, folder: str, prefix: str) -> AsyncIterator[Found]:
-        wanted = {each.casefold() for each in self.settings.libraries}
-        if wanted and drive["name"].casefold() not in wanted:
+        if not self._is_wanted(drive["name"]):
             return
         items = await self._items(drive["id"])
         for item in (each for each in items.values() if "file" in each):
@@ -113,6 +119,16 @@ class Finder:
             listed = await self.api.every(route, prefer=prefer)
         latest = {each["id"]: each for each in listed}
         return {key: each for key, each in latest.items() if "deleted" not in each}
+
+
+async def _or_unlisted(part: AsyncIterator[Found], name: str, prefix: str) -> AsyncIterator[Found]:
+    try:
+        async for found in part:
+            yield found
+    except HttpError as error:
+        if error.status not in _ADVICE:
+            raise
+        yield Unlisted(name, _ADVICE[error.status], prefix)
 
 
 def _line(item: Any, items: Mapping[str, Any]) -> Iterator[Any]:

@@ -46,10 +46,12 @@ class Permissions:
             content.page_id or (content.list_id and all(content.list_items))
         ):
             raise DoubtError("Microsoft did not say where its permissions are")
-        its_list = _library(content)
-        if content.page_id:  # A site's pages are all in one list.
-            its_list = self._page_lists.setdefault(content.site_url, f"{_page(content)}/ParentList")
+        its_list = f"{_page(content)}/ParentList" if content.page_id else _library(content)
+        if content.page_id:  # A site's pages are all in one list, so any page can name it.
+            its_list = self._page_lists.get(content.site_url, its_list)
         [facts] = await self._rest(f"{its_list}?$select=ReadSecurity")
+        if content.page_id:
+            self._page_lists[content.site_url] = its_list
         if facts.get("ReadSecurity") != _ALL_ITEMS:
             raise DoubtError("in its library, people may read only their own items")
 

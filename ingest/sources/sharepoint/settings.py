@@ -1,18 +1,21 @@
 """A SharePoint source's settings."""
 
 from typing import ClassVar, Self
+from urllib.parse import unquote
 
 from pydantic import Field, model_validator
 
 from ingest.sources.http import RemoteSettings, WebAddress
 from ingest.sources.settings import CompanySettings
+from knowledge.access import is_under
 from knowledge.settings import LocalPath
 
 ALL_USERS = "all-users"
 """The group for SharePoint's "Everyone except external users": the tenant's own people."""
 _WITHOUT_FULL_CONTROL = (
     "Without full control, `readers` alone decides who reads it. Site pages and subsites are "
-    "skipped, and so is every file that has permissions of its own or cannot be shown not to."
+    "skipped, and so is every file that has permissions of its own or cannot be shown not to. "
+    "It cannot be seen if a library lets people read only their own items, so name no such library."
 )
 
 
@@ -55,6 +58,11 @@ class SharePointOptions(CompanySettings, RemoteSettings):
             raise ValueError(
                 "without `full_control`, narrow `readers` in place of `restricted_sites`"
             )
+        for site in self.restricted_sites:
+            if not any(is_under(unquote(each), unquote(site).rstrip("/")) for each in self.sites):
+                raise ValueError(
+                    f"{site} of `restricted_sites` is not among `sites`, nor above one"
+                )
         return self
 
     @property

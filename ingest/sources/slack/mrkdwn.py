@@ -7,7 +7,7 @@ from knowledge.text.markup import storable
 
 MENTION = re.compile(r"<@(\w+)[^<>]*>")
 
-_CODE = re.compile(r"(```.+?```|`[^`\n]+`)", re.S)
+_CODE = re.compile(r"(```.+?```(?!`)|`[^`\n]+`)", re.S)
 _TOKEN = re.compile(r"(<[^<>]*>)")
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _MEANS_NOTHING_IN_SLACK = re.compile(r"[\\`\[\]<]|(?m:^ {0,3}(?=#|[-=_*]{3}|~~~|\|))")
@@ -24,9 +24,14 @@ def to_markdown(text: str, name_of: Callable[[str], str]) -> str:
             parts += [_token(each, name_of) if m % 2 else _prose(each) for m, each in pieces]
             continue
         code = _unescaped(_TOKEN.sub(lambda token: _as_typed(token[0], name_of), part))
-        is_block = part.startswith("```")
-        parts.append(f"\n\n````\n{code.strip('`').strip(chr(10))}\n````\n\n" if is_block else code)
+        parts.append(_fenced(code[3:-3]) if part.startswith("```") else code)
     return "".join(parts).strip()
+
+
+def _fenced(code: str) -> str:
+    fence = "`" * (max(map(len, re.findall("`+", code)), default=2) + 1)
+    fence, code = fence.ljust(3, "`"), code.strip("\n")
+    return f"\n\n{fence}\n{code}\n{fence}\n\n"
 
 
 def _prose(text: str) -> str:
@@ -40,6 +45,8 @@ def _escaped(found: re.Match[str]) -> str:
 
 def _token(token: str, name_of: Callable[[str], str]) -> str:
     target, shown = _unescaped(token[1:-1].partition("|")[0]), _prose(_as_typed(token, name_of))
+    if re.fullmatch(r"#\w+", target):
+        target = f"https://slack.com/app_redirect?channel={target[1:]}"
     if not target.startswith(("http://", "https://")) or target == f"http://{shown}":
         return shown
     address = target.replace(" ", "%20").replace("(", "%28").replace(")", "%29")
@@ -53,6 +60,8 @@ def _as_typed(token: str, name_of: Callable[[str], str]) -> str:
         return name_of(target[1:])
     if target.startswith("#"):
         return "another channel"
+    if target.startswith("!subteam") and not label:
+        return "a user group"
     return label if target.startswith("!") else label or target
 
 

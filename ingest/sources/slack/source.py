@@ -70,7 +70,7 @@ class SlackHistory:
             if refusal:
                 yield Unlisted(key, refusal, prefix=thread_id(key, ""))
 
-    async def look_up(self, ids: Sequence[str]) -> AsyncIterator[Entry | Gone]:
+    async def look_up(self, ids: Sequence[str]) -> AsyncIterator[Entry | Gone | Unlisted]:
         own_id = (await self._me())["user_id"]
         wanted = {each.partition("/")[0] for each in ids} & {*self._settings.channels}
         channels = {key: await self._read_channel(key) for key in wanted}
@@ -81,10 +81,11 @@ class SlackHistory:
             try:
                 messages = await self._messages(key)
             except HttpError as error:
-                if error.status == 403:
-                    continue
-                if error.status != 404:
+                if error.status == 401:
                     raise
+                if error.status != 404:
+                    yield Unlisted(key, str(error))
+                    continue
                 messages = []
             is_recent = messages and float(messages[0]["ts"]) > self._oldest
             if is_recent and threads.may_be_answered(messages[0], own_id):

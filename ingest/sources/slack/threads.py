@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from textwrap import shorten
 from typing import Any
 
 from ingest.formats import Page
 from ingest.sources.slack import mrkdwn
 from ingest.sources.slack.people import Member
 from knowledge.text import keywords
+from knowledge.text.english import NEGATION
 from knowledge.text.markup import LINK, plain, sentences
 
 Message = Mapping[str, Any]
@@ -24,11 +24,15 @@ _CHATTER = frozenset(
         "team folks guys everyone anyone ok okay got sorry please bump following cc fyi 1 same "
         "question wondering curious interested know like also update updates news look looking "
         "check checking let ask get back sec moment shortly idea sure worked works helped helpful "
-        "much lot really"
+        "much lot really no yes yeah yep issue error happening seeing getting take today tomorrow "
+        "later soon lunch meeting dm dmd sent message done fixed sorted solved resolved"
     )
 )
 """A message with no other words than these, names and small ones, tells nothing."""
-_VERDICT = re.compile(r"\W*(yes|yep|yeah|nope|no(?=\s*([,.!]|$)))\b", re.I)
+_VERDICT = re.compile(r"\W*(yes|yep|yeah|sure|nope|no|you can(['’]t|not)?|\d+)\W*$", re.I)
+"""By itself, this answers a question. Before more words, it may only be the start of a sentence."""
+_REFERRAL = re.compile(r"\b(ask|try|ping) <[@#!]|> (can|could|will|knows|owns|handles)\b", re.I)
+_CONFIRMATION = frozenset(keywords.terms("worked fixed solved sorted"))
 
 
 def is_by_a_person(message: Message) -> bool:
@@ -59,10 +63,12 @@ class Thread:
         parent, *replies = self.messages
         question = self._text(parent) if self._may_keep(parent) else ""
         kept = [each for each in replies if self._may_keep(each) and _says_something(each)]
-        answers = [each for each in kept if each["user"] != parent["user"] and _tells(each)]
+        answers = [each for each in kept if each["user"] != parent["user"]]
+        if not any(_confirms(each) for each in replies if each.get("user") == parent.get("user")):
+            answers = list(filter(_tells, answers))
         if not (answers and (asked := " ".join(plain(question).split()))):
             return Page("")
-        title = shorten(asked, _LONGEST_TITLE, placeholder="…")
+        title = asked if len(asked) <= _LONGEST_TITLE else f"{_start_of(asked)}…"
         parts = [f"Asked: {question}"] if title != asked else []
         for each in kept:
             is_the_askers = each["user"] == parent["user"]
@@ -111,13 +117,35 @@ def _words(message: Message) -> str:
     return mrkdwn.to_markdown(_EMOJI.sub("", message.get("text", "")), lambda _: "")
 
 
+def _start_of(question: str) -> str:
+    start = question[:_LONGEST_TITLE]
+    return start.rpartition(" ")[0] if " " in start[_LONGEST_TITLE // 2 :] else start
+
+
+def _has_content(words: str) -> bool:
+    return not _CHATTER.issuperset(keywords.terms(words))
+
+
 def _says_something(message: Message) -> bool:
-    words = _words(message)
-    is_a_referral = bool(re.search(r"(?<!')\bask <[@!]", message.get("text", ""), re.I))
-    has_content = not _CHATTER.issuperset(keywords.terms(plain(words)))
-    return has_content or is_a_referral or bool(_VERDICT.match(words) or LINK.search(words))
+    words, text = _words(message), message.get("text", "")
+    is_brief_answer = _VERDICT.match(text) and not text.startswith("+")
+    return bool(
+        is_brief_answer
+        or _REFERRAL.search(text)
+        or LINK.search(words)
+        or _has_content(plain(words))
+    )
 
 
 def _tells(message: Message) -> bool:
-    """False for a reply that only asks back."""
-    return not all(each.rstrip().endswith("?") for each in sentences(plain(_words(message))))
+    """False for a reply whose only content is to ask back."""
+    parts = sentences(plain(_words(message)))
+    asking = [each for each in parts if each.rstrip().endswith(("?", "？"))]
+    return not asking or any(_has_content(each) for each in parts if each not in asking)
+
+
+def _confirms(message: Message) -> bool:
+    """After the asker's "that worked", even "have you tried a restart?" was an answer."""
+    words = plain(_words(message))
+    is_denied = NEGATION.search(words) or "?" in words
+    return not is_denied and not _CONFIRMATION.isdisjoint(keywords.terms(words))
