@@ -28,7 +28,8 @@ from ingest.sync import healing
 from ingest.sync.progress import Progress, quietly
 from ingest.sync.repair import repair_all
 from ingest.sync.report import SyncReport
-from ingest.sync.run import Mode, sync
+from ingest.sync.run import sync
+from ingest.sync.steps import Mode
 from knowledge.base import KnowledgeBase
 from knowledge.catalog import Catalog
 from knowledge.document import VERIFIED, Hit

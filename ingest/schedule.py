@@ -17,7 +17,8 @@ from ingest.registry import ConfiguredSource, SourceRegistry
 from ingest.sources import timetable
 from ingest.sources.settings import SourceSettings
 from ingest.sync.progress import Forecast
-from ingest.sync.run import Mode, reread, sweep, sync
+from ingest.sync.run import reread, sweep, sync
+from ingest.sync.steps import Mode
 from knowledge.base import KnowledgeBase
 from knowledge.catalog import leases, rereads, sources
 from knowledge.errors import FootnoteError, StoreError

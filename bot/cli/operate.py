@@ -26,7 +26,7 @@ from knowledge.errors import UsageError
 if TYPE_CHECKING:
     from bot.app import App
     from ingest.sync.report import SyncReport
-    from ingest.sync.run import Mode
+    from ingest.sync.steps import Mode
 
 
 def sync(

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ingest.sources.settings import SourceSettings
     from ingest.sync.progress import Progress
     from ingest.sync.report import SyncReport
-    from ingest.sync.run import Mode
+    from ingest.sync.steps import Mode
 
 ConfigOption = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="The settings file.")

@@ -6,7 +6,7 @@ import pytest
 
 from bot import wiring
 from bot.store import controls
-from ingest.sync import progress, run
+from ingest.sync import progress, steps
 from ingest.sync.writer import Writer
 from tests.company import ask, changes
 from tests.fakes.chat import MemoryChat
@@ -129,7 +129,7 @@ async def test_unsure_reply_on_a_sensitive_subject_waits_for_an_expert(app):
 
 
 async def test_first_sync_answers_from_what_it_has_and_tells_the_time_left(company, monkeypatch):
-    monkeypatch.setattr(run, "BATCH", 2)
+    monkeypatch.setattr(steps, "BATCH", 2)
     monkeypatch.setattr(progress, "_TOO_SOON", 0)
     write, has_begun, may_go_on = Writer.replace, asyncio.Event(), asyncio.Event()
 

@@ -16,7 +16,7 @@ from ingest.sources import pacing
 from ingest.sources.slack import mrkdwn
 from ingest.sources.slack.threads import Thread
 from ingest.sources.testing import PermissionsSuite, SourceSuite
-from ingest.sync import run
+from ingest.sync import steps
 from tests.company import ask, changes, eventually, stored
 from tests.fakes.chat import MemoryChat
 from tests.fakes.loopback import until
@@ -212,7 +212,7 @@ async def test_edit_that_no_event_told_of_is_found_by_reading_again(workspace, a
 async def test_edit_is_read_in_the_middle_of_a_long_first_sync(
     workspace, app, company, monkeypatch
 ):
-    monkeypatch.setattr(run, "_LONGEST_BATCH_OF_CHAT", 0)
+    monkeypatch.setattr(steps, "_LONGEST_BATCH_OF_CHAT", 0)
     made = [
         workspace.thread(workspace.help, ANA, f"Room {n}?", (BO, "Upstairs.")) for n in range(24)
     ]
