@@ -147,7 +147,9 @@ def close(db: Connection, gap: int, like: StoredAnswer) -> None:
 
 
 def mark_checked(db: Connection, gap: int, generation: str) -> None:
-    db.execute(update(gaps).where(gaps.c.id == gap).values(checked=generation, likely_pages=None))
+    """Of two checks that overlap, the slower keeps the pages that were found after the first."""
+    due = update(gaps).where(gaps.c.id == gap, gaps.c.checked != generation)
+    db.execute(due.values(checked=generation, likely_pages=None))
 
 
 def change(db: Connection, /, gap: int, **values: object) -> None:

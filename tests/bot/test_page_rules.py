@@ -238,6 +238,16 @@ async def test_gap_says_only_what_is_known_of_it(chat, ana):
     assert "voted down" in leave and "No page seems" not in leave
 
 
+async def test_second_check_of_a_gap_keeps_its_verdict(chat, ana):
+    await ana.ask("What is the capital of Peru?")
+    services, own = wiring.admin_services(chat.app), "web:ana@example.com"
+    await services.gaps.freshen(10, None, own)
+    (gap,) = await chat.app.store.read(gaps.one, 1, own)
+    await services.gaps.grouper.check(gap.id, gap.checked)
+    (gap,) = await chat.app.store.read(gaps.one, 1, own)
+    assert gap.likely_pages == []
+
+
 async def test_link_that_a_site_generator_would_resolve_finds_its_stored_page(ana):
     for link in ("laptops", "laptops.html"):
         assert "every 3 years" in await ana.read(f"/page?source=handbook&id={link}")
