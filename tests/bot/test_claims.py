@@ -171,6 +171,20 @@ async def test_different_figures_are_both_shown_with_their_dates(company):
             assert "different figures" not in (await ask(app, question)).text
 
 
+@pytest.mark.parametrize(("other", "conflicts"), [("Level 4", False), ("Level 3", True)])
+async def test_pages_on_differently_numbered_things_do_not_conflict(company, other, conflicts):
+    company.write(
+        {
+            "a.md": page("Level 3", "Level 3 engineers get 20 training days.", "2026-05-01"),
+            "b.md": page(other, f"{other} engineers get 30 training days.", "2026-05-01"),
+        }
+    )
+    async with company.open() as app:
+        await changes(app)
+        answer = await ask(app, "How many training days do engineers get?")
+    assert answer.citations and ("different figures" in answer.text) == conflicts
+
+
 @pytest.mark.parametrize(
     ("question", "one", "other", "conflicts"),
     [

@@ -18,6 +18,7 @@ _GOOD = 0.6  # Of the best hit's score.
 _SAME_FRAME = 0.8  # The share of the shorter statement's words, figures aside, that both have.
 _LONGEST = 300
 _CONTRASTS = frozenset(("non", "not", "no", "part", "other", "extra", "addit"))
+_LABEL = re.compile(r"\b[^\W\d]{3,} \d+\b")
 
 
 def with_rival(written: Written, question: str, hits: Sequence[Hit]) -> Written:
@@ -74,9 +75,11 @@ def _conflicts(
             if not numbers & shown or asked.isdisjoint(_frame(ours)):
                 continue
             # A statement that lacks the question's "domestic" is about other trips.
-            about = asked & _subject(citation.hit, ours)
+            about, label = asked & _subject(citation.hit, ours), _labels(citation.hit, ours)
             for hit in others:
                 for theirs in _statements(hit):
+                    if label and _labels(hit, theirs) - label:
+                        continue
                     if about <= _subject(hit, theirs) and _disagree(ours, theirs):
                         yield (citation, ours), hit, theirs
 
@@ -100,6 +103,14 @@ def _frame(excerpt: Excerpt) -> list[str]:
 
 def _subject(hit: Hit, excerpt: Excerpt) -> set[str]:
     return {*_frame(excerpt), *keywords.terms(hit.passage.place)}
+
+
+def _labels(hit: Hit, excerpt: Excerpt) -> set[str]:
+    """Find names such as "Level 3" that the heading has too. Their number is no quantity."""
+    said, heading = (
+        set(_LABEL.findall(each.lower())) for each in (excerpt.text, hit.passage.place)
+    )
+    return said & heading
 
 
 def _are_siblings(one: Hit, other: Hit) -> bool:
