@@ -79,7 +79,7 @@ async def _sharing_words(text: str, search: Search, sources: Sequence[str]) -> l
 def moved(db: Connection, gone: PageKey) -> list[PageKey]:
     """A file that moves is removed and added. So this is the one other of its name, if any."""
     source, name = gone[0], gone[1].rpartition("/")[2]
-    same = [key for key in documents.known(db, source) if key.rpartition("/")[2] == name]
+    same = documents.ids_of_files_named(db, source, name)
     return [(source, key) for key in same] if len(same) == 1 else []
 
 

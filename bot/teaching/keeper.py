@@ -87,6 +87,7 @@ class Keeper:
         """All that the teacher may read, or the one with this id.
 
         One that is hidden because its page was deleted counts, so that it can be confirmed.
+        But that page may only have moved, to where the teacher may not read it.
         """
 
         def read(db: Connection) -> list[VerifiedAnswer]:
@@ -98,7 +99,14 @@ class Keeper:
                 and (teacher.reader is None or all(_is_trusted(p, trusted) for p in each.pages))
             ]
 
-        return await self.store.read(read)
+        async def has_moved_out_of_sight(answer: VerifiedAnswer) -> bool:
+            if teacher.reader is None or not any(each.is_gone for each in answer.pages):
+                return False
+            confirmed = await self._verified_anew(teacher, answer, Change(proposed=answer.text))
+            return not teacher.may_read(confirmed.rule)
+
+        stored = await self.store.read(read)
+        return [each for each in stored if not await has_moved_out_of_sight(each)]
 
     async def one(self, teacher: Teacher, key: str) -> VerifiedAnswer:
         if not (found := await self.readable(teacher, storable(key).removeprefix("#"))):

@@ -72,6 +72,13 @@ def known(db: Connection, source: str, ids: Sequence[str] | None = None) -> dict
     return {key: Known(*facts) for key, *facts in db.execute(these).all()}
 
 
+def ids_of_files_named(db: Connection, source: str, name: str) -> list[str]:
+    """In any folder of the source."""
+    ends_alike = documents.c.id.endswith(name, autoescape=True)
+    found = db.scalars(select(documents.c.id).where(documents.c.source == source, ends_alike))
+    return [key for key in found if key.rpartition("/")[2] == name]
+
+
 def count(db: Connection, source: str) -> int:
     return db.scalar(select(func.count()).where(documents.c.source == source)) or 0
 

@@ -108,8 +108,21 @@ async def test_its_readers_follow_the_page_that_it_quotes(chat, company):
     assert "3 years" not in reply.text and not await given(chat, SWAP)
     [reminder] = await chat.send_what_is_due()
     assert "was deleted" in reminder.text and "3 years" not in str(reminder)
-    assert "may not read" in await chat.command("eli", "answers confirm 2")
+    assert "no verified answer" in await chat.command("eli", "answers confirm 2")
+    await chat.command("ana", "answers confirm 2")
     assert await given(chat, SWAP, "ana") and not await given(chat, SWAP)
+
+
+@pytest.mark.parametrize("new_name", ["hr-only/laptops.md", "hr-only/computers.md"])
+async def test_experts_lose_sight_of_it_when_its_file_moves_beyond_them(chat, company, new_name):
+    await add(chat, SWAP, LAPTOPS)
+    company.page("laptops.md").rename(company.page("kit.md"))
+    await changes(chat.app)
+    assert "3 years" in await chat.command("eli", "answers list")
+    company.page("kit.md").rename(company.page(new_name))
+    await changes(chat.app)
+    assert "3 years" not in await chat.command("eli", "answers list")
+    assert "3 years" in await chat.command("ana", "answers list")
 
 
 async def test_deleted_pages_last_readers_stay(chat, company):
