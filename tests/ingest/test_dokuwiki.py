@@ -142,3 +142,10 @@ async def test_settings_and_users_are_read_as_dokuwiki_reads_them(wiki):
     with (wiki.folder / "users.auth.php").open("a") as users:
         users.write("cy:x:Cy #2:cy@example.com:user\n")
     assert (await wiki.mirror()).readers("secret") == "ana"
+
+
+async def test_broken_access_line_is_refused_by_its_number(wiki):
+    wiki.write("secret", "Words.")
+    wiki.set_access(["* @user 1", "", "secret @user none"])
+    with pytest.raises(SourceError, match=r"Line 4 of acl\.auth\.php"):
+        await wiki.mirror()

@@ -79,8 +79,8 @@ class AccessList:
         )
         if (kind := settings.get("authtype", "authplain")) not in ("authplain", "plain"):
             raise SourceError(f"This DokuWiki keeps its users in {kind}. Only authplain is read.")
-        lines = [_line(each) for each in _rows(folder / "acl.auth.php")]
-        users = filter(None, map(_user, _rows(folder / "users.auth.php")))
+        lines = [_line(*each) for each in _rows(folder / "acl.auth.php").items()]
+        users = filter(None, map(_user, _rows(folder / "users.auth.php").values()))
         return cls(
             lines, [*{each.login: each for each in users}.values()], settings.get("superuser", "")
         )
@@ -139,11 +139,11 @@ def _encoded_subject(name: str) -> str:
     return f"@{_encoded(name[1:])}" if name.startswith("@") else _encoded(name)
 
 
-def _line(row: str) -> Line:
+def _line(number: int, row: str) -> Line:
     match row.split():
         case place, subject, level, *_ if level.isascii() and level.isdecimal():
             return Line(place, subject, int(level))
-    raise SourceError("A line of acl.auth.php is not a page, a subject and a number. Mend it.")
+    raise SourceError(f"Line {number} of acl.auth.php is not a page, a subject and a level.")
 
 
 def _user(row: str) -> User | None:
@@ -154,8 +154,10 @@ def _user(row: str) -> User | None:
     return None
 
 
-def _rows(file: Path) -> list[str]:
-    return [row for line in _text(file).split("\n") if (row := line.partition("#")[0].strip())]
+def _rows(file: Path) -> dict[int, str]:
+    """By line number, what is left without the comments."""
+    lines = enumerate(_text(file).split("\n"), 1)
+    return {number: row for number, line in lines if (row := line.partition("#")[0].strip())}
 
 
 def _text(file: Path) -> str:
