@@ -23,7 +23,7 @@ import numpy as np
 from bench import regression
 from bot import settings
 from bot.answer import rewrite
-from bot.answer.write.writer import NO_ANSWER
+from bot.answer.write.draft import NO_ANSWER
 from bot.app import App, open_app
 from bot.cli import logs
 from bot.evaluate import cases, corpus, measures

@@ -19,11 +19,11 @@ import numpy as np
 from bench import copies, regression
 from bench.intents import DATA
 from bot import wiring
-from bot.answer.claims.judge import ENTAILMENT_MODEL
 from bot.answer.intents import examples
 from bot.answer.intents.classifier import Classifier
 from bot.answer.types import Question
 from bot.answer.verified import likeness, matching
+from bot.answer.write.judges import ENTAILMENT_MODEL
 from bot.app import App
 from bot.evaluate import cases, measures
 from bot.evaluate.cases import Case

@@ -11,7 +11,6 @@ from sqlalchemy import Connection
 
 from bot import access_settings
 from bot.access_settings import AccessVersion, LiveSettings
-from bot.answer.claims.judge import ENTAILMENT_MODEL, ChatJudge, EntailmentJudge, Judge, LocalJudge
 from bot.answer.crisis import screen
 from bot.answer.log import AnswerLog
 from bot.answer.pipeline import NOBODY, Pipeline, Watcher
@@ -19,6 +18,7 @@ from bot.answer.request import Request
 from bot.answer.service import Answerer
 from bot.answer.types import Answer, Question
 from bot.answer.warm_up import load_models
+from bot.answer.write.judges import ENTAILMENT_MODEL
 from bot.environment import Environment
 from bot.people import People
 from bot.providers import Providers
@@ -37,7 +37,6 @@ from knowledge.document import VERIFIED, Hit
 from knowledge.errors import SettingsError, StoreError
 from knowledge.index import Index
 from knowledge.index.shared import SharedIndex
-from knowledge.models.chat import Chat
 from knowledge.models.local import LocalEntailment
 from knowledge.search.cache import Cache, MemoryCache, RedisCache
 from knowledge.search.engine import Search
@@ -123,7 +122,7 @@ async def open_app(
         providers = Providers(settings.models, environment)
         stack.push_async_callback(providers.close)
         embedder = providers.embedder(providers.chosen("embedder"))
-        rerankers = providers.rerankers(needs_local=bool(sources.inside_only))
+        rerankers = providers.rerankers()
         chat, cache = providers.chat(), _cache(environment)
         stack.push_async_callback(cache.close)
         if chat:
@@ -139,21 +138,12 @@ async def open_app(
             base, cache, rerankers, settings.search, settings.timeouts, scopes, sources.inside_only
         )
         entailment = LocalEntailment(ENTAILMENT_MODEL, quantize=settings.models.precision == "int8")
-        judge = _judge(settings, providers, chat, entailment)
-        matches_by = entailment if settings.answer.match_verified_by == "entailment" else None
         pipeline = Pipeline(
-            search,
-            chat,
-            judge,
-            settings.answer,
-            settings.deep,
-            sources.names,
-            sources.experts,
-            matches_by,
+            search, chat, entailment, settings.answer, settings.deep, sources.names, sources.experts
         )
         crises = screen.Screen(providers.beside_the_others(screen.MODEL))
         answerer = Answerer(pipeline, store, settings.limits, crises)
-        live.on_change.append(partial(_rewire, live, sources, answerer, providers))
+        live.on_change.append(partial(_rewire, live, sources, answerer))
         if not for_server:
             if running := await catalog.write(_apply_unless_a_bot_runs, own):
                 live.follow(running, is_quiet=for_reload and running.settings.file == settings.file)
@@ -163,13 +153,10 @@ async def open_app(
         yield App(live, base, store, sources, people, answerer, answers)
 
 
-def _rewire(
-    live: LiveSettings, sources: SourceRegistry, answerer: Answerer, providers: Providers
-) -> None:
+def _rewire(live: LiveSettings, sources: SourceRegistry, answerer: Answerer) -> None:
     """After a reload, give the registry and the pipeline the new sources."""
     sources.replace(live.settings.sources, live.environment)
-    rerankers = providers.rerankers(needs_local=bool(sources.inside_only))
-    search = replace(answerer.pipeline.search, rerankers=rerankers, inside_only=sources.inside_only)
+    search = replace(answerer.pipeline.search, inside_only=sources.inside_only)
     answerer.pipeline = replace(
         answerer.pipeline, search=search, sources=sources.names, experts=sources.experts
     )
@@ -199,19 +186,6 @@ def _check_data_dir(folder: Path) -> None:
 
 def catalog_address(settings: Settings, environment: Environment) -> str | Path:
     return environment.get("DATABASE_URL") or settings.data_dir / "catalog.sqlite"
-
-
-def _judge(
-    settings: Settings, providers: Providers, chat: Chat | None, entailment: LocalEntailment
-) -> Judge | None:
-    if not chat or settings.answer.judge == "none":
-        return None
-    if settings.answer.judge == "chat":
-        return ChatJudge(chat)
-    local = LocalJudge(providers.local_reranker())
-    if settings.answer.judge == "entailment":
-        return EntailmentJudge(local, entailment)
-    return local
 
 
 def _index(settings: Settings, environment: Environment, *, in_a_child: bool) -> Index:

@@ -38,26 +38,23 @@ class Providers:
             self._embedders[name] = self._new_embedder(*name.split(":", 1))
         return self._embedders[name]
 
-    def rerankers(self, *, needs_local: bool = False) -> list[Reranker]:
-        """The chosen reranker. A remote one has the local model as its fallback, if at hand."""
+    def rerankers(self) -> list[Reranker]:
+        """The chosen reranker. A remote one has the local model as its fallback."""
         provider, _, model = self.chosen("reranker").partition(":")
         if provider == NONE:
             return []
         if provider == "local":
-            return [self.local_reranker(model)]
+            return [self._local_reranker(model)]
         from knowledge.models.cohere.reranker import CohereReranker
 
         self._remote_reranker = self._remote_reranker or CohereReranker(model, *self._cohere())
-        rerankers = [self._remote_reranker]
-        if needs_local or hub.folder_of(_LOCAL_RERANKER, quantize=self._quantize).exists():
-            rerankers.append(self.local_reranker())
-        return rerankers
+        return [self._remote_reranker, self._local_reranker(_LOCAL_RERANKER)]
 
-    def local_reranker(self, model: str = _LOCAL_RERANKER) -> Reranker:
+    def _local_reranker(self, model: str) -> Reranker:
         return self._local.setdefault(model, LocalReranker(model, quantize=self._quantize))
 
     def beside_the_others(self, model: str) -> Embedder | None:
-        """A further local embedder. None if that would be the only download from the hub.
+        """A further local embedder. None if the others are all folders, to leave the hub alone.
 
         Call it once the others are made. A folder of the same name among them stands for it.
         """
@@ -65,7 +62,7 @@ class Providers:
         if same := [each for each in local if Path(each).name == Path(model).name]:
             return self._embedders[same[0]]
         names = (*(each.removeprefix("local:") for each in local), *self._local)
-        uses_the_hub = not all(Path(each).is_absolute() for each in names)
+        uses_the_hub = not names or not all(Path(each).is_absolute() for each in names)
         is_at_hand = uses_the_hub or hub.folder_of(model, quantize=self._quantize).exists()
         return self.embedder(f"local:{model}") if is_at_hand else None
 

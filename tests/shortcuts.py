@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from sqlalchemy import inspect
 
-from bot.answer.claims.judge import ENTAILMENT_MODEL
+from bot.answer.write.judges import ENTAILMENT_MODEL
 from knowledge.catalog import REVISION, migrations
 from knowledge.errors import ModelError
 from knowledge.index.shared import SharedIndex

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from bot.answer.claims.judge import Judge
 from bot.answer.intents.contacts import Experts
 from bot.answer.intents.reading import IntentReader
 from bot.answer.settings import AnswerSettings, DeepSettings
@@ -15,6 +14,7 @@ from knowledge.document import VERIFIED
 from knowledge.errors import ModelError
 from knowledge.models.chat import Chat
 from knowledge.models.local import LocalEntailment
+from knowledge.models.patience import Patience
 from knowledge.search.engine import Search
 
 
@@ -37,14 +37,14 @@ class Parts:
 
     search: Search
     chat: Chat | None
-    judge: Judge | None
+    entailment: LocalEntailment
+    """Checks claims and verified answers, as the settings say. It is loaded when needed."""
     settings: AnswerSettings
     deep: DeepSettings
     sources: Sequence[str]
     """Those of the settings. Verified answers are looked up beside them."""
     experts: Experts = field(default_factory=dict)
-    entailment: LocalEntailment | None = None
-    """Tells a verified answer's question from a similar one. It is loaded once there is one."""
+    patience: Patience = field(default_factory=Patience)
     intents: IntentReader = field(default_factory=IntentReader)
 
     @property
@@ -80,5 +80,5 @@ class Parts:
         return Matcher(
             await self.search.retriever(audience, [*sources, VERIFIED]),
             self.intents,
-            self.entailment,
+            self.entailment if self.settings.match_verified_by == "entailment" else None,
         )

@@ -111,6 +111,9 @@ class Answer(BaseModel):
     confidence: float
     cached: bool
     degraded: list[str] = Field(description="The steps that fell back.")
+    unverified: list[str] = Field(
+        description="A chat model's sentences that were marked as not confirmed, or replaced."
+    )
     steps: list[str] = Field(description="What deep mode did.")
     timings_ms: dict[str, int]
     tokens: dict[str, int]

@@ -162,6 +162,7 @@ class Answerer:
             answer.closest = list({each.hit.page: each.hit for each in answer.quoted}.values())
             answer.status, answer.citations, answer.steps = "declined", [], []
             answer.guesses, answer.is_by_model, answer.other_pages = [], False, ()
+            answer.unverified = ()
             answer.text, answer.is_withheld = _ASK_IN_CHAT.format(subject=subject.name), True
         return answer
 
@@ -278,7 +279,8 @@ def _subject_of(question: Question, answer: Answer, subjects: Sequence[Subject])
         return None
     cited = [citation.hit.passage for citation in answer.quoted]
     headings = [words for each in cited for words in (each.title, *each.headings)]
-    said = set(keywords.terms(" ".join([question.text, answer.query, answer.text, *headings])))
+    texts = [question.text, answer.query, answer.text, *answer.unverified, *headings]
+    said = set(keywords.terms(" ".join(texts)))
     for subject in subjects:
         phrases = filter(None, (set(keywords.terms(each)) for each in subject.words))
         if any(phrase <= said for phrase in phrases):

@@ -8,22 +8,22 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 
-from bot.answer import deciding, rewrite
-from bot.answer.claims import conflicts
-from bot.answer.claims.judge import ClaimCheck
+from bot.answer import caveats, deciding, rewrite
 from bot.answer.follow_up import ThreadSearch
 from bot.answer.parts import Parts, Watcher
 from bot.answer.quote.quoter import Quoter
 from bot.answer.types import Answer, Question, Written
 from bot.answer.verified.choice import Offer
 from bot.answer.write import writer
+from bot.answer.write.judges import ClaimCheck, judge_named
 from bot.answer.write.pack import MAX_PASSAGES, pack
 from bot.answer.write.research import Research
 from knowledge.document import VERIFIED, Hit
 from knowledge.errors import ModelError
 from knowledge.models import Reranker
-from knowledge.models.chat import Chat
+from knowledge.models.chat import Chat, MeteredChat
 from knowledge.search import ranking
 from knowledge.search.query import Query, Retrieval, log_fallback
 from knowledge.text import keywords
@@ -68,8 +68,8 @@ class Steps:
         if not (written and written.is_sure and written.citations):
             return written
         if pipeline.settings.show_conflicts:
-            written = conflicts.with_rival(written, answer.query, found.hits)
-        return conflicts.with_warning(written)
+            written = caveats.with_rival(written, answer.query, found.hits)
+        return caveats.with_warning(written)
 
     async def _verified_instead(self, offer: Offer, found: Retrieval) -> Written | None:
         pipeline, chat = self.pipeline, self.pipeline.chat
@@ -182,19 +182,31 @@ class Steps:
         extracts, answer.dropped = pack(best, sections, settings.context_tokens * room)
         answer.given = [hit for each in extracts for hit in each.hits]
         timeouts = pipeline.search.timeouts
-        check = ClaimCheck(pipeline.judge, found.query.standalone, timeouts.chat)
+        chat = MeteredChat(pipeline.chat)
+        check = ClaimCheck(judge_named(settings.judge, chat, pipeline.entailment), timeouts.chat)
         left = self._ends - asyncio.get_running_loop().time() - timeouts.quoting
         if not answer.steps:  # Deep mode has more to read, and a deadline of its own.
             left = min(left, timeouts.writing)
         try:
             async with pipeline.search.breakers.calling(pipeline.chat.name, left):
-                written = await writer.write(pipeline.chat, check, extracts, self.watcher.text)
+                watch = partial(pipeline.patience.unless_overdue, seconds=left)
+                written = await writer.write(
+                    chat,
+                    found.query.standalone,
+                    extracts,
+                    check,
+                    self.watcher.text,
+                    aiter if timeouts.waits_for_writing else watch,
+                )
         except (ModelError, TimeoutError) as error:
+            if isinstance(error, writer.UnsupportedError):
+                answer.unverified = error.unverified
             self._fall_back("write", error)
             return None
         finally:
-            answer.usage += check.usage
-        if written.is_degraded:
+            answer.usage += chat.usage
+        answer.unverified = written.unverified
+        if written.unverified or check.has_failed:
             answer.degraded.append("verify")
         answer.is_by_model = bool(written.citations)
         if answer.decision and not written.citations:

@@ -74,8 +74,8 @@ class Written:
     text: str
     citations: list[Citation]
     """Empty if the model found no answer."""
-    is_degraded: bool = False
-    """Sentences were left out for want of support, or the judge failed."""
+    unverified: tuple[str, ...] = ()
+    """A chat model's sentences that were marked as not confirmed, or replaced."""
     is_sure: bool = True
     other_pages: tuple[PageKey, ...] = ()
     """Pages whose words it holds, although it cites no passage of them."""
@@ -124,6 +124,8 @@ class Answer:
     intent: schemas.Intent = "question"
     other_pages: tuple[PageKey, ...] = ()
     """It rests on these too, although it cites no passage of them."""
+    unverified: tuple[str, ...] = ()
+    """A chat model's sentences that were marked as not confirmed, or replaced by a page's words."""
     decision: Decision | None = None
     """What was made of the search, if the pages were searched."""
 
@@ -166,6 +168,7 @@ class Answer:
             confidence=round(self.confidence, 4),
             cached=self.cached,
             degraded=self.degraded,
+            unverified=list(self.unverified),
             steps=self.steps,
             timings_ms=self.timings_ms,
             tokens={"input": self.usage.input_tokens, "output": self.usage.output_tokens},

@@ -25,12 +25,11 @@ async def load_models(pipeline: Pipeline, *more: Awaitable[object]) -> None:
     collection = (await base.catalog.read(state.get)).collection
     loads: list[Awaitable[object]] = [reranker.load() for reranker in pipeline.search.rerankers]
     loads += [*more, pipeline.locate_models()]
-    if pipeline.judge:
-        loads.append(pipeline.judge.load())
     if pipeline.chat:  # The claim check asks for each sentence's language.
         loads.append(asyncio.to_thread(language.load))
     has_verified_answers = await base.catalog.read(verified.exist)
-    if pipeline.entailment and has_verified_answers:
+    matches = has_verified_answers and pipeline.settings.match_verified_by == "entailment"
+    if matches or (pipeline.chat and pipeline.settings.judge == "entailment"):
         loads.append(pipeline.entailment.load())
     if collection:
         loads.append(_load_the_embedder(pipeline, collection))

@@ -16,7 +16,7 @@ FALLBACKS = {
     "rerank": "The reranker was unavailable, so the ranking may be rougher.",
     "write": "The chat model gave no usable answer, so I quoted the pages instead.",
     "budget": "Today's token budget is used up, so I quoted the pages.",
-    "verify": "I left out what I could not confirm in the pages, or checked it only in part.",
+    "verify": "I could not confirm all of this in the pages.",
     "deep": "The chat model failed while digging deeper, so I used what I had found by then.",
 }
 _MAX_LINK = 500

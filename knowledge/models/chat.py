@@ -1,10 +1,13 @@
 """A chat model: what it is sent, and what it streams back."""
 
 import json
+import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
+
+from knowledge.errors import UnusableError
 
 
 @dataclass(frozen=True)
@@ -129,7 +132,12 @@ class Retraction:
     """The text so far turns out to be the model's reasoning. Its reply starts now."""
 
 
-ChatEvent = Text | Cited | ToolCall | TokenUsage | Retraction
+@dataclass(frozen=True)
+class Begun:
+    """The model has produced its first words. They may be reasoning, which is never passed on."""
+
+
+ChatEvent = Text | Cited | ToolCall | TokenUsage | Retraction | Begun
 
 
 class Chat(Protocol):
@@ -180,3 +188,29 @@ async def complete(
         tuple(each for each in events if isinstance(each, ToolCall)),
         sum((each for each in events if isinstance(each, TokenUsage)), TokenUsage()),
     )
+
+
+async def says_yes(chat: Chat, instructions: str, case: object) -> bool:
+    """Put a case to the model as JSON, with instructions that ask for YES or NO."""
+    given = Message("user", json.dumps(case, ensure_ascii=False))
+    reply = await complete(chat, [Message("system", instructions), given], max_tokens=1000)
+    if not (verdict := re.match(r"\W*(YES|NO)\b", reply.text.upper())):
+        raise UnusableError(f"{chat.name} said neither yes nor no.")
+    return verdict[1] == "YES"
+
+
+class MeteredChat:
+    """A chat model that adds up the tokens of all calls made through it."""
+
+    def __init__(self, chat: Chat) -> None:
+        self.name, self.calls_tools, self.cites = chat.name, chat.calls_tools, chat.cites
+        self.locate, self.warm_up, self.close = chat.locate, chat.warm_up, chat.close
+        self.is_outside = chat.is_outside
+        self.usage = TokenUsage()
+        self._chat = chat
+
+    async def stream(self, *given: Any, **named: Any) -> AsyncIterator[ChatEvent]:
+        async for event in self._chat.stream(*given, **named):
+            if isinstance(event, TokenUsage):
+                self.usage += event
+            yield event

@@ -93,6 +93,8 @@ class Timeouts:
     writing: float
     quoting: float
     """What is kept back of the deadline, so that the pages can be quoted if writing fails."""
+    waits_for_writing: bool
+    """The chat model has a `timeout` of its own, so its first words are never overdue before."""
 
 
 class ModelSettings(SettingsTable):
@@ -124,7 +126,8 @@ class ModelSettings(SettingsTable):
             min(each.timeout or deadline * _STEP_SHARE, (whole - quoting) / 2) for each in roles
         )
         writing = min(self.chat_options.timeout or whole, whole - quoting)
-        return Timeouts(whole, embedder, reranker, chat, writing, quoting)
+        waits = self.chat_options.timeout is not None
+        return Timeouts(whole, embedder, reranker, chat, writing, quoting, waits)
 
     def chosen(self, role: str, *, has_cohere_key: bool) -> str:
         unset = "cohere" if has_cohere_key else NONE if role == "chat" else "local"

@@ -67,6 +67,12 @@ def chance(weights: Mapping[str, float], signals: Signals) -> float:
     return 1 / (1 + math.exp(-_weighed(weights, {**signals, "constant": 1.0})))
 
 
+@cache
+def weights_in(file: Path) -> Mapping[str, float]:
+    """The weights that a script in bench/ has written to this file."""
+    return dict(json.loads(file.read_text()))
+
+
 def key_of(embedder: str | None, reranker: str) -> str:
     return f"{embedder} with {reranker}"
 

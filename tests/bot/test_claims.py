@@ -2,13 +2,12 @@
 
 import pytest
 
-from bot.answer.claims import verify
-from bot.answer.claims.conflicts import with_rival
-from bot.answer.claims.judge import ENTAILMENT_MODEL, ClaimCheck, EntailmentJudge, LocalJudge
+from bot.answer.caveats import with_rival
 from bot.answer.types import Citation, Written
+from bot.answer.write.claims import Claim, by_its_literals
+from bot.answer.write.judges import ENTAILMENT_MODEL, EntailmentJudge, LocalJudge
 from knowledge.document import Hit, Passage
-from knowledge.models.choice import DEFAULTS
-from knowledge.models.local import LocalEntailment, LocalReranker
+from knowledge.models.local import LocalEntailment
 from knowledge.search.versions import without_repeats
 from knowledge.versions import says_it_is_deprecated
 from tests.company import ask, changes, found
@@ -24,11 +23,15 @@ The gym closes at 17:30. Rest lasts 16 weeks in the United States, the United Ki
 | City | Country | Region | Hotel limit |
 |---|---|---|---|
 | Oslo | Norway | Nordics | €190 |"""
-PASSAGES = [Passage("p", "wiki", "a.md", "Travel", (), "", TEXT)]
 
 
-def is_dropped(said, passages=PASSAGES):
-    return bool(verify.lacking(said, passages, "Is it 40 days?")) or verify.reverses(said, passages)
+def claim(said, text=TEXT, question="Is it 40 days?"):
+    passage = Passage("p", "wiki", "a.md", "Travel", (), "", text)
+    return Claim.of(said, question, [[Hit(passage, "", None)]], [0])
+
+
+def is_flagged(*given, **named):
+    return by_its_literals(claim(*given, **named)).standing != "supported"
 
 
 @pytest.mark.parametrize(
@@ -56,7 +59,7 @@ def is_dropped(said, passages=PASSAGES):
     ],
 )
 def test_true_sentence_passes_in_other_words_and_languages(said):
-    assert not is_dropped(said)
+    assert not is_flagged(said)
 
 
 @pytest.mark.parametrize(
@@ -83,8 +86,8 @@ def test_true_sentence_passes_in_other_words_and_languages(said):
         "Reisen über 3.000 Euro genehmigt die Vorgesetzte.",
     ],
 )
-def test_wrong_number_name_date_identifier_or_negation_is_dropped(said):
-    assert is_dropped(said)
+def test_wrong_number_name_date_identifier_or_negation_is_flagged(said):
+    assert is_flagged(said)
 
 
 @pytest.mark.parametrize(
@@ -97,37 +100,45 @@ def test_wrong_number_name_date_identifier_or_negation_is_dropped(said):
     ],
 )
 def test_askers_own_name_may_be_repeated_but_not_in_place_of_the_pages(said, is_false):
-    assert bool(verify.lacking(said, PASSAGES, "Is it in May, or by IT in Lisbon?")) is is_false
+    assert is_flagged(said, question="Is it in May, or by IT in Lisbon?") is is_false
 
 
-def test_acronym_is_not_borne_out_by_capitals_that_happen_to_spell_it():
-    passages = [Passage("p", "wiki", "a.md", "Leave", (), "", "UK Staff get twenty days.")]
-    assert is_dropped("US staff get twenty days.", passages)
+def test_acronym_stands_only_for_words_that_the_sentence_leaves_out():
+    assert is_flagged("US staff get twenty days.", "UK Staff get twenty days.")
+    assert not is_flagged("Take a day of PTO to move.", "To move, take a day of paid time off.")
 
 
-async def test_entailment_judge_drops_a_sentence_that_is_turned_round_in_other_words():
-    local = LocalJudge(LocalReranker(DEFAULTS["reranker"]["local"]))
-    judge = EntailmentJudge(local, LocalEntailment(ENTAILMENT_MODEL))
-    await judge.load()
-    turned = "Personal devices are permitted on the network."
-    assert await ClaimCheck(local, "devices?", 60).passes(turned, PASSAGES)
-    check = ClaimCheck(judge, "devices?", 60)
-    assert not await check.passes(turned, PASSAGES)
-    assert await check.passes("Personal devices are not allowed on the network.", PASSAGES)
-    assert not check.has_failed
+@pytest.mark.parametrize(
+    ("said", "is_false"),
+    [
+        ("Three nights in Oslo may cost €570.", False),
+        ("Three nights in Oslo may cost €590.", True),
+        ("You have 6 days left.", False),
+        ("You have 8 days left.", True),
+    ],
+)
+def test_one_step_of_arithmetic_on_the_askers_case_is_no_invention(said, is_false):
+    text = "A night in Oslo may cost €190.\n\nYou have 10 days of leave."
+    question = "I stay 3 nights, and have taken 4 days."
+    assert is_flagged(said, text, question) is is_false
 
 
-async def test_local_judge_drops_a_sentence_from_elsewhere_and_quotes_if_none_is_left(cohere, app):
-    stray = "The cafeteria serves warm soup throughout winter. "
-    cohere.script.extend(
-        [["Employees get 25 days of leave. ", stray], stray, "Employees get 10 days of leave."]
-    )
-    answers = [await ask(app, LEAVE) for _ in range(3)]
-    assert (answers[0].text, answers[0].degraded) == (
-        "Employees get 25 days of leave [1].",
-        ["verify"],
-    )
-    for answer in answers[1:]:
+async def test_entailment_judge_notices_a_sentence_that_is_turned_round_in_other_words():
+    judge = EntailmentJudge(LocalEntailment(ENTAILMENT_MODEL))
+    turned = claim("Personal devices are permitted on the network.")
+    assert (await LocalJudge().verdict(turned)).standing == "supported"
+    assert (await judge.verdict(turned)).standing == "contradicted"
+    true = claim("Personal devices are not allowed on the network.")
+    assert (await judge.verdict(true)).standing == "supported"
+
+
+async def test_invention_is_marked_and_if_it_is_most_of_the_reply_the_page_is_quoted(cohere, app):
+    true, stray = "Employees get 25 days of paid annual leave. ", "The cafeteria serves warm soup."
+    cohere.script.extend([[true, stray], stray, "Employees get 10 days of leave."])
+    marked, *quoted = [await ask(app, LEAVE) for _ in range(3)]
+    assert marked.text == f"{true[:-2]} [1]. {stray} (_Not confirmed._)"
+    assert (marked.degraded, marked.to_json()["unverified"]) == (["verify"], [stray])
+    for answer in quoted:
         assert answer.degraded == ["write"] and answer.text.startswith("**Annual leave")
 
 
@@ -136,12 +147,11 @@ async def test_chat_judge_decides_and_if_it_fails_the_literal_checks_do(company,
     async with company.open() as app:
         await changes(app)
         cohere.plain_replies.extend(["Yes.", "NO", "perhaps"])
-        cohere.script.extend(
-            [["Employees get 25 days of leave. ", "Unused leave is paid out. "]] * 2
-        )
+        cohere.script.extend([["Employees get 25 days of paid annual leave. ", "It is sold."]] * 2)
         judged, unjudged = [await ask(app, LEAVE) for _ in range(2)]
-    assert "paid out" not in judged.text and "paid out" in unjudged.text
+    assert (judged.unverified, unjudged.unverified) == (("It is sold.",), ())
     assert judged.degraded == unjudged.degraded == ["verify"]
+    assert judged.usage.input_tokens == 300
 
 
 def page(title, text, date, more=""):

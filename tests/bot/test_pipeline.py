@@ -105,14 +105,12 @@ async def test_self_hosted_models_marks_become_citations(self_hosted, app):
 @pytest.mark.parametrize(
     "written",
     [
-        "Employees get 25 days of leave.",
-        "Employees get 25 days of leave [9].",
         "Employees get 40 days of leave [1].",
         "[1] Annual leave > Contractors\nContractors get 10 unpaid days of leave.",
         "Managers decide this in the spring meeting [1].",
     ],
 )
-async def test_uncited_or_invented_text_falls_back_to_quotes(self_hosted, app, written):
+async def test_copied_or_invented_text_falls_back_to_quotes(self_hosted, app, written):
     self_hosted.script.append(written)
     answer = await ask(app, LEAVE)
     assert answer.degraded == ["write"]

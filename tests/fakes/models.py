@@ -34,6 +34,17 @@ def refuse(status, message):
     return web.json_response({"message": message}, status=status)
 
 
+class Citing(str):
+    """A piece of Cohere's answer, whose last words cite the documents at these positions."""
+
+    __slots__ = ("positions",)
+
+    def __new__(cls, text, positions):
+        piece = super().__new__(cls, text)
+        piece.positions = positions
+        return piece
+
+
 class _Models(Loopback):
     dimensions = 256
 
@@ -186,8 +197,8 @@ class FakeCohere(_Models):
                 await send({"type": "tool-call-delta", "index": n, "delta": {"message": more}})
             await send({"type": "tool-call-end", "index": n})
 
-        async def cite(start, text, document, kind="TEXT_CONTENT"):
-            sources = [{"type": "document", "id": document["id"], "document": {}}]
+        async def cite(start, text, cited, kind="TEXT_CONTENT"):
+            sources = [{"type": "document", "id": each["id"], "document": {}} for each in cited]
             span = {"start": start, "end": start + len(text), "text": text, "type": kind}
             citation = {"citations": {**span, "sources": sources}}
             await send({"type": "citation-start", "index": 0, "delta": {"message": citation}})
@@ -196,7 +207,7 @@ class FakeCohere(_Models):
         if self.thinks and documents:
             content = {"content": {"thinking": "The last one is of no use."}}
             await send({"type": "content-delta", "index": 0, "delta": {"message": content}})
-            await cite(0, "The last one", documents[-1], "THINKING_CONTENT")
+            await cite(0, "The last one", documents[-1:], "THINKING_CONTENT")
         if fault == "garbled":
             await send(f'{{"type": "debug", "prompt": "{first}')
         done, due = 0, []
@@ -204,8 +215,11 @@ class FakeCohere(_Models):
             for at in range(0, len(piece), 7):
                 content = {"content": {"text": piece[at : at + 7]}}
                 await send({"type": "content-delta", "index": 0, "delta": {"message": content}})
-            if documents and fault != "uncited" and piece != "NO_ANSWER":
-                due.append((done, piece[:12], documents[0]))
+            if isinstance(piece, Citing):
+                cited, words = [documents[at] for at in piece.positions], piece[-12:]
+                due += [(done + len(piece) - len(words), words, cited)] if cited else []
+            elif documents and fault != "uncited" and piece != "NO_ANSWER":
+                due.append((done, piece[:12], documents[:1]))
             while is_fast and due:
                 await cite(*due.pop())
             done += len(piece)

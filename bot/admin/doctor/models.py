@@ -10,11 +10,11 @@ from contextlib import asynccontextmanager
 
 from bot.admin.doctor.findings import Verdict
 from bot.answer import rewrite
-from bot.answer.claims.judge import ClaimCheck
 from bot.answer.crisis.screen import Screen
 from bot.answer.pipeline import Pipeline
 from bot.answer.warm_up import load_models
 from bot.answer.write import research
+from bot.answer.write.judges import ClaimCheck, judge_named
 from bot.answer.write.pack import MAX_PASSAGES, pack
 from bot.answer.write.writer import write
 from knowledge.document import Hit, Passage
@@ -56,7 +56,7 @@ async def reranker(search: Search) -> Verdict:
 
 async def crisis_screen(screen: Screen) -> Verdict:
     """Try the model that helps to recognise a message about danger to a life."""
-    problem = "No other local model comes from the hub, so its own is not downloaded."
+    problem = "The other local models are folders, so its own is not downloaded."
     try:
         await screen.load()
         if screen.embedder:
@@ -97,12 +97,14 @@ async def _writes(pipeline: Pipeline, model: Chat, *, room: int) -> list[Verdict
     timeouts, tokens = pipeline.search.timeouts, pipeline.settings.context_tokens
     hits = _hits(MAX_PASSAGES * room, tokens // MAX_PASSAGES)
     extracts, _ = pack(hits, {}, budget=sys.maxsize)
-    check = ClaimCheck(pipeline.judge, _QUESTION, timeouts.chat)
+    check = ClaimCheck(
+        judge_named(pipeline.settings.judge, model, pipeline.entailment), timeouts.chat
+    )
     seconds = timeouts.writing + (pipeline.deep.seconds if room > 1 else 0)
     problem = f"{model.name} found no answer where there was one."
     try:
         async with _within(seconds, "chat", "Writing an answer"):
-            if (await write(model, check, extracts, lambda _: None)).citations:
+            if (await write(model, _QUESTION, extracts, check, lambda _: None)).citations:
                 return []
     except UnusableError as error:
         problem = str(error)

@@ -1,75 +1,86 @@
-"""Turn a chat model's stream into whole sentences that are cited, checked and safe to show."""
+"""Turn a chat model's stream into whole sentences that are cited, checked and safe to show.
+
+A supported sentence is shown with its citation. A doubtful one is marked as not confirmed, and a
+contradicted one gives way to the page's own words. None is left out.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from bot.answer import links
-from bot.answer.claims import verify
-from bot.answer.claims.judge import ClaimCheck
 from bot.answer.excerpts import excerpts
 from bot.answer.types import Citation
+from bot.answer.write import marks
+from bot.answer.write.claims import Claim, Statement, Verdict, words_of
+from bot.answer.write.judges import ClaimCheck
 from bot.answer.write.pack import Extract
 from knowledge.document import Hit
 from knowledge.errors import UnusableError
 from knowledge.models.chat import Cited
-from knowledge.text import keywords, language
-from knowledge.text.markup import INLINE_CODE, fenced_runs, plain, sentences
+from knowledge.text import keywords
+from knowledge.text.markup import LIST_MARK, fenced_runs, plain, sentences
 
-MISSING = "MISSING"
-"""After this word, the model names the part of the question that it could not answer."""
+NO_ANSWER, MISSING = "NO_ANSWER", "MISSING"
+"""The model's word for no answer, and that after which it names a part that it left open."""
 MAX_CHARACTERS = 11_000  # A Slack message holds 12,000, and the sources need room.
 
-# A model that paraphrases keeps about this share of a passage's words. One that invents does not.
-_SHARED_WORDS = 0.6
-_WORTH_A_CITATION = 2  # So many words that no other cited passage has.
-_CODE_OR_MARK = re.compile(
-    rf"{INLINE_CODE.pattern}|[ \t]?\[(?P<numbers>\d{{1,3}}(?:, ?\d{{1,3}})*)\](?!\()"
-)
-_MISSING = re.compile(rf"[\s*_]*{MISSING}[*_]*:[*_ ]*", re.I)
-_FIGURE = re.compile(r"\d")
-_CLOSING = re.compile(r"(?:[.!?:;。！？]|\|)?\s*$")
+_MISSING = re.compile(rf"[\s*_]*(?:(?i:{MISSING})[*_]*:|{NO_ANSWER}\W*$)[*_ ]*")
+_HEADING = re.compile(r"\s*(?:#+ .*|\*\*[^*.!?]+\*\*|.*:[*_]*)\s*")
+_LONGEST_HEADING, _LONGEST_MARK, _LONGEST_QUOTE = 80, 80, 400  # In characters.
+_FULL_STOP = re.compile(r"(?:[.!?:;。！？]|\|)?\s*$")
+_END = re.compile(r"(?: ?\|)?\s*$")
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A sentence, a line or a whole block of code, as the model wrote it."""
+
+    text: str
+    is_code: bool = False
 
 
 class Draft:
     """An answer that a chat model is still writing.
 
-    Its sentences are checked, given their citations and released in order. None is released until
-    at least one has a citation.
+    Its sentences are released in order, and only while most of it is supported and cited.
     """
 
     def __init__(
-        self, extracts: Sequence[Extract], check: ClaimCheck, *, model_cites: bool
+        self, question: str, extracts: Sequence[Extract], check: ClaimCheck, *, model_cites: bool
     ) -> None:
+        self.raw = ""
         self.text = ""
         """All that has been released."""
-        self.raw = ""
-        self.rejected = 0
-        self._hits = [hit for each in extracts for hit in each.hits]
-        position_of = {hit.passage.id: at for at, hit in enumerate(self._hits)}
-        self._positions = [[position_of[hit.passage.id] for hit in each.hits] for each in extracts]
-        """For each extract, where its passages are among the hits."""
-        self._missing_line = range(0)
-        """Where in `raw` the model names what it could not answer."""
-        self._check = check
-        self._model_cites = model_cites
+        self.unverified: list[str] = []
+        """The sentences that were marked or replaced."""
+        self._question, self._check, self._model_cites = question, check, model_cites
+        self._sections = [each.hits for each in extracts]
         self._spans: list[Cited] = []
         self._done = 0
+        """How much of `raw` has been checked."""
         self._held = ""
-        self._claims: dict[int, str] = {}
-        """By position, in order of first use, what each cited passage was cited for."""
+        self._missing_line = ""
+        self._lead = 0
+        """By how many terms the supported sentences outweigh the others."""
+        self._cited_for: dict[Hit, str] = {}
+        """In order of first use, the words that each passage was cited for."""
+
+    @property
+    def is_sound(self) -> bool:
+        return bool(self._cited_for) and self._lead > 0
 
     @property
     def citations(self) -> list[Citation]:
         return [
-            Citation(n, self._hits[at], _closest_excerpt(self._hits[at], claim))
-            for n, (at, claim) in enumerate(self._claims.items(), 1)
+            Citation(n, hit, _closest_excerpt(hit, words))
+            for n, (hit, words) in enumerate(self._cited_for.items(), 1)
         ]
 
     @property
     def missing(self) -> str:
         """What the model says that it could not answer, unchecked."""
-        line = self.raw[self._missing_line.start : self._missing_line.stop]
-        return _MISSING.sub("", line).strip("*_ \n")
+        return _MISSING.sub("", self._missing_line).strip("*_ \n")
 
     async def add(self, event: str | Cited) -> str:
         """Take more of the stream, and return whatever can now be shown."""
@@ -77,156 +88,137 @@ class Draft:
             self.raw += event
         else:
             self._spans.append(event)
-        if self._model_cites:  # Citations come in order, but may trail the text by any distance.
-            settled = max((span.start for span in self._spans), default=0)
-        else:  # A mark may follow its sentence's full stop.
-            settled = len(self.raw.rstrip("[], 0123456789")) - 1
-        return await self._release(settled) if settled > self._done else ""
+        for unit in list(_units(self.raw[self._done :]))[:-1]:
+            if not self._is_settled(unit):
+                break
+            await self._take(unit)
+        return self._release()
 
     async def finish(self) -> str:
-        return await self._release(None)
+        for unit in list(_units(self.raw[self._done :])):
+            await self._take(unit)
+        return self._release()
 
-    async def _release(self, settled: int | None) -> str:
-        units = list(_units(self.raw[self._done :]))
-        for unit, is_code in units if settled is None else units[:-1]:
-            start, end = self._done, self._done + len(unit)
-            if settled is not None and end > settled:
-                break
-            self._done = end
-            if not is_code and _MISSING.match(unit):
-                self._missing_line = range(start, end)
-                continue
-            if (
-                self._missing_line
-                and self._missing_line.stop == start
-                and self.raw[start - 1] != "\n"
-            ):
-                self._missing_line = range(self._missing_line.start, end)
-                continue
-            if len(self.text) + len(self._held) + len(unit) > MAX_CHARACTERS:
-                raise UnusableError("The chat model's answer is too long for a chat message.")
-            spans = [span for span in self._spans if span.start < end and span.end > start]
-            cited = [at for span in spans for at in span.references]
-            self._held += await self._checked(unit, is_code, cited)
-        if not self._claims:
+    def _is_settled(self, unit: Unit) -> bool:
+        """True if nothing that is still to come can belong to the next unit to be checked."""
+        end = self._done + len(unit.text)
+        if self._model_cites:  # Citations come in order, but may trail the text by any distance.
+            return any(span.start >= end for span in self._spans)
+        after = self.raw[end:]
+        may_be_a_mark = after[:1] in marks.OPENING and len(after) < _LONGEST_MARK
+        is_open = unit.text.count("`") % 2 or unit.text.count("[") > unit.text.count("]")
+        return "\n" in unit.text[-1] + after or not (may_be_a_mark or is_open)
+
+    async def _take(self, unit: Unit) -> None:
+        start, self._done = self._done, self._done + len(unit.text)
+        is_in_that_line = self._missing_line and not self._missing_line.endswith("\n")
+        if is_in_that_line or _MISSING.match(unit.text):
+            self._missing_line += unit.text
+            return
+        if self._model_cites:
+            own = (span for span in self._spans if span.start < self._done and span.end > start)
+            named = [at for span in own for at in span.references]
+        elif self._is_a_label(unit.text):
+            raise UnusableError("The chat model copied its passages out instead of answering.")
+        else:
+            numbers = [] if unit.is_code else marks.numbers(unit.text)
+            named = [n - 1 for n in numbers if 0 < n <= len(self._sections)]
+        self._held += await self._checked(unit, named)
+        if len(self.text) + len(self._held) > MAX_CHARACTERS:
+            raise UnusableError("The chat model's answer is too long for a chat message.")
+
+    def _release(self) -> str:
+        if not self.is_sound:
             return ""
-        # Trailing space waits for the next sentence, so the text never ends in it.
-        ready = self._held.rstrip()
+        ready = self._held.rstrip()  # Trailing space waits, so that the text never ends in it.
         self._held = self._held[len(ready) :]
         ready = ready if self.text else ready.lstrip()
         self.text += ready
         return ready
 
-    async def _checked(self, unit: str, is_code: bool, cited: list[int]) -> str:
-        """A sentence with its citation marks, or nothing if it fails the check.
+    async def _checked(self, unit: Unit, named: Sequence[int]) -> str:
+        """The unit as the reader gets it. `named` are the sections that the model cited for it."""
+        bare = unit.text if unit.is_code else marks.removed(unit.text)
+        if not any(map(str.isalnum, words_of(bare))):
+            return bare
+        claim = Claim.of(bare, self._question, self._sections, named)
+        is_a_heading = not unit.is_code and self._is_a_heading(bare)
+        verdict = await self._check.verdict(claim, by_literals_alone=is_a_heading)
+        if verdict.standing != "supported":
+            self._lead -= len(claim.terms) + 1
+            self.unverified.append(links.only_known(claim.words, ()))
+            return self._marked(Unit(bare, unit.is_code), verdict)
+        if not named and (is_a_heading or not claim.tells_anything):
+            return self._safe(bare)
+        self._lead += len(claim.terms) + 1
+        cited = self._cite(claim.cited, claim.words)
+        if unit.is_code:
+            return f"{self._safe(bare)}{cited}\n"
+        return _FULL_STOP.sub(lambda end: f" {cited}{end[0]}", self._safe(bare), count=1)
 
-        `cited` holds the positions of the extracts that the model cited for it.
-        """
-        if not self._model_cites and self._is_a_label(unit):
-            raise UnusableError("The chat model copied its passages out instead of answering.")
-        marked: list[int] = []
+    def _marked(self, unit: Unit, verdict: Verdict) -> str:
+        """A unit that the pages do not support, with their words beside it or in its place."""
+        theirs = self._quoted(verdict.instead) if verdict.instead else ""
+        note = f"(_Not confirmed._ The page says: {theirs})" if theirs else "(_Not confirmed._)"
+        if unit.is_code:
+            return f"{self._safe(unit.text)}{note}\n"
+        said, end = _split_at_its_end(self._safe(unit.text))
+        if verdict.standing == "doubtful":
+            return f"{said} {note}{end}"
+        opening = LIST_MARK.match(said) or re.match(r"\s*(?:\| ?)?", said)
+        return f"{opening[0] if opening else ''}_In the page's own words:_ {theirs}{end}"
 
-        def take_mark(match: re.Match[str]) -> str:
-            if not match["numbers"]:
-                return match[0]
-            marked.extend(int(n) - 1 for n in match["numbers"].split(","))
-            return ""
+    def _quoted(self, statement: Statement) -> str:
+        cited = self._cite([statement.hit], statement.words)
+        words = statement.on_one_line
+        if len(words) > _LONGEST_QUOTE:
+            words = f"{statement.words[:_LONGEST_QUOTE].rsplit(' ', 1)[0]} …"
+        return f"“{self._safe(words.replace('|', '/'))}” {cited}"
 
-        bare = unit if is_code else _CODE_OR_MARK.sub(take_mark, unit)
-        if not self._model_cites:
-            cited = [at for at in marked if 0 <= at < len(self._positions)]
-        is_invented = bool(marked and not cited and not self._model_cites)
-        support = None if is_invented else await self._support(bare, self._narrowed(bare, cited))
-        if support is None:
-            self.rejected += 1
-            return (
-                "\n" if unit.endswith("\n") and not (self.text + self._held).endswith("\n") else ""
-            )
-        for at in support:
-            self._claims[at] = f"{self._claims.get(at, '')} {bare}"
-        known = {
-            each for at in self._claims for each in links.addresses(self._hits[at].passage.text)
-        }
-        numbers = sorted(list(self._claims).index(at) + 1 for at in support)
-        marks = "".join(f"[{n}]" for n in numbers)
-        safe = links.only_known(bare, known)
-        if is_code:
-            return f"{safe}{marks}\n" if marks else safe
-        return _CLOSING.sub(lambda end: f" {marks}{end[0]}", safe, count=1) if marks else safe
+    def _cite(self, hits: Sequence[Hit], words: str) -> str:
+        """Note what these passages are cited for, and return their marks."""
+        for hit in hits:
+            self._cited_for[hit] = f"{self._cited_for.get(hit, '')} {words}"
+        return "".join(f"[{n}]" for n, hit in enumerate(self._cited_for, 1) if hit in hits)
 
-    def _is_a_label(self, unit: str) -> bool:
+    def _safe(self, markdown: str) -> str:
+        known = {each for hit in self._cited_for for each in links.addresses(hit.passage.text)}
+        return links.only_known(markdown, known)
+
+    def _is_a_heading(self, line: str) -> bool:
+        """It only says what follows: a heading, the line before a list, or a table's first row."""
+        before = (self.text + self._held).rstrip("\n").rpartition("\n")[2]
+        opens_a_table = line.startswith("|") and not before.startswith("|")
+        return len(line) < _LONGEST_HEADING and (opens_a_table or bool(_HEADING.fullmatch(line)))
+
+    def _is_a_label(self, line: str) -> bool:
         """A weak model goes on with the list that it was shown: "[2] Leave > Length"."""
-        label = re.match(r"\s*\[\d+\] (.*)", unit)
-        openings = {hit.passage.place.partition(" > ")[0] for hit in self._hits}
+        label = re.match(r"\s*\[\d+\] (.*)", line)
+        openings = {hits[0].passage.place.partition(" > ")[0] for hits in self._sections}
         return label is not None and re.split(r" > | \(upd", label[1])[0].strip() in openings
 
-    def _narrowed(self, sentence: str, extracts: list[int]) -> list[int]:
-        """The model cites a section. Of its passages, these hold the sentence's words."""
-        cited = []
-        for extract in dict.fromkeys(extracts):
-            left = set(keywords.terms(verify.claim(sentence)))
-            held = {
-                at: left.intersection(keywords.terms(self._hits[at].passage.search_text))
-                for at in self._positions[extract]
-            }
-            for n in range(len(held)):
-                gains = {at: len(terms & left) for at, terms in held.items()}
-                best = max(gains, key=gains.__getitem__)
-                if n and gains[best] < _WORTH_A_CITATION:
-                    break
-                cited.append(best)
-                left -= held[best]
-        return cited
 
-    async def _support(self, sentence: str, cited: list[int]) -> list[int] | None:
-        """The passages to cite for it, or None if it may not be shown."""
-        said, everything = verify.claim(sentence), [hit.passage for hit in self._hits]
-        if not cited and len(said) < 80 and said.endswith(":"):  # It only introduces a list.
-            return None if verify.lacking(said, everything, self._check.question) else []
-        cited = self._completed(sentence, said, cited)
-        against = [everything[at] for at in cited] or everything
-        theirs = against[0].language
-        is_translated = bool(cited) and language.of(said, theirs) != theirs
-        is_loose = verify.share_of_words(said, against) < _SHARED_WORDS
-        if is_loose and not (self._model_cites or is_translated):
-            return None
-        return cited if await self._check.passes(said, against) else None
-
-    def _completed(self, sentence: str, said: str, cited: list[int]) -> list[int]:
-        """A sentence may join two passages and cite one. The other must add more than a figure."""
-        everything = [hit.passage for hit in self._hits]
-        addresses, words = links.addresses(sentence), _FIGURE.sub("", said)
-
-        def wanted(these: list[int]) -> set[str]:
-            own = [everything[at] for at in these]
-            unheld = addresses.difference(*(links.addresses(each.text) for each in own))
-            return unheld | verify.lacking(said, own, self._check.question) if cited else unheld
-
-        def share(these: list[int]) -> float:
-            return verify.share_of_words(words, [everything[at] for at in these])
-
-        if len(cited) == len(everything) or not wanted(cited):
-            return cited
-        for at, passage in enumerate(everything):
-            more = [*cited, at]
-            adds = share(more) > share(cited) or addresses & links.addresses(passage.text)
-            if adds and wanted(more) < wanted(cited):
-                cited = more
-        return cited
-
-
-def _units(text: str) -> Iterator[tuple[str, bool]]:
-    """Sentences, lines and whole code blocks, the last with their fences closed."""
+def _units(text: str) -> Iterator[Unit]:
+    """A mark after a full stop goes with the sentence before it. An open fence is closed."""
     for run, fence in fenced_runs(text):
-        if fence is None:
-            for line in run.splitlines(keepends=True):
-                yield from ((sentence, False) for sentence in sentences(line))
-        else:
+        if fence is not None:
             ended = run if run.endswith("\n") else f"{run}\n"
-            yield (f"{ended}{fence}\n" if fence else ended), True
+            yield Unit(f"{ended}{fence}\n" if fence else ended, is_code=True)
+            continue
+        for line in run.splitlines(keepends=True):
+            rest, is_a_row = line, line.startswith("|")
+            for sentence in [line] if is_a_row else sentences(marks.blanked(line)):
+                yield Unit(rest[: len(sentence)])
+                rest = rest[len(sentence) :]
 
 
-def _closest_excerpt(hit: Hit, claim: str) -> str:
-    said = set(keywords.terms(claim))
+def _split_at_its_end(line: str) -> tuple[str, str]:
+    """Its words, and the space or the edge of a table that follows them."""
+    end = _END.search(line)
+    return (line[: end.start()], end[0]) if end else (line, "")
+
+
+def _closest_excerpt(hit: Hit, words: str) -> str:
+    said = set(keywords.terms(words))
     written = [each.written for each in excerpts(hit.passage.text)] or [hit.passage.text]
     return max(written, key=lambda text: len(said.intersection(keywords.terms(plain(text)))))

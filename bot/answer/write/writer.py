@@ -1,18 +1,16 @@
 """Have a chat model write the answer from the packed sections."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 
 from bot.answer import wording
-from bot.answer.claims.judge import ClaimCheck
 from bot.answer.types import Written
-from bot.answer.write.draft import MISSING, Draft
+from bot.answer.write.draft import MISSING, NO_ANSWER, Draft
+from bot.answer.write.judges import ClaimCheck
 from bot.answer.write.pack import Extract
 from knowledge.errors import UnusableError
-from knowledge.models.chat import Chat, Message, Retraction, Text, TokenUsage, ToolCall
+from knowledge.models.chat import Chat, ChatEvent, Cited, Message, Retraction, Text
 from knowledge.text import keywords
-
-NO_ANSWER = "NO_ANSWER"
 
 _MAX_TOKENS = 4000
 _NOTHING = re.compile(r"\W*(none|nothing|n/?a)?\W*", re.I)
@@ -28,42 +26,50 @@ _INSTRUCTIONS = (
 _MARKS = " End each sentence with the number of the section that it rests on, like this [1]."
 
 
-async def write(
-    chat: Chat, check: ClaimCheck, extracts: Sequence[Extract], show: Callable[[str], None]
-) -> Written:
-    """Have the chat model write an answer from the extracts.
+class UnsupportedError(UnusableError):
+    """The passages support too little of what a chat model wrote."""
 
-    `show` gets each sentence as soon as it is checked. Tokens are counted in `check`.
+    def __init__(self, model: str, unverified: Sequence[str]) -> None:
+        super().__init__(f"{model} wrote too little that its passages support.")
+        self.unverified = tuple(unverified)
+
+
+async def write(
+    chat: Chat,
+    question: str,
+    extracts: Sequence[Extract],
+    check: ClaimCheck,
+    show: Callable[[str], None],
+    watch: Callable[[AsyncIterator[ChatEvent]], AsyncIterator[ChatEvent]] = aiter,
+) -> Written:
+    """The model's answer, checked. It has no citations if the model found none in the extracts.
+
+    `show` gets each sentence as soon as it is checked. The model's stream passes through `watch`.
     """
     instructions = _INSTRUCTIONS if chat.cites else _INSTRUCTIONS + _MARKS
-    messages = [Message("system", instructions), Message("user", check.question)]
-    draft = Draft(extracts, check, model_cites=chat.cites)
-    is_showing = True
+    messages = [Message("system", instructions), Message("user", question)]
+    draft, is_showing = Draft(question, extracts, check, model_cites=chat.cites), True
     references = [each.reference for each in extracts]
-    async for event in chat.stream(messages, references, max_tokens=_MAX_TOKENS):
-        if isinstance(event, TokenUsage):
-            check.usage += event
-        elif isinstance(event, Retraction):
+    async for event in watch(chat.stream(messages, references, max_tokens=_MAX_TOKENS)):
+        if isinstance(event, Retraction):
             is_showing = is_showing and not draft.text  # What was shown is replaced at the end.
-            draft = Draft(extracts, check, model_cites=chat.cites)
-        elif (
-            not isinstance(event, ToolCall)
-            and (ready := await draft.add(event.text if isinstance(event, Text) else event))
-            and is_showing
-        ):
-            show(ready)
+            draft = Draft(question, extracts, check, model_cites=chat.cites)
+        elif isinstance(event, Text | Cited):
+            ready = await draft.add(event.text if isinstance(event, Text) else event)
+            if ready and is_showing:
+                show(ready)
     if not draft.text and re.match(rf"\W*{NO_ANSWER}", draft.raw):
         return Written("", [])
     if (ready := await draft.finish()) and is_showing:
         show(ready)
-    if not draft.text and draft.missing and not draft.rejected:
+    if not draft.is_sound and draft.missing and not draft.unverified:
         return Written("", [])
-    if not draft.text:
-        raise UnusableError(f"{chat.name} wrote nothing that its passages support.")
+    if not draft.is_sound:
+        raise UnsupportedError(chat.name, draft.unverified)
     text = draft.text
-    if draft.missing and not _NOTHING.fullmatch(draft.missing):
-        text += f"\n\n{_about_the_rest(draft.missing, check.question)}"
-    return Written(text, draft.citations, draft.rejected > 0 or check.has_failed)
+    if not _NOTHING.fullmatch(draft.missing):
+        text += f"\n\n{_about_the_rest(draft.missing, question)}"
+    return Written(text, draft.citations, tuple(draft.unverified))
 
 
 def _about_the_rest(missing: str, question: str) -> str:

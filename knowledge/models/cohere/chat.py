@@ -9,6 +9,7 @@ from cohere.core import ApiError
 
 from knowledge.errors import ModelError
 from knowledge.models.chat import (
+    Begun,
     ChatEvent,
     Cited,
     Message,
@@ -73,10 +74,12 @@ class CohereChat(CohereModel):
         self, request: dict[str, Any], positions: dict[str, int]
     ) -> AsyncIterator[ChatEvent]:
         ending: dict[str, Any] = {}
-        call = ToolCall("", "", "")
+        call, has_begun = ToolCall("", "", ""), False
         async for event in self._raw_events(request):
             kind, delta = event.get("type"), event.get("delta") or {}
             said = delta.get("message") or {}
+            if not has_begun and (has_begun := kind == "content-delta"):
+                yield Begun()
             if kind == "content-delta" and said["content"].get("text"):
                 yield Text(said["content"]["text"])
             elif kind == "citation-start":

@@ -11,6 +11,7 @@ import httpx
 
 from knowledge.errors import ModelError
 from knowledge.models.chat import (
+    Begun,
     ChatEvent,
     Message,
     Reference,
@@ -26,6 +27,7 @@ from knowledge.models.openai.server import Endpoint, ServedModel
 
 _LIMITS = ("max_tokens", "max_completion_tokens")
 _OPTIONAL = {"temperature": 0, "stream_options": {"include_usage": True}}
+_WORDS = ("content", "reasoning", "reasoning_content")
 _TOO_LONG = re.compile(r"context (length|size|window)|max_model_len|too large|at most", re.I)
 
 
@@ -125,6 +127,7 @@ class OpenAIChat(ServedModel):
     ) -> AsyncIterator[ChatEvent]:
         finish, usage, reasoning = None, TokenUsage(), ReasoningFilter(self._reasons_unmarked)
         calls: dict[int, ToolCall] = {}
+        has_begun = False
         async for chunk in events(reply.aiter_lines()):
             if chunk is DONE:
                 finish = finish or "stop"
@@ -135,6 +138,8 @@ class OpenAIChat(ServedModel):
             for choice in chunk.get("choices") or ():
                 finish = choice.get("finish_reason") or finish
                 delta = choice.get("delta") or {}
+                if not has_begun and (has_begun := any(map(delta.get, _WORDS))):
+                    yield Begun()
                 for piece in delta.get("tool_calls") or ():
                     # Some servers give no index, or no id.
                     at = piece.get("index", len(calls) - (not piece.get("id")))

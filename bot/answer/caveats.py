@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from bot.answer import links, wording
-from bot.answer.claims import literals, verify
+from bot.answer import links, literals, wording
 from bot.answer.excerpts import Excerpt, excerpts
 from bot.answer.types import Citation, Written
+from bot.answer.write.claims import words_of
 from knowledge.document import Hit
 from knowledge.text import keywords
 from knowledge.text.markup import plain
@@ -56,7 +56,7 @@ def _dated(citation: Citation, excerpt: Excerpt) -> str:
     hit = citation.hit
     when = f"updated {wording.date(hit.updated_at)}" if hit.updated_at else "undated"
     when = wording.conversation(hit) if hit.is_conversation else when
-    line = f"{wording.place(hit).replace('*', '')} ({when}): {verify.claim(excerpt.text)}"
+    line = f"{wording.place(hit).replace('*', '')} ({when}): {words_of(excerpt.text)}"
     known = links.addresses(f"{wording.place(hit)} {hit.passage.text}")
     return f"- {links.only_known(line, known)} [{citation.n}]"
 
@@ -93,12 +93,13 @@ def _statements(hit: Hit) -> list[Excerpt]:
 
 
 def _quantities(excerpt: Excerpt) -> dict[str, set[str]]:
-    return literals.quantities(verify.claim(excerpt.text))
+    return literals.quantities(words_of(excerpt.text))
 
 
 def _frame(excerpt: Excerpt) -> list[str]:
-    words = keywords.terms(literals.respelt(verify.claim(excerpt.text)))
-    return [each for each in words if not each[0].isdecimal()]
+    """Its terms, without the figures."""
+    words = keywords.words(literals.respelt(words_of(excerpt.text)))
+    return [keywords.stem(each) for each in words if not each[0].isdecimal()]
 
 
 def _subject(hit: Hit, excerpt: Excerpt) -> set[str]:

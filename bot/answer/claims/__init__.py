@@ -1,1 +1,0 @@
-"""Checking what an answer says against the passages. Start reading at `judge.py`."""
