@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import httpx
-from bs4 import BeautifulSoup
+from selectolax.lexbor import LexborHTMLParser
 
 from bot import wiring
 from bot.store import sessions
@@ -33,20 +33,20 @@ class Visitor:
 
     async def ask(self, question, **more):
         """Return the newest turn."""
-        return (await self.send("/", question=question, **more)).select(".turn")[-1]
+        return (await self.send("/", question=question, **more)).css(".turn")[-1]
 
 
 def text_of(element):
-    return " ".join(element.get_text().split())
+    return " ".join(element.text().split())
 
 
 def answer_id(turn):
-    return turn.select_one('a[href^="/traces/"]')["href"].rpartition("/")[2]
+    return turn.css_first('a[href^="/traces/"]').attrs["href"].rpartition("/")[2]
 
 
 def _parsed(response, status):
     assert response.status_code == status, response.text
-    return BeautifulSoup(response.text, "html.parser")
+    return LexborHTMLParser(response.text)
 
 
 @asynccontextmanager
@@ -61,7 +61,7 @@ async def pages_of(app, chat):
         )
         await stack.enter_async_context(client)
         page = _parsed(await client.post("/sign-in", data={"token": secret, "next": "/"}), 200)
-        return Visitor(client, page.select_one("[name=token]")["value"])
+        return Visitor(client, page.css_first("[name=token]").attrs["value"])
 
     services, handover = wiring.admin_services(app), wiring.handover(app)
     async with AsyncExitStack() as stack:

@@ -1,8 +1,8 @@
 """Whatever a page or a model writes, it becomes only harmless HTML."""
 
-from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from selectolax.lexbor import LexborHTMLParser
 
 from bot.web import markdown
 
@@ -27,14 +27,14 @@ def test_only_known_tags_and_safe_links_come_out(text, quote):
         markdown.passage(text, markdown.outside, text),
         markdown.with_code(text),
     ):
-        for tag in BeautifulSoup(f"<p>{html}</p>", "html.parser").find_all():
-            assert tag.name in TAGS and tag.attrs.keys() <= {"href", "class", "tabindex", "start"}
-            assert tag.get("href", "https://").startswith("https://")
+        for node in LexborHTMLParser(f"<p>{html}</p>").css("body *"):
+            assert node.tag in TAGS and {*node.attrs} <= {"href", "class", "tabindex", "start"}
+            assert node.attrs.get("href", "https://").startswith("https://")
 
 
 def test_quoted_sentences_and_rows_are_marked():
     table = "| City | Limit |\n|-|-|\n| Oslo | 200 |\n| Rome | 150 |"
     text = f"Fly **economy**. Trains are fine.\n\n{table}"
     html = markdown.passage(text, markdown.outside, "Fly **economy**.\n\n| Rome | 150 |")
-    marked = "".join(each.text for each in BeautifulSoup(html, "html.parser")("mark"))
+    marked = "".join(each.text() for each in LexborHTMLParser(html).css("mark"))
     assert marked.replace(" ", "") == "Flyeconomy.Rome150"

@@ -481,7 +481,7 @@ class Workplace(RuleBasedStateMachine):
     async def _check_web_pages(self, name):
         """One long conversation, whose old turns are shown again, and some of the other pages."""
         visitor, question = self.visitors[name], topic(self.random.choice(self.world.pages))
-        self.check(str(await visitor.send("/", question=question)), [name], "a conversation")
+        self.check((await visitor.send("/", question=question)).html, [name], "a conversation")
         self.check(self._sent_to_the_model(), [name], "a prompt")
         source, key, *_ = self.random.choice(await self._stored_pages())
         listed = await self.app.store.read(

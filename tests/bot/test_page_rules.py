@@ -69,23 +69,23 @@ async def test_every_change_needs_an_admin_and_our_own_form_and_is_audited(compa
         await ana.send(path, **fields)
         new = company.sql("SELECT actor FROM audit ORDER BY id")[before:]
         assert new and {actor for (actor,) in new} == {"ana@example.com"}, path
-    assert not (await bo.open("/sources/handbook")).select("main form[method=post]")
+    assert not (await bo.open("/sources/handbook")).css("main form[method=post]")
 
 
 async def test_refused_form_comes_back_filled_in(ana):
     fields = {"question": "Is there a gym?", "answer": "Yes, <b>two</b>.", "by": "ana"}
     page = await ana.send("/answers", 422, back="/answers/new", **fields)
-    assert "address" in text_of(page.select_one(".problem"))
-    assert page.select_one("textarea").text == "Yes, <b>two</b>."
-    assert not (await ana.open("/answers/new")).select(".problem")
+    assert "address" in text_of(page.css_first(".problem"))
+    assert page.css_first("textarea").text() == "Yes, <b>two</b>."
+    assert not (await ana.open("/answers/new")).css(".problem")
     for elsewhere in ("//evil.example", "/\\evil.example", "https://evil.example"):
-        assert (await ana.send("/glossary/undo", 422, back=elsewhere)).select("#question")
+        assert (await ana.send("/glossary/undo", 422, back=elsewhere)).css("#question")
 
 
 async def test_own_questions_are_gaps_and_traces_and_those_of_others_are_counted(sign_in, ana):
     bo = await sign_in(email="bo@example.com")
     key = answer_id(await ana.ask(FERRETS))
-    conversation = (await ana.open("/")).select_one("#turns")["data-address"]
+    conversation = (await ana.open("/")).css_first("#turns").attrs["data-address"]
     assert "Questions1" in await ana.read("/dashboard")
     for path in ("/dashboard", "/gaps", "/gaps/1", "/traces", "/traces?gap=1", f"/traces/{key}"):
         assert "ferret" in await ana.read(path)
@@ -119,7 +119,8 @@ async def test_gaps_and_traces_are_paged_searched_and_filtered(chat, ana):
     await ana.send(f"/replies/{voted}", action="unhelpful")  # The reason stays.
 
     async def listed(query):
-        return re.findall(r"thing\d+|annual", text_of((await ana.open(f"/traces?{query}")).table))
+        page = await ana.open(f"/traces?{query}")
+        return re.findall(r"thing\d+|annual", text_of(page.css_first("table")))
 
     assert len(await listed("")) == 50 and (await listed("page=2"))[-1] == "thing0"
     assert await listed("q=THING42+100%25") == ["thing42"]
@@ -127,16 +128,16 @@ async def test_gaps_and_traces_are_paged_searched_and_filtered(chat, ana):
     assert await listed("only=fell-back") == ["thing7"]
     assert await listed("only=down-voted") == ["annual"]
     assert not {"annual", "thing5"} & {*await listed("only=declined&page=2")}
-    assert not (await ana.open("/traces?q=th_ng")).table
+    assert not (await ana.open("/traces?q=th_ng")).css_first("table")
     trace = await ana.read(f"/traces/{voted}")
     assert "1 not helpful" in trace and "It is 30 <i>now</i>" in trace
     assert re.search(r"confidence was 0\.\d+ on a scale from 0 to 1, and the threshold", trace)
     seen, page = set(), await ana.open("/gaps")
     while True:
         seen |= set(re.findall(r"thing\d+", text_of(page)))
-        if not (more := page.select_one("[rel=next]")):
+        if not (more := page.css_first("[rel=next]")):
             break
-        page = await ana.open(more["href"])
+        page = await ana.open(more.attrs["href"])
     assert len(seen) == 61
 
 
@@ -149,11 +150,11 @@ async def test_corrected_answer_shows_both_versions_until_its_page_is_purged(com
     await changes(chat.app)
     await chat.correct()
     trace = await ana.open(path)
-    assert "28 days" in text_of(trace.select_one(".answer"))
-    assert re.search("25 days.*1 vote against", text_of(trace.select_one(".earlier")))
-    turn = (await ana.open("/")).select_one(".turn")
+    assert "28 days" in text_of(trace.css_first(".answer"))
+    assert re.search("25 days.*1 vote against", text_of(trace.css_first(".earlier")))
+    turn = (await ana.open("/")).css_first(".turn")
     assert "25 days" not in text_of(turn) and "Ask again" in text_of(turn)
-    assert "28 days" in text_of((await ana.send("/", again=answer_id(turn))).select(".turn")[-1])
+    assert "28 days" in text_of((await ana.send("/", again=answer_id(turn))).css(".turn")[-1])
     company.page("leave.md").unlink()
     await chat.command("ana", "purge handbook:leave.md")
     await chat.correct()
@@ -169,8 +170,8 @@ async def test_forget_erases_a_conversation(company, chat, ana):
 async def test_source_shows_readers_formats_and_held_pages(company, chat, sign_in, ana):
     shell = await sign_in()
     rows = {
-        text_of(row.a): text_of(row)
-        for row in (await ana.open("/sources/handbook")).select("tr:has(a)")
+        text_of(row.css_first("a")): text_of(row)
+        for row in (await ana.open("/sources/handbook")).css("tr:has(a)")
     }
     assert "group:hr" in rows["Pay bands"] and "MD file, 1 passage." in rows["Laptops"]
     seen = await shell.read("/sources/handbook")
@@ -181,14 +182,14 @@ async def test_source_shows_readers_formats_and_held_pages(company, chat, sign_i
     for name in PAGES:
         company.page(name).unlink()
     await chat.app.sync("handbook")
-    card = (await shell.open("/dashboard")).select_one(".source")
+    card = (await shell.open("/dashboard")).css_first(".source")
     assert re.search(r"Skipped 1 file.*25 documents went missing.*notes/0\.md", text_of(card))
-    assert card.select_one('form[action="/sources/handbook/confirm-removals"]')
+    assert card.css_first('form[action="/sources/handbook/confirm-removals"]')
 
 
 def confirm_forms(page):
-    forms = page.select('form[action$="/confirm"]')
-    return [{"pages": each.select_one("[name=pages]")["value"]} for each in forms]
+    forms = page.css('form[action$="/confirm"]')
+    return [{"pages": each.css_first("[name=pages]").attrs["value"]} for each in forms]
 
 
 async def test_button_confirms_only_the_withheld_pages_that_were_shown(company, chat, sign_in, ana):
@@ -253,7 +254,7 @@ async def test_trace_does_not_show_what_was_taken_off_a_page(company, chat, ana)
     await changes(chat.app)
     assert "quokka" not in await ana.read(path)
     await chat.correct()
-    earlier = text_of((await ana.open(path)).select_one(".earlier"))
+    earlier = text_of((await ana.open(path)).css_first(".earlier"))
     assert "every 3 years" in earlier and "quokka" not in earlier
 
 
@@ -268,17 +269,17 @@ async def test_person_is_asked_through_chat_only_for_a_link_from_chat(chat, sign
     key = answer_id(await shell.ask(FERRETS))
     assert "eli@example.com" in text_of(await shell.send(f"/replies/{key}", action="person"))
     key = answer_id(await ana.ask(FERRETS))
-    offer = (await ana.send(f"/replies/{key}", action="person")).select_one(".offer")
+    offer = (await ana.send(f"/replies/{key}", action="person")).css_first(".offer")
     assert not chat.in_channel("eli")
-    await ana.send(f"/replies/{key}", action=offer.button["value"])
+    await ana.send(f"/replies/{key}", action=offer.css_first("button").attrs["value"])
     assert "ferret" in chat.in_channel("eli")[0].text
 
 
 async def test_remarks_are_understood_as_in_chat(company, ana):
     await ana.ask(LEAVE)
-    assert "25 days" not in text_of((await ana.ask("that's wrong")).select_one(".answer"))
+    assert "25 days" not in text_of((await ana.ask("that's wrong")).css_first(".answer"))
     assert company.sql("SELECT kind FROM feedback") == [("unhelpful",)]
-    assert len((await ana.send("/", question="thanks!")).select(".turn")) == 2
+    assert len((await ana.send("/", question="thanks!")).css(".turn")) == 2
 
 
 async def test_sensitive_answer_is_not_given_without_an_expert(chat, ana):
@@ -291,7 +292,7 @@ async def test_gap_says_only_what_is_known_of_it(chat, ana):
     await ana.send(f"/replies/{answer_id(await ana.ask(LEAVE))}", action="unhelpful")
     await ana.ask("What is the capital of Peru?", conversation="0" * 32)
     await wiring.admin_services(chat.app).gaps.freshen(10, None, "web:ana@example.com")
-    peru, leave = map(text_of, (await ana.open("/gaps")).select(".gap"))
+    peru, leave = map(text_of, (await ana.open("/gaps")).css(".gap"))
     assert "No page seems" in peru and "voted down" not in peru
     assert "voted down" in leave and "No page seems" not in leave
 

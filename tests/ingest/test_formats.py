@@ -236,6 +236,8 @@ PAGE_LINK = '<ac:link><ri:page ri:content-title="Pay (2026)" ri:space-key="FIN"/
             "Pay 60 ²",
         ),
         (macro("excerpt", BODY, hidden="true") + macro("show-if", BODY, group="hr"), ""),
+        (f"<p>Open {macro('hide', BODY)}late</p>", "Open late"),
+        (f"<table>{macro('hide', '<tr><td>Pay</td></tr>')}</table>", ""),
         (macro("ui-tab", BODY, title="Lyon") + "<p>All</p>", "**Lyon**\n\nMind it\n\n---\n\nAll"),
         ('<p>Car <ac:emoticon ac:name="cross"/></p>', "Car ✗"),
         (macro("toc", maxLevel="2") + "<ac:placeholder>Type here</ac:placeholder>", ""),

@@ -6,10 +6,10 @@ import time
 
 import pytest
 import time_machine
-from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from selectolax.lexbor import LexborHTMLParser
 
 from bot.platforms.slack import history
 from ingest.sources import pacing
@@ -154,11 +154,8 @@ def test_reply_counts_as_an_answer_only_if_it_tells_something(replies, is_kept):
 )
 def test_message_makes_no_heading_tag_link_or_fence_that_runs_into_the_next(text):
     markdown = f"{mrkdwn.to_markdown(text, str)}\n\nNext."
-    page = BeautifulSoup(MarkdownIt().render(markdown), "html.parser")
-    assert (
-        not page.find(["b", "a", "img", "h1", "h2", "h3"])
-        and page.find_all("p")[-1].text == "Next."
-    )
+    page = LexborHTMLParser(MarkdownIt().render(markdown))
+    assert not page.css("b, a, img, h1, h2, h3") and page.css("p")[-1].text() == "Next."
 
 
 async def test_readers_are_the_channels_and_a_doubtful_channel_is_left_out(workspace):
