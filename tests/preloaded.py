@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import alembic.command  # noqa: F401
+import httpcore  # noqa: F401
 import uvloop  # noqa: F401
 
 import bot.cli
@@ -14,14 +15,14 @@ import tests.forking  # noqa: F401
 from ingest.formats import files
 from knowledge.catalog import Catalog
 from knowledge.models.cohere.api import CohereModel
-from knowledge.models.http import certificates
+from knowledge.network import Network
 from knowledge.text import language
 from tests import shortcuts
 
 shortcuts.take()
 shortcuts.load_prepared_models()
 language.load()
-certificates()
+Network().certificates()
 CohereModel("any", "key")  # The first one imports most of the SDK.
 files.parse("page.md", "# Café".encode())
 with tempfile.TemporaryDirectory() as folder:

@@ -1,11 +1,11 @@
 """Download a question's file, with a limit on its size."""
 
-import asyncio
 from collections.abc import Mapping
 
 import httpx
 
 from knowledge.errors import ChatError
+from knowledge.network import Network
 
 _TIMEOUT = 15
 
@@ -26,10 +26,9 @@ def is_under(url: str, domain: str) -> bool:
 async def fetch(url: str, headers: Mapping[str, str], max_bytes: int) -> bytes:
     """The caller has checked the host, so a redirect is never followed."""
     data = bytearray()
-    client = await asyncio.to_thread(httpx.AsyncClient, timeout=_TIMEOUT)  # It loads certificates.
     try:
         async with (
-            client as http,
+            Network().httpx_client(_TIMEOUT) as http,
             http.stream("GET", url, headers={**headers, "Accept-Encoding": "identity"}) as reply,
         ):
             # Whoever may not have a file is often given a page on which to sign in.

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import ssl
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -20,7 +19,8 @@ from ingest.sources.protocols import SourceContext
 from ingest.sources.settings import SourceSettings
 from knowledge.errors import DocumentError, GoneError, HttpError, SourceError
 from knowledge.explanation import explanation
-from knowledge.models.http import certificates, proxy_for, retry_after
+from knowledge.models.http import retry_after
+from knowledge.network import MalformedProxyError, Network
 from knowledge.settings import Duration, LocalPath
 
 T = TypeVar("T")
@@ -101,9 +101,12 @@ class Client:
         """`secrets` are kept out of error messages, as the Authorization header is."""
         self._secrets = tuple(secrets)
         self._settings = settings
-        self._environment = context.environment
-        self._headers = {"User-Agent": USER_AGENT, **(headers or {})}
-        self._clients: dict[str | None, httpx.AsyncClient] = {}
+        try:
+            self._http = Network(context.environment, settings.ca_file).httpx_client(
+                settings.timeout, headers={"User-Agent": USER_AGENT, **(headers or {})}
+            )
+        except ValueError:
+            raise SourceError("The source's token is malformed.") from None
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._quiet_until = 0.0
 
@@ -156,8 +159,7 @@ class Client:
         return [results[at] for at in range(len(results))]
 
     async def aclose(self) -> None:
-        for client in self._clients.values():
-            await client.aclose()
+        await self._http.aclose()
 
     async def _once(
         self, url: httpx.URL, *, follow_redirects: bool = True, **options: Any
@@ -165,11 +167,10 @@ class Client:
         method = "POST" if options.keys() & {"json", "data", "content"} else "GET"
         async with self._slots:
             await asyncio.sleep(self._quiet_until - time.monotonic())  # One 429 holds for all.
-            client = await self._client_for(url)
             try:
                 async with (
                     asyncio.timeout(self._settings.timeout * _WHOLE_RESPONSE),
-                    client.stream(
+                    self._http.stream(
                         method, url, follow_redirects=follow_redirects, **options
                     ) as reply,
                 ):
@@ -178,6 +179,8 @@ class Client:
                     async for part in reply.aiter_bytes():
                         body += part
                         files.check_size(len(body))
+            except MalformedProxyError as error:
+                raise SourceError(str(error)) from None
             except (
                 httpx.TooManyRedirects,
                 httpx.DecodingError,
@@ -227,38 +230,6 @@ class Client:
             raise PassingError(error, None, throttled=False)
         if status >= 400:
             raise error
-
-    async def _client_for(self, url: httpx.URL) -> httpx.AsyncClient:
-        """Proxies are read here, since httpx would not see those in `.env`."""
-        proxy = proxy_for(str(url), self._environment)
-        if proxy not in self._clients:
-            trust = await asyncio.to_thread(self._trust)
-            try:
-                made = httpx.AsyncClient(
-                    headers=self._headers,
-                    timeout=self._settings.timeout,
-                    verify=trust,
-                    proxy=proxy,
-                    trust_env=False,
-                )
-            except (ImportError, ValueError, httpx.InvalidURL):
-                raise SourceError(
-                    "The proxy's address or the source's token is malformed."
-                ) from None
-            self._clients.setdefault(proxy, made)
-        return self._clients[proxy]
-
-    def _trust(self) -> ssl.SSLContext:
-        if not self._settings.ca_file:
-            return certificates()
-        trust = httpx.create_ssl_context()
-        try:
-            trust.load_verify_locations(self._settings.ca_file)
-        except OSError as error:
-            raise SourceError(
-                f"`ca_file` {self._settings.ca_file} holds no PEM certificate."
-            ) from error
-        return trust
 
 
 async def _error_body(reply: httpx.Response) -> bytes:

@@ -19,6 +19,7 @@ from qdrant_client.http.exceptions import (
 from knowledge.errors import IndexMissingError, StoreError
 from knowledge.explanation import explanation
 from knowledge.index import DENSE, FILTERED_FIELDS, KEYWORDS, Point, Probe, QdrantSettings, hybrid
+from knowledge.network import Network
 
 T = TypeVar("T")
 
@@ -43,6 +44,7 @@ class ServerIndex:
         self._key = key
         # An address without a port may mean Qdrant's own, or an ingress on the usual one.
         address = urlsplit(url)
+        origin = f"{address.scheme}://{address.netloc}"
         ports = (
             [address.port]
             if address.port
@@ -51,7 +53,12 @@ class ServerIndex:
         # Its version check would call the server from here, and start-up must not wait on it.
         self._all_clients = self._clients = [
             QdrantClient(
-                url=url, port=port, api_key=key, timeout=_TIMEOUT, check_compatibility=False
+                url=url,
+                port=port,
+                api_key=key,
+                timeout=_TIMEOUT,
+                check_compatibility=False,
+                **Network().httpx_options(url if address.port else f"{origin}:{port}"),
             )
             for port in ports
         ]

@@ -16,6 +16,7 @@ from safetensors import SafetensorError
 
 from knowledge.document import digest
 from knowledge.errors import ModelError
+from knowledge.network import connect_model_hub
 
 log = structlog.get_logger()
 
@@ -141,6 +142,7 @@ def _finder(model: str) -> Callable[[str], Path | None]:
 
     def from_hub(call: Callable[..., Any], *arguments: str, **options: Any) -> Any:
         try:
+            connect_model_hub()
             return call(model, *arguments, **options)
         except Exception as error:  # The hub's client lets its HTTP library's errors through.
             cause = (str(error).strip() or type(error).__name__).splitlines()[0]

@@ -15,7 +15,6 @@ from knowledge.models.chat import Cited, Message, Reference, Text, TokenUsage
 from knowledge.models.choice import ModelSettings
 from knowledge.models.cohere.chat import CohereChat
 from knowledge.models.cohere.reranker import CohereReranker
-from knowledge.models.http import proxy_for
 from knowledge.models.local import LocalEmbedder, LocalReranker
 from tests.company import ROOT
 from tests.fakes.models import FakeCohere, FakeOpenAI
@@ -155,27 +154,6 @@ async def test_event_that_coheres_sdk_cannot_read_stays_out_of_the_log(caplog):
 def test_coheres_sdk_is_not_imported_without_a_key():
     program = "import sys, bot.cli, bot.serve; sys.exit('cohere' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], cwd=ROOT).returncode == 0
-
-
-@pytest.mark.parametrize(
-    ("exempt", "url", "is_direct"),
-    [
-        ("localhost, 10.0.0.0/8", "http://10.1.2.3:8000", True),
-        ("10.0.0.0/8", "http://11.1.2.3", False),
-        ("fd12:3456::/48", "http://[fd12:3456::9]:80", True),
-        ("[::1]", "http://[::1]:80", True),
-        ("::1", "http://[::1]:1", True),
-        ("*.corp.example", "https://llm.corp.example", True),
-        (".corp.example", "https://corp.example", True),
-        ("corp.example", "https://notcorp.example", False),
-        ("corp.example:8443", "https://corp.example:8443", True),
-        ("corp.example:8443", "https://corp.example:9000", False),
-        ("*", "https://example.com", True),
-        ("", "https://example.com", False),
-    ],
-)
-def test_no_proxy_takes_ranges_and_wildcards(exempt, url, is_direct):
-    assert (proxy_for(url, {"ALL_PROXY": "proxy:3128", "NO_PROXY": exempt}) is None) is is_direct
 
 
 @pytest.mark.parametrize(("faults", "calls"), [([503], 2), ([429, 500], 2), ([400], 1)])

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
-from urllib.request import getproxies
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
@@ -143,8 +142,3 @@ def _explanation(reply: Any, sent: dict[str, Any]) -> str:
         return f" The token needs the scope {needed}."
     details = (reply.get("response_metadata") or {}).get("messages") or reply.get("errors")
     return explanation(details, sent=sent)
-
-
-def new_session() -> aiohttp.ClientSession:
-    has_proxy = bool(getproxies())  # With `trust_env`, every call reads the whole environment.
-    return aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=TIMEOUT), trust_env=has_proxy)

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
+import aiohttp
 import structlog
 from fastapi import APIRouter, Request, Response
 from slack_bolt import BoltResponse
@@ -17,10 +18,11 @@ from slack_bolt.authorization import AuthorizeResult
 from bot.chat.messages import Incoming
 from bot.environment import Environment
 from bot.platforms.slack import events
-from bot.platforms.slack.api import Identity, SlackApi, new_session
+from bot.platforms.slack.api import TIMEOUT, Identity, SlackApi
 from bot.platforms.slack.platform import Slack
 from bot.platforms.slack.socket import Socket
 from knowledge.errors import FootnoteError, SettingsError
+from knowledge.network import Network
 
 log = structlog.get_logger()
 
@@ -47,7 +49,7 @@ def transport(environment: Environment) -> str | None:
 @asynccontextmanager
 async def connect(environment: Environment) -> AsyncIterator[tuple[SlackApi, Identity]]:
     """Open a client, and check the tokens. With a wrong one, the SDK would try for ever."""
-    async with new_session() as session:
+    async with await Network().aiohttp_session(aiohttp.ClientTimeout(TIMEOUT)) as session:
         api = SlackApi(environment, session)
         me = await api.identify()
         if transport(environment) == "socket":

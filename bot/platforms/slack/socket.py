@@ -12,9 +12,12 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+import aiohttp
 import structlog
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
+
+from knowledge.network import Network
 
 log = structlog.get_logger()
 
@@ -58,7 +61,7 @@ class Socket:
     async def _keep_open(self) -> None:
         patience = _FIRST_PATIENCE
         while True:
-            handler = AsyncSocketModeHandler(self._bolt, self._app_token, _SDK_LOG)
+            handler = await self._new_handler()
             dialling = asyncio.create_task(handler.client.connect())  # type: ignore[no-untyped-call]
             began = time.monotonic()
             try:
@@ -71,3 +74,11 @@ class Socket:
                 await handler.close_async()  # type: ignore[no-untyped-call]
             log.warning("Slack's socket is not connected, so it is opened anew")
             patience = min(patience * 2, _MOST_PATIENCE)
+
+    async def _new_handler(self) -> AsyncSocketModeHandler:
+        """The SDK cannot be given a session, so the one that it makes is replaced."""
+        session = await Network().aiohttp_session(aiohttp.ClientTimeout(_MOST_PATIENCE))
+        handler = AsyncSocketModeHandler(self._bolt, self._app_token, _SDK_LOG)
+        await handler.client.aiohttp_client_session.close()
+        handler.client.aiohttp_client_session = session
+        return handler

@@ -19,6 +19,7 @@ from bot.store import Store
 from knowledge.catalog import state
 from knowledge.errors import ChatError, SettingsError, UnconfirmedError
 from knowledge.explanation import explanation
+from knowledge.network import Network
 
 T = TypeVar("T")
 
@@ -55,9 +56,7 @@ class TeamsApi:
         self.me = me
         self._store = store
         self._http = http
-        self._sdk = Client(
-            ClientOptions(timeout=_TIMEOUT, token=partial(self.token, PUBLIC.bot_scope))
-        )
+        self._sdk = Client(ClientOptions(token=partial(self.token, PUBLIC.bot_scope)), _http=http)
         self._tokens: dict[str, tuple[float, str]] = {}
         self._connector: ApiClient | None = None
 
@@ -117,9 +116,6 @@ class TeamsApi:
             raise ChatError("The file is not on Microsoft's own hosts.")
         return await downloads.fetch(url, {}, max_bytes)
 
-    async def close(self) -> None:
-        await self._sdk.http.aclose()
-
 
 async def _patiently(what: str, request: Callable[[], Awaitable[T]], patience: float) -> T:
     while True:
@@ -142,18 +138,15 @@ async def _patiently(what: str, request: Callable[[], Awaitable[T]], patience: f
 
 @asynccontextmanager
 async def connect(me: Registration, store: Store) -> AsyncIterator[TeamsApi]:
-    async with httpx.AsyncClient(timeout=_TIMEOUT) as http:
+    async with Network().httpx_client(_TIMEOUT) as http:
         api = TeamsApi(me, store, http)
         try:
-            try:
-                await api.token(PUBLIC.bot_scope)
-            except TeamsRefusedError as error:
-                if error.status in (400, 401):
-                    raise SettingsError(
-                        "Microsoft refused TEAMS_APP_ID, TEAMS_APP_SECRET or TEAMS_TENANT_ID. "
-                        f"The secret is its value, not its id, and it expires.{error.said}"
-                    ) from None
-                raise
-            yield api
-        finally:
-            await api.close()
+            await api.token(PUBLIC.bot_scope)
+        except TeamsRefusedError as error:
+            if error.status in (400, 401):
+                raise SettingsError(
+                    "Microsoft refused TEAMS_APP_ID, TEAMS_APP_SECRET or TEAMS_TENANT_ID. "
+                    f"The secret is its value, not its id, and it expires.{error.said}"
+                ) from None
+            raise
+        yield api

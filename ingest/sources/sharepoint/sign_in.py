@@ -2,14 +2,13 @@
 
 import asyncio
 import re
-from functools import partial
 from typing import Any
 
 from ingest.sources.protocols import SourceContext
 from ingest.sources.sharepoint.settings import SharePointOptions
 from knowledge.errors import SourceError
 from knowledge.explanation import explanation
-from knowledge.models.http import proxy_for
+from knowledge.network import Network
 
 _PEM = "-----BEGIN [A-Z ]*{0}-----.+?-----END [A-Z ]*{0}-----"
 
@@ -18,7 +17,8 @@ class SignIn:
     """Microsoft's library keeps and renews the tokens. It blocks, so it runs in a thread."""
 
     def __init__(self, settings: SharePointOptions, context: SourceContext) -> None:
-        self._settings, self._environment = settings, context.environment
+        self._settings = settings
+        self._network = Network(context.environment, settings.ca_file)
         self._secret = None if settings.certificate_file else context.secret(settings.secret_env)
         self._app: Any = None
         self._lock = asyncio.Lock()
@@ -48,20 +48,16 @@ class SignIn:
 
     def _make_app(self) -> Any:
         import msal
-        import requests  # With an httpx client, msal garbles a certificate's assertion.
 
-        settings, session = self._settings, requests.Session()
-        proxy = proxy_for(settings.login_url, self._environment)
-        session.trust_env, session.proxies = False, {"https": proxy} if proxy else {}
-        session.verify = str(settings.ca_file) if settings.ca_file else True
-        session.request = partial(session.request, timeout=settings.timeout)  # type: ignore[method-assign]
+        settings = self._settings
         return msal.ConfidentialClientApplication(
             settings.client_id,
             self._secret or self._certificate(),
             authority=f"{settings.login_url.rstrip('/')}/{settings.tenant}",
             instance_discovery=False,  # Without these two, it may call hosts of its own choosing.
             azure_region=False,
-            http_client=session,
+            # With an httpx client, msal garbles a certificate's assertion.
+            http_client=self._network.requests_session(settings.timeout),
         )
 
     def _certificate(self) -> dict[str, str]:

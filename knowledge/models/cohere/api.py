@@ -1,7 +1,6 @@
 """Cohere's SDK for one model, with its failures explained."""
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,7 +10,7 @@ from cohere.core import ApiError, ParsingError
 
 from knowledge.errors import ModelError
 from knowledge.explanation import explanation
-from knowledge.models.http import certificates, proxy_for
+from knowledge.network import Network
 
 _URL = "https://api.cohere.com"
 _TIMEOUT = 30
@@ -42,10 +41,7 @@ class CohereModel:
         self.name = f"cohere:{model}"
         self._model = model
         self._key = key
-        transport = httpx.AsyncHTTPTransport(
-            verify=certificates(), proxy=proxy_for(url, os.environ)
-        )
-        self._http = httpx.AsyncClient(transport=transport)
+        self._http = Network().httpx_client(_TIMEOUT)
         # The SDK tries embed and rerank again after a failure that may pass, but never a stream.
         self._client = cohere.AsyncClientV2(
             key,

@@ -1,7 +1,6 @@
 """One model on an OpenAI-compatible server: its limit on calls, its warm-up and its errors."""
 
 import asyncio
-import os
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -15,8 +14,8 @@ import structlog
 from knowledge.errors import ModelError
 from knowledge.explanation import explanation
 from knowledge.models.choice import ServerOptions
-from knowledge.models.http import certificates, proxy_for
 from knowledge.models.openai import hosting
+from knowledge.network import Network
 
 log = structlog.get_logger()
 
@@ -55,12 +54,11 @@ class ServedModel(ABC):
         self._endpoint = endpoint
         # A proxy could read these prompts, and is often run by another company.
         is_direct = self._seems_inside and (is_private or address.scheme == "http")
-        proxy = None if is_direct else proxy_for(endpoint.url, os.environ)
-        self._http = httpx.AsyncClient(
+        network = Network.without_proxy() if is_direct else Network()
+        self._http = network.httpx_client(
+            httpx.Timeout(max(options.timeout or 0, _LOADING), connect=5),
             base_url=endpoint.url,
             headers={"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {},
-            timeout=httpx.Timeout(max(options.timeout or 0, _LOADING), connect=5),
-            transport=httpx.AsyncHTTPTransport(verify=certificates(), proxy=proxy),
         )
         usual = _PARALLEL_IF_SELF_HOSTED if self._seems_inside else _PARALLEL_OUTSIDE
         self._places = asyncio.Semaphore(options.parallel or usual)
