@@ -7,6 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -31,7 +32,7 @@ _FAILED_ATTEMPTS = 4
 _THROTTLED_ATTEMPTS = 12
 _LONGEST_WAIT = 3600  # Confluence Cloud's quotas reset on the hour.
 _EXPLANATION_BYTES = 2**16
-_WHOLE_RESPONSE = 10  # Times the timeout: a server may also trickle.
+WHOLE_RESPONSE = 10  # Times the timeout: a server may also trickle.
 
 
 def _web_address(url: str) -> str:
@@ -88,6 +89,56 @@ class PassingError(Exception):
         self.final, self.wait, self.throttled = final, wait, throttled
 
 
+def unreachable(url: str, failure: Exception, *, is_down: bool) -> Exception:
+    """What to raise when no answer came. A server that is down fails the whole source."""
+    if "CERTIFICATE_VERIFY_FAILED" in str(failure):
+        return SourceError(f"{_where(url)}'s certificate is not trusted. Set `ca_file`.")
+    problem = f"{_where(url)} could not be reached ({type(failure).__name__})."
+    final = SourceError(problem) if is_down else HttpError(problem, 504)
+    return PassingError(final, None, throttled=False)
+
+
+class Attempts:
+    """Makes a source's requests a few at a time, and again after each PassingError."""
+
+    def __init__(self, concurrency: int) -> None:
+        self._slots = asyncio.Semaphore(concurrency)
+        self._quiet_until = 0.0
+
+    async def make(self, attempt: Callable[[], Awaitable[R]]) -> R:
+        failures = 0
+
+        def again(error: BaseException) -> bool | float:
+            nonlocal failures
+            if not isinstance(error, PassingError) or (error.wait or 0) > _LONGEST_WAIT:
+                return False
+            failures += not error.throttled
+            return failures < _FAILED_ATTEMPTS and (True if error.wait is None else error.wait)
+
+        retrying = stamina.retry(
+            on=again,
+            attempts=_THROTTLED_ATTEMPTS,
+            timeout=None,
+            wait_initial=0.25,
+            wait_max=30,
+            wait_jitter=0.25,
+        )
+        try:
+            return await retrying(self._once)(attempt)
+        except PassingError as error:
+            raise error.final from None
+
+    async def _once(self, attempt: Callable[[], Awaitable[R]]) -> R:
+        async with self._slots:
+            await asyncio.sleep(self._quiet_until - time.monotonic())
+            try:
+                return await attempt()
+            except PassingError as error:
+                if error.wait and error.wait <= _LONGEST_WAIT:  # One 429 holds for all.
+                    self._quiet_until = max(self._quiet_until, time.monotonic() + error.wait)
+                raise
+
+
 class Client:
     """Makes a source's requests. It waits out rate limits, retries, and explains failures."""
 
@@ -107,8 +158,7 @@ class Client:
             )
         except ValueError:
             raise SourceError("The source's token is malformed.") from None
-        self._slots = asyncio.Semaphore(settings.concurrency)
-        self._quiet_until = 0.0
+        self._attempts = Attempts(settings.concurrency)
 
     async def json(self, url: str, params: Mapping[str, Any] | None = None, **options: Any) -> Any:
         return await (await self.request(url, params, **options)).json(url)
@@ -119,27 +169,7 @@ class Client:
         """A POST if it has a body. Raise HttpError for a status from 400 up."""
         # httpx would replace the address's own query, and with it a next link's cursor.
         address = httpx.URL(url).copy_merge_params(params) if params else httpx.URL(url)
-        failures = 0
-
-        def again(error: BaseException) -> bool | float:
-            nonlocal failures
-            if not isinstance(error, PassingError) or (error.wait or 0) > _LONGEST_WAIT:
-                return False
-            failures += not error.throttled
-            return failures < _FAILED_ATTEMPTS and (True if error.wait is None else error.wait)
-
-        retrying = stamina.retry(
-            on=again,
-            attempts=_THROTTLED_ATTEMPTS,
-            timeout=None,
-            wait_initial=0.25,
-            wait_max=30,
-            wait_jitter=0.25,
-        )
-        try:
-            return await retrying(self._once)(address, **options)
-        except PassingError as error:
-            raise error.final from None
+        return await self._attempts.make(partial(self._once, address, **options))
 
     async def each(self, work: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:
         """Do `work` on all the items, as many at once as there are connections."""
@@ -165,41 +195,27 @@ class Client:
         self, url: httpx.URL, *, follow_redirects: bool = True, **options: Any
     ) -> Response:
         method = "POST" if options.keys() & {"json", "data", "content"} else "GET"
-        async with self._slots:
-            await asyncio.sleep(self._quiet_until - time.monotonic())  # One 429 holds for all.
-            try:
-                async with (
-                    asyncio.timeout(self._settings.timeout * _WHOLE_RESPONSE),
-                    self._http.stream(
-                        method, url, follow_redirects=follow_redirects, **options
-                    ) as reply,
-                ):
-                    await self._check(reply, str(url))
-                    body = bytearray()
-                    async for part in reply.aiter_bytes():
-                        body += part
-                        files.check_size(len(body))
-            except MalformedProxyError as error:
-                raise SourceError(str(error)) from None
-            except (
-                httpx.TooManyRedirects,
-                httpx.DecodingError,
-                httpx.UnsupportedProtocol,
-            ) as error:
-                raise HttpError(
-                    f"{_where(str(url))} failed ({type(error).__name__}).", 502
-                ) from None
-            except (httpx.HTTPError, TimeoutError) as error:
-                if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                    raise SourceError(
-                        f"{url.host}'s certificate is not trusted. Set `ca_file`."
-                    ) from None
-                problem = f"{url.host} could not be reached ({type(error).__name__})."
-                is_down = isinstance(
-                    error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError
-                )
-                final = SourceError(problem) if is_down else HttpError(problem, 504)
-                raise PassingError(final, None, throttled=False) from None
+        try:
+            async with (
+                asyncio.timeout(self._settings.timeout * WHOLE_RESPONSE),
+                self._http.stream(
+                    method, url, follow_redirects=follow_redirects, **options
+                ) as reply,
+            ):
+                await self._check(reply, str(url))
+                body = bytearray()
+                async for part in reply.aiter_bytes():
+                    body += part
+                    files.check_size(len(body))
+        except MalformedProxyError as error:
+            raise SourceError(str(error)) from None
+        except (httpx.TooManyRedirects, httpx.DecodingError, httpx.UnsupportedProtocol) as error:
+            raise HttpError(f"{_where(str(url))} failed ({type(error).__name__}).", 502) from None
+        except (httpx.HTTPError, TimeoutError) as error:
+            is_down = isinstance(
+                error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError
+            )
+            raise unreachable(str(url), error, is_down=is_down) from None
         return Response(reply.status_code, reply.headers, bytes(body))
 
     async def _check(self, reply: httpx.Response, url: str) -> None:
@@ -220,8 +236,6 @@ class Client:
             or is_limited
             or (status in (403, 503) and wait is not None)
         ):
-            if wait and wait <= _LONGEST_WAIT:
-                self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
             limited = SourceError(f"{_where(url)} keeps limiting the rate of requests.{said}")
             raise PassingError(limited, wait, throttled=True)
         if code == "dailyLimitExceeded":

@@ -6,6 +6,7 @@ import time
 
 import pytest
 import time_machine
+from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -17,6 +18,7 @@ from ingest.sources.slack import mrkdwn
 from ingest.sources.slack.threads import Thread
 from ingest.sources.testing import PermissionsSuite, SourceSuite
 from ingest.sync import steps
+from knowledge.errors import SourceError
 from tests.company import ask, changes, eventually, stored
 from tests.fakes.chat import MemoryChat
 from tests.fakes.loopback import until
@@ -178,6 +180,23 @@ async def test_readers_are_the_channels_and_a_doubtful_channel_is_left_out(works
     assert (await slack.mirror(company_groups=["workspace"])).readers(threads[0]) == "ana bo cy"
     slack.scopes.remove("channels:history")
     assert "the scope channels:history" in (await slack.mirror()).unlisted[0].reason
+
+
+async def test_listing_outlasts_a_failure_and_a_rate_limit_but_not_a_refusal(workspace):
+    ts, _ = workspace.thread(workspace.help, ANA, VPN, (BO, "Open the portal."))
+    faults = workspace.faults["conversations.history"]
+    faults.extend([503, web.Response(status=429, headers={"Retry-After": "0"})])
+    assert ts in (await workspace.mirror()).listed
+    faults.append("token_revoked")
+    with pytest.raises(SourceError, match="Check SLACK_BOT_TOKEN"):
+        await workspace.mirror()
+
+
+@pytest.mark.parametrize("page", [{}, {"messages": [], "has_more": True}])
+async def test_listing_that_is_cut_short_is_not_taken_for_complete(workspace, page):
+    workspace.faults["conversations.history"].append(web.json_response({"ok": True, **page}))
+    with pytest.raises(SourceError, match="did not come to an end"):
+        await workspace.mirror()
 
 
 async def test_wiki_leads_and_a_reply_from_chat_says_so(workspace, app):

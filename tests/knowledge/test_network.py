@@ -99,7 +99,7 @@ async def test_slacks_socket_goes_round_the_proxy_for_an_exempt_range(slack, pro
     monkeypatch.setenv("NO_PROXY", RANGES)
     environment = Environment(slack.environment())
     async with listeners.connect(environment) as (api, _):
-        bolt = AsyncApp(client=api.client, request_verification_enabled=False)
+        bolt = AsyncApp(client=api.sdk, request_verification_enabled=False)
         socket = Socket(bolt, environment["SLACK_APP_TOKEN"])
         async with socket.kept_open():
             await eventually(socket.is_up)

@@ -4,7 +4,8 @@ import time
 from collections import defaultdict, deque
 from dataclasses import dataclass, replace
 
-from bot.platforms.slack.api import SlackApi, SlackRefusedError
+from bot.platforms.slack.api import SlackApi
+from ingest.slack import SlackRefusedError
 
 _READS_A_MINUTE = 3  # Of one public channel. Busier ones would use up the allowance of all.
 _KEPT_FOR = 600

@@ -4,10 +4,9 @@ import asyncio
 import logging
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any
 
-import aiohttp
 import structlog
 from fastapi import APIRouter, Request, Response
 from slack_bolt import BoltResponse
@@ -18,11 +17,10 @@ from slack_bolt.authorization import AuthorizeResult
 from bot.chat.messages import Incoming
 from bot.environment import Environment
 from bot.platforms.slack import events
-from bot.platforms.slack.api import TIMEOUT, Identity, SlackApi
+from bot.platforms.slack.api import Identity, SlackApi
 from bot.platforms.slack.platform import Slack
 from bot.platforms.slack.socket import Socket
 from knowledge.errors import FootnoteError, SettingsError
-from knowledge.network import Network
 
 log = structlog.get_logger()
 
@@ -49,8 +47,7 @@ def transport(environment: Environment) -> str | None:
 @asynccontextmanager
 async def connect(environment: Environment) -> AsyncIterator[tuple[SlackApi, Identity]]:
     """Open a client, and check the tokens. With a wrong one, the SDK would try for ever."""
-    async with await Network().aiohttp_session(aiohttp.ClientTimeout(TIMEOUT)) as session:
-        api = SlackApi(environment, session)
+    async with aclosing(SlackApi(environment)) as api:
         me = await api.identify()
         if transport(environment) == "socket":
             await api.check_app_token(environment["SLACK_APP_TOKEN"])
@@ -108,13 +105,13 @@ def _bolt(
             enterprise_id=me.enterprise_id,
             team_id=me.team_id,
             bot_user_id=me.user_id,
-            bot_token=api.client.token,
+            bot_token=api.sdk.token,
         )
 
     logger = logging.getLogger("slack_bolt")
     logger.setLevel(logging.ERROR)  # Its warnings quote whole payloads.
     bolt = AsyncApp(
-        client=api.client,
+        client=api.sdk,
         authorize=authorize,
         logger=logger,
         signing_secret=secret,

@@ -9,9 +9,10 @@ import structlog
 
 from bot.chat.platform import Room
 from bot.people import Person
-from bot.platforms.slack.api import Identity, SlackApi, SlackRefusedError
+from bot.platforms.slack.api import Identity, SlackApi
 from bot.platforms.slack.channels import Channels
 from bot.platforms.slack.profiles import BYSTANDER_SECONDS, Profiles
+from ingest.slack import SlackRefusedError
 from knowledge.errors import ChatError
 
 log = structlog.get_logger()

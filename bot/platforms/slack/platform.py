@@ -12,9 +12,10 @@ from bot.chat.platform import Place, Reply, Room, Said
 from bot.people import Person
 from bot.platforms.ids import SLACK
 from bot.platforms.slack import events, mrkdwn, render
-from bot.platforms.slack.api import Identity, SlackApi, SlackRefusedError
+from bot.platforms.slack.api import Identity, SlackApi
 from bot.platforms.slack.events import SlackData
 from bot.platforms.slack.people import SlackPeople
+from ingest.slack import SlackRefusedError
 from knowledge.errors import ChatError
 
 _POST_PATIENCE = 60

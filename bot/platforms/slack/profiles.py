@@ -8,7 +8,8 @@ from typing import Any
 
 import structlog
 
-from bot.platforms.slack.api import SlackApi, SlackRefusedError
+from bot.platforms.slack.api import SlackApi
+from ingest.slack import SlackRefusedError
 from knowledge.errors import ChatError
 
 log = structlog.get_logger()

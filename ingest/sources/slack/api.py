@@ -1,67 +1,84 @@
-"""Slack's Web API, at a pace that leaves most of its rate limits to the bot's replies."""
+"""Slack's client as a source uses it: paced, patient, and with a source's errors."""
 
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Any
 
-from ingest.sources.http import Client
+import aiohttp
+
+from ingest.slack import (
+    BAD_TOKEN,
+    SlackClient,
+    SlackFailedError,
+    SlackRefusedError,
+    SlackUnreachableError,
+)
+from ingest.sources.http import WHOLE_RESPONSE, Attempts, PassingError, unreachable
 from ingest.sources.pacing import wait_for_a_turn
 from ingest.sources.protocols import SourceContext
 from ingest.sources.slack.settings import SlackOptions
 from knowledge.errors import HttpError, SourceError
+from knowledge.network import Network
 
 # How each method's limit compares with that of Tier 3, which is 50 calls a minute.
 _LIMITS = {"users.list": 0.4, "conversations.members": 2, "auth.test": 2}
-_AS_STATUS = {
-    **dict.fromkeys(("invalid_auth", "not_authed", "account_inactive"), 401),
-    **dict.fromkeys(("token_revoked", "token_expired"), 401),
-    **dict.fromkeys(("channel_not_found", "not_in_channel", "missing_scope"), 403),
-    "channel_is_limited_access": 403,
-    "thread_not_found": 404,
-}
-_INVITE = "Check the id, and add the bot to the channel, with /invite."
+_NOT_INVITED = ("channel_not_found", "not_in_channel", "channel_is_limited_access")
+_AS_STATUS = {"missing_scope": 403, "thread_not_found": 404}
+_NO_CONNECTION = (
+    aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError | aiohttp.ClientHttpProxyError
+)
 
 
-class Api:
-    """Calls Slack with the bot's token. A refusal is an HttpError, though Slack answers 200."""
+class Api(SlackClient):
+    """Leaves most of Slack's rate limits to the bot's replies.
+
+    It only reads, so it may try a failed call again. A refusal is an HttpError, as from any wiki.
+    """
 
     def __init__(self, settings: SlackOptions, context: SourceContext) -> None:
-        self._settings, self._token = settings, context.secret(settings.token_env)
-        self.url = settings.location
+        token, url = context.secret(settings.token_env), settings.location
         if "url" not in settings.model_fields_set:
-            self.url = context.environment.get("SLACK_API_URL", self.url).rstrip("/")
-        self.http = Client(settings, context, {"Authorization": f"Bearer {self._token}"})
-
-    @property
-    def workspace(self) -> int:
+            url = context.environment.get("SLACK_API_URL", url)
+        seconds = settings.timeout
+        limits = aiohttp.ClientTimeout(seconds * WHOLE_RESPONSE, connect=seconds, sock_read=seconds)
+        super().__init__(token, url, Network(context.environment, settings.ca_file), limits)
+        self._settings = settings
+        self._attempts = Attempts(settings.concurrency)
+        self.workspace = hash((self.sdk.base_url, token))
         """Tells one workspace's limits and people from another's."""
-        return hash((self.url, self._token))
 
     async def call(self, method: str, **arguments: Any) -> Any:
         rate = self._settings.calls_per_minute * _LIMITS.get(method, 1)
         await wait_for_a_turn((self.workspace, method, rate), rate)
-        reply = await self.http.json(f"{self.url}/{method}", arguments)
-        if reply.get("ok"):
-            return reply
-        code = str(reply.get("error"))[:60]
-        status, advice = _AS_STATUS.get(code, 502), ""
-        if code == "missing_scope":
-            advice = f"Give the app the scope {reply.get('needed')}, and install it again."
-        elif status == 403:
-            advice = _INVITE
-        elif status == 401:
-            advice = f"Check {self._settings.token_env}."
-        raise HttpError(f"Slack refused {method} ({code}). {advice}".strip(), status)
+        return await self._attempts.make(partial(self._attempt, method, arguments))
 
     async def each(self, method: str, key: str, **arguments: Any) -> AsyncIterator[Any]:
-        """The items under `key`, from every page. A page may be short without being the last."""
-        place: dict[str, str] = {}
-        while True:
-            page = await self.call(method, limit=999, **place, **arguments)
-            for item in page[key]:
+        try:
+            async for item in super().each(method, key, limit=999, **arguments):
                 yield item
-            cursor = (page.get("response_metadata") or {}).get("next_cursor")
-            if cursor == place.get("cursor", "-") or (page.get("has_more") and not cursor):
-                raise SourceError(f"Slack's pages of {method} did not come to an end.")
-            if not cursor:
-                return
-            place = {"cursor": cursor}
+        except SlackRefusedError:
+            raise SourceError(f"Slack's pages of {method} did not come to an end.") from None
+
+    async def _attempt(self, method: str, arguments: dict[str, Any]) -> Any:
+        try:
+            return await self._call_once(method, arguments)
+        except SlackRefusedError as error:
+            raise self._as_source_error(error) from None
+        except SlackFailedError as error:
+            final = HttpError(str(error), error.status)
+            is_passing = error.status >= 500
+            raise (PassingError(final, None, throttled=False) if is_passing else final) from None
+        except SlackUnreachableError as error:
+            is_down = isinstance(error.failure, _NO_CONNECTION)
+            raise unreachable(self.sdk.base_url, error.failure, is_down=is_down) from None
+
+    def _as_source_error(self, error: SlackRefusedError) -> Exception:
+        if error.retry_after:
+            limited = SourceError("Slack keeps limiting the rate of requests.")
+            return PassingError(limited, error.retry_after, throttled=True)
+        if error.code in BAD_TOKEN:
+            return HttpError(f"{error} Check {self._settings.token_env}.", 401)
+        if error.code in _NOT_INVITED:
+            advice = "Check the id, and add the bot to the channel, with /invite."
+            return HttpError(f"{error} {advice}", 403)
+        return HttpError(str(error), _AS_STATUS.get(error.code, 502))

@@ -136,7 +136,7 @@ class SlackHistory:
                 yield Account(each.id, each.name, each.email, tuple(sorted(held[each.id])))
 
     async def aclose(self) -> None:
-        await self._api.http.aclose()
+        await self._api.aclose()
 
     @property
     def _oldest(self) -> float:

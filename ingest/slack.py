@@ -1,0 +1,126 @@
+"""The client of Slack's Web API, for the bot and for the source that reads Slack's history.
+
+Each failure says whether the call may still have taken effect. No such call is ever made again
+here, since it may have posted a message.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from knowledge.errors import ChatError, UnconfirmedError
+from knowledge.explanation import explanation
+from knowledge.network import Network
+
+BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
+_MAYBE_DONE = ("internal_error", "fatal_error", "request_timeout", "service_unavailable")
+
+
+class SlackRefusedError(ChatError):
+    """Slack refused a call, and `code` is its name for the reason."""
+
+    def __init__(self, method: str, code: str, said: str = "", retry_after: float = 0) -> None:
+        super().__init__(f"Slack refused {method}: {code}.{said}")
+        self.code = code
+        self.retry_after = retry_after
+
+
+class SlackFailedError(UnconfirmedError):
+    """Slack answered with the HTTP status `status`, but neither did the call nor refused it."""
+
+    def __init__(self, method: str, status: int, code: str | None) -> None:
+        super().__init__(f"Slack failed at {method}: {code or status}.")
+        self.status = status
+
+
+class SlackUnreachableError(UnconfirmedError):
+    """No answer came that could be read. `failure` is what the HTTP library raised."""
+
+    def __init__(self, method: str, failure: Exception) -> None:
+        super().__init__(f"Slack could not be reached for {method} ({type(failure).__name__}).")
+        self.failure = failure
+
+
+class SlackClient:
+    """Calls Slack with one token."""
+
+    max_pages: int | None = None
+    """A listing that has more is refused."""
+
+    def __init__(
+        self, token: str, url: str, network: Network, limits: aiohttp.ClientTimeout
+    ) -> None:
+        # With its retry handlers, the SDK would post again after a broken connection.
+        self.sdk = AsyncWebClient(token, url.rstrip("/") + "/", retry_handlers=[])
+        self._network, self._limits = network, limits
+        self._opening = asyncio.Lock()
+
+    async def call(self, method: str, *, patience: float = 2, **arguments: Any) -> Any:
+        """Call a method of the API. `patience` is how many seconds of rate limiting to sit out."""
+        while True:
+            try:
+                return await self._call_once(method, arguments)
+            except SlackRefusedError as error:
+                patience -= error.retry_after
+                if not error.retry_after or patience < 0:
+                    raise
+                await asyncio.sleep(error.retry_after)
+
+    async def each(self, method: str, key: str, **arguments: Any) -> AsyncIterator[Any]:
+        """The items under `key`, from every page. A page may be short without being the last."""
+        cursor, pages = None, 0
+        while True:
+            page = await self.call(method, cursor=cursor, **arguments)
+            for item in page.get(key) or ():
+                yield item
+            following, pages = (page.get("response_metadata") or {}).get("next_cursor"), pages + 1
+            if page.get(key) is not None and not following and not page.get("has_more"):
+                return
+            if not following or following == cursor or pages == self.max_pages:
+                raise SlackRefusedError(method, "incomplete_listing")
+            cursor = following
+
+    async def aclose(self) -> None:
+        if self.sdk.session:
+            await self.sdk.session.close()
+
+    async def _session(self) -> aiohttp.ClientSession:
+        async with self._opening:
+            if not self.sdk.session:
+                self.sdk.session = await self._network.aiohttp_session(self._limits)
+        return self.sdk.session
+
+    async def _call_once(self, method: str, arguments: dict[str, Any]) -> Any:
+        send = getattr(self.sdk, method.replace(".", "_"))
+        await self._session()
+        try:
+            return await send(**arguments)
+        except SlackApiError as error:
+            raise _failure(method, arguments, error.response) from None
+        # The SDK raises AttributeError for an answer in plain text, as a gateway may give.
+        except (aiohttp.ClientError, AttributeError, TimeoutError, ValueError) as error:
+            raise SlackUnreachableError(method, error) from None
+
+
+def _failure(method: str, sent: dict[str, Any], response: Any) -> ChatError:
+    """`response` is the SDK's, or aiohttp's if the SDK could not read its JSON."""
+    status = getattr(response, "status_code", None) or getattr(response, "status", 0)
+    if status == 429:
+        wait = str(response.headers.get("Retry-After", ""))
+        seconds = max(int(wait), 0.5) if wait.isdecimal() else 1
+        return SlackRefusedError(method, "ratelimited", retry_after=seconds)
+    data = getattr(response, "data", None)
+    reply = data if isinstance(data, dict) else {}
+    code = reply.get("error")
+    if status >= 500 or not code or code in _MAYBE_DONE:
+        return SlackFailedError(method, status, code)
+    if needed := reply.get("needed"):
+        said = f" Give the app the scope {needed}, and install it again."
+    else:
+        details = (reply.get("response_metadata") or {}).get("messages") or reply.get("errors")
+        said = explanation(details, sent=sent)
+    return SlackRefusedError(method, code, said)
