@@ -13,7 +13,6 @@ import structlog
 from fastapi import APIRouter
 
 from bot import wiring
-from bot.admin.background import tasks
 from bot.admin.commands import dashboard
 from bot.admin.health import Health, until_the_catalog_is_gone
 from bot.admin.reports.status import settings_notices
@@ -73,9 +72,7 @@ async def serve(
         gc.freeze()  # A full collection over all that was imported would stall the event loop.
         gc.set_threshold(20_000)
         health.is_warm = True
-        await asyncio.gather(
-            worker.run(platforms), tasks.run(services, wiring.corrector(app), platforms)
-        )
+        await asyncio.gather(worker.run(platforms), wiring.background(app, services, platforms))
 
     async with (
         replicas.presence(app.catalog, app.settings.data_dir, app.environment) as has_company,

@@ -1,8 +1,11 @@
 """Build the chat and admin services from an App. Commands that only ask or sync need none."""
 
+from collections.abc import Mapping
 from functools import partial
 
+from bot.admin.background import tasks
 from bot.admin.background.reloader import Reloader
+from bot.admin.background.teaching import Messenger
 from bot.admin.commands import dispatch
 from bot.admin.reports.gaps import GapReporter
 from bot.admin.reports.grouping import Grouper
@@ -13,6 +16,7 @@ from bot.chat.actions.dispatch import Actions
 from bot.chat.actions.handover import Handover
 from bot.chat.actions.review import Reviews
 from bot.chat.corrections import Corrector
+from bot.chat.platform import Platform
 from bot.chat.responder import Responder
 from bot.chat.teaching.desk import TeachingDesk
 from bot.chat.worker import Worker
@@ -42,13 +46,18 @@ def admin_services(app: App) -> AdminServices:
 def responder(app: App) -> Responder:
     reviews = _reviews(app)
     actions = Actions(app.store, app.answers, handover(app), reviews, app.settings.limits.queue)
-    teaching = TeachingDesk(app.answers, _keeper(app), _teachers(app))
     commands = partial(dispatch.from_chat, admin_services(app))
-    return Responder(app.answerer, app.people, reviews, actions, commands, teaching)
+    return Responder(app.answerer, app.people, reviews, actions, commands, [_teaching(app)])
 
 
 def handover(app: App) -> Handover:
-    return Handover(app.store, app.people, app.sources, app.settings.answer.help_contact)
+    contact, offer = app.settings.answer.help_contact, _teaching(app).offer_to_experts
+    return Handover(app.store, app.people, app.sources, contact, offer)
+
+
+async def background(app: App, services: AdminServices, platforms: Mapping[str, Platform]) -> None:
+    of_features: tasks.Repeated = {"teaching": (Messenger(services, platforms).send, 2)}
+    await tasks.run(services, corrector(app), platforms, of_features)
 
 
 def worker(app: App) -> Worker:
@@ -66,6 +75,10 @@ def reloader(app: App) -> Reloader:
 
 def _reviews(app: App) -> Reviews:
     return Reviews(app.store, app.answers, app.people)
+
+
+def _teaching(app: App) -> TeachingDesk:
+    return TeachingDesk(app.answers, _keeper(app), _teachers(app))
 
 
 def _keeper(app: App) -> Keeper:

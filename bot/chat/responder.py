@@ -1,9 +1,10 @@
 """Decide what one message calls for: nothing, a refusal, a command, a press or an answer."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from sqlalchemy import Connection
 
@@ -27,8 +28,7 @@ from bot.chat.messages import (
     Notice,
     is_overheard,
 )
-from bot.chat.platform import Place, Reply, Said
-from bot.chat.teaching.desk import TeachingDesk
+from bot.chat.platform import Place, Platform, Reply, Said
 from bot.people import People, Viewer
 from bot.store import controls, inbox, replies
 from bot.store.controls import Channel
@@ -50,6 +50,23 @@ _BUSY = "I'm too busy to answer just now. Please ask again in a few minutes."
 _APOLOGY = "Sorry, something went wrong and I couldn't answer. Please ask again."
 
 
+class Feature(Protocol):
+    """A feature's part in chat. Each method returns None for what is not its business."""
+
+    async def on_intent(
+        self, platform: Platform, message: ChatQuestion, asker: Viewer, meant: Intent
+    ) -> Reply | None:
+        """A message to the bot, before it is taken as a question."""
+
+    async def on_press(
+        self, platform: Platform, press: ButtonPress, presser: Viewer
+    ) -> Reply | None:
+        """A pressed button. The reply is for the presser alone."""
+
+    async def on_overheard(self, context: ReplyContext, message: ChatQuestion) -> Reply | None:
+        """A message in a thread that is not meant for the bot."""
+
+
 @dataclass(frozen=True)
 class _Conditions:
     """All that must be read before a reply, so that one transaction does it."""
@@ -68,7 +85,7 @@ class Responder:
     reviews: Reviews
     actions: Actions
     commands: Commands
-    teaching: TeachingDesk
+    features: Sequence[Feature]
     files: FileReader = field(default_factory=FileReader)
 
     async def respond(self, context: ReplyContext) -> None:
@@ -121,8 +138,11 @@ class Responder:
         return is_after_the_bot and await self.answerer.intent_of(message.text) not in _NO_REQUEST
 
     async def _overhear(self, context: ReplyContext, message: ChatQuestion) -> None:
-        is_in_a_thread = message.addressing in ("follow_up", "between_people")
-        await (self.teaching.offer(context, message) if is_in_a_thread else context.ignore())
+        if message.addressing in ("follow_up", "between_people"):
+            for feature in self.features:
+                if reply := await feature.on_overheard(context, message):
+                    return await context.say(reply)
+        await context.ignore()
 
     async def _to_words(
         self,
@@ -159,11 +179,13 @@ class Responder:
         self, context: ReplyContext, message: ChatQuestion, asker: Viewer, meant: Intent
     ) -> bool:
         """Reply to what needs no pages, and is not kept as a question. False for anything else."""
+        for feature in self.features:
+            if reply := await feature.on_intent(context.platform, message, asker, meant):
+                await context.say(reply)
+                return True
         match meant:
             case "person":
                 return await remarks.hand_over(context, asker, self.actions)
-            case "remember":
-                await context.say(await self.teaching.remember(context.platform, message, asker))
             case "chatter" if message.addressing == "follow_up":
                 await context.ignore()
             case "chatter":
@@ -223,8 +245,10 @@ class Responder:
         if now.gates.is_stopped:
             return Reply(str(StoppedError()))
         if isinstance(message, ButtonPress):
-            taught = await self.teaching.on_press(context.platform, message, asker)
-            return taught or await self.actions.handle(context.platform, message, asker)
+            for feature in self.features:
+                if reply := await feature.on_press(context.platform, message, asker):
+                    return reply
+            return await self.actions.handle(context.platform, message, asker)
         try:
             self.answerer.check_pace(now.asked_just_before)
         except TooFastError as error:

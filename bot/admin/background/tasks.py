@@ -8,7 +8,6 @@ from functools import partial
 import structlog
 
 from bot.admin.background import alerts, digests
-from bot.admin.background.teaching import Messenger
 from bot.admin.reports import gaps
 from bot.admin.services import AdminServices
 from bot.chat.corrections import Corrector
@@ -24,21 +23,27 @@ log = structlog.get_logger()
 
 _AFTER_FAILURE = 15
 
+Repeated = dict[str, tuple[Callable[[], Awaitable[None]], float]]
+"""Tasks by their names, each with the seconds between its runs."""
+
 
 async def run(
-    services: AdminServices, corrector: Corrector, platforms: Mapping[str, Platform]
+    services: AdminServices,
+    corrector: Corrector,
+    platforms: Mapping[str, Platform],
+    of_features: Repeated,
 ) -> None:
     """Repeat each task, for ever, while this replica is the one that leads."""
     store, base, people = services.store, services.base, services.people
     grouper, retention = services.gaps.grouper, services.settings.limits.retention
-    tasks: dict[str, tuple[Callable[[], Awaitable[None]], float]] = {  # With the seconds between.
+    tasks: Repeated = {
         "alerts": (partial(alerts.tell_admins, base.catalog, people, platforms), 1),
         "corrections": (partial(corrector.correct, platforms), 1),
         "healing": (partial(_heal_the_index, base, services.sources), 3),
         "grouping": (partial(grouper.group, batches=50), 20),
         "closing gaps": (partial(grouper.close_answered, gaps.SHOWN * 2), 900),
         "likely pages": (partial(grouper.find_likely_pages, gaps.SHOWN * 5), 20),
-        "teaching": (Messenger(services, platforms).send, 2),
+        **of_features,
         "digests": (partial(digests.send, store, people, services.gaps, platforms), 10),
         "expiry": (partial(_expire, store, retention), min(retention, 3600)),
     }

@@ -1,22 +1,19 @@
 """Bring in a person: an expert for a question, or the owner of a page that is wrong."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
 from bot.answer.wording import linked, literal
 from bot.chat import colleagues
 from bot.chat.actions.press import MAX_TYPED, NOT_YOURS, Press
 from bot.chat.platform import Button, Field, Place, Reply
-from bot.chat.teaching import forms
 from bot.people import People, Viewer
-from bot.store import Store, answers, controls, feedback, proposals
-from bot.store.proposals import Proposal
+from bot.store import Store, answers, controls, feedback
 from ingest.registry import SourceRegistry
-from knowledge import access
-from knowledge.access import EVERYONE
 from knowledge.catalog import documents, grants, verified
 from knowledge.catalog.documents import PageSummary
-from knowledge.document import VERIFIED, digest
+from knowledge.document import VERIFIED
 
 _MOST_EXPERTS = 5
 _PAGES_OFFERED = 4
@@ -31,6 +28,8 @@ class Handover:
     people: People
     sources: SourceRegistry
     help_contact: str
+    offer: Callable[[Press, list[Viewer]], Awaitable[Button]]
+    """Makes the button that experts get with a private question."""
 
     async def ask_a_person(self, press: Press) -> Reply | None:
         key, experts = press.stored.id, await self._experts(press)
@@ -65,7 +64,7 @@ class Handover:
         if not await self.store.read(feedback.has, key, "person"):
             question = _quoted(press.stored.question)
             text = f"would like your help with a question. Please write to them.\n\n{question}"
-            offer = forms.opener(await self._propose(press, experts), "Write a verified answer")
+            offer = await self.offer(press, experts)
             note = Reply(text, people=(press.presser.person,), buttons=(offer,))
             await colleagues.tell_each(press.platform, experts, note)
             await self.store.write(feedback.add, key, press.giver, "person")
@@ -101,15 +100,6 @@ class Handover:
             )
             await self.store.write(feedback.add, key, press.giver, kind)
         return Reply(f"Thanks. I've told {colleagues.listed(owners)}.", closes=True)
-
-    async def _propose(self, press: Press, experts: list[Viewer]) -> str:
-        """A proposal with the question alone, for those who know of it. Return its id."""
-        invited = colleagues.as_named(experts)
-        readers = access.rule([EVERYONE], [*invited, *colleagues.as_named([press.presser])])
-        key, message = digest("hand-over", press.stored.id), press.sent.message
-        made = Proposal(key, message.sender, message.channel, press.stored.question, "", readers)
-        await self.store.write(proposals.put, replace(made, invited=invited, state="sent"))
-        return key
 
     def _nobody(self, why: str) -> Reply:
         contact = self.help_contact.rstrip(".")

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 from bot.answer import links
 from bot.answer.log import AnswerLog
-from bot.chat import audience, intent
-from bot.chat.actions.press import NOT_YOURS
+from bot.answer.schemas import Intent
+from bot.chat import audience, colleagues, intent
+from bot.chat.actions.press import NOT_YOURS, Press
 from bot.chat.context import ReplyContext
 from bot.chat.messages import SHORTCUT, ButtonPress, ChatQuestion, Incoming
-from bot.chat.platform import Platform, Reply
+from bot.chat.platform import Button, Platform, Reply
 from bot.chat.teaching import forms
 from bot.chat.teaching.gathering import Gatherer
 from bot.chat.teaching.saving import Saving
@@ -17,6 +18,8 @@ from bot.store import announcements, feedback, proposals
 from bot.store.proposals import Proposal
 from bot.teaching.keeper import MAX_TEXT, Keeper
 from bot.teaching.teachers import Teachers
+from knowledge import access
+from knowledge.access import EVERYONE
 from knowledge.document import digest
 from knowledge.errors import UsageError
 
@@ -34,10 +37,14 @@ class TeachingDesk:
     keeper: Keeper
     teachers: Teachers
 
-    async def remember(self, platform: Platform, message: ChatQuestion, saver: Viewer) -> Reply:
+    async def on_intent(
+        self, platform: Platform, message: ChatQuestion, asker: Viewer, meant: Intent
+    ) -> Reply | None:
+        if meant != "remember":
+            return None
         try:
-            proposal = await self._gatherer(platform, saver).from_thread(message)
-            saving = self._saving(platform, message, saver)
+            proposal = await self._gatherer(platform, asker).from_thread(message)
+            saving = self._saving(platform, message, asker)
             return await saving.begin(proposal, is_seen_by_others=message.in_channel)
         except UsageError as error:
             return Reply(links.only_known(str(error), ()))
@@ -45,13 +52,12 @@ class TeachingDesk:
     async def on_press(
         self, platform: Platform, press: ButtonPress, presser: Viewer
     ) -> Reply | None:
-        """None if the button has nothing to do with teaching."""
         try:
             return await self._on_press(platform, press, presser)
         except UsageError as error:  # The form stays, with what they typed.
             return Reply(links.only_known(str(error), ()))
 
-    async def offer(self, context: ReplyContext, message: ChatQuestion) -> None:
+    async def on_overheard(self, context: ReplyContext, message: ChatQuestion) -> Reply | None:
         """If this is an expert's reply after "Ask a person", offer once to save it.
 
         Their further replies join the proposal in silence. Nothing else is kept.
@@ -60,10 +66,10 @@ class TeachingDesk:
         key = await store.read(feedback.handed_over_in, message)
         stored = await self.log.load(key) if key else None
         if not stored or stored.asker == message.sender or intent.is_pleasantry(message.text):
-            return await context.ignore()
+            return None
         expert = await audience.sender(people, platform, message)
         if not (await self.teachers.of(expert, message.sender, message.channel)).is_expert:
-            return await context.ignore()
+            return None
         gatherer = self._gatherer(platform, expert)
         text, key = await gatherer.in_own_words(message), digest("offer", stored.id)
         earlier = await store.read(proposals.load, key)
@@ -72,11 +78,20 @@ class TeachingDesk:
             if earlier.state == "open" and earlier.sender == message.sender:
                 longer = f"{earlier.text}\n\n{text}"[: MAX_TEXT + 1]
                 await store.write(proposals.put, replace(earlier, text=longer))
-            return await context.ignore()
+            return None
         readers = await gatherer.readers_of(message)
         made = Proposal(key, message.sender, message.channel, stored.question, text, readers)
         await store.write(proposals.put, replace(made, miss=stored.id))
-        await context.say(Reply(_OFFER, people=(expert.person,), buttons=(forms.opener(key),)))
+        return Reply(_OFFER, people=(expert.person,), buttons=(forms.opener(key),))
+
+    async def offer_to_experts(self, press: Press, experts: list[Viewer]) -> Button:
+        """For a private hand-over: a proposal with the question alone, for those who know of it."""
+        invited = colleagues.as_named(experts)
+        readers = access.rule([EVERYONE], [*invited, *colleagues.as_named([press.presser])])
+        key, message = digest("hand-over", press.stored.id), press.sent.message
+        made = Proposal(key, message.sender, message.channel, press.stored.question, "", readers)
+        await self.log.store.write(proposals.put, replace(made, invited=invited, state="sent"))
+        return forms.opener(key, "Write a verified answer")
 
     async def _on_press(
         self, platform: Platform, press: ButtonPress, presser: Viewer
