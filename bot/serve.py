@@ -29,7 +29,6 @@ from bot.store import replicas
 from bot.web import server
 from bot.web.api import api_routes
 from bot.web.metrics import Metrics
-from bot.web.pages import page_routes
 from bot.web.server import health_routes
 from bot.web.tasks import Tasks
 from bot.web.webhooks import webhook_routes
@@ -90,7 +89,7 @@ async def serve(
                 log.warning(_NO_CHAT)
             intake.push_async_callback((for_pages := Tasks()).close)
             private += [
-                page_routes(services, app.answers, wiring.handover(app), platforms, for_pages),
+                wiring.pages(app, services, platforms, for_pages),
                 api_routes(app.settings.api, app.environment, app.people, answerer, app.answers),
             ]
         for number in (signal.SIGINT, signal.SIGTERM):  # Until now, nothing needed finishing.

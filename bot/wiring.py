@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 from bot.admin.background import tasks
 from bot.admin.background.reloader import Reloader
@@ -22,6 +23,11 @@ from bot.chat.teaching.desk import TeachingDesk
 from bot.chat.worker import Worker
 from bot.teaching.keeper import Keeper
 from bot.teaching.teachers import Teachers
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
+
+    from bot.web.tasks import Tasks
 
 
 def admin_services(app: App) -> AdminServices:
@@ -53,6 +59,16 @@ def responder(app: App) -> Responder:
 def handover(app: App) -> Handover:
     contact, offer = app.settings.answer.help_contact, _teaching(app).offer_to_experts
     return Handover(app.store, app.people, app.sources, contact, offer)
+
+
+def pages(
+    app: App, services: AdminServices, platforms: Mapping[str, Platform], running: "Tasks"
+) -> "APIRouter":
+    # Imported late, so that a command in the shell does not wait for FastAPI to load.
+    from bot.web.pages import page_routes
+    from bot.web.pages.verified import views
+
+    return page_routes(services, app.answers, handover(app), platforms, running, [views(platforms)])
 
 
 async def background(app: App, services: AdminServices, platforms: Mapping[str, Platform]) -> None:

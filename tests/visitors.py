@@ -11,7 +11,6 @@ from bot import wiring
 from bot.store import sessions
 from bot.store.sessions import Holder
 from bot.web import server
-from bot.web.pages import page_routes
 from bot.web.tasks import Tasks
 
 
@@ -63,9 +62,8 @@ async def pages_of(app, chat):
         page = _parsed(await client.post("/sign-in", data={"token": secret, "next": "/"}), 200)
         return Visitor(client, page.css_first("[name=token]").attrs["value"])
 
-    services, handover = wiring.admin_services(app), wiring.handover(app)
     async with AsyncExitStack() as stack:
         stack.push_async_callback((tasks := Tasks()).close)
-        routes = page_routes(services, app.answers, handover, {chat.name: chat}, tasks)
+        routes = wiring.pages(app, wiring.admin_services(app), {chat.name: chat}, tasks)
         port = await stack.enter_async_context(server.serving("127.0.0.1", 0, routes))
         yield partial(sign_in, stack, port)

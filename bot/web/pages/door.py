@@ -33,6 +33,14 @@ _NO_ADMIN = "Only an admin can change that, and this sign-in has not the rights 
 
 
 @dataclass(frozen=True)
+class Views:
+    """Pages and forms by their paths. A page needs a session, and a form what it is filed under."""
+
+    pages: dict[str, View]
+    forms: dict[Needs, dict[str, View]]
+
+
+@dataclass(frozen=True)
 class Door:
     """Lets in whoever has a session. Their rights are worked out anew for every request."""
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from fastapi import Response
 from sqlalchemy import Connection
 
-from bot.admin.commands import retire as commands
 from bot.teaching import telling
 from bot.web.pages.paging import Page
 from bot.web.pages.sources import reading
@@ -13,11 +12,11 @@ from bot.web.pages.visit import NotFoundError, Visit
 from knowledge.catalog import documents, inventory, passages
 from knowledge.catalog.documents import PageSummary
 from knowledge.catalog.inventory import Entry
-from knowledge.document import VERIFIED, Hit, PageKey
+from knowledge.document import VERIFIED, Hit
 
 _PASSAGES = 100
 _ALL = 10**9
-_NO_SUCH_PAGE = "There is no such page, or you may not read it."
+NO_SUCH_PAGE = "There is no such page, or you may not read it."
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ async def show(visit: Visit) -> Response:
         meant = [(source, each) for each in _files_behind(given)]
         found = documents.summaries(db, meant, audience, names)
         if not (key := next((each for each in meant if each in found), None)):
-            raise NotFoundError(_NO_SUCH_PAGE)
+            raise NotFoundError(NO_SUCH_PAGE)
         summary = found[key]
         scope = visit.services.answerer.pipeline.search.scopes.read(db, audience, names)
         ids, retired = passages.ids_of(db, key, _ALL), scope.steering.retired
@@ -53,7 +52,7 @@ async def show(visit: Visit) -> Response:
         successor = next(iter(documents.summaries(db, new, audience, names).values()), None)
         hits = [readable[each] for each in part.items if each in readable]
         if not (entries := inventory.entries(db, key[0], [key[1]])):
-            raise NotFoundError(_NO_SUCH_PAGE)
+            raise NotFoundError(NO_SUCH_PAGE)
         return StoredPage(summary, entries[0], part, hits, key in retired, successor, marked in ids)
 
     return await visit.page(
@@ -70,21 +69,3 @@ def _files_behind(link: str) -> list[str]:
     """Pages that were written for a site generator link to the addresses that it makes."""
     page = link.removesuffix(".html")
     return [link, *(page + tail for tail in (".md", "/index.md", "/_index.md", "/README.md"))]
-
-
-async def retire(visit: Visit) -> Response:
-    context, instead = visit.as_admin, visit.typed("instead")
-    page, new = await _page(visit), await context.readable_page(instead) if instead else None
-    return await visit.back(await commands.retire_page(context, page, new))
-
-
-async def unretire(visit: Visit) -> Response:
-    return await visit.back(await commands.unretire_page(visit.as_admin, await _page(visit)))
-
-
-async def _page(visit: Visit) -> PageKey:
-    key, services = (visit.typed("source"), visit.form.get("id", "")), visit.services
-    audience = (visit.visitor.reader,)
-    if not await services.store.read(documents.summaries, [key], audience, services.sources.names):
-        raise NotFoundError(_NO_SUCH_PAGE)
-    return key
