@@ -18,16 +18,17 @@ import numpy as np
 
 from bench import copies, regression
 from bench.intents import DATA
-from bot import wiring
 from bot.answer.intents import examples
 from bot.answer.intents.classifier import Classifier
 from bot.answer.types import Question
 from bot.answer.verified import likeness, matching
 from bot.answer.write.judges import ENTAILMENT_MODEL
 from bot.app import App
+from bot.cli.admin import in_shell
 from bot.evaluate import cases, measures
 from bot.evaluate.cases import Case
-from bot.teaching.keeper import Change
+from bot.teaching.keeper import Change, Keeper
+from bot.teaching.teachers import teacher_of
 from knowledge.catalog import passages
 from knowledge.models.choice import full_name
 from knowledge.models.local import LocalEmbedder, LocalEntailment
@@ -69,9 +70,9 @@ async def score(folder: Path, rewordings: Path | None) -> None:
         saved = await _from_the_set(app, labelled, folder, rewordings) if rewordings else CASES
         others = [each for each in labelled if each.id not in {case.get("_id") for case in saved}]
         before = await _outcomes(app, others)
-        services = wiring.admin_services(app)
+        shell = in_shell(app)
         changes = [Change(each["question"], each["answer"], verified_by=BY) for each in saved]
-        await services.keeper.add(await services.teachers.in_shell("bench"), changes)
+        await Keeper.of(shell).add(await teacher_of(shell), changes)
         await app.warm_up()
         for kind in ("rewordings", "other_questions"):
             replies = [await _ask(app, case, text) for case in saved for text in case.get(kind, ())]

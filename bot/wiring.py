@@ -1,4 +1,7 @@
-"""Build the chat and admin services from an App. Commands that only ask or sync need none."""
+"""Build the chat, admin and web services from an App, and hand each the parts of the features.
+
+Commands that only ask or sync need none of them.
+"""
 
 from collections.abc import Mapping
 from functools import partial
@@ -6,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from bot.admin.background import tasks
 from bot.admin.background.reloader import Reloader
-from bot.admin.background.teaching import Messenger
 from bot.admin.commands import dispatch
 from bot.admin.reports.gaps import GapReporter
 from bot.admin.reports.grouping import Grouper
@@ -19,9 +21,11 @@ from bot.chat.actions.review import Reviews
 from bot.chat.corrections import Corrector
 from bot.chat.platform import Platform
 from bot.chat.responder import Responder
-from bot.chat.teaching.desk import TeachingDesk
 from bot.chat.worker import Worker
+from bot.commands import COMMANDS
+from bot.teaching.desk import TeachingDesk
 from bot.teaching.keeper import Keeper
+from bot.teaching.messenger import Messenger
 from bot.teaching.teachers import Teachers
 
 if TYPE_CHECKING:
@@ -36,23 +40,14 @@ def admin_services(app: App) -> AdminServices:
     )
     gaps = GapReporter(app.store, app.sources, Grouper(app.store, app.base, app.answerer))
     return AdminServices(
-        app.store,
-        app.base,
-        app.sources,
-        app.people,
-        status,
-        gaps,
-        app.answerer,
-        _keeper(app),
-        _teachers(app),
-        app.settings,
+        app.store, app.base, app.sources, app.people, status, gaps, app.answerer, app.settings
     )
 
 
 def responder(app: App) -> Responder:
     reviews = _reviews(app)
     actions = Actions(app.store, app.answers, handover(app), reviews, app.settings.limits.queue)
-    commands = partial(dispatch.from_chat, admin_services(app))
+    commands = partial(dispatch.from_chat, admin_services(app), COMMANDS)
     return Responder(app.answerer, app.people, reviews, actions, commands, [_teaching(app)])
 
 
@@ -65,8 +60,8 @@ def pages(
     app: App, services: AdminServices, platforms: Mapping[str, Platform], running: "Tasks"
 ) -> "APIRouter":
     # Imported late, so that a command in the shell does not wait for FastAPI to load.
+    from bot.teaching.pages import views
     from bot.web.pages import page_routes
-    from bot.web.pages.verified import views
 
     return page_routes(services, app.answers, handover(app), platforms, running, [views(platforms)])
 
@@ -94,12 +89,5 @@ def _reviews(app: App) -> Reviews:
 
 
 def _teaching(app: App) -> TeachingDesk:
-    return TeachingDesk(app.answers, _keeper(app), _teachers(app))
-
-
-def _keeper(app: App) -> Keeper:
-    return Keeper(app.store, app.sources, app.answerer)
-
-
-def _teachers(app: App) -> Teachers:
-    return Teachers(app.store, app.people)
+    keeper = Keeper(app.store, app.sources, app.answerer)
+    return TeachingDesk(app.answers, keeper, Teachers(app.store, app.people))

@@ -8,8 +8,6 @@ from bot.answer.service import Answerer
 from bot.people import People
 from bot.settings import Settings
 from bot.store import Store
-from bot.teaching.keeper import Keeper
-from bot.teaching.teachers import Teachers
 from ingest.registry import SourceRegistry
 from knowledge.base import KnowledgeBase
 
@@ -25,7 +23,5 @@ class AdminServices:
     status: StatusReporter
     gaps: GapReporter
     answerer: Answerer
-    keeper: Keeper
-    teachers: Teachers
     settings: Settings
     """As at the start. Ask `sources` and `people` for whatever a reload can change."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
+from bot.admin import readers
 from bot.answer.wording import counted, literal
-from bot.teaching import telling
 from knowledge.access import Reader
 from knowledge.catalog import Catalog, confirmations
 from knowledge.catalog.confirmations import Waiting
@@ -59,5 +59,5 @@ async def show(
 def described(page: Waiting) -> str:
     return (
         f"{literal(page.path, 500)} is withheld, because of {why([page])}. "
-        f"If it is confirmed, it is for {telling.readers(page.rule)}."
+        f"If it is confirmed, it is for {readers.described(page.rule)}."
     )

@@ -10,9 +10,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from bot.admin.commands.table import COMMANDS
 from bot.cli import admin, ask, backup, evaluate, operate, setup
 from bot.cli.runner import ConfigOption
+from bot.commands import COMMANDS
 from knowledge.errors import FootnoteError, UsageError
 
 

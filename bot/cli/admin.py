@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.admin.commands.table import COMMANDS
 from bot.cli.ask import AsOption
 from bot.cli.runner import ConfigOption, JsonOption, admin_services, printable, run, warn
+from bot.commands import COMMANDS
 from knowledge.errors import UsageError
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ def in_shell(app: "App", *words: str) -> "CommandContext":
         argument=" ".join(words),
         actor=actor(),
         shell_words=words,
+        commands=COMMANDS,
     )
 
 
@@ -64,7 +65,7 @@ def gaps(words: Words = None, as_json: JsonOption = False, config: ConfigOption 
         return as_in_chat("gaps")(words, config)
 
     async def work(app: "App") -> None:
-        from bot.admin.commands.gaps import listing
+        from bot.teaching.commands.gaps import listing
 
         print(json.dumps(asdict(await listing(in_shell(app, *words or ())))))
 
@@ -78,10 +79,12 @@ def answers(words: Words = None, as_json: JsonOption = False, config: ConfigOpti
         raise UsageError("--json goes with `answers list` alone.")
 
     async def work(app: "App") -> None:
+        from bot.teaching.keeper import Keeper
+        from bot.teaching.teachers import teacher_of
         from bot.teaching.telling import as_json
 
         context = in_shell(app)
-        found = await context.keeper.readable(await context.teacher())
+        found = await Keeper.of(context).readable(await teacher_of(context))
         print(json.dumps({"answers": list(map(as_json, found))}))
 
     run(work, config)

@@ -1,1 +1,5 @@
-"""Keeping verified answers: who may, for which readers, and to and from files."""
+"""Teaching the bot: verified answers, work on gaps, the glossary and retired pages.
+
+`keeper.py` writes the verified answers. The ways in are `desk.py` for chat, `commands/`,
+`pages.py` for the web, and `messenger.py` in the background.
+"""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
+from bot.admin.services import AdminServices
 from bot.answer.service import Answerer
 from bot.answer.types import Question
 from bot.answer.wording import literal
@@ -87,6 +88,10 @@ class Keeper:
     store: Store
     sources: SourceRegistry
     answerer: Answerer
+
+    @classmethod
+    def of(cls, services: AdminServices) -> "Keeper":
+        return cls(services.store, services.sources, services.answerer)
 
     async def readable(self, teacher: Teacher, key: str | None = None) -> list[VerifiedAnswer]:
         """All that the teacher may read, or the one with this id.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bot.admin.commands.context import CommandContext
 from bot.people import People, Viewer
 from bot.store import Store, controls
 from knowledge import access
@@ -44,10 +45,6 @@ class Teachers:
     store: Store
     people: People
 
-    async def in_shell(self, actor: str) -> Teacher:
-        subjects = tuple(each.name for each in await self.store.read(controls.subjects))
-        return Teacher(actor, is_admin=True, is_expert=True, subjects=subjects)
-
     async def of(self, someone: Viewer, sender: str, channel: str) -> Teacher:
         """A channel's experts count for what is said in that channel."""
         is_admin = self.people.is_admin(someone)
@@ -66,3 +63,17 @@ class Teachers:
         own = await self.store.read(controls.channel, channel)
         of_sources = [name for names in self.people.sources.experts.values() for name in names]
         return [own.experts, of_sources, sorted(self.people.admins)]
+
+
+async def teacher_of(context: CommandContext) -> Teacher:
+    """Whoever gave a command, or sent a web page's form."""
+    viewer, message = context.viewer, context.message
+    if viewer and message:
+        teachers = Teachers(context.store, context.people)
+        return await teachers.of(viewer, message.sender, message.channel)
+    # In the shell and on a web page, only an admin comes this far.
+    subjects = tuple(each.name for each in await context.store.read(controls.subjects))
+    email = (viewer.email if viewer else None) or ""
+    return Teacher(
+        context.actor, email, context.reader, is_admin=True, is_expert=True, subjects=subjects
+    )

@@ -1,13 +1,12 @@
 """A verified answer in words, for whoever keeps it."""
 
+from bot.admin import readers
 from bot.answer.verified.choice import standing
-from bot.answer.wording import counted, date, literal
+from bot.answer.wording import date, literal
 from bot.teaching.keeper import Saved
 from knowledge import access
-from knowledge.access import COLLEAGUE, EVERYONE, Rule
+from knowledge.access import COLLEAGUE
 from knowledge.catalog.verified import VerifiedAnswer
-
-_NAMED = 5
 
 
 def saved(result: Saved) -> str:
@@ -28,18 +27,11 @@ def saved(result: Saved) -> str:
     return said
 
 
-def readers(rule: Rule) -> str:
-    """Who passes a rule."""
-    layers = sorted(map(sorted, rule))
-    narrower = [each for each in layers if EVERYONE not in each and "anyone" not in each]
-    return " and also ".join(map(_any_of, narrower or layers[-1:])) or "nobody"
-
-
 def readers_of(answer: VerifiedAnswer) -> str:
     restricted = [each for each in answer.pages if not access.allows(each.rule, (COLLEAGUE,))]
     if answer.is_hidden:
         return "Nobody sees it until it is confirmed, since a page of it was deleted or retired."
-    said = f"It is for {readers(answer.rule)}"
+    said = f"It is for {readers.described(answer.rule)}"
     if answer.is_narrowed:
         return f"{said}, because it quotes or draws on a restricted page."
     return f"{said}, although it draws on a restricted page." if restricted else f"{said}."
@@ -73,9 +65,3 @@ def as_json(answer: VerifiedAnswer) -> dict[str, object]:
         "readers": sorted(map(sorted, answer.rule)),
         "pages": [":".join(each.page) for each in answer.pages],
     }
-
-
-def _any_of(principals: list[str]) -> str:
-    if len(principals) > _NAMED:
-        return counted(len(principals), "named reader")
-    return " or ".join(literal(each.removeprefix("user:")) for each in principals)

@@ -9,7 +9,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from bot.answer import reasons, wording
@@ -84,7 +84,8 @@ def _moment(seconds: float) -> str:
 @cache
 def _templates() -> Environment:
     templates = Environment(
-        loader=PackageLoader("bot.web"),
+        # A feature names a template of its own by its path under `bot/`.
+        loader=ChoiceLoader([PackageLoader("bot.web"), PackageLoader("bot", ".")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from bot.admin.commands.table import COMMANDS
+from bot.commands import COMMANDS
 from tests.company import ask
 from tests.fakes.loopback import until
 from tests.fakes.slack import BOT, buttons, shown

@@ -3,9 +3,9 @@
 import csv
 import re
 
-from bot.admin.commands.table import COMMANDS
 from bot.admin.reports import traces
 from bot.answer.intents import examples
+from bot.commands import COMMANDS
 from bot.store import erasure
 from knowledge.text.differences import between
 from tests.company import ROOT, ask, changes

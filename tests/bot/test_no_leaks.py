@@ -41,7 +41,8 @@ from bot.cli.admin import in_shell
 from bot.platforms.slack import history
 from bot.store import replicas, traces
 from bot.store.restore import restore
-from bot.teaching.keeper import Change
+from bot.teaching.keeper import Change, Keeper
+from bot.teaching.teachers import teacher_of
 from ingest.sync.reindex import refill
 from ingest.sync.run import sweep
 from knowledge.catalog import cited_pages, copying, documents, rules
@@ -283,15 +284,15 @@ class Workplace(RuleBasedStateMachine):
         """A new file is quoted before its first sync."""
         if is_new:
             self.add_file(pick)
-        file, services = self.file(-1 if is_new else pick), wiring.admin_services(self.app)
+        file, shell = self.file(-1 if is_new else pick), in_shell(self.app)
         titles = " ".join(str(each[2:3]) for each in self.runner.run(self._stored_pages()))
         is_known = not self.may_be_withheld if is_new else file.id in pages_in(titles)
         if self.world.is_left_out(file) or not is_known:
             return  # Footnote cannot know the words of a page that it does not hold.
         change = Change(f"saved {int(file.id):04}k", file.lasting_words, verified_by="a@b.c")
-        teacher = self.runner.run(services.teachers.in_shell("the test"))
+        teacher = self.runner.run(teacher_of(shell))
         with suppress(UsageError):
-            self.runner.run(services.keeper.add(teacher, [change]))
+            self.runner.run(Keeper.of(shell).add(teacher, [change]))
 
     @rule(folder=picks, group=st.sampled_from([*GROUPS, None]))
     def restrict_folder(self, folder, group):
@@ -330,7 +331,7 @@ class Workplace(RuleBasedStateMachine):
         self.runner.run(self._save_an_answer(pick))
 
     async def _save_an_answer(self, pick):
-        pages, services = await self._stored_pages(), wiring.admin_services(self.app)
+        pages, shell = await self._stored_pages(), in_shell(self.app)
         for source, key, title, _ in [each for each in [pages[pick % len(pages)]] if each[2:]]:
             [number] = pages_in(title)
             question, text = f"saved {int(number):04}k", f"It says w{number}v0x."
@@ -338,7 +339,7 @@ class Workplace(RuleBasedStateMachine):
                 question, text, verified_by="a@b.c", origins=[(source, key)], proposed=text
             )
             with suppress(UsageError):  # Its earlier page is gone, and had no readers.
-                await services.keeper.add(await services.teachers.in_shell("the test"), [change])
+                await Keeper.of(shell).add(await teacher_of(shell), [change])
 
     @invariant()
     def nothing_leaks(self):

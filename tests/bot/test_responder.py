@@ -5,10 +5,10 @@ import threading
 
 import pytest
 
-from bot.admin.commands.table import COMMANDS
 from bot.answer.pipeline import Pipeline
 from bot.chat.messages import Notice
 from bot.chat.platform import Room
+from bot.commands import COMMANDS
 from bot.store import controls
 from knowledge.errors import StoppedError
 from tests.company import eventually
@@ -133,4 +133,6 @@ async def test_deleted_question_takes_its_reply_with_it(chat, company):
 
 
 def test_every_command_in_the_table_has_its_handler():
-    assert all(callable(spec.load()) for spec in COMMANDS.values())
+    for spec in COMMANDS.values():
+        assert callable(spec.load(spec.handler))
+        assert spec.open_to != "experts" or callable(spec.load(spec.expert_check))

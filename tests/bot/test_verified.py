@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from bot import wiring
 from bot.answer.types import Question
+from bot.cli.admin import in_shell
 from bot.store import erasure
 from bot.teaching import files
-from bot.teaching.keeper import Change
+from bot.teaching.keeper import Change, Keeper
+from bot.teaching.teachers import teacher_of
 from ingest.sync.reindex import reindex
 from knowledge.errors import UsageError
 from tests.company import ask, changes
@@ -68,9 +69,9 @@ async def test_it_leads_over_a_page_and_leaves_the_pages_other_questions_alone(c
 
 async def test_chat_model_settles_a_doubtful_case(cohere, app, monkeypatch):
     monkeypatch.setattr("bot.answer.verified.likeness.chance", lambda *_: 0.5)
-    services = wiring.admin_services(app)
+    shell = in_shell(app)
     change = Change(DOG, FRIDAYS, verified_by="eli@example.com")
-    await services.keeper.add(await services.teachers.in_shell("test"), [change])
+    await Keeper.of(shell).add(await teacher_of(shell), [change])
     for verdict, is_given in (("No.", False), ("YES", True)):
         cohere.plain_replies.append(verdict)
         assert bool((await ask(app, "bring a dog to the office party")).verified) is is_given
@@ -83,9 +84,9 @@ async def test_answer_that_quotes_a_source_which_stays_inside_reaches_no_outside
     company.add_settings('[models]\nreranker = "none"')
     async with company.open() as app:
         await changes(app)
-        services = wiring.admin_services(app)
+        shell = in_shell(app)
         change = Change(SWAP, LAPTOPS, verified_by="eli@example.com")
-        await services.keeper.add(await services.teachers.in_shell("test"), [change])
+        await Keeper.of(shell).add(await teacher_of(shell), [change])
         assert (await ask(app, "when can I swap my computer then?")).verified
         assert "bring their own" not in str(cohere.requests)
         assert not (await app.ask(Question(SWAP, sources=()))).verified  # As for an agent.
@@ -138,9 +139,9 @@ async def test_only_an_admin_opens_it_beyond_its_page_and_that_is_audited(chat, 
     await add(chat, EARN, PAY)
     assert "Only an admin" in await add(chat, DOG, FRIDAYS, "--readers anyone", who="eli")
     assert "Only an admin" in await add(chat, DOG, FRIDAYS, "--by ana@example.com", who="eli")
-    services = wiring.admin_services(chat.app)
-    expert = replace(await services.teachers.in_shell("test"), is_admin=False)
-    await services.keeper.edit(
+    shell = in_shell(chat.app)
+    expert = replace(await teacher_of(shell), is_admin=False)
+    await Keeper.of(shell).edit(
         expert, "1", Change(readers=files.readers_in("everyone"), overrides_pages=True)
     )
     assert not await given(chat, EARN)

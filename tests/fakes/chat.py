@@ -7,12 +7,12 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, replace
 
 from bot import wiring
-from bot.admin.background.teaching import Messenger
 from bot.chat.context import ReplyContext
 from bot.chat.messages import ButtonPress, ChatQuestion, Command, Deletion
 from bot.chat.platform import Place, Reply, Room, Said
 from bot.people import Person
 from bot.store import queue
+from bot.teaching.messenger import Messenger
 from knowledge.errors import UnconfirmedError
 
 

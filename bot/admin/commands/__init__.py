@@ -1,1 +1,1 @@
-"""The admin commands, for chat and for the shell. `table.py` lists them all."""
+"""The admin commands, for chat and for the shell. `table.py` lists them."""

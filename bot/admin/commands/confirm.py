@@ -4,11 +4,10 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection
 
-from bot.admin import withheld
+from bot.admin import readers, withheld
 from bot.admin.commands.context import CommandContext
 from bot.answer.wording import counted
 from bot.store import audit
-from bot.teaching import telling
 from ingest.sync.repair import repair_if_free
 from ingest.sync.run import sync
 from knowledge.catalog import confirmations, rules, sources
@@ -57,8 +56,8 @@ async def confirm_pages(context: CommandContext, source: str, stamps: Collection
         return "Nothing is confirmed, because the list has changed since it was shown."
     await repair_if_free(context.base, source)
     said = f"{source}: {counted(len(pages), 'page')} can now be read"
-    readers = {each.rule for each in pages}
-    said += f", by {telling.readers(*readers)}." if len(readers) == 1 else ", as was shown."
+    ruled = {each.rule for each in pages}
+    said += f", by {readers.described(*ruled)}." if len(ruled) == 1 else ", as was shown."
     if all(each.is_stored for each in pages):
         return said
     if context.reader is not None:

@@ -1,8 +1,8 @@
 """One use of a command, from chat, the shell or a web page."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from bot.admin.commands import arguments
 from bot.admin.commands.arguments import Arguments
+from bot.admin.commands.table import CommandSpec
 from bot.admin.pages import PageNames
 from bot.admin.services import AdminServices
 from bot.answer.wording import literal
@@ -19,7 +20,6 @@ from bot.chat.platform import Platform
 from bot.people import Viewer
 from bot.platforms import ids
 from bot.store import audit
-from bot.teaching.teachers import Teacher
 from ingest.formats import files
 from knowledge.access import Audience, Reader, Rule
 from knowledge.catalog import documents
@@ -45,6 +45,8 @@ class CommandContext(AdminServices):
     """The argument as the shell has cut it up."""
     own: str = ""
     """On a web page, the admin's id as an asker. Their own private questions count as gaps."""
+    commands: Mapping[str, CommandSpec] = field(default_factory=dict)
+    """All that there are. Empty on a web page, which runs none by its name."""
 
     @property
     def verb(self) -> str:
@@ -55,13 +57,6 @@ class CommandContext(AdminServices):
         """What follows the verb."""
         words = arguments.split(self.argument) if self.shell_words is None else self.shell_words
         return Arguments.of(words[1:], options)
-
-    async def teacher(self) -> Teacher:
-        if not (self.viewer and self.message):  # On a web page, only an admin comes this far.
-            admin = await self.teachers.in_shell(self.actor)
-            email = self.viewer.email if self.viewer else None
-            return replace(admin, reader=self.reader, email=email or "")
-        return await self.teachers.of(self.viewer, self.message.sender, self.message.channel)
 
     async def table(self, *options: str) -> tuple[bytes, dict[str, str]]:
         """For `import`, a CSV file and the options. From chat it is pasted, and no file is read."""

@@ -1,12 +1,13 @@
 """Find the command that follows /footnote, check who sent it, and run it."""
 
 import difflib
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from rapidfuzz.distance import OSA
 
 from bot.admin.commands.context import CommandContext
-from bot.admin.commands.table import COMMANDS
+from bot.admin.commands.table import CommandSpec
 from bot.admin.reports import gaps
 from bot.admin.services import AdminServices
 from bot.answer import links
@@ -26,16 +27,21 @@ _TO_ASK = "To ask a question, start it with `/footnote ask`."
 
 async def run(name: str, context: CommandContext) -> Reply:
     """Run a command. The caller has made sure that its sender may."""
-    if context.argument and not COMMANDS[name].arguments:
+    spec = context.commands[name]
+    if context.argument and not spec.arguments:
         raise UsageError(
             f"Nothing may follow `{name}`. {_TO_ASK if context.platform else ''}".strip()
         )
-    result = await COMMANDS[name].load()(context)
+    result = await spec.load(spec.handler)(context)
     return result if isinstance(result, Reply) else Reply(result)
 
 
 async def from_chat(
-    services: AdminServices, replying: ReplyContext, message: Command, caller: Viewer
+    services: AdminServices,
+    commands: Mapping[str, CommandSpec],
+    replying: ReplyContext,
+    message: Command,
+    caller: Viewer,
 ) -> Reply | str:
     """Run what someone typed after `/footnote`. If that is a question, return the question."""
     first, argument = [*message.text.split(maxsplit=1), "", ""][:2]
@@ -48,6 +54,7 @@ async def from_chat(
         platform=replying.platform,
         message=message,
         viewer=caller,
+        commands=commands,
     )
     if name == "ask":
         return argument
@@ -58,11 +65,12 @@ async def from_chat(
     if (name, argument) == ("prompts", ""):
         return await _prompts(context, caller)
     # "Show me how to book leave" and "show gaps" name no page.
-    is_no_page = argument.lower().startswith(("me ", "us ")) or argument.lower() in COMMANDS
-    if name not in COMMANDS or (name == "show" and is_no_page):
+    is_no_page = argument.lower().startswith(("me ", "us ")) or argument.lower() in commands
+    if name not in commands or (name == "show" and is_no_page):
         return await _near_miss(context, message.text, is_admin) or message.text
-    if not await _may_use(context, name, is_admin):
-        who = "admins and experts" if COMMANDS[name].open_to == "experts" else "admins"
+    spec = commands[name]
+    if not await _may_use(context, spec, is_admin):
+        who = "admins and experts" if spec.open_to == "experts" else "admins"
         return Reply(f"Only Footnote's {who} can use `/footnote {name}`. {_TO_ASK}")
     if replying.job.result:  # Only its reply has failed.
         return Reply(replying.job.result)
@@ -70,38 +78,38 @@ async def from_chat(
         reply = await run(name, context)
     except (NothingIndexedError, UsageError) as error:
         return Reply(links.only_known(str(error), ()))
-    has_changed = not COMMANDS[name].only_reads or (COMMANDS[name].forms and argument)
+    has_changed = not spec.only_reads or (spec.forms and argument)
     if has_changed and not reply.buttons:
         await context.store.write(inbox.note_result, replying.job, reply.text)
     return reply
 
 
-async def _may_use(context: CommandContext, name: str, is_admin: bool) -> bool:
-    open_to = COMMANDS[name].open_to
-    if is_admin or open_to == "everyone":
+async def _may_use(context: CommandContext, spec: CommandSpec, is_admin: bool) -> bool:
+    if is_admin or spec.open_to == "everyone":
         return True
-    return open_to == "experts" and (await context.teacher()).is_expert
+    return spec.open_to == "experts" and await spec.load(spec.expert_check)(context)
 
 
 async def _near_miss(context: CommandContext, text: str, is_admin: bool) -> Reply | None:
     """Name the command that was meant, if the text is nearer to one than to a question."""
     first, *rest = text.lower().split()
+    commands = context.commands
     # "List sources" names a command, and "order status" does not.
     names_one = (
-        len(rest) == 1 and rest[0] in COMMANDS and keywords.stem(first) in examples.frame("command")
+        len(rest) == 1 and rest[0] in commands and keywords.stem(first) in examples.frame("command")
     )
-    name = rest[0] if names_one else _misspelt(first, rest, is_admin)
+    name = rest[0] if names_one else _misspelt(first, rest, commands, is_admin)
     if not (name := name or await context.answerer.command_like(text)):
         return None
-    summary = f" {COMMANDS[name].summary}" if name in COMMANDS else ""
+    summary = f" {commands[name].summary}" if name in commands else ""
     return Reply(f"{meant_command(name)}{summary} {_TO_ASK}")
 
 
-def _misspelt(first: str, rest: list[str], is_admin: bool) -> str:
+def _misspelt(first: str, rest: list[str], names: Collection[str], is_admin: bool) -> str:
     """The command that a first word is a slip for. Empty if there is none."""
-    near = difflib.get_close_matches(first, ["ask", "help", *COMMANDS], cutoff=0.65)
+    near = difflib.get_close_matches(first, ["ask", "help", *names], cutoff=0.65)
     near.sort(key=lambda each: sorted(each) != sorted(first))  # Two letters changed places.
-    if not near or first in COMMANDS:
+    if not near or first in names:
         return ""
     is_slip = is_admin and len(first) > 3 and OSA.distance(first, near[0]) == 1
     return near[0] if len(rest) < 2 or sorted(first) == sorted(near[0]) or is_slip else ""
@@ -137,8 +145,8 @@ def _introduction(context: CommandContext) -> str:
 async def _help(context: CommandContext, is_admin: bool) -> str:
     lines = [
         f"- `{f'/footnote {name} {spec.arguments}'.strip()}`: {spec.summary}"
-        for name, spec in COMMANDS.items()
-        if await _may_use(context, name, is_admin)
+        for name, spec in context.commands.items()
+        if await _may_use(context, spec, is_admin)
     ]
     return "\n".join([_introduction(context), "", *lines]).strip()
 

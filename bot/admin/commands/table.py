@@ -1,4 +1,4 @@
-"""The one table of admin commands. Chat, the shell and `help` all read it.
+"""The admin commands that belong to no feature. `bot/commands.py` joins them with the rest.
 
 A handler is named and not imported, so that `footnote --help` need not load the whole bot.
 """
@@ -14,7 +14,7 @@ class CommandSpec:
     """One admin command: what runs it, what it takes, and what `help` says of it."""
 
     handler: str
-    """As "module:function" in this package. It takes a CommandContext, and returns Markdown.
+    """As "module:function" in `package`. It takes a CommandContext, and returns Markdown.
 
     For chat, it may return a Reply that holds a form.
     """
@@ -25,18 +25,19 @@ class CommandSpec:
     open_to: Literal["admins", "experts", "everyone"] = "admins"
     forms: tuple[str, ...] = ()
     """For a command that does several things, each way to write it."""
+    expert_check: str = ""
+    """If it is open to experts: what tells whether the sender is one, named as `handler` is."""
+    package: str = "bot.admin.commands"
 
     def how(self, name: str) -> str:
         return "\n".join(["Write one of these:", *(f"- `{name} {each}`" for each in self.forms)])
 
-    def load(self) -> Callable[..., Awaitable[Any]]:
-        handler: Callable[..., Awaitable[Any]] = pkgutil.resolve_name(
-            f"{__package__}.{self.handler}"
-        )
-        return handler
+    def load(self, function: str) -> Callable[..., Awaitable[Any]]:
+        found: Callable[..., Awaitable[Any]] = pkgutil.resolve_name(f"{self.package}.{function}")
+        return found
 
 
-COMMANDS = {
+FOR_SOURCES = {
     "status": CommandSpec(
         "report:status", "", "Show each source's size, last sync and errors.", only_reads=True
     ),
@@ -58,52 +59,8 @@ COMMANDS = {
     "pause": CommandSpec("operate:pause", "[SOURCE]", "Suspend scheduled syncs."),
     "resume": CommandSpec("operate:resume", "[SOURCE]", "Take them up again."),
     "cache": CommandSpec("operate:clear_cache", "clear", "Forget every cached search."),
-    "gaps": CommandSpec(
-        "gaps:command",
-        "[PAGE | dismiss | assign | answer]",
-        "Show what people ask and the wiki does not answer, and close those gaps.",
-        only_reads=True,
-        forms=(
-            "[dismissed] [PAGE]",
-            "dismiss NUMBER…",
-            "restore NUMBER…",
-            "assign NUMBER PERSON",
-            'answer NUMBER ["ANSWER"] [--question "QUESTION"] [--by EMAIL]',
-        ),
-    ),
-    "answers": CommandSpec(
-        "answers:command",
-        "[list | add | edit | confirm | remove | import | export]",
-        "Keep verified answers, which lead over the pages.",
-        only_reads=True,
-        open_to="experts",
-        forms=(
-            "list [WORDS]",
-            'add "QUESTION" "ANSWER" [--by EMAIL] [--readers WHO] [--owner EMAIL] [--review DATE]',
-            'edit NUMBER ["ANSWER"] [--question "QUESTION"] [the options of add]',
-            "confirm NUMBER",
-            "remove NUMBER",
-            "import FILE [the options of add]",
-            "export [FILE] [--readers WHO]",
-        ),
-    ),
-    "glossary": CommandSpec(
-        "glossary:command",
-        "[list | add | remove | import | undo]",
-        "Teach the search the company's own words and acronyms.",
-        only_reads=True,
-        forms=("list [WORD]", "add TERM MEANING", "remove TERM", "import FILE", "undo"),
-    ),
-    "retire": CommandSpec(
-        "retire:retire", "[PAGE [--for PAGE]]", "Stop citing a page that is out of date."
-    ),
-    "unretire": CommandSpec("retire:unretire", "PAGE", "Cite it again."),
-    "notifications": CommandSpec(
-        "notifications:command",
-        "on | off",
-        "Hear when a question that you asked in vain gets a verified answer.",
-        open_to="everyone",
-    ),
+}
+FOR_OVERSIGHT = {
     "stats": CommandSpec(
         "report:stats",
         "[DAYS]",

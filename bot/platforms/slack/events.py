@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from bot.admin.commands.table import COMMANDS
 from bot.chat import intent
 from bot.chat.messages import (
     SHORTCUT,
@@ -18,6 +17,7 @@ from bot.chat.messages import (
     Incoming,
     PlatformData,
 )
+from bot.commands import COMMANDS
 from bot.platforms.ids import SLACK
 from knowledge.text.markup import storable
 

@@ -6,7 +6,6 @@ import re
 from contextlib import suppress
 from typing import Any, Literal
 
-from bot.admin.commands.table import COMMANDS
 from bot.chat.messages import (
     SHORTCUT,
     Addressing,
@@ -18,6 +17,7 @@ from bot.chat.messages import (
     Incoming,
     PlatformData,
 )
+from bot.commands import COMMANDS
 from bot.platforms.ids import TEAMS
 from bot.platforms.teams import bodies
 from knowledge.text.markup import storable

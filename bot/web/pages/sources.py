@@ -6,11 +6,10 @@ from typing import NamedTuple
 from fastapi import Response
 from sqlalchemy import Connection
 
-from bot.admin import withheld
+from bot.admin import readers, withheld
 from bot.admin.commands import confirm, operate, reload
 from bot.admin.reports.status import FILE_DIFFERS, SourceHealth
 from bot.answer.wording import counted
-from bot.teaching import telling
 from bot.web.pages.paging import Page
 from bot.web.pages.visit import NotFoundError, Visit
 from ingest.formats import files
@@ -53,7 +52,7 @@ async def card(visit: Visit, name: str) -> SourceCard:
             health,
             sources.request(db, name) is not None,
             inventory.missing_paths(db, name, reader) if status.held and is_trusted else [],
-            [WithheldPage(each.path, telling.readers(each.rule), each.stamp) for each in waiting],
+            [WithheldPage(each.path, readers.described(each.rule), each.stamp) for each in waiting],
             withheld.why(waiting),
         )
 
@@ -93,7 +92,7 @@ async def one(visit: Visit) -> Response:
         entries=entries,
         q=words,
         retired=await services.store.read(retirements.load),
-        readers=telling.readers,
+        readers=readers.described,
         reading=reading,
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fastapi import Response
 from sqlalchemy import Connection
 
-from bot.teaching import telling
+from bot.admin import readers
 from bot.web.pages.paging import Page
 from bot.web.pages.sources import reading
 from bot.web.pages.visit import NotFoundError, Visit
@@ -60,7 +60,7 @@ async def show(visit: Visit) -> Response:
         found=await visit.services.store.read(read),
         marked=marked,
         is_verified=source == VERIFIED,
-        readers=telling.readers,
+        readers=readers.described,
         reading=reading,
     )
 

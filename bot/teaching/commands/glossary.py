@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 from bot.admin.commands.context import CommandContext
-from bot.admin.commands.table import COMMANDS
 from bot.answer.wording import counted, literal
 from bot.store import audit
 from bot.teaching import files
+from bot.teaching.commands import COMMANDS
 from knowledge.catalog import glossary
 from knowledge.errors import UsageError
 from knowledge.text import keywords

@@ -15,10 +15,10 @@ from bot.answer.warm_up import load_models
 from bot.answer.wording import date, literal
 from bot.chat import audience, buttons, colleagues
 from bot.chat.platform import Button, Place, Platform, Reply
-from bot.chat.teaching import forms
 from bot.people import Viewer
 from bot.store import announcements, answers, controls, erasure, proposals, replies
 from bot.store.answers import StoredAnswer
+from bot.teaching import forms
 from bot.teaching.keeper import ALL_STAFF
 from knowledge import access
 from knowledge.access import Rule

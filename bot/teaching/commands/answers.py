@@ -4,13 +4,12 @@ import asyncio
 from pathlib import Path
 
 from bot.admin.commands.context import CommandContext
-from bot.admin.commands.table import COMMANDS
 from bot.answer.wording import counted, literal
 from bot.chat.platform import Reply
-from bot.chat.teaching import forms, gathering
-from bot.teaching import files, telling
-from bot.teaching.keeper import Change
-from bot.teaching.teachers import Teacher
+from bot.teaching import files, forms, gathering, telling
+from bot.teaching.commands import COMMANDS
+from bot.teaching.keeper import Change, Keeper
+from bot.teaching.teachers import Teacher, teacher_of
 from ingest.formats import writing
 from knowledge import access
 from knowledge.access import ANYONE, COLLEAGUE, STRANGER
@@ -23,7 +22,7 @@ _EXPORTED_IN_CHAT = 10_000  # In characters.
 
 
 async def command(context: CommandContext) -> str | Reply:
-    teacher = await context.teacher()
+    teacher = await teacher_of(context)
     match context.verb:
         case "" | "list":
             return await _list(context, teacher)
@@ -32,13 +31,17 @@ async def command(context: CommandContext) -> str | Reply:
         case "edit" | "confirm":
             return await _edit(context, teacher)
         case "remove":
-            gone = await context.keeper.remove(teacher, _number(context.arguments().words))
+            gone = await Keeper.of(context).remove(teacher, _number(context.arguments().words))
             return f"Verified answer {gone.id} is removed, and its replies are withdrawn."
         case "import":
             return await _import(context, teacher)
         case "export":
             return await _export(context, teacher)
     raise UsageError(COMMANDS["answers"].how("answers"))
+
+
+async def is_from_an_expert(context: CommandContext) -> bool:
+    return (await teacher_of(context)).is_expert
 
 
 async def change_of(context: CommandContext, teacher: Teacher, options: dict[str, str]) -> Change:
@@ -73,7 +76,7 @@ async def _add(context: CommandContext, teacher: Teacher) -> str:
         raise UsageError('Write `answers add "QUESTION" "ANSWER"`, each in its own double quotes.')
     options = {**given.options, "question": given.words[0], "answer": given.words[1]}
     change = await change_of(context, teacher, options)
-    return telling.saved(await context.keeper.add_one(teacher, change))
+    return telling.saved(await Keeper.of(context).add_one(teacher, change))
 
 
 async def _edit(context: CommandContext, teacher: Teacher) -> str | Reply:
@@ -87,17 +90,17 @@ async def _edit(context: CommandContext, teacher: Teacher) -> str | Reply:
         options["answer"] = given.words[1]
     if context.verb == "edit" and not options:
         if context.platform:
-            return forms.to_review(await context.keeper.one(teacher, key))
+            return forms.to_review(await Keeper.of(context).one(teacher, key))
         raise UsageError(COMMANDS["answers"].how("answers"))
     change = await change_of(context, teacher, options)
-    return telling.saved(await context.keeper.edit(teacher, key, change))
+    return telling.saved(await Keeper.of(context).edit(teacher, key, change))
 
 
 async def _list(context: CommandContext, teacher: Teacher) -> str:
     wanted = set(keywords.terms(" ".join(context.arguments().words)))
     found = [
         each
-        for each in await context.keeper.readable(teacher)
+        for each in await Keeper.of(context).readable(teacher)
         if wanted <= set(keywords.terms(f"{each.question} {each.text}"))
     ]
     shown = found[-_LISTED_IN_CHAT:] if context.platform else found
@@ -113,7 +116,7 @@ async def _import(context: CommandContext, teacher: Teacher) -> str:
     changes = await asyncio.to_thread(files.changes_in, data, defaults)
     for each in changes:
         _check(context, teacher, each)
-    saved = await context.keeper.add(teacher, changes)
+    saved = await Keeper.of(context).add(teacher, changes)
     new = sum(each.is_new for each in saved)
     said = f"Imported {counted(len(saved), 'answer')}: {new:,} new, {len(saved) - new:,} updated."
     if narrowed := [each.answer.id for each in saved if each.answer.is_narrowed]:
@@ -128,7 +131,7 @@ async def _export(context: CommandContext, teacher: Teacher) -> str:
         *(await change_of(context, teacher, given.options)).readers or ()
     )
     readers = tuple(STRANGER if each == ANYONE else COLLEAGUE | {each} for each in named)
-    every = await context.keeper.readable(teacher)
+    every = await Keeper.of(context).readable(teacher)
     chosen = [
         e for e in every if access.allows(e.rule, readers or (COLLEAGUE,)) and not e.is_hidden
     ]

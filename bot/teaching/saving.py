@@ -10,11 +10,10 @@ from bot.chat import colleagues
 from bot.chat.actions.press import NOT_YOURS
 from bot.chat.messages import ButtonPress, Incoming
 from bot.chat.platform import Platform, Reply
-from bot.chat.teaching import forms
 from bot.people import Viewer
 from bot.store import announcements, answers, proposals
 from bot.store.proposals import Proposal
-from bot.teaching import telling
+from bot.teaching import forms, telling
 from bot.teaching.keeper import ALL_STAFF, Change, Keeper
 from bot.teaching.teachers import Teacher, Teachers
 from knowledge.access import Rule

@@ -6,17 +6,17 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from bot.admin.commands.answers import change_of
 from bot.admin.commands.context import CommandContext, written
-from bot.admin.commands.table import COMMANDS
 from bot.admin.reports.gaps import GapPage
 from bot.answer.wording import literal
 from bot.chat.platform import Reply
-from bot.chat.teaching import forms
 from bot.store import gaps, proposals
 from bot.store.proposals import Proposal
-from bot.teaching import telling
-from bot.teaching.keeper import ALL_STAFF, Change
+from bot.teaching import forms, telling
+from bot.teaching.commands import COMMANDS
+from bot.teaching.commands.answers import change_of
+from bot.teaching.keeper import ALL_STAFF, Change, Keeper
+from bot.teaching.teachers import teacher_of
 from knowledge import access
 from knowledge.access import COLLEAGUE, Rule
 from knowledge.catalog import documents, verified
@@ -106,7 +106,7 @@ async def _assign(context: CommandContext) -> str:
 
 async def _answer(context: CommandContext) -> str | Reply:
     given = context.arguments("question", "by", "readers", "owner", "review")
-    key, teacher = await _gap(context, "".join(given.words[:1])), await context.teacher()
+    key, teacher = await _gap(context, "".join(given.words[:1])), await teacher_of(context)
     proposal = await _proposal(context, key, given.options.get("question"))
     if not (text := " ".join(given.words[1:])):
         if not context.platform:
@@ -115,7 +115,7 @@ async def _answer(context: CommandContext) -> str | Reply:
         return forms.to_save(proposal)
     options = {**given.options, "question": proposal.question, "answer": text}
     change = await for_its_readers(context, key, await change_of(context, teacher, options))
-    saved = await context.keeper.add_one(teacher, change)
+    saved = await Keeper.of(context).add_one(teacher, change)
     return f"The question is {literal(saved.answer.question)}. {telling.saved(saved)}"
 
 

@@ -10,13 +10,13 @@ from bot.chat.actions.press import NOT_YOURS, Press
 from bot.chat.context import ReplyContext
 from bot.chat.messages import SHORTCUT, ButtonPress, ChatQuestion, Incoming
 from bot.chat.platform import Button, Platform, Reply
-from bot.chat.teaching import forms
-from bot.chat.teaching.gathering import Gatherer
-from bot.chat.teaching.saving import Saving
 from bot.people import Viewer
 from bot.store import announcements, feedback, proposals
 from bot.store.proposals import Proposal
+from bot.teaching import forms
+from bot.teaching.gathering import Gatherer
 from bot.teaching.keeper import MAX_TEXT, Keeper
+from bot.teaching.saving import Saving
 from bot.teaching.teachers import Teachers
 from knowledge import access
 from knowledge.access import EVERYONE

@@ -6,18 +6,18 @@ from typing import Any
 
 from fastapi import Response
 
-from bot.admin.commands import gaps as gap_commands
-from bot.admin.commands import glossary as glossary_commands
-from bot.admin.commands import retire
-from bot.admin.commands.answers import change_of
 from bot.admin.reports.gaps import Gap
 from bot.answer.verified.choice import standing
 from bot.answer.warm_up import load_models
 from bot.chat.platform import Platform
 from bot.store import gaps
 from bot.teaching import telling
-from bot.teaching.keeper import Change
-from bot.teaching.teachers import Teacher
+from bot.teaching.commands import gaps as gap_commands
+from bot.teaching.commands import glossary as glossary_commands
+from bot.teaching.commands import retire
+from bot.teaching.commands.answers import change_of
+from bot.teaching.keeper import Change, Keeper
+from bot.teaching.teachers import Teacher, teacher_of
 from bot.web.pages.door import View, Views
 from bot.web.pages.paging import Page
 from bot.web.pages.stored_page import NO_SUCH_PAGE
@@ -70,40 +70,42 @@ async def _list_answers(visit: Visit) -> Response:
         if all(word in f"{each.question} {each.text}".casefold() for word in wanted)
     ]
     answers = Page.of(found, visit.page_number, 20)
-    return await visit.page("verified.html", answers=answers, q=visit.query("q"), **_WORDS)
+    return await visit.page(
+        "teaching/templates/verified.html", answers=answers, q=visit.query("q"), **_WORDS
+    )
 
 
 async def _blank_answer(visit: Visit) -> Response:
-    return await visit.page("verified_form.html", answer=None)
+    return await visit.page("teaching/templates/verified_form.html", answer=None)
 
 
 async def _show_answer(visit: Visit) -> Response:
     if not (found := await _readable(visit, visit.path("key"))):
         raise NotFoundError("No verified answer that you may read has this number.")
-    return await visit.page("verified_form.html", answer=found[0], **_WORDS)
+    return await visit.page("teaching/templates/verified_form.html", answer=found[0], **_WORDS)
 
 
 async def _add_answer(visit: Visit) -> Response:
-    teacher = await visit.as_admin.teacher()
-    saved = await visit.services.keeper.add_one(teacher, await _change_in(visit, teacher))
+    teacher = await teacher_of(visit.as_admin)
+    saved = await Keeper.of(visit.services).add_one(teacher, await _change_in(visit, teacher))
     return await visit.go("/answers", telling.saved(saved))
 
 
 async def _edit_answer(visit: Visit) -> Response:
-    teacher, key = await visit.as_admin.teacher(), visit.path("key")
-    saved = await visit.services.keeper.edit(teacher, key, await _change_in(visit, teacher))
+    teacher, key = await teacher_of(visit.as_admin), visit.path("key")
+    saved = await Keeper.of(visit.services).edit(teacher, key, await _change_in(visit, teacher))
     return await visit.go("/answers", telling.saved(saved))
 
 
 async def _confirm_answer(visit: Visit) -> Response:
-    teacher = await visit.as_admin.teacher()
-    saved = await visit.services.keeper.edit(teacher, visit.path("key"), Change())
+    teacher = await teacher_of(visit.as_admin)
+    saved = await Keeper.of(visit.services).edit(teacher, visit.path("key"), Change())
     return await visit.back(telling.saved(saved))
 
 
 async def _remove_answer(visit: Visit) -> Response:
-    teacher = await visit.as_admin.teacher()
-    gone = await visit.services.keeper.remove(teacher, visit.path("key"))
+    teacher = await teacher_of(visit.as_admin)
+    gone = await Keeper.of(visit.services).remove(teacher, visit.path("key"))
     said = f"Verified answer {gone.id} is removed, and its replies are withdrawn."
     return await visit.go("/answers", said)
 
@@ -117,7 +119,7 @@ async def _change_in(visit: Visit, teacher: Teacher) -> Change:
 
 
 async def _readable(visit: Visit, key: str | None = None) -> list[VerifiedAnswer]:
-    return await visit.services.keeper.readable(Teacher("", reader=visit.visitor.reader), key)
+    return await Keeper.of(visit.services).readable(Teacher("", reader=visit.visitor.reader), key)
 
 
 async def _show_gap(visit: Visit) -> Response:
@@ -125,7 +127,7 @@ async def _show_gap(visit: Visit) -> Response:
     # Others will see its question, so only public words and the admin's own are offered.
     misses = await visit.services.store.read(gaps.misses, gap.id, own=own)
     offered = (each.question for each in misses if each.privacy == "public" or each.asker == own)
-    return await visit.page("gap.html", gap=gap, question=next(offered, ""))
+    return await visit.page("teaching/templates/gap.html", gap=gap, question=next(offered, ""))
 
 
 async def _dismiss_gap(visit: Visit) -> Response:
@@ -151,9 +153,9 @@ async def _assign_gap(platforms: Mapping[str, Platform], visit: Visit) -> Respon
 
 async def _answer_gap(visit: Visit) -> Response:
     gap, context = await _gap(visit), visit.as_admin
-    teacher = await context.teacher()
+    teacher = await teacher_of(context)
     change = await gap_commands.for_its_readers(context, gap.id, await _change_in(visit, teacher))
-    saved = await context.keeper.add_one(teacher, change)
+    saved = await Keeper.of(context).add_one(teacher, change)
     await load_models(context.answerer.pipeline)  # The first verified answer needs one more.
     await context.gaps.grouper.check(gap.id, (await context.store.read(state.get)).generation)
     is_open = await context.store.read(gaps.misses, gap.id, 1)
@@ -173,7 +175,7 @@ async def _list_terms(visit: Visit) -> Response:
     wanted, known = visit.query("q"), await visit.services.store.read(glossary.load)
     found = [each for each in known if wanted.casefold() in " ".join(each).casefold()]
     return await visit.page(
-        "glossary.html", entries=Page.of(found, visit.page_number, 100), q=wanted
+        "teaching/templates/glossary.html", entries=Page.of(found, visit.page_number, 100), q=wanted
     )
 
 

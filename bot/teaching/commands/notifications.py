@@ -1,8 +1,8 @@
 """The `notifications` command, with which anyone turns off the news of verified answers."""
 
 from bot.admin.commands.context import CommandContext
-from bot.chat.teaching.desk import MUTED
 from bot.store import announcements
+from bot.teaching.desk import MUTED
 from bot.teaching.files import address_in
 from knowledge.errors import UsageError
 

@@ -1,5 +1,6 @@
 """The forms in which someone checks a question and its answer, and may edit both."""
 
+from bot.admin import readers
 from bot.answer.wording import literal
 from bot.chat.actions.press import MAX_TYPED
 from bot.chat.platform import Button, Field, Reply
@@ -15,7 +16,7 @@ def to_save(proposal: Proposal, corrects: str = "") -> Reply:
     buttons = [Button("Save", "save", key)]
     if proposal.readers != ALL_STAFF:
         lines.append(
-            f"What it came from is private, so it is for {telling.readers(proposal.readers)}."
+            f"What it came from is private, so it is for {readers.described(proposal.readers)}."
         )
         buttons = [
             Button("Save for them only", "save", key),

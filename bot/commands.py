@@ -1,0 +1,6 @@
+"""The one table of commands, in the order of `help`. Chat and the shell both read it."""
+
+from bot.admin.commands import table
+from bot.teaching import commands as teaching
+
+COMMANDS = {**table.FOR_SOURCES, **teaching.COMMANDS, **table.FOR_OVERSIGHT}
