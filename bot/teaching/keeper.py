@@ -8,17 +8,18 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection
 
 from bot.admin.services import AdminServices
+from bot.answer import links
+from bot.answer.intents.examples import addresses
 from bot.answer.service import Answerer
 from bot.answer.types import Question
 from bot.answer.wording import literal
 from bot.store import Store, audit
-from bot.teaching import citing
 from bot.teaching.teachers import Teacher
 from ingest.registry import SourceRegistry
 from ingest.sync.writer import Writer, writing
 from knowledge import access
 from knowledge.access import ANYONE, COLLEAGUE, EVERYONE, Rule
-from knowledge.catalog import batches, documents, quotations, state, verified
+from knowledge.catalog import batches, documents, overview, quotations, rules, state, verified
 from knowledge.catalog.cited_pages import CitedPage
 from knowledge.catalog.verified import VerifiedAnswer
 from knowledge.document import VERIFIED, PageKey, Passage, digest
@@ -202,7 +203,7 @@ class Keeper:
         before, after = (quotations.text_of(each.question, each.text) for each in (old, new))
         pages = (
             replace(each, limits_readers=True)
-            if not each.limits_readers and citing.takes_more_from(db, each.page, before, after)
+            if not each.limits_readers and _takes_more_from(db, each.page, before, after)
             else each
             for each in new.pages
         )
@@ -236,7 +237,7 @@ class Keeper:
     ) -> VerifiedAnswer:
         pipeline, now = self.answerer.pipeline, time.time()
         origins = {*change.origins, *(each.page for each in answer.pages if each.is_quoted)}
-        found = citing.pages_in(
+        found = _pages_in(
             db,
             quotations.text_of(answer.question, answer.text),
             quoted,
@@ -326,3 +327,40 @@ def _audited_readers(answer: VerifiedAnswer) -> str:
     )
     overridden = not all(each.limits_readers for each in answer.pages)
     return f"for {whom}{', beyond the readers of its pages' if overridden else ''}"
+
+
+def _pages_in(
+    db: Connection,
+    text: str,
+    quoted: Collection[PageKey],
+    sources: Sequence[str],
+    origins: Collection[PageKey],
+    *,
+    is_rewritten: bool,
+) -> list[CitedPage]:
+    """The text's pages, whoever may read them. Those whose words it holds are known already.
+
+    `origins` are the pages that it was made from. Once it `is_rewritten`, only the restricted ones
+    among them count whatever it says, since it may say the same in other words.
+    """
+    linked = overview.at_addresses(db, _links_in(text), sources)
+    cited = []
+    for page in sorted(documents.summaries(db, {*linked, *origins, *quoted}, None, sources)):
+        rule = rules.standing(db, *page).rule
+        is_left_behind = is_rewritten and access.allows(rule, (COLLEAGUE,))
+        if page in quoted or page in linked or not is_left_behind:
+            cited.append(CitedPage(page, page in quoted or page in origins, rule=rule))
+    return cited
+
+
+def _takes_more_from(db: Connection, page: PageKey, old: str, new: str) -> bool:
+    """True if an edit has brought any further word of the page into a text."""
+    added = set(keywords.terms(new)) - set(keywords.terms(old))
+    stored = (each.document for each in documents.load(db, page[0], [page[1]]))
+    return any(added.intersection(keywords.terms(f"{e.title} {e.markdown}")) for e in stored)
+
+
+def _links_in(text: str) -> set[str]:
+    """Also as they would be with a scheme, and without a query."""
+    whole = {*addresses(text), *(f"https://{each}" for each in links.addresses(text))}
+    return whole | {each.partition("?")[0] for each in whole}
