@@ -62,13 +62,13 @@ async def main() -> list[tuple[str, float, float]]:
             )
             for app, taken in zip(apps, times, strict=True):
                 started = time.perf_counter()
-                found = await app.answerer.pipeline.search.run(
+                found = await app.answerer.parts.search.run(
                     query, (await app.people.reader(email),), ["wiki"]
                 )
                 taken.append((time.perf_counter() - started) * 1000)
                 assert found.hits
         reader = await apps[1].people.reader(email)
-        passed = len(apps[1].answerer.pipeline.search.scopes.rules_for((reader,)))
+        passed = len(apps[1].answerer.parts.search.snapshots.rules_for((reader,)))
     one, many = map(median, times)
     print(f"Median search: {one:.1f} ms under one rule, {many:.1f} ms under {RULES:,}.")
     print(f"The last asker passed {passed:,} rules.")

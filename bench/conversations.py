@@ -12,9 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench import copies
-from bot.answer import wiki_first
 from bot.evaluate import measures
 from ingest.sources.slack.source import SlackSettings
+from knowledge.search import readings
 from tests.fakes.slack import FakeSlack
 
 _REPLY = "As far as I remember, that changed last spring. The office team has the details."
@@ -31,11 +31,11 @@ async def main(folder: Path) -> None:
                 slack.thread(channel, asker, each.request.question, (expert, _REPLY))
             threads = SlackSettings(type="slack", channels=(channel,), calls_per_minute=10**6)
             app.sources.replace({**app.settings.sources, "threads": threads}, slack.environment())
-            app.answerer.pipeline = replace(app.answerer.pipeline, sources=app.sources.names)
+            app.answerer.parts = replace(app.answerer.parts, sources=app.sources.names)
             await app.catalog.write(app.sources.put_in_force)
             assert (await app.sync("threads")).added == len(cases)
-        chosen = wiki_first.CLEAR_LEAD
-        for wiki_first.CLEAR_LEAD in (-1, *(chosen + each for each in (-0.2, -0.1, 0, 0.1))):
+        chosen = readings.CLEAR_LEAD
+        for readings.CLEAR_LEAD in (-1, *(chosen + each for each in (-0.2, -0.1, 0, 0.1))):
             answers = [await app.answer(each.request) for each in cases]
             from_chat = [any(c.hit.is_conversation for c in each.quoted[:1]) for each in answers]
             right = [
@@ -46,10 +46,10 @@ async def main(folder: Path) -> None:
             gaps = [
                 is_chat for is_chat, case in zip(from_chat, cases, strict=True) if not case.expected
             ]
-            print(f"{folder.name}, with a clear lead of {wiki_first.CLEAR_LEAD:.2f}:")
+            print(f"{folder.name}, with a clear lead of {readings.CLEAR_LEAD:.2f}:")
             print(f"  the wiki still leads for {right.count(False)} of its {len(right)} right ones")
             print(f"  the thread leads for {sum(gaps)} of {len(gaps)} that no page answers")
-        wiki_first.CLEAR_LEAD = chosen
+        readings.CLEAR_LEAD = chosen
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ import numpy as np
 
 from bench import regression
 from bot import settings
-from bot.answer import rewrite
+from bot.answer import pipeline, plan
 from bot.answer.write.draft import NO_ANSWER
 from bot.app import App, open_app
 from bot.cli import logs
@@ -67,6 +67,7 @@ class Listener:
     """Stands in for a chat model, and notes what it is given to answer from."""
 
     name, is_outside, calls_tools, cites = "listener", False, False, False
+    locate = warm_up = close = None
     given = ""
 
     async def stream(
@@ -109,28 +110,28 @@ class Handbook:
     async def collect(self) -> None:
         for case in (each for each in self.cases if not each.request.history):
             fit = Recording({}, {})
-            plain = self.app.answerer.pipeline.search.settings.model_copy(
+            plain = self.app.answerer.parts.search.settings.model_copy(
                 update={"prefer_newer": False}
             )
             search = replace(
-                self.app.answerer.pipeline.search,
+                self.app.answerer.parts.search,
                 settings=plain,
                 cache=MemoryCache(),
                 fit_for=lambda *_, fit=fit: fit,
             )
-            query = rewrite.without_model(case.request.question, ())
-            found = await search.run(query, (COLLEAGUE,), self.app.answerer.pipeline.sources)
+            query = plan.without_model(case.request.question, ())
+            found = await search.run(query, (COLLEAGUE,), self.app.answerer.parts.sources)
             if fit.seen:
-                judged = sorted(found.hits, key=lambda hit: -hit.relevance)[: len(fit.seen[0])]
+                judged = found.hits[: len(fit.seen[-1])]
                 holds = [measures.share_held(case, hit) for hit in judged]
                 self.examples.append(
-                    Example(bool(case.expected), fit.seen[0], holds, not found.is_unknown_subject)
+                    Example(bool(case.expected), fit.seen[-1], holds, not found.is_unknown_subject)
                 )
 
     async def score(self, fit: Fit) -> dict[str, float]:
-        self.app.answerer.pipeline.search.fit_for = lambda *_: fit
+        self.app.answerer.parts.search.fit_for = lambda *_: fit
         outcomes = await runs.run(
-            self.app.answerer.pipeline, self.app.people, self.cases, runs.STAGES[runs.FULL], quietly
+            self.app.answerer.parts, self.app.people, self.cases, runs.STAGES[runs.FULL], quietly
         )
         summary = measures.summary(outcomes)
         length = measures.costs(outcomes)["sure_reply_characters"]
@@ -142,9 +143,8 @@ class Handbook:
         held = []
         for case in (each for each in self.cases if each.expected):
             model = Listener()
-            await replace(self.app.answerer.pipeline, chat=model).answer(
-                case.request.for_reader(COLLEAGUE)
-            )
+            parts = replace(self.app.answerer.parts, chat=model)
+            await pipeline.answer(case.request.for_reader(COLLEAGUE), parts)
             held.append(measures.holds_the_answer(case, model.given, within=None))
         return fmean(held)
 
@@ -203,8 +203,8 @@ async def open_handbook(
     for name in app.settings.sources:
         await app.sync(name, mode="confirm_removals")
     await app.warm_up()
-    app.answerer.pipeline.search.rerankers = [
-        Remembering(app.answerer.pipeline.search.rerankers[0], scores)
+    app.answerer.parts.search.rerankers = [
+        Remembering(app.answerer.parts.search.rerankers[0], scores)
     ]
     return Handbook(
         folder.name,
@@ -230,7 +230,7 @@ async def main(sets: list[Path], embedders: list[str], *, write: bool) -> None:
                 _show(left_out.name, rows[-1])
             _show("mean", {name: fmean(row[name] for row in rows) for name in rows[0]})
             examples = [each for book in books for each in book.examples]
-            models = books[0].app.answerer.pipeline.models
+            models = books[0].app.answerer.parts.models
             fits[fitted.key_of(models["embedder"], models["reranker"])] = fit_on(examples, OWN)
             every_example += examples
     fits[fitted.ANY] = fit_on(every_example, FOR_ANY)

@@ -22,7 +22,7 @@ async def main(folders: list[Path]) -> None:
                 answer = await app.answer(case.request)
                 if answer.status == "declined" and not case.request.history:
                     cosine, page = await nearest_sentence(
-                        app.answerer.pipeline, answer.query, (COLLEAGUE,)
+                        app.answerer.parts, answer.query, (COLLEAGUE,)
                     )
                     if answer.decision and answer.decision.finding in HOPELESS:
                         cosine = 0.0

@@ -18,6 +18,7 @@ from typing import Any
 
 from bench import copies
 from bench.processes import report
+from bot.answer import pipeline
 from bot.answer.types import Answer, Question
 from bot.answer.write import marks
 from bot.answer.write.claims import words_of
@@ -88,10 +89,10 @@ async def main(folder: Path, replies: Path, *, show: bool) -> list[tuple[str, fl
         ]
         async with copies.opened(folder) as (app, _):
             for chat in clients:
-                pipeline, counts = replace(app.answerer.pipeline, chat=chat), Counter[str]()
+                parts, counts = replace(app.answerer.parts, chat=chat), Counter[str]()
                 for recorded in recordings:
                     openai.recorded = cohere.recorded = recorded
-                    answer = await pipeline.answer(Question(recorded["asked"]))
+                    answer = await pipeline.answer(Question(recorded["asked"]), parts)
                     counts[got := outcome(recorded["reply"], answer)] += 1
                     if show and got != "whole":
                         print(f"--- {got}: {recorded['asked']}\n{answer.text}\n{answer.unverified}")

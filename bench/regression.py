@@ -1,4 +1,4 @@
-"""Small regressions, each with a little ridge. The first two use Newton's method."""
+"""Small regressions, each with a little ridge. All but the last use Newton's method."""
 
 from collections.abc import Sequence
 
@@ -38,6 +38,23 @@ def logistic(rows: np.ndarray, outcomes: np.ndarray) -> tuple[np.ndarray, float]
         weights += np.linalg.solve(curvature, scaled.T @ (outcomes - chances) - weights)
     own = weights[:-1] / spread
     return own, float(weights[-1] - own @ mean)
+
+
+def gate(rows: np.ndarray, first: np.ndarray, second: np.ndarray, worth: np.ndarray) -> np.ndarray:
+    """For a mixture of two experts: the weights, and then the constant, of the second's log odds.
+
+    `first` and `second` are the chances that each gave to the right outcome of a row.
+    """
+    mean, spread = rows.mean(axis=0), rows.std(axis=0)
+    scaled = np.column_stack([(rows - mean) / spread, np.ones(len(rows))])
+    weights = np.zeros(scaled.shape[1])
+    for _ in range(5 * _STEPS):
+        shares = 1 / (1 + np.exp(-scaled @ weights))
+        earned = shares * second / (shares * second + (1 - shares) * first)
+        curvature = (scaled.T * worth * shares * (1 - shares)) @ scaled + np.eye(len(weights))
+        weights += np.linalg.solve(curvature, scaled.T @ (worth * (earned - shares)) - weights)
+    own = weights[:-1] / spread
+    return np.array([*own, weights[-1] - own @ mean])
 
 
 def softmax(rows: np.ndarray, outcomes: np.ndarray, ridge: float = 0.03) -> np.ndarray:

@@ -3,7 +3,7 @@
 Usage: python -m bench.verified fit
        python -m bench.verified score SET [REWORDINGS]
 
-`fit` prints the weights for bot/answer/verified/likeness.py, from the model-labelled cases in
+`fit` prints the weights for bot/answer/verified.py, from the model-labelled cases in
 bench/data/verified.jsonl. `score` saves those cases beside a set's pages. With REWORDINGS, it saves
 answers to the set's own questions instead: each line has a question's `_id` and its `rewordings`.
 """
@@ -18,10 +18,10 @@ import numpy as np
 
 from bench import copies, regression
 from bench.intents import DATA
+from bot.answer import verified
 from bot.answer.intents import examples
 from bot.answer.intents.classifier import Classifier
 from bot.answer.types import Question
-from bot.answer.verified import likeness, matching
 from bot.answer.write.judges import ENTAILMENT_MODEL
 from bot.app import App
 from bot.cli.admin import in_shell
@@ -47,12 +47,12 @@ async def fit() -> None:
         vectors = dict(zip(every, await embed(every), strict=True))
         for case in CASES:
             saved = case["question"], case["answer"]
-            question, whole = await embed([saved[0], likeness.as_embedded(*saved)])
+            question, whole = await embed([saved[0], verified.as_embedded(*saved)])
             for text, vector in vectors.items():
                 row = {"question": cosine(vector, question), "whole": cosine(vector, whole)}
-                if row["question"] >= matching.UNRELATED:
-                    row |= likeness.word_signals(text, *saved)
-                    rows.append(row | await likeness.entailment_signals(model, text, saved[0]))
+                if row["question"] >= verified.UNRELATED:
+                    row |= verified.word_signals(text, *saved)
+                    rows.append(row | await verified.entailment_signals(model, text, saved[0]))
                     outcomes.append(text in case["rewordings"])
     for names in (list(rows[0])[:-2], list(rows[0])):
         table = np.array([[row[name] for name in names] for row in rows])

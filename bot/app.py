@@ -13,7 +13,7 @@ from bot import access_settings
 from bot.access_settings import AccessVersion, LiveSettings
 from bot.answer.crisis import screen
 from bot.answer.log import AnswerLog
-from bot.answer.pipeline import NOBODY, Pipeline, Watcher
+from bot.answer.parts import NOBODY, Parts, Watcher
 from bot.answer.request import Request
 from bot.answer.service import Answerer
 from bot.answer.types import Answer, Question
@@ -37,10 +37,11 @@ from knowledge.document import VERIFIED, Hit
 from knowledge.errors import SettingsError, StoreError
 from knowledge.index import Index
 from knowledge.index.shared import SharedIndex
+from knowledge.models.clearance import Clearance
 from knowledge.models.local import LocalEntailment
 from knowledge.search.cache import Cache, MemoryCache, RedisCache
 from knowledge.search.engine import Search
-from knowledge.search.scope import Scopes
+from knowledge.search.snapshot import Snapshots
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class App:
 
     async def warm_up(self) -> None:
         """Load the models now, so that a download does not count against a question's deadline."""
-        await load_models(self.answerer.pipeline, self.answerer.screen.load())
+        await load_models(self.answerer.parts, self.answerer.screen.load())
 
 
 @asynccontextmanager
@@ -133,32 +134,33 @@ async def open_app(
         stack.callback(index.close)
 
         base = KnowledgeBase(catalog, index, embedder, providers.embedder)
-        store, scopes = Store(catalog), Scopes(catalog)
+        store, snapshots = Store(catalog), Snapshots(catalog)
+        clearance = Clearance(sources.inside_only)
         search = Search(
-            base, cache, rerankers, settings.search, settings.timeouts, scopes, sources.inside_only
+            base, cache, rerankers, settings.search, settings.timeouts, snapshots, clearance
         )
         entailment = LocalEntailment(ENTAILMENT_MODEL, quantize=settings.models.precision == "int8")
-        pipeline = Pipeline(
+        parts = Parts(
             search, chat, entailment, settings.answer, settings.deep, sources.names, sources.experts
         )
         crises = screen.Screen(providers.beside_the_others(screen.MODEL))
-        answerer = Answerer(pipeline, store, settings.limits, crises)
+        answerer = Answerer(parts, store, settings.limits, crises)
         live.on_change.append(partial(_rewire, live, sources, answerer))
         if not for_server:
             if running := await catalog.write(_apply_unless_a_bot_runs, own):
                 live.follow(running, is_quiet=for_reload and running.settings.file == settings.file)
             else:
                 await repair_all(base, sources.with_verified)
-        people, answers = People(catalog, sources, live), AnswerLog(store, scopes, sources)
+        people, answers = People(catalog, sources, live), AnswerLog(store, snapshots, sources)
         yield App(live, base, store, sources, people, answerer, answers)
 
 
 def _rewire(live: LiveSettings, sources: SourceRegistry, answerer: Answerer) -> None:
     """After a reload, give the registry and the pipeline the new sources."""
     sources.replace(live.settings.sources, live.environment)
-    search = replace(answerer.pipeline.search, inside_only=sources.inside_only)
-    answerer.pipeline = replace(
-        answerer.pipeline, search=search, sources=sources.names, experts=sources.experts
+    search = replace(answerer.parts.search, clearance=Clearance(sources.inside_only))
+    answerer.parts = replace(
+        answerer.parts, search=search, sources=sources.names, experts=sources.experts
     )
 
 

@@ -65,7 +65,7 @@ async def serve(
     platforms: dict[str, Platform] = {}
 
     async def answer() -> None:
-        await asyncio.gather(app.warm_up(), wake_servers(answerer.pipeline))
+        await asyncio.gather(app.warm_up(), wake_servers(answerer.parts))
         with suppress(StoreError):  # This opens the index, which may take a second.
             await app.base.tidy()
         gc.freeze()  # A full collection over all that was imported would stall the event loop.

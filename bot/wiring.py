@@ -35,9 +35,7 @@ if TYPE_CHECKING:
 
 
 def admin_services(app: App) -> AdminServices:
-    status = StatusReporter(
-        app.base, app.sources, app.people, app.live, app.answerer.pipeline.models
-    )
+    status = StatusReporter(app.base, app.sources, app.people, app.live, app.answerer.parts.models)
     gaps = GapReporter(app.store, app.sources, Grouper(app.store, app.base, app.answerer))
     return AdminServices(
         app.store, app.base, app.sources, app.people, status, gaps, app.answerer, app.settings

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import unquote
 
+from knowledge.text import keywords
 from knowledge.text.markup import plain
 
 ENGLISH = "en"
@@ -118,11 +119,16 @@ class Hit:
     """The passage from which the page graph led to this one, if it did."""
     is_conversation: bool = False
 
+    def share_of(self, question: str) -> float:
+        """The share of the question's words that the passage holds."""
+        passage = self.passage
+        return keywords.coverage(question, passage.search_text, foreign=passage.is_foreign)
+
     @property
     def page(self) -> PageKey:
         return self.passage.source, self.passage.document
 
-    def scored(self, score: float, relevance: float, via: str) -> "Hit":
+    def scored(self, score: float, relevance: float = 0.0) -> "Hit":
         """As `dataclasses.replace`, which is too slow for every hit of every search."""
         facts = self.passage, self.url, self.updated_at, self.rule_id
-        return Hit(*facts, score, relevance, self.is_deprecated, via, self.is_conversation)
+        return Hit(*facts, score, relevance, self.is_deprecated, self.via, self.is_conversation)

@@ -10,11 +10,11 @@ from bot.answer.excerpts import Excerpt, excerpts
 from bot.answer.types import Citation, Written
 from bot.answer.write.claims import words_of
 from knowledge.document import Hit
+from knowledge.search import twins
 from knowledge.text import keywords
 from knowledge.text.markup import plain
 
 _RIVALS = 5
-_GOOD = 0.6  # Of the best hit's score.
 _SAME_FRAME = 0.8  # The share of the shorter statement's words, figures aside, that both have.
 _LONGEST = 300
 _CONTRASTS = frozenset(("non", "not", "no", "part", "other", "extra", "addit"))
@@ -66,10 +66,9 @@ def _conflicts(
 ) -> Iterator[tuple[tuple[Citation, Excerpt], Hit, Excerpt]]:
     asked = set(keywords.terms(question))
     shown = set(literals.terms(re.sub(r"\[\d+\]", "", written.text)))
-    rivals = [hit for hit in hits[:_RIVALS] if hit.score >= _GOOD * hits[0].score]
     for citation in written.citations:
-        others = [hit for hit in rivals if hit.page != citation.hit.page]
-        others = [hit for hit in others if not _are_siblings(citation.hit, hit)]
+        others = [hit for hit in hits[:_RIVALS] if hit.page != citation.hit.page]
+        others = [hit for hit in others if not twins.are_different_cases(citation.hit, hit)]
         for ours in _statements(citation.hit) if others else ():
             numbers = {each for found in _quantities(ours).values() for each in found}
             if not numbers & shown or asked.isdisjoint(_frame(ours)):
@@ -112,18 +111,6 @@ def _labels(hit: Hit, excerpt: Excerpt) -> set[str]:
         set(_LABEL.findall(each.lower())) for each in (excerpt.text, hit.passage.place)
     )
     return said & heading
-
-
-def _are_siblings(one: Hit, other: Hit) -> bool:
-    """As "Oslo office" and "Rome office" are, which may differ in any figure."""
-    for names in (
-        (one.passage.title, other.passage.title),
-        (one.passage.section, other.passage.section),
-    ):
-        first, second = ([w for w in keywords.terms(each) if not w.isdecimal()] for each in names)
-        if min(len(first), len(second)) > 1 and first[0] != second[0] and first[1:] == second[1:]:
-            return True
-    return False
 
 
 def _disagree(one: Excerpt, other: Excerpt) -> bool:

@@ -1,109 +1,160 @@
-"""Decide what kind of reply a search has earned: a sure one, an unsure one, or none."""
+"""The one place that chooses the reply to a question: sure, unsure or none, from what, and why.
 
-from dataclasses import dataclass
-from typing import Literal
+Pure functions. `compose` puts the choice into words, and `reasons` explains it.
+"""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from bot.answer.excerpts import excerpts
+from bot.answer.finding import Findings, Found
 from bot.answer.settings import AnswerSettings
-from knowledge.search import fitted
-from knowledge.search.query import KEYWORDS, Retrieval
-from knowledge.text import keywords
+from bot.answer.types import Answer, Finding, Reason
+from bot.answer.verified import CLEAR, LIKELY, Match
+from knowledge.document import Hit
+from knowledge.search.query import Query, Ranked, in_turns
+from knowledge.text import english, keywords
+from knowledge.text.glossary import Entry
 
-
-@dataclass(frozen=True)
-class Scale:
-    """What the numbers of one kind of reranker mean."""
-
-    sure: float
-    near: float
-    """The confidence from which the best hit is shown as a guess, unless a fit has its own."""
-    close: float
-    """The relevance from which a page is listed as close, when a chat model finds no answer."""
-    rival: float
-    """Another hit is quoted beside the best if its relevance is at least this share of that's."""
-    filler: float
-    """Likewise, while the reply is still short."""
-
-
-# By provider. Those for keywords were tuned on the german and chinese sets, and the local shares
-# on the handbooks. Cohere's are unmeasured.
-_SCALES = {
-    "local": Scale(fitted.SURE, near=0.2, close=0.2, rival=0.45, filler=0.04),
-    "cohere": Scale(0.2, near=0.08, close=0.08, rival=0.9, filler=0.9),
-    KEYWORDS: Scale(0.3, near=0.25, close=0.25, rival=1.0, filler=1.0),
-}
-_FOR_A_WRITER = 0.75  # Of `near`. Nonsense stays under that.
-
-
-Finding = Literal[
-    "nothing", "too_low", "no_subject", "unknown_subject", "doubtful", "confident", "model_saw_none"
-]
+_FOR_A_WRITER = 0.75  # Of the confidence that a guess needs. Nonsense stays under that.
+_ROOM_TO_SPARE = 0.5  # Of the way from the threshold to certainty.
+_WORTH_A_GUESS = ("doubtful", "no_subject", "unknown_subject")
 
 
 @dataclass(frozen=True)
 class Decision:
-    """What was made of one search, and against which numbers. A trace puts it into words."""
+    """What a reply is made of, and why. With none of it, the question is declined."""
 
     finding: Finding
-    threshold: float
-    least: float
-    """Below this confidence, nothing is shown and the chat model is not asked."""
+    verified: Sequence[Match] = ()
+    write_from: Ranked | None = None
+    """For the chat model. If it fails, the reply is as it would be without one."""
+    quote_from: Sequence[Ranked] = ()
+    """The searches that have a sure answer."""
+    guess_from: Ranked | None = None
+    unanswered: Sequence[str] = ()
+    """Those of the message's questions for which there is nothing to quote."""
+    meanings: Sequence[Entry] = ()
 
 
-def decide(settings: AnswerSettings, found: Retrieval, *, has_writer: bool) -> Decision:
-    sure_from, least = threshold(settings, found.reranker), _least(settings, found)
-    if has_writer:
-        screen = _least(settings, found, _FOR_A_WRITER)
-        least = min(least, max(screen, settings.thresholds.get(found.reranker, 0)))
-    finding: Finding = "confident"
+def decide(
+    found: Findings,
+    settings: AnswerSettings,
+    for_the_writer: Callable[[Sequence[Hit]], Sequence[Hit]] = lambda _: (),
+    only_if: Callable[[Sequence[Hit]], bool] = bool,
+) -> Decision:
+    """The first case that holds decides.
+
+    `for_the_writer` gives the hits that a chat model may see. Hits that fail `only_if` go unused.
+    """
+    whole, *parts = (_as_far_as_wanted(each, only_if) for each in (found.whole, *found.parts))
+    pages, match, meanings = whole.pages, whole.verified, found.meanings
+    finding = finding_on(pages, settings)
+    sure = [pages] if finding == "confident" else []
+    verified_parts = [each.verified for each in parts if each.verified and _answers_only(each)]
+    open_parts = [each.pages for each in parts if not _answers_only(each)]
+    sure_parts = [each for each in open_parts if is_sure(each, settings)]
+    unanswered = [each.query.text for each in open_parts if each not in sure_parts]
+
+    def to_write(ranked: Ranked) -> Ranked | None:
+        is_worth_it = _has_any(ranked) and ranked.confidence >= _least_to_write(ranked, settings)
+        hits = for_the_writer(ranked.hits) if is_worth_it else ()
+        return replace(ranked, hits=hits) if hits else None
+
+    if verified_parts:
+        rest = to_write(_as_one(open_parts)) if open_parts else None
+        return Decision("in_parts", verified_parts, rest, sure_parts, unanswered=unanswered)
+    if match and (whole.is_settled or (match.chance >= LIKELY and not sure)):
+        return Decision("verified", [match])
+    if match and match.chance >= LIKELY:  # It never takes the place of a page's sure answer.
+        return Decision("verified_above", [match], quote_from=sure, meanings=meanings)
+    if match and not sure and not meanings:
+        return Decision("verified_maybe", [match])
+    for_writing = to_write(found.research.ahead_of(pages) if pages.hits else pages)
+    if sure_parts:
+        return Decision("in_parts", (), for_writing, sure_parts, unanswered=unanswered)
+    if sure or meanings:
+        return Decision(finding if sure else "glossary", (), for_writing, sure, meanings=meanings)
+    return Decision(
+        finding, (), for_writing, guess_from=pages if is_near(pages, settings) else None
+    )
+
+
+def finding_on(found: Ranked, settings: AnswerSettings) -> Finding:
+    """What one search of the pages has earned by itself."""
     if not _has_any(found):
-        finding = "nothing"
-    elif found.confidence < least:
-        finding = "too_low"
-    elif found.confidence < sure_from:
-        finding = "doubtful"
-    elif not is_sure(settings, found):
-        finding = "unknown_subject" if found.is_unknown_subject else "no_subject"
-    return Decision(finding, sure_from, least)
+        return "nothing"
+    if found.confidence < _least_to_guess(found, settings):
+        return "too_low"
+    if not excerpts(found.hits[0].passage.text):
+        return "unquotable"
+    if found.confidence < _threshold(found, settings):
+        return "doubtful"
+    if found.is_unknown_subject:
+        return "unknown_subject"
+    return "confident" if keywords.terms(found.query.standalone) else "no_subject"
 
 
-def scale_of(reranker: str) -> Scale:
-    return _SCALES[reranker.partition(":")[0]]
+def is_sure(found: Ranked, settings: AnswerSettings) -> bool:
+    return finding_on(found, settings) == "confident"
 
 
-def threshold(settings: AnswerSettings, reranker: str) -> float:
-    """The confidence from which a reply is sure."""
-    return settings.thresholds.get(reranker, scale_of(reranker).sure)
+def is_near(found: Ranked, settings: AnswerSettings) -> bool:
+    """True if the best hit is worth showing, at least as a guess."""
+    return finding_on(found, settings) in ("confident", *_WORTH_A_GUESS)
 
 
-def is_near(settings: AnswerSettings, found: Retrieval, leniency: float = 1.0) -> bool:
-    """True if the best hit is worth showing as a guess."""
-    return _has_any(found) and found.confidence >= _least(settings, found, leniency)
+def reason_for(decision: Decision, found: Ranked, settings: AnswerSettings) -> Reason:
+    """The decision as a trace keeps it."""
+    least = _least_to_write if decision.write_from else _least_to_guess
+    return Reason(decision.finding, _threshold(found, settings), least(found, settings))
 
 
-def is_sure(settings: AnswerSettings, found: Retrieval) -> bool:
-    """True if the best hit clears the threshold.
-
-    It is never True for a question that names no subject, or a subject that no page names.
-    """
-    has_subject = bool(keywords.terms(found.query.standalone)) and not found.is_unknown_subject
-    is_confident = found.confidence >= threshold(settings, found.reranker)
-    return is_near(settings, found) and is_confident and has_subject
-
-
-def is_worth_writing(settings: AnswerSettings, found: Retrieval) -> bool:
-    """True if the hits should go to the chat model.
-
-    The model judges for itself, so only hopeless results are kept from it, unless the settings give
-    a threshold.
-    """
-    is_hopeless = not is_near(settings, found, _FOR_A_WRITER)
-    return not is_hopeless and found.confidence >= settings.thresholds.get(found.reranker, 0)
+def is_beyond_doubt(answer: Answer) -> bool:
+    """True if it cleared its threshold with room to spare, and nothing fell back."""
+    if answer.status != "answered" or {"search", "rerank"} & {*answer.degraded}:
+        return False
+    if answer.verified:
+        return answer.confidence >= CLEAR
+    if not answer.reason:
+        return answer.intent != "contact"
+    least = answer.reason.threshold
+    return answer.confidence >= least + (1 - least) * _ROOM_TO_SPARE
 
 
-def _least(settings: AnswerSettings, found: Retrieval, leniency: float = 1.0) -> float:
-    near = scale_of(found.reranker).near if found.near is None else found.near
-    return min(near * leniency, threshold(settings, found.reranker))
+def _threshold(found: Ranked, settings: AnswerSettings) -> float:
+    return settings.thresholds.get(found.reranker, found.scale.sure)
 
 
-def _has_any(found: Retrieval) -> bool:
+def _least_to_guess(found: Ranked, settings: AnswerSettings) -> float:
+    return min(found.scale.near, _threshold(found, settings))
+
+
+def _least_to_write(found: Ranked, settings: AnswerSettings) -> float:
+    """The model judges for itself, so only the hopeless is kept from it, unless an admin says."""
+    return settings.thresholds.get(found.reranker, found.scale.near * _FOR_A_WRITER)
+
+
+def _has_any(found: Ranked) -> bool:
     return bool(found.hits) and any(map(str.isalnum, found.query.standalone))
+
+
+def _as_far_as_wanted(found: Found, only_if: Callable[[Sequence[Hit]], bool]) -> Found:
+    pages, match = found.pages, found.verified
+    return Found(
+        pages if only_if(pages.hits) else replace(pages, hits=()),
+        match if match and only_if([match.hit]) else None,
+    )
+
+
+def _answers_only(part: Found) -> bool:
+    """True if a verified answer fits this part, and was not written for several questions."""
+    saved = part.verified.answer.question if part.verified else ""
+    return part.is_settled and not english.questions_in(saved)
+
+
+def _as_one(parts: Sequence[Ranked]) -> Ranked:
+    """For a chat model that is to answer all these questions: their hits take turns."""
+    hits = in_turns(each.hits for each in parts)
+    asked = Query(" ".join(each.query.text for each in parts))
+    return replace(max(parts, key=lambda each: each.confidence), query=asked, hits=hits)

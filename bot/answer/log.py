@@ -15,7 +15,7 @@ from ingest.registry import SourceRegistry
 from knowledge.access import Audience
 from knowledge.catalog.speakers import pseudonym
 from knowledge.document import Hit, PageKey, digest
-from knowledge.search.scope import Scopes
+from knowledge.search.snapshot import Snapshots
 from knowledge.text import keywords
 
 
@@ -75,7 +75,7 @@ def to_stored(asked: Asked, answer: Answer) -> StoredAnswer:
             answer.steps,
             answer.timings_ms,
             is_repeatable=not asked.stored_as,
-            decision=vars(answer.decision) if answer.decision else None,
+            decision=vars(answer.reason) if answer.reason else None,
             rules=sorted({hit.rule_id for hit in answer.rests_on}),
             speakers=sorted(map(pseudonym, asked.speakers)),
             author=asked.author and pseudonym(asked.author),
@@ -102,7 +102,7 @@ class AnswerLog:
     """Stored answers. Whatever it gives back of one has been checked for the given audience."""
 
     store: Store
-    scopes: Scopes
+    snapshots: Snapshots
     sources: SourceRegistry
 
     async def load(self, key: str) -> StoredAnswer | None:
@@ -162,9 +162,9 @@ class AnswerLog:
 
     async def hits_of(self, stored: StoredAnswer, audience: Audience) -> list[tuple[Use, Hit]]:
         """The passages that it used, as far as they still exist and this audience may read them."""
-        scope = await self.scopes.of(audience, self.sources.with_verified)
+        snapshot = await self.snapshots.of(audience, self.sources.with_verified)
         uses = [each for each in stored.uses if each.role not in ("context", "lost")]
-        readable = await self.store.read(scope.readable, [each.passage for each in uses])
+        readable = await self.store.read(snapshot.readable, [each.passage for each in uses])
         return [
             (each, replace(readable[each.passage], score=each.score, relevance=each.relevance))
             for each in uses

@@ -10,24 +10,25 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from bot.answer import rewrite, schemas
+from bot.answer import deciding, pipeline, plan, schemas, verified
 from bot.answer.crisis import reply as crisis
 from bot.answer.crisis.screen import Alarm, Screen
-from bot.answer.follow_up import ThreadSearch
-from bot.answer.intents import pages
 from bot.answer.log import program_asker
-from bot.answer.pipeline import NOBODY, Pipeline, Watcher
+from bot.answer.parts import NOBODY, Parts, Watcher
+from bot.answer.replies import pages
 from bot.answer.schemas import Intent
 from bot.answer.types import Answer, Question
-from bot.answer.verified.matching import CLEAR, LIKELY, Match
+from bot.answer.verified import CLEAR, LIKELY, Match
 from bot.settings import LimitSettings
 from bot.store import Store, answers, controls, tallies
 from bot.store.controls import Subject
-from knowledge.access import Reader
+from knowledge.access import Audience, Reader
 from knowledge.catalog import state
 from knowledge.document import VERIFIED, Hit
 from knowledge.errors import NothingIndexedError, StoppedError, StoreError, TooFastError
 from knowledge.models.chat import TokenUsage
+from knowledge.search.engine import Searcher
+from knowledge.search.query import Ranked
 from knowledge.text import keywords
 
 FAILING_MODELS = "failing models"
@@ -50,8 +51,8 @@ class Gates:
 class Answerer:
     """Answers questions for every surface, under the same rules."""
 
-    pipeline: Pipeline
-    """A reload replaces it. A question that is under way keeps the one that it began with."""
+    parts: Parts
+    """A reload replaces them. A question that is under way keeps those that it began with."""
     store: Store
     limits: LimitSettings
     screen: Screen
@@ -89,30 +90,35 @@ class Answerer:
         not be shown as it is. No gate holds up the reply to a crisis, which must not be stored.
         """
         if question.intent is None and (alarm := await self._alarm_in(question)):
-            return await self.crisis_reply(alarm, question)
+            return await self.crisis_reply(alarm, question.audience, question.sources)
         if gates.is_stopped:
             raise StoppedError
         if gates.subjects:  # Only the whole answer shows whether it is sensitive.
             watcher = NOBODY
-        pipeline = replace(self.pipeline, chat=None) if gates.is_over_budget else self.pipeline
-        answer = await pipeline.answer(await self._without_crises(question), watcher, only_if)
+        parts = replace(self.parts, chat=None) if gates.is_over_budget else self.parts
+        answer = await pipeline.answer(
+            await self._without_crises(question), parts, watcher, only_if
+        )
         if gates.is_over_budget and answer.status == "answered":
-            answer.degraded.append("budget")
-        answer.sensitive_subject = _subject_of(question, answer, gates.subjects)
+            answer = replace(answer, degraded=[*answer.degraded, "budget"])
+        answer = replace(answer, sensitive_subject=_subject_of(question, answer, gates.subjects))
         self.count_tokens(answer.usage)
         await self._note_failing_models()
         if self._budget is not None and answer.usage.total:
             await self.store.write(tallies.add, "tokens", answer.usage.total)
         return answer
 
-    async def crisis_reply(self, alarm: Alarm, question: Question) -> Answer:
-        """Of the question, only its audience and its sources count. It never fails."""
-        pipeline, found = self.pipeline, []
+    async def crisis_reply(
+        self, alarm: Alarm, audience: Audience, only: Sequence[str] | None = None
+    ) -> Answer:
+        """With the help that the audience's pages name, in all sources or `only` in some."""
+        parts, found = self.parts, []
         with suppress(StoreError):
             if not await self.store.read(controls.is_stopped):
-                where = question.audience, pipeline.sources_of(question)
-                found = await crisis.help_in(pipeline.search, alarm, *where)
-        return crisis.reply(alarm, pipeline.settings.crisis_contact, found)
+                found = await crisis.help_in(
+                    parts.search, alarm, audience, parts.sources_among(only)
+                )
+        return crisis.reply(alarm, parts.settings.crisis_contact, found)
 
     async def _alarm_in(self, question: Question) -> Alarm | None:
         """Outside a channel, the earlier turns are the asker's own."""
@@ -158,24 +164,35 @@ class Answerer:
         """Outside chat no expert can check a sensitive answer, so it only lists its pages."""
         answer = await self.answer(question, gates, watcher)
         self.count_answer(answer)
-        if subject := answer.sensitive_subject:
-            answer.closest = list({each.hit.page: each.hit for each in answer.quoted}.values())
-            answer.status, answer.citations, answer.steps = "declined", [], []
-            answer.guesses, answer.is_by_model, answer.other_pages = [], False, ()
-            answer.unverified = ()
-            answer.text, answer.is_withheld = _ASK_IN_CHAT.format(subject=subject.name), True
-        return answer
+        if not (subject := answer.sensitive_subject):
+            return answer
+        return replace(
+            answer,
+            status="declined",
+            text=_ASK_IN_CHAT.format(subject=subject.name),
+            is_withheld=True,
+            closest=list({each.hit.page: each.hit for each in answer.quoted}.values()),
+            citations=[],
+            guesses=[],
+            steps=[],
+            unverified=(),
+            other_pages=(),
+            is_by_model=False,
+        )
 
     async def search(self, question: Question, limit: int) -> dict[str, Any]:
         """The best passages for a program, as JSON, with no answer."""
         await self.admit_program()
-        pipeline = self.pipeline
-        engine = pipeline.search.deeper() if question.deep else pipeline.search
-        sources = pipeline.sources_of(question)
-        found = await ThreadSearch(engine, pipeline.settings, question.audience, sources).run(
-            rewrite.without_model(question.text, question.history)
-        )
-        match = await (await pipeline.matcher(question.audience, sources)).best(question.text)
+        parts = self.parts
+
+        async def find(searcher: Searcher) -> tuple[Ranked, Match | None]:
+            found = await searcher.find(plan.without_model(question.text, question.history))
+            if question.deep and not parts.search.settings.graph:
+                found = await searcher.hop(found)
+            return found, await verified.best_for(question.text, parts, searcher)
+
+        sources = parts.sources_among(question.sources)
+        found, match = await parts.search.using(question.audience, sources, find)
         hits = [match.hit, *found.hits] if match and match.chance >= CLEAR else found.hits
         results = [
             schemas.Result.of(
@@ -195,22 +212,22 @@ class Answerer:
     async def intent_of(self, text: str) -> Intent:
         """What a message means, for a surface that handles some intents itself."""
         with suppress(NothingIndexedError):
-            retriever = await self.pipeline.search.retriever((), ())
-            return await self.pipeline.intents.intent_of(text, retriever)
+            vectors = (await self.parts.search.open()).vectors
+            return await self.parts.intents.intent_of(text, vectors)
         return "question"
 
     async def command_like(self, text: str) -> str:
         """The command that these words after `/footnote` are meant as. Empty for none."""
         with suppress(NothingIndexedError):
-            retriever = await self.pipeline.search.retriever((), ())
-            return await self.pipeline.intents.command_like(text, retriever)
+            vectors = (await self.parts.search.open()).vectors
+            return await self.parts.intents.command_like(text, vectors)
         return ""
 
     async def verified_match(self, question: Question) -> Match | None:
         """The verified answer that is likely to fit, if there is one. No page is searched."""
-        pipeline = self.pipeline
-        matcher = await pipeline.matcher(question.audience, pipeline.sources_of(question))
-        match = await matcher.best(question.text)
+        parts = self.parts
+        searcher = await parts.search.open(question.audience, parts.sources_among(question.sources))
+        match = await verified.best_for(question.text, parts, searcher)
         return match if match and match.chance >= LIKELY else None
 
     async def better_answer(
@@ -220,15 +237,15 @@ class Answerer:
 
         None if there is none. One query of the index decides whether a second search is worth it.
         """
-        search = self.pipeline.search
-        open_to_all = search.scopes.rules_for(question.audience)
-        if search.scopes.rules_for((reader,)) <= open_to_all or given.intent == "thread_summary":
+        search = self.parts.search
+        open_to_all = search.snapshots.rules_for(question.audience)
+        if search.snapshots.rules_for((reader,)) <= open_to_all or given.intent == "thread_summary":
             return None
 
         theirs = replace(question, audience=(reader,), in_channel=False, deep=False)
         own = await self.verified_match(theirs)
         if own and not await self.store.read(
-            answers.may_see, [own.hit.page], question.audience, [*self.pipeline.sources, VERIFIED]
+            answers.may_see, [own.hit.page], question.audience, [*self.parts.sources, VERIFIED]
         ):
             answer = await self.answer(theirs, gates)
             if answer.status == "answered" and answer.verified == own.answer:
@@ -239,11 +256,9 @@ class Answerer:
         def has_more(hits: Sequence[Hit]) -> bool:
             return any(hit.rule_id not in open_to_all for hit in hits)
 
-        sources = self.pipeline.sources_of(question)
+        searcher = await search.open((reader,), self.parts.sources_among(question.sources))
         is_unknown_link = given.text == pages.NO_SUCH_PAGE.text
-        if not (
-            is_unknown_link or has_more(await search.contenders(given.query, (reader,), sources))
-        ):
+        if not (is_unknown_link or has_more(await searcher.contenders(given.query))):
             return None
         depth = 1 if given.status == "answered" else 3
         answer = await self.answer(theirs, gates, only_if=lambda hits: has_more(hits[:depth]))
@@ -251,20 +266,20 @@ class Answerer:
 
     def is_sure(self, answer: Answer) -> bool:
         """True if it cleared the threshold with room to spare, and nothing fell back."""
-        return self.pipeline.is_sure(answer)
+        return deciding.is_beyond_doubt(answer)
 
     @property
     def context_sources(self) -> list[str]:
         """The sources whose answers may come back as a later question's context."""
-        return self.pipeline.context_sources
+        return self.parts.context_sources
 
     @property
     def _budget(self) -> int | None:
-        return self.limits.daily_tokens if self.pipeline.chat else None
+        return self.limits.daily_tokens if self.parts.chat else None
 
     async def _note_failing_models(self) -> None:
         """Record them for `status`, which runs in another process."""
-        problems = dict(self.pipeline.search.breakers.problems)
+        problems = dict(self.parts.search.breakers.problems)
         if self._noted_problems is None or problems.keys() != self._noted_problems:
             with suppress(StoreError):
                 await self.store.write(state.put, FAILING_MODELS, list(problems.values()))

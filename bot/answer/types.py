@@ -1,11 +1,11 @@
 """A question, its answer, and the answer as JSON."""
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from bot.answer import schemas
-from bot.answer.deciding import Decision
 from bot.store.controls import Subject
 from knowledge.access import COLLEAGUE, Audience
 from knowledge.catalog.verified import VerifiedAnswer
@@ -15,6 +15,25 @@ from knowledge.models.chat import Message, TokenUsage
 from knowledge.text.markup import storable
 
 MAX_QUESTION = 8000
+TIMED = ("total", "rewrite", "search", "rerank", "write")
+
+Finding = Literal[
+    "nothing",
+    "too_low",
+    "unquotable",
+    "doubtful",
+    "no_subject",
+    "unknown_subject",
+    "confident",
+    "in_parts",
+    "glossary",
+    "verified",
+    "verified_above",
+    "verified_maybe",
+    "written",
+    "model_saw_none",
+]
+"""`reasons` has the words for each."""
 
 
 @dataclass(frozen=True)
@@ -79,9 +98,26 @@ class Written:
     is_sure: bool = True
     other_pages: tuple[PageKey, ...] = ()
     """Pages whose words it holds, although it cites no passage of them."""
+    closest: Sequence[Hit] = ()
+    """On a decline with no citations, the pages that came near."""
+    is_by_model: bool = False
+    is_the_models_decline: bool = False
+    given: Sequence[Hit] = ()
+    """The passages that a chat model was given, and `dropped` those that it had no room for."""
+    dropped: Sequence[Hit] = ()
 
 
-@dataclass
+@dataclass(frozen=True)
+class Reason:
+    """What `decide` made of a search, and against which numbers. A trace puts it into words."""
+
+    finding: Finding
+    threshold: float
+    least: float
+    """Below this confidence, nothing is shown and the chat model is not asked."""
+
+
+@dataclass(frozen=True)
 class Answer:
     """The reply to a question, with its sources and a record of how it was made."""
 
@@ -101,9 +137,7 @@ class Answer:
     generation: str = ""
     """Of the catalog, when it was searched."""
     degraded: list[str] = field(default_factory=list)
-    timings_ms: dict[str, int] = field(
-        default_factory=lambda: dict.fromkeys(("total", "rewrite", "search", "rerank", "write"), 0)
-    )
+    timings_ms: dict[str, int] = field(default_factory=lambda: dict.fromkeys(TIMED, 0))
     steps: list[str] = field(default_factory=list)
     """What deep mode did, if it ran."""
     read: list[Hit] = field(default_factory=list)
@@ -126,8 +160,26 @@ class Answer:
     """It rests on these too, although it cites no passage of them."""
     unverified: tuple[str, ...] = ()
     """A chat model's sentences that were marked as not confirmed, or replaced by a page's words."""
-    decision: Decision | None = None
-    """What was made of the search, if the pages were searched."""
+    reason: Reason | None = None
+    """Why a question got this kind of reply. A request has none."""
+
+    @classmethod
+    def of(cls, written: Written, **more: Any) -> "Answer":
+        """The answer that shows these words."""
+        quoted, is_sure = [each.hit for each in written.citations], written.is_sure
+        return cls(
+            status="answered" if is_sure else "declined",
+            text=written.text,
+            citations=written.citations if is_sure else [],
+            guesses=[] if is_sure else written.citations,
+            closest=[] if is_sure else [*quoted, *written.closest],
+            given=list(written.given or quoted),
+            dropped=list(written.dropped),
+            is_by_model=written.is_by_model,
+            other_pages=written.other_pages,
+            unverified=written.unverified,
+            **more,
+        )
 
     @property
     def is_unsure(self) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 from bot.answer.types import Answer
+from knowledge.catalog.verified import VerifiedAnswer
 from knowledge.document import Hit
 from knowledge.text.glossary import Entry
 from knowledge.text.markup import fenced_runs
@@ -17,6 +18,8 @@ FALLBACKS = {
     "write": "The chat model gave no usable answer, so I quoted the pages instead.",
     "budget": "Today's token budget is used up, so I quoted the pages.",
     "verify": "I could not confirm all of this in the pages.",
+    "verified": "The chat model could not check whether a verified answer fits.",
+    "summary": "The chat model gave no summary.",
     "deep": "The chat model failed while digging deeper, so I used what I had found by then.",
 }
 _MAX_LINK = 500
@@ -52,6 +55,17 @@ def meanings(entries: Iterable[Entry]) -> str:
         f"In the company's glossary, {literal(term)} is {literal(meaning)}."
         for term, meaning in entries
     )
+
+
+def standing(answer: VerifiedAnswer) -> str:
+    """Who verified it and when, and whatever should make a reader careful."""
+    who = literal(answer.verified_by) if answer.verified_by else "a colleague"
+    said = [f"Verified by {who} on {date(answer.verified_at)}."]
+    if answer.is_overdue:
+        said.append(f"Its review is overdue: it was due on {date(answer.review_at)}.")
+    if answer.has_changed_page:
+        said.append("A page that it cites has changed since then.")
+    return " ".join(said)
 
 
 def meant_command(name: str) -> str:

@@ -9,7 +9,7 @@ import structlog
 from sqlalchemy import Connection
 
 from bot.answer.log import Asked, to_stored
-from bot.answer.pipeline import Watcher
+from bot.answer.parts import Watcher
 from bot.answer.schemas import Intent
 from bot.answer.service import Answerer, Gates
 from bot.answer.types import Answer, Question
@@ -194,7 +194,7 @@ class Answering:
             note = "I've counted your vote."
         if not (self.asker.person.is_known or self.asker.is_member):
             note = f"{_UNIDENTIFIED} {note}".strip()
-        answer.id = job.answer_id
+        answer = replace(answer, id=job.answer_id)
         reply_id = await delivery.send(*await self._reply_for(asked, answer, note))
 
         def finish(db: Connection) -> None:

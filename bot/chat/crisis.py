@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.answer.service import Answerer
-from bot.answer.types import Question
 from bot.chat import audience, colleagues
 from bot.chat.context import ReplyContext
 from bot.chat.messages import ButtonPress, ChatQuestion, Command, is_overheard
@@ -44,7 +43,7 @@ class CrisisDesk:
         if not (alarm := await judged):
             return False
         asker = await audience.sender(self.people, context.platform, message)
-        answer = await self.answerer.crisis_reply(alarm, Question("…", audience=(asker.reader,)))
+        answer = await self.answerer.crisis_reply(alarm, (asker.reader,))
         offer = Button("Ask a colleague to contact me", _OFFER, answer.id)
         has_colleagues = bool(await self._colleagues(context, asker))
         await _in_private(context, Reply(answer.text, answer, buttons=(offer,) * has_colleagues))

@@ -6,34 +6,8 @@ from collections.abc import Sequence
 from bot.answer.types import MAX_QUESTION
 from bot.chat.messages import ChatQuestion
 from bot.chat.platform import Said
-from knowledge.text import keywords
+from knowledge.text import keywords, small_talk
 
-_EMOJI = re.compile(r":[\w+'-]+:")
-_WORD = re.compile(r"[^\W_]+")
-_THANKS = re.compile(
-    r"\b(thanks?|thankyou|thx|ty|tysm|cheers|appreciate\w*|danke|merci|gracias|obrigad[oa]|grazie)\b"
-    r"|谢谢|ありがとう",
-    re.I,
-)
-_PLEASANT = frozenset(
-    """
-    ok okay k cool great nice perfect awesome amazing brilliant excellent good got it understood
-    noted makes sense sounds i see that s this was is very really so much a lot you u all bot
-    helps helped helpful lol haha ah oh wow will do
-    """.split()  # noqa: SIM905
-)
-# Whole phrases, since the same words in another order can ask for something.
-_WITH_THANKS = re.compile(
-    r"\b(for (the|your|that) (quick )?(help|info|answer|reply|link)s?|many|again|anyways?|and|yes"
-    r"|no|footnote|mate|(exactly |just )?what i need(ed)?|answer(s|ed) my question|clear|work(s|ed)"
-    r"|sorted|schön|sehr|vielen|beaucoup|muchas|mille|ございます|你)\b",
-    re.I,
-)
-_GREETING = re.compile(
-    r"\W*((hi|hey|hello|hiya|yo|there|good (morning|afternoon|evening)|thanks|please"
-    r"|(i )?(need (some )?)?help)\W*)+",
-    re.I,
-)
 _ASKS = re.compile(
     r"[?？؟]|(^|[.,!]\s*)((and|but|so|ok|okay|also|then|thanks)\W+)*"
     r"(what|what.?s|how|where|when|which|who|why|please|tell me|show me|give me|explain|list"
@@ -42,10 +16,10 @@ _ASKS = re.compile(
     re.I,
 )
 _POINTS_AT_FILE = re.compile(r"\b(this|these|that|here|attached|screenshot|image|picture)\b", re.I)
-_HANDING_OVER = frozenset(
+_HANDING_OVER = small_talk.TERMS.union(
     keywords.terms(
-        "answer reply respond help know idea thought look check see take handle find question "
-        "message ask one below above anyone someone fyi fwd please pls hi hey hello thanks"
+        "answer reply respond know idea thought look check take handle find question message ask "
+        "one below above anyone someone fwd"
     )
 )
 
@@ -60,19 +34,8 @@ def is_for_the_bot(message: ChatQuestion, thread: Sequence[Said] | None) -> bool
 
 
 def is_pleasantry(text: str) -> bool:
-    """True for thanks and the like, which need no reply.
-
-    No word may be left that could be a subject, since a needless reply is better than silence.
-    """
-    if not text.strip() or _ASKS.search(text):
-        return False
-    rest, thanks = _THANKS.subn(" ", _EMOJI.sub("", text))
-    words = set(_WORD.findall((_WITH_THANKS.sub(" ", rest) if thanks else rest).lower()))
-    return words <= _PLEASANT and words != {"it"}
-
-
-def is_greeting(text: str) -> bool:
-    return len(text) < 40 and bool(_GREETING.fullmatch(text))
+    """True for thanks and the like, which need no reply. In doubt, a reply is better than none."""
+    return bool(text.strip()) and not _ASKS.search(text) and small_talk.is_pleasantry(text)
 
 
 def is_about_its_file(message: ChatQuestion) -> bool:

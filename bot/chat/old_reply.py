@@ -104,7 +104,7 @@ class OldReply:
         is_as_before = cited and cited <= stored.pages("lost")
         if not (stored.text or is_as_before or self.answerer.is_sure(answer)):
             return  # It stays withdrawn, and the next best page does not stand in.
-        answer.id = stored.id
+        answer = replace(answer, id=stored.id)
         revised = replace(to_stored(asked, answer), revised_at=stored.revised_at)
         revised = replace(revised, trace=replace(revised.trace, author=stored.trace.author))
         # Voters' reasons may still quote these.

@@ -9,7 +9,7 @@ from typing import Protocol
 from sqlalchemy import Connection
 
 from bot.answer import wording
-from bot.answer.intents.replies import CHATTER
+from bot.answer.replies.dispatch import CHATTER
 from bot.answer.schemas import Intent
 from bot.answer.service import Answerer, Gates
 from bot.chat import audience, deletion, intent, remarks
@@ -34,6 +34,7 @@ from bot.store import controls, inbox, replies
 from bot.store.controls import Channel
 from bot.store.inbox import Job
 from knowledge.errors import ChatError, QuestionError, StoppedError, TooFastError, UnconfirmedError
+from knowledge.text import small_talk
 
 Commands = Callable[[ReplyContext, Command, Viewer], Awaitable[Reply | str]]
 """Runs a command. One that turns out to be a question returns that question."""
@@ -254,7 +255,7 @@ class Responder:
         except TooFastError as error:
             return Reply(str(error))
         has_files = isinstance(message, ChatQuestion) and message.has_files
-        return Reply(_INTRODUCTION) if intent.is_greeting(text) and not has_files else text
+        return Reply(_INTRODUCTION) if small_talk.is_greeting(text) and not has_files else text
 
 
 async def _was_asked(context: ReplyContext) -> bool:

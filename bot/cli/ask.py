@@ -53,7 +53,7 @@ def ask(
     )
 
     async def work(app: "App") -> bool:
-        from bot.answer.pipeline import Watcher
+        from bot.answer.parts import Watcher
 
         if not await _prepare(app, sync_first=docs is not None):
             return False

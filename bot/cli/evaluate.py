@@ -73,7 +73,7 @@ def evaluate(
         ) -> "list[Outcome]":
             with progress_bar(name) as progress:
                 return await runs.run(
-                    app.answerer.pipeline,
+                    app.answerer.parts,
                     app.people,
                     asked,
                     runs.STAGES[name],
@@ -88,13 +88,13 @@ def evaluate(
                 stack.push_async_callback(grader.close)
             outcomes = await measure(stage, grader)
         found = report.EvalReport(
-            str(labelled), app.answerer.pipeline.models, outcomes, grader.name if grader else None
+            str(labelled), app.answerer.parts.models, outcomes, grader.name if grader else None
         )
         if before is not None:
             found.comparison = statistics.compare(before, outcomes)
         for name in runs.STAGES if ablate else ():
             same = name == stage or (
-                name == "rerank" and stage == runs.FULL and not app.answerer.pipeline.chat
+                name == "rerank" and stage == runs.FULL and not app.answerer.parts.chat
             )
             found.ablation[name] = outcomes if same else await measure(name)
         if calibrate:

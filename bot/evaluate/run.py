@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.admin.pages import PageNames
-from bot.answer.pipeline import Pipeline
+from bot.answer import pipeline
+from bot.answer.parts import Parts
 from bot.evaluate import judge, measures
 from bot.evaluate.cases import Case
 from bot.evaluate.measures import Outcome
@@ -16,7 +17,7 @@ from knowledge.catalog import Catalog
 from knowledge.errors import NothingIndexedError, UsageError
 from knowledge.models.chat import Chat, Message
 from knowledge.search.cache import MemoryCache
-from knowledge.search.query import KEYWORDS
+from knowledge.search.fitted import KEYWORDS
 from knowledge.settings import nearest
 
 
@@ -76,7 +77,7 @@ async def resolve(
 
 
 async def run(
-    pipeline: Pipeline,
+    parts: Parts,
     people: People,
     cases: Sequence[Case],
     stage: Stage,
@@ -86,17 +87,19 @@ async def run(
     never_decline: bool = False,
 ) -> list[Outcome]:
     """Ask every labelled question, and score its answer."""
-    staged = _pipeline(pipeline, stage, never_decline=never_decline)
+    staged = _staged(parts, stage, never_decline=never_decline)
     outcomes = []
     for done, case in enumerate(cases):
         progress("asking", done, len(cases))
         request = (
             case.request if stage.thread else case.request.model_copy(update={"history": None})
         )
-        answer = await staged.answer(request.for_reader(await people.reader(request.email)))
+        answer = await pipeline.answer(
+            request.for_reader(await people.reader(request.email)), staged
+        )
         outcomes.append(measures.outcome(case, answer))
-        inside = any(hit.passage.source in pipeline.search.inside_only for hit in answer.given)
-        if grader and answer.status == "answered" and not (inside and grader.is_outside):
+        may_see = parts.search.clearance.allows(grader, *answer.given)
+        if grader and answer.status == "answered" and may_see:
             outcomes[-1].scores |= await judge.grade(grader, answer)
     progress("asking", len(cases), len(cases))
     if stage.thread and not never_decline:
@@ -105,7 +108,7 @@ async def run(
 
 
 async def _ask_after_another(
-    people: People, pipeline: Pipeline, results: list[tuple[Case, Outcome]], progress: Progress
+    people: People, parts: Parts, results: list[tuple[Case, Outcome]], progress: Progress
 ) -> None:
     """Score `steady`: is a right answer still right after a question about another page?"""
     right = [
@@ -123,12 +126,12 @@ async def _ask_after_another(
             before = random.Random(case.id).choice(others)
             thread = Message("user", before.question), Message("assistant", before.text)
             question = case.request.for_reader(await people.reader(case.request.email))
-            answer = await pipeline.answer(replace(question, history=thread))
+            answer = await pipeline.answer(replace(question, history=thread), parts)
             outcome.scores["steady"] = measures.outcome(case, answer).scores["right"]
     progress("asking again", len(right), len(right))
 
 
-def _pipeline(whole: Pipeline, stage: Stage, *, never_decline: bool) -> Pipeline:
+def _staged(whole: Parts, stage: Stage, *, never_decline: bool) -> Parts:
     tuning = whole.search.settings
     changes = {"mode": stage.mode or tuning.mode, "mend_typos": tuning.mend_typos and stage.typos}
     search = replace(

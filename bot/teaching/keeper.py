@@ -169,7 +169,7 @@ class Keeper:
         return old
 
     def _writing(self) -> AbstractAsyncContextManager[Writer]:
-        return writing(self.answerer.pipeline.search.base, VERIFIED, lambda: None)
+        return writing(self.answerer.parts.search.base, VERIFIED, lambda: None)
 
     def _all_changed(
         self, db: Connection, teacher: Teacher, edits: Sequence[_Edit]
@@ -235,7 +235,7 @@ class Keeper:
         change: Change,
         quoted: Collection[PageKey],
     ) -> VerifiedAnswer:
-        pipeline, now = self.answerer.pipeline, time.time()
+        parts, now = self.answerer.parts, time.time()
         origins = {*change.origins, *(each.page for each in answer.pages if each.is_quoted)}
         found = _pages_in(
             db,
@@ -259,7 +259,7 @@ class Keeper:
             pages=tuple(pages.values()),
             verified_by=change.verified_by or teacher.email or answer.verified_by,
             verified_at=now,
-            review_at=now + pipeline.settings.review_every,
+            review_at=now + parts.settings.review_every,
             subjects=teacher.subjects,
             is_disputed=False,
         )

@@ -79,7 +79,7 @@ class Messenger:
         store, grouper = self.services.store, self.services.gaps.grouper
         if not (new := await store.read(verified.to_announce)):
             return
-        await load_models(self.services.answerer.pipeline)  # The first answer needs one more.
+        await load_models(self.services.answerer.parts)  # The first answer needs one more.
         await grouper.group(batches=50)
         near = await grouper.nearest_gaps([each.question for each in new], _GAPS_PER_ANSWER)
         askers: dict[str, Viewer] = {}

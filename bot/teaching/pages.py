@@ -7,8 +7,8 @@ from typing import Any
 from fastapi import Response
 
 from bot.admin.reports.gaps import Gap
-from bot.answer.verified.choice import standing
 from bot.answer.warm_up import load_models
+from bot.answer.wording import standing
 from bot.chat.platform import Platform
 from bot.store import gaps
 from bot.teaching import telling
@@ -156,7 +156,7 @@ async def _answer_gap(visit: Visit) -> Response:
     teacher = await teacher_of(context)
     change = await gap_commands.for_its_readers(context, gap.id, await _change_in(visit, teacher))
     saved = await Keeper.of(context).add_one(teacher, change)
-    await load_models(context.answerer.pipeline)  # The first verified answer needs one more.
+    await load_models(context.answerer.parts)  # The first verified answer needs one more.
     await context.gaps.grouper.check(gap.id, (await context.store.read(state.get)).generation)
     is_open = await context.store.read(gaps.misses, gap.id, 1)
     outcome = _STILL_OPEN if is_open else f"That closes gap {gap.id}."

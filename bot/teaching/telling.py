@@ -1,8 +1,7 @@
 """A verified answer in words, for whoever keeps it."""
 
 from bot.admin import readers
-from bot.answer.verified.choice import standing
-from bot.answer.wording import date, literal
+from bot.answer.wording import date, literal, standing
 from bot.teaching.keeper import Saved
 from knowledge import access
 from knowledge.access import COLLEAGUE

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from fastapi import Request
 from fastapi.responses import StreamingResponse
 
-from bot.answer.pipeline import Watcher
+from bot.answer.parts import Watcher
 
 Pieces = asyncio.Queue[tuple[str, str] | None]
 """Each is a "step" or some "text". None ends them."""

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -200,17 +200,16 @@ async def says_yes(chat: Chat, instructions: str, case: object) -> bool:
 
 
 class MeteredChat:
-    """A chat model that adds up the tokens of all calls made through it."""
+    """A chat model that tells `count` what each call through it has used."""
 
-    def __init__(self, chat: Chat) -> None:
-        self.name, self.calls_tools, self.cites = chat.name, chat.calls_tools, chat.cites
+    def __init__(self, chat: Chat, count: Callable[[TokenUsage], None]) -> None:
+        self.name, self.is_outside = chat.name, chat.is_outside
+        self.calls_tools, self.cites = chat.calls_tools, chat.cites
         self.locate, self.warm_up, self.close = chat.locate, chat.warm_up, chat.close
-        self.is_outside = chat.is_outside
-        self.usage = TokenUsage()
-        self._chat = chat
+        self._chat, self._count = chat, count
 
     async def stream(self, *given: Any, **named: Any) -> AsyncIterator[ChatEvent]:
         async for event in self._chat.stream(*given, **named):
             if isinstance(event, TokenUsage):
-                self.usage += event
+                self._count(event)
             yield event

@@ -119,3 +119,8 @@ class RedisCache:
             self._resting_until = time.monotonic() + _REDIS_REST
             log.warning("Redis is unavailable, so nothing is cached", cause=self.problem)
             return None
+
+
+def as_key(question: str) -> str:
+    """Questions that differ only in their capitals and spaces share an entry."""
+    return " ".join(question.casefold().split())

@@ -5,20 +5,18 @@ The numbers were tuned on the multihop set, under the condition that no other se
 """
 
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
 from knowledge.catalog import graph as stored
 from knowledge.document import Hit, PageKey
-from knowledge.search import ranking
-from knowledge.search.scope import Scope
+from knowledge.search.query import best_first, best_of_each_page
+from knowledge.search.retrieve import Retriever
+from knowledge.search.snapshot import Snapshot
 from knowledge.text import graph, keywords
 from knowledge.text.graph import Kind
-
-Within = Callable[[str, Sequence[PageKey]], Awaitable[list[Hit]]]
-"""Searches only these pages."""
 
 _SEEDS = 4
 _FLOOR_AT = 10
@@ -39,30 +37,30 @@ class _Lead:
     seed: Hit
 
 
-async def follow(scope: Scope, question: str, hits: Sequence[Hit], within: Within) -> list[Hit]:
+async def follow(retriever: Retriever, question: str, hits: Sequence[Hit]) -> list[Hit]:
     """Add passages from the pages that the best hits refer to.
 
     Scores count from that of the tenth page, so that a hop displaces only weak results.
     """
-    pages = ranking.by_document(hits, pool=False)
+    snapshot, pages = retriever.snapshot, best_of_each_page(hits)
     floor = pages[:_FLOOR_AT][-1].score if len(pages) > _SEEDS else 0.0
-    named = await scope.catalog.read(_named, scope, question)
+    named = await snapshot.catalog.read(_named, snapshot, question)
     lifted = [
         replace(hit, score=floor + (pages[0].score - floor) * _NAMED * named[hit.page])
-        for hit in ranking.by_document(await within(question, list(named)), pool=False)
+        for hit in await retriever.best_of_pages(question, list(named))
     ]
     hits = _merged(hits, lifted)
-    seeds = ranking.by_document(hits, pool=False)[:_SEEDS]
-    leads = await scope.catalog.read(_leads, scope, seeds, floor)
+    seeds = best_of_each_page(hits)[:_SEEDS]
+    leads = await snapshot.catalog.read(_leads, snapshot, seeds, floor)
     reached = []
     for seed in seeds:
         residue = residue_of(question, seed)
         targets = [page for page, lead in leads.items() if lead.seed is seed]
-        for hit in ranking.by_document(await within(residue or question, targets), pool=False):
-            fit = _HOP + _HOP_RESIDUE * ranking.share_of(residue, hit)
+        for hit in await retriever.best_of_pages(residue or question, targets):
+            fit = _HOP + _HOP_RESIDUE * hit.share_of(residue)
             score = floor + leads[hit.page].weight * fit
             reached.append(replace(hit, score=score, via=seed.passage.id))
-    return _merged(hits, sorted(reached, key=lambda hit: -hit.score)[:_MOST_ADDED])
+    return _merged(hits, best_first(reached)[:_MOST_ADDED])
 
 
 def residue_of(question: str, seed: Hit) -> str:
@@ -76,12 +74,12 @@ def _merged(hits: Sequence[Hit], more: Sequence[Hit]) -> list[Hit]:
     for hit in more:
         old = merged.get(hit.passage.id, hit)
         merged[hit.passage.id] = replace(old, score=max(old.score, hit.score), via=hit.via)
-    return sorted(merged.values(), key=lambda hit: -hit.score)
+    return best_first(merged.values())
 
 
-def _targets(db: Connection, scope: Scope, keys: set[int]) -> dict[int, dict[PageKey, float]]:
+def _targets(db: Connection, snapshot: Snapshot, keys: set[int]) -> dict[int, dict[PageKey, float]]:
     """By name, its pages, each with how surely a use of that name leads there."""
-    bearers = stored.bearers(db, keys, scope.rule_ids, scope.sources)
+    bearers = stored.bearers(db, keys, snapshot.rule_ids, snapshot.sources)
     popularity = stored.popularity(db, bearers)
     return {
         key: dict.fromkeys(pages, len(pages) ** -0.5 / (1 + (popularity.get(key, 0) / _HUB) ** 2))
@@ -90,9 +88,9 @@ def _targets(db: Connection, scope: Scope, keys: set[int]) -> dict[int, dict[Pag
     }
 
 
-def _named(db: Connection, scope: Scope, question: str) -> dict[PageKey, float]:
+def _named(db: Connection, snapshot: Snapshot, question: str) -> dict[PageKey, float]:
     phrases = {graph.key(each): each for each in graph.phrases(question)}
-    targets = _targets(db, scope, set(phrases))
+    targets = _targets(db, snapshot, set(phrases))
     found = graph.Titles(phrases[key] for key in targets).in_text(question)
     return {
         page: weight * _KINDS[kind]
@@ -102,11 +100,11 @@ def _named(db: Connection, scope: Scope, question: str) -> dict[PageKey, float]:
 
 
 def _leads(
-    db: Connection, scope: Scope, seeds: Sequence[Hit], floor: float
+    db: Connection, snapshot: Snapshot, seeds: Sequence[Hit], floor: float
 ) -> dict[PageKey, _Lead]:
     by_page = {seed.page: seed for seed in seeds}
     edges = stored.leaving(db, by_page)
-    targets = _targets(db, scope, {edge.name for edge in edges})
+    targets = _targets(db, snapshot, {edge.name for edge in edges})
     fanning = Counter(
         edge.passage for edge in edges if edge.name in targets and edge.kind != "word"
     )

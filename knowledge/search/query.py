@@ -1,21 +1,26 @@
 """What a search is asked, and what it comes back with."""
 
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, zip_longest
 from typing import Literal
 
 import structlog
 from pydantic import Field
 
-from knowledge.document import Hit
+from knowledge.document import Hit, PageKey
+from knowledge.search.fitted import KEYWORDS, Scale, scale_of
 from knowledge.settings import SettingsTable
-from knowledge.text import keywords
+from knowledge.text import english, keywords
 
 log = structlog.get_logger()
 
 HITS = 60
 """How many passages a search brings from the index."""
-KEYWORDS = "keywords"
-"""Stands for the reranker's name where none judged the hits."""
+DOUBT = 1.5
+"""Log odds are divided by this before they are added up. Chosen on policies and threads."""
 
 
 class SearchSettings(SettingsTable):
@@ -50,6 +55,11 @@ class Query:
         return f"{self.antecedent} {self.text}".strip()
 
     @property
+    def is_a_fragment(self) -> bool:
+        """True if `text` cannot stand alone, as "and in Berlin?" cannot."""
+        return english.goes_on(self.text) or not keywords.terms(self.text)
+
+    @property
     def new_terms(self) -> str:
         """What a follow-up adds to its thread: "contractors", in "and for contractors?"."""
         if not self.antecedent:
@@ -61,24 +71,62 @@ class Query:
 
 
 @dataclass(frozen=True)
-class Retrieval:
-    """What one search found, best first, and how sure it is of the best hit."""
+class Ranked:
+    """What a search found, best first, and how sure it is of the best hit.
+
+    A hit's score is the log odds that it holds the answer, against the last hit.
+    """
 
     query: Query
-    hits: list[Hit] = field(default_factory=list)
+    hits: Sequence[Hit] = ()
     confidence: float = 0.0
     reranker: str = KEYWORDS
-    """The name of the reranker whose scale `confidence` is on."""
-    near: float | None = None
-    """From a fitted model: the confidence under which the best hit is not even worth a guess."""
+    scale: Scale = field(default=scale_of(KEYWORDS))
+    """What the confidence and the hits' relevance mean, for that reranker."""
     is_unknown_subject: bool = False
     """The question is about a kind of thing that no page names, so no answer to it is sure."""
     cached: bool = False
-    generation: str = ""
-    """The catalog's generation at the time of the search."""
     degraded: tuple[str, ...] = ()
     """The steps whose model failed, so that a simpler method stood in."""
-    rerank_seconds: float = 0.0
+
+    @property
+    def is_confident(self) -> bool:
+        """By the reranker's own threshold. What a reply makes of it is decided later."""
+        return self.confidence >= self.scale.sure and not self.is_unknown_subject
+
+    @property
+    def chances(self) -> dict[str, float]:
+        """By passage, the chance that it is the one that answers, if any does."""
+        best = self.hits[0].score if self.hits else 0
+        odds = {hit.passage.id: math.exp((hit.score - best) / DOUBT) for hit in self.hits}
+        whole = sum(odds.values())
+        return {key: each / whole for key, each in odds.items()}
+
+    @property
+    def pages(self) -> list[Hit]:
+        """Each page's best hit, with the chance that the page answers as its score."""
+        chances, by_page = self.chances, defaultdict[PageKey, float](float)
+        firsts = best_of_each_page(self.hits)
+        for hit in self.hits if self.scale.pools else firsts:
+            by_page[hit.page] += chances[hit.passage.id]
+        return best_first(hit.scored(by_page[hit.page], hit.relevance) for hit in firsts)
+
+
+def best_of_each_page(hits: Iterable[Hit]) -> list[Hit]:
+    firsts: dict[PageKey, Hit] = {}
+    for hit in hits:
+        firsts.setdefault(hit.page, hit)
+    return list(firsts.values())
+
+
+def in_turns(lists: Iterable[Sequence[Hit]]) -> list[Hit]:
+    """The first hit of each list, then the second of each, and so on. None comes twice."""
+    taken = filter(None, chain.from_iterable(zip_longest(*lists)))
+    return list({hit.passage.id: hit for hit in taken}.values())
+
+
+def best_first(hits: Iterable[Hit]) -> list[Hit]:
+    return sorted(hits, key=lambda hit: -hit.score)
 
 
 def log_fallback(step: str, error: Exception) -> None:

@@ -1,93 +1,155 @@
-"""Get a query's candidates from the index, within one scope. The catalog checks every hit."""
+"""Get a query's candidates from the cache or the index. The catalog checks every one."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+import json
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
-from knowledge.catalog import passages, retirements, vectors
-from knowledge.document import ENGLISH, VERIFIED, Hit, PageKey, digest
+from knowledge.catalog import passages, retirements
+from knowledge.catalog import vectors as stored_vectors
+from knowledge.document import ENGLISH, Hit, PageKey, digest
 from knowledge.index import Index, Probe
-from knowledge.models import Embedder, Vector
-from knowledge.models.breakers import Breakers
-from knowledge.search import ranking
-from knowledge.search.cache import Cache
-from knowledge.search.query import HITS, Query, SearchSettings
-from knowledge.search.scope import Scope, Steering
-from knowledge.search.signals import Match
+from knowledge.models import Embedder
+from knowledge.models.clearance import Clearance
+from knowledge.search import features, twins
+from knowledge.search.cache import Cache, as_key
+from knowledge.search.features import Match
+from knowledge.search.query import HITS, Query, SearchSettings, best_first, best_of_each_page
+from knowledge.search.snapshot import Snapshot, Steering
+from knowledge.search.vectors import Vectors
 from knowledge.text import keywords, language, spelling
 
-DOCUMENTS = 10
+_PAGES = 10
 _FOREIGN_KEYWORD_BOOST = 6  # Tuned on the german and chinese sets.
-_DEPENDENT_CONTEXT_BOOST = 1.2
 _STAND_IN = 0.7  # About the cosine of a passage that answers the question.
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """The passages that the index offers for a query, before they are reranked."""
+    """The passages that the index offers for a query, in the order for a reranker."""
 
     query: Query
     """With its typos mended."""
-    probe: Probe
-    hits: list[Hit]
-    index_scores: Mapping[str, float]
-    """By passage, the score that the index gave it."""
-    is_foreign: bool
+    hits: Sequence[Hit] = ()
+    """With the index's scores."""
+    bonuses: Sequence[float] = ()
+    """For each hit."""
+    matches: Sequence[Match] = ()
+    """For the first hits, as many as a small reranker judges."""
+    is_foreign: bool = False
     """The question is not in English."""
+    embedder: Embedder | None = None
+    """None if they were found by keywords alone."""
+    cached: bool = False
 
 
 @dataclass(frozen=True)
 class Retriever:
-    """Searches the index for one question. If the embedder fails, its error is passed on."""
+    """Searches the index, within one snapshot."""
 
+    snapshot: Snapshot
+    vectors: Vectors
     index: Index
     cache: Cache
     settings: SearchSettings
-    breakers: Breakers
-    timeout: float
-    scope: Scope
-    embedder: Embedder | None
-    inside_only: frozenset[str]
-    """The sources whose text no outside model may see."""
-    by_keywords_alone: bool = False
-    """Set once the embedder has failed."""
+    clearance: Clearance
 
-    async def candidates(self, query: Query) -> Candidates:
+    async def candidates(self, query: Query, judged: int) -> Candidates:
+        """`judged` says how many of them a small reranker will read."""
+        snapshot = self.snapshot
+        if not (snapshot.rule_ids and snapshot.sources):
+            return Candidates(query)
+        key = "candidates:" + digest(
+            list(map(as_key, astuple(query))),
+            sorted(snapshot.rule_ids),
+            snapshot.sources,
+            snapshot.generation,
+            snapshot.collection.identity,
+            sorted(self.clearance.hidden_from(self.vectors.embedder)),
+            self.settings,
+            judged,
+        )
+        if not (found := await self._recall(key, query)):
+            found = await self._search(query, judged)
+            if not self.vectors.has_failed:
+                await self._remember(key, found)
+        # From the final hits, so that the cache holds no text and changes no answer.
+        return found if found.is_foreign else replace(found, query=self._mended(query, found.hits))
+
+    async def nearest(
+        self, text: str, *, only: Sequence[str] = (), is_foreign: bool = False
+    ) -> list[Hit]:
+        """One plain query of the index, in all pages or `only` in those with these ids."""
+        probe = await self._probe([(text, 1.0)], is_foreign=is_foreign)
+        return await self._hits(replace(probe, only_documents=only))
+
+    async def nearest_in_source(self, text: str, source: str) -> list[Hit]:
+        others = self.snapshot.indexed - {source}
+        probe = await self._probe([(text, 1.0)])
+        return await self._hits(replace(probe, except_sources=sorted(others)))
+
+    async def best_of_pages(self, text: str, pages: Sequence[PageKey]) -> list[Hit]:
+        """Each page's best passage. A page in which nothing matches gives its first."""
+        if not pages:
+            return []
+        found = await self.nearest(text, only=[key for _, key in pages])
+        hits = best_of_each_page(hit for hit in found if hit.page in pages)
+        missed = set(pages) - {hit.page for hit in hits}
+        openings = await self.snapshot.catalog.read(passages.openings, missed) if missed else []
+        return hits + await self.snapshot.checked([(key, 0.0) for key in openings])
+
+    async def _search(self, asked: Query, judged: int) -> Candidates:
         """Search with the question alone, and again if the result calls for another query."""
-        probe = await self.probe([(query.text, 1.0)])
-        hits = await self.hits(probe)
-        is_foreign = await self._is_foreign(query.text, hits)
-        mended = query if is_foreign else self.mended(query, hits)
-        if is_foreign or mended != query or query.context or query.imagined:
-            texts = [(mended.text, 1.0)]
+        probe = await self._probe([(asked.text, 1.0)])
+        hits = await self._hits(probe)
+        is_foreign = await self._is_foreign(asked.text, hits)
+        query = asked if is_foreign else self._mended(asked, hits)
+        if is_foreign or query != asked or query.context or query.imagined:
+            texts = [(query.text, 1.0)]
             if query.context:
-                weight = ranking.context_weight(hits[0].score if hits else 0)
-                boost = _DEPENDENT_CONTEXT_BOOST if query.antecedent else 1
-                texts.append((query.context, weight * boost))
-            probe = await self.probe(texts, query.imagined, is_foreign=is_foreign)
-            hits = await self.hits(probe)
+                texts.append((query.context, _weight_of_the_thread(hits)))
+            probe = await self._probe(texts, query.imagined, is_foreign=is_foreign)
+            hits = await self._hits(probe)
         hits = await self._from_enough_pages(probe, hits)
-        unembedded = await self._unembedded(probe)
-        index_scores = {hit.passage.id: hit.score for hit in (*hits, *(unembedded or ()))}
-        if unembedded is not None:
-            hits = self._with_stand_in_cosines(mended.standalone, hits, unembedded)
-        return Candidates(mended, probe, hits, index_scores, is_foreign)
+        if replacement := await self._replacement(probe, hits):
+            more = await self._hits(replace(probe, only_documents=[replacement[1]]))
+            hits = best_first({hit.passage.id: hit for hit in (*hits, *more)}.values())
+        hits = await self._with_the_unembedded(probe, hits, query)
+        hits, bonuses = self._in_order(replace(query, text=asked.text), hits, replacement)
+        matches = await self._matches(probe, hits[:judged], query)
+        return Candidates(query, hits, bonuses, matches, is_foreign, self.vectors.embedder)
 
-    async def probe(
+    def _in_order(
+        self, query: Query, hits: Sequence[Hit], replacement: PageKey | None
+    ) -> tuple[list[Hit], list[float]]:
+        """The hits without copies, in the order of their scores and bonuses, and those bonuses."""
+        prefer_newer = self.settings.prefer_newer
+        if self.settings.merge_duplicates:
+            hits = twins.without_copies(hits, query.standalone, prefer_newer=prefer_newer)
+        bonuses = features.bonuses(query, hits, replacement, prefer_newer=prefer_newer)
+        pairs = sorted(
+            zip(hits, bonuses, strict=True),
+            key=lambda pair: -pair[0].score * features.LOG_ODDS_A_POINT - pair[1],
+        )
+        return [hit for hit, _ in pairs], [bonus for _, bonus in pairs]
+
+    async def _probe(
         self, texts: Sequence[tuple[str, float]], imagined: str = "", *, is_foreign: bool = False
     ) -> Probe:
         """Build one query for the index from several texts, each with its weight.
 
         The `imagined` text shares the first one's weight, in the dense half only.
         """
-        embedder, dense = self.embedder, None
-        if found := await self.vectors([*(text for text, _ in texts), *filter(None, [imagined])]):
+        dense = None
+        if found := await self.vectors.of(
+            [*(text for text, _ in texts), *filter(None, [imagined])]
+        ):
             if imagined:
                 found[0] = (found[0] + found.pop()) / 2
             dense = (np.array([weight for _, weight in texts]) @ np.array(found)).tolist()
-        scale = self.settings.keyword_weight
+        scale, embedder = self.settings.keyword_weight, self.vectors.embedder
         if is_foreign and embedder and embedder.english_only:
             scale *= _FOREIGN_KEYWORD_BOOST
         terms = keywords.for_query(
@@ -95,127 +157,117 @@ class Retriever:
         )
         if dense and self.settings.mode == "dense":
             terms = {}
-        return Probe(dense, terms, sorted(self.scope.rule_ids), HITS, self.scope.other_sources)
+        snapshot = self.snapshot
+        return Probe(dense, terms, sorted(snapshot.rule_ids), HITS, snapshot.other_sources)
 
-    async def vectors(self, texts: Sequence[str]) -> list[Vector]:
-        """Embed the texts, or take them from the cache. Empty when searching by keywords alone."""
-        if not self.embedder or self.by_keywords_alone:
-            return []
-        async with self.breakers.calling(self.embedder.name, self.timeout):
-            return [await self._vector(self.embedder, text) for text in texts]
-
-    async def hits(self, probe: Probe) -> list[Hit]:
+    async def _hits(self, probe: Probe) -> list[Hit]:
         """What the index finds and the catalog allows, best first."""
-        scores = await asyncio.to_thread(self.index.search, self.scope.collection.name, probe)
+        scores = await asyncio.to_thread(self.index.search, self.snapshot.collection.name, probe)
         scores.sort(key=lambda pair: (-pair[1], pair[0]))
-        hits = await self.scope.checked([(key, score, 0.0, "") for key, score in scores])
-        retired = {key for _, key in self.scope.steering.retired} - {*probe.except_documents}
+        hits = await self.snapshot.checked(scores)
+        retired = {key for _, key in self.snapshot.steering.retired} - {*probe.except_documents}
         if retired and len(hits) < len(scores) == probe.limit:  # They took the places of others.
-            more = await self.hits(
+            more = await self._hits(
                 replace(probe, except_documents=[*probe.except_documents, *sorted(retired)])
             )
             return list({hit.passage.id: hit for hit in (*hits, *more)}.values())
         return hits
 
-    async def replacement(self, found: Candidates) -> PageKey | None:
-        """If a retired page would have been the best candidate, the page that replaces it."""
-        scope, retired = self.scope, self.scope.steering.retired
-        if not (replaced := [key for (_, key), new in retired.items() if new]):
-            return None
-        unsteered = replace(self, scope=replace(scope, steering=Steering()))
-        hits = await unsteered.hits(replace(found.probe, only_documents=replaced))
-        best = next((hit for hit in hits if hit.page in retired), None)
-        if not best or best.score < max(found.index_scores.values(), default=0):
-            return None
-        return retirements.successor(retired, best.page)
-
-    async def verified_answers(self, text: str) -> list[Hit]:
-        """The nearest verified answers. The scope must have their source."""
-        pages = [name for name in self.scope.sources if name != VERIFIED]
-        probe = await self.probe([(text, 1.0)])
-        only_those = replace(probe, except_sources=[*probe.except_sources, *pages])
-        return ranking.by_document(await self.hits(only_those), pool=False)
-
-    async def matches(self, found: Candidates, hits: Sequence[Hit]) -> dict[str, Match]:
-        """By passage, the dense half and the keyword half of its score.
-
-        The index gives only their sum, so the cosine is worked out again from the stored vector.
-        """
-        scores = found.index_scores
-        hashes = {hit.passage.id: hit.passage.text_hash for hit in hits}
-        if not found.probe.dense:
-            return {key: Match(0.0, scores[key]) for key in hashes}
-        identity, asked = self.scope.collection.identity, np.array(found.probe.dense)
-        stored = await self.scope.catalog.read(vectors.load, identity, list(hashes.values()))
-        dense = {key: float(stored[h] @ asked) for key, h in hashes.items() if h in stored}
-        typical = float(np.mean([*dense.values()] or [0]))  # For text that the embedder never saw.
-        weight = float(np.linalg.norm(asked)) or 1.0
-        return {
-            key: Match(dense.get(key, typical) / weight, (scores[key] - dense.get(key, 0)) / weight)
-            for key in hashes
-        }
-
-    async def within(self, text: str, pages: Sequence[PageKey], *, is_foreign: bool) -> list[Hit]:
-        """The best passages of these pages. A page in which nothing matches gives its first."""
-        if not pages:
-            return []
-        probe = await self.probe([(text, 1.0)], is_foreign=is_foreign)
-        found = await self.hits(replace(probe, only_documents=[key for _, key in pages]))
-        hits = [hit for hit in found if hit.page in pages]
-        missed = set(pages) - {hit.page for hit in hits}
-        openings = await self.scope.catalog.read(passages.openings, missed) if missed else []
-        return hits + await self.scope.checked([(key, 0.0, 0.0, "") for key in openings])
-
-    def mended(self, query: Query, hits: Sequence[Hit]) -> Query:
-        """The query with its typos mended from the words of these hits."""
-        if not self.embedder or not self.settings.mend_typos:
-            return query
-        texts = (
-            hit.passage.search_text for hit in hits if hit.passage.source not in self.inside_only
-        )
-        return replace(query, text=spelling.mend(query.text, texts, self.embedder.stumbles_on))
-
-    async def _is_foreign(self, question: str, hits: Sequence[Hit]) -> bool:
-        """A question is often too short to tell. It is then taken to be in its best hit's."""
-        crosses_languages = self.embedder is not None and not self.embedder.english_only
-        if not hits or not (crosses_languages or any(hit.passage.is_foreign for hit in hits)):
-            return False
-        return await asyncio.to_thread(language.of, question, hits[0].passage.language) != ENGLISH
-
     async def _from_enough_pages(self, probe: Probe, hits: list[Hit]) -> list[Hit]:
         """Add hits from further pages, if a few long pages have taken every place."""
         documents = {hit.passage.document for hit in hits}
-        while len(documents) < DOCUMENTS and len(hits) >= HITS:
-            more = await self.hits(replace(probe, except_documents=sorted(documents)))
-            hits = hits + ranking.by_document(more, pool=False)
+        while len(documents) < _PAGES and len(hits) >= HITS:
+            more = await self._hits(replace(probe, except_documents=sorted(documents)))
+            hits = hits + best_of_each_page(more)
             documents.update(hit.passage.document for hit in more)
             if len(more) < HITS:
                 break
         return hits
 
-    async def _unembedded(self, probe: Probe) -> list[Hit] | None:
-        """Keyword hits in the sources that an outside embedder never saw. None with no such one."""
-        is_outside = self.embedder and self.embedder.is_outside and probe.dense
-        if not is_outside or self.inside_only.isdisjoint(self.scope.sources):
+    async def _replacement(self, probe: Probe, hits: Sequence[Hit]) -> PageKey | None:
+        """If a retired page would have been the best candidate, the page that replaces it."""
+        retired = self.snapshot.steering.retired
+        if not hits or not (replaced := [key for (_, key), new in retired.items() if new]):
             return None
-        others = [*self.scope.other_sources, *set(self.scope.sources) - self.inside_only]
-        return await self.hits(replace(probe, dense=None, except_sources=others))
+        unsteered = replace(self, snapshot=replace(self.snapshot, steering=Steering()))
+        theirs = await unsteered._hits(replace(probe, only_documents=replaced))
+        best = next((hit for hit in theirs if hit.page in retired), None)
+        if not best or best.score < hits[0].score:
+            return None
+        return retirements.successor(retired, best.page)
 
-    def _with_stand_in_cosines(
-        self, question: str, hits: Sequence[Hit], unembedded: Sequence[Hit]
-    ) -> list[Hit]:
-        """Merge the two. Where a hit has no cosine, its share of the keywords stands in."""
-        lifted = [
-            replace(hit, score=hit.score + _STAND_IN * ranking.share_of(question, hit))
-            for hit in unembedded
+    async def _with_the_unembedded(self, probe: Probe, hits: list[Hit], query: Query) -> list[Hit]:
+        """Add the sources that an outside embedder never saw, by keywords."""
+        hidden = self.clearance.hidden_from(self.vectors.embedder) & {*self.snapshot.sources}
+        if not hidden:
+            return hits
+        others = sorted(self.snapshot.indexed - hidden)
+        found = await self._hits(replace(probe, dense=None, except_sources=others))
+        lifted = (hit.scored(hit.score + _stand_in(hit, query)) for hit in found)
+        return best_first([*(hit for hit in hits if hit.passage.source not in hidden), *lifted])
+
+    async def _matches(self, probe: Probe, hits: Sequence[Hit], query: Query) -> list[Match]:
+        """The index gives only their sum, so each cosine is worked out from the stored vector."""
+        if not probe.dense or not hits:
+            return [Match(0.0, hit.score) for hit in hits]
+        snapshot, asked = self.snapshot, np.array(probe.dense)
+        hashes = [hit.passage.text_hash for hit in hits]
+        stored = await snapshot.catalog.read(
+            stored_vectors.load, snapshot.collection.identity, hashes
+        )
+        dense = [
+            float(stored[key] @ asked) if key in stored else _stand_in(hit, query)
+            for key, hit in zip(hashes, hits, strict=True)
         ]
-        embedded = [hit for hit in hits if hit.passage.source not in self.inside_only]
-        return sorted([*embedded, *lifted], key=lambda hit: -hit.score)
+        weight = float(np.linalg.norm(asked)) or 1.0
+        return [
+            Match(own / weight, (hit.score - own) / weight)
+            for own, hit in zip(dense, hits, strict=True)
+        ]
 
-    async def _vector(self, embedder: Embedder, text: str) -> Vector:
-        key = f"vector:{digest(self.scope.collection.name, text)}"
-        if remembered := await self.cache.get(key):
-            return np.frombuffer(remembered, np.float32)
-        vector = await embedder.embed_query(text)
-        await self.cache.put(key, vector.tobytes())
-        return vector
+    def _mended(self, query: Query, hits: Sequence[Hit]) -> Query:
+        """The query with its typos mended from the words of these hits. Any model may get it."""
+        embedder = self.vectors.embedder
+        if not embedder or not self.settings.mend_typos:
+            return query
+        texts = (hit.passage.search_text for hit in hits if self.clearance.may_leave(hit))
+        return replace(query, text=spelling.mend(query.text, texts, embedder.stumbles_on))
+
+    async def _is_foreign(self, question: str, hits: Sequence[Hit]) -> bool:
+        """A question is often too short to tell. It is then taken to be in its best hit's."""
+        embedder = self.vectors.embedder
+        crosses_languages = embedder is not None and not embedder.english_only
+        if not hits or not (crosses_languages or any(hit.passage.is_foreign for hit in hits)):
+            return False
+        return await asyncio.to_thread(language.of, question, hits[0].passage.language) != ENGLISH
+
+    async def _remember(self, key: str, found: Candidates) -> None:
+        scores = [(hit.passage.id, hit.score) for hit in found.hits]
+        entry = [scores, found.bonuses, found.matches, found.is_foreign]
+        await self.cache.put(key, json.dumps(entry).encode())
+
+    async def _recall(self, key: str, query: Query) -> Candidates | None:
+        """The cached candidates, if there are any and the catalog still allows every one."""
+        try:
+            scores, bonuses, matches, is_foreign = json.loads(await self.cache.get(key) or b"null")
+            scores = [(str(passage), float(score)) for passage, score in scores]
+            known = list(map(float, bonuses)), [Match(*map(float, each)) for each in matches]
+        except (TypeError, ValueError):
+            return None
+        hits = await self.snapshot.checked(scores)
+        if len(hits) != len(scores):
+            return None
+        return Candidates(query, hits, *known, is_foreign, self.vectors.embedder, cached=True)
+
+
+def _weight_of_the_thread(alone: Sequence[Hit]) -> float:
+    """The better a question matches a passage by itself, the less its thread counts.
+
+    The line was tuned on the threads, policies and handbook sets. A constant does worse on threads.
+    """
+    return min(max(2.5 * (0.95 - (alone[0].score if alone else 0)), 0.2), 1.3)
+
+
+def _stand_in(hit: Hit, query: Query) -> float:
+    """For the cosine of a passage that the embedder never saw."""
+    return _STAND_IN * hit.share_of(query.standalone)

@@ -1,4 +1,4 @@
-"""English words that carry no subject, and when such a word is a name after all."""
+"""The small words of English: those with no subject, those that point back, and those that ask."""
 
 import re
 
@@ -16,6 +16,17 @@ NEGATION = re.compile(r"\b(?:no|not|never|cannot|without)\b|n['’]t\b", re.I)
 
 _ACRONYM = re.compile(r"\b(?!AM\b)[A-Z]{2,3}\b")
 _MONTH_OR_PERSON = re.compile(r"(?<=[\w,] )(?:May|Will|Don)\b(?! I\b|['’]t)|\bMay(?= \d)")
+_POINTS_BACK = re.compile(
+    r"\b(it|its|that|this|those|these|they|them|their|one|ones|he|she|same|else"
+    r"|(?<!\bis )(?<!\bare )there(?! is\b| are\b|['’]s))\b",
+    re.I,
+)
+_GOES_ON = re.compile(r"(and|but|so|what about|how about|what if)\b(?!.{60})", re.I | re.S)
+_ASKING = r"(?:(?:at|by|for|in|to) )?(?:how|what|when|where|who|which|why)|is|are|do|does|can|will"
+_OPENS = re.compile(rf"(?:(?:please )?tell me )?(?:{_ASKING})\b", re.I)
+_BETWEEN = re.compile(rf"(?:[,;]? and|[?;])(?: and)?(?: also,?)? (?=(?:{_ASKING})\b)", re.I)
+_AFTER_A_COMMA = re.compile(rf", (?=(?:{_ASKING})\b)", re.I)
+_MOST_QUESTIONS = 3
 
 
 def stop_words(text: str) -> frozenset[str]:
@@ -23,3 +34,29 @@ def stop_words(text: str) -> frozenset[str]:
     is_shouted = text.isupper() and " " in text.strip()
     names = [] if is_shouted else [*_ACRONYM.findall(text), *_MONTH_OR_PERSON.findall(text)]
     return FUNCTION_WORDS.difference(map(str.lower, names)) if names else FUNCTION_WORDS
+
+
+def points_back(question: str) -> bool:
+    """True if it has a word such as "it" or "that", which may mean something said before."""
+    names = FUNCTION_WORDS - stop_words(question)
+    return any(word.lower() not in names for word in _POINTS_BACK.findall(question))
+
+
+def goes_on(question: str) -> bool:
+    """True for a short question that opens as "and in Berlin?" does."""
+    return bool(_GOES_ON.match(question))
+
+
+def questions_in(text: str) -> list[str]:
+    """Split a message that asks several things into its questions. Empty if it asks one.
+
+    "When is payday, and who do I tell about a new account?" gives two.
+    """
+    *firsts, last = _BETWEEN.split(" ".join(text.split()))
+    parts = [*(f"{part}?" for each in firsts for part in _AFTER_A_COMMA.split(each)), last]
+    is_several = 1 < len(parts) <= _MOST_QUESTIONS and _OPENS.match(parts[0])
+    return parts if is_several and all(map(_has_a_subject, parts)) else []
+
+
+def _has_a_subject(text: str) -> bool:
+    return not stop_words(text).issuperset(re.findall(r"(?<!['’])\b\w+", text.lower()))

@@ -8,7 +8,7 @@ from bot.answer.write.claims import Claim, by_its_literals
 from bot.answer.write.judges import ENTAILMENT_MODEL, EntailmentJudge, LocalJudge
 from knowledge.document import Hit, Passage
 from knowledge.models.local import LocalEntailment
-from knowledge.search.versions import without_repeats
+from knowledge.search.twins import without_copies
 from knowledge.versions import says_it_is_deprecated
 from tests.company import ask, changes, found
 
@@ -244,8 +244,8 @@ def test_pages_from_one_template_are_no_copies():
         )
         for title, name in (("Billing", "Dana"), ("Search", "Omar"), ("Analytics", "Dana"))
     ]
-    assert without_repeats(hits, "access?") == hits[:2]
-    assert without_repeats(hits, "billing and analytics access?") == hits
+    assert without_copies(hits, "access?", prefer_newer=True) == hits[:2]
+    assert without_copies(hits, "billing and analytics access?", prefer_newer=True) == hits
 
 
 async def test_copies_take_one_place_the_newer_leads_and_deprecation_is_said(company):

@@ -97,10 +97,10 @@ async def test_limits_end_the_digging_and_an_answer_follows(company, cohere, set
     assert len(answer.steps) <= 5 or limit != "steps"
 
 
-async def test_failing_model_and_invented_citation_give_way(company, openai):
+async def test_failing_model_and_invented_figure_give_way(company, openai):
     company.add_settings('[models]\nchat = "openai:small"\n')
     openai.faults["completions"].append(400)
-    openai.script.append("Employees get 25 days of annual leave [19].")
+    openai.script.append("Employees get 40 days of annual leave [19].")
     async with company.open() as app:
         await changes(app)
         answer = await deep(app, "How much annual leave do employees get?")

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from bot.answer.request import Request
-from bot.answer.types import Answer, Citation
+from bot.answer.types import Answer, Citation, Written
 from bot.evaluate import cases, measures, statistics
 from bot.evaluate.cases import Case
 from knowledge.document import Hit, Passage
@@ -17,10 +17,8 @@ LEAVE = "How much annual leave do employees get?"
 
 def scored(expected, retrieved, text="", answers=(), confidence=0.9, key="q"):
     hits = [Hit(Passage(name, "s", name, "", (), "", ""), "", None) for name in retrieved]
-    answer = Answer(
-        status="answered" if text else "declined", text=text, retrieved=hits, confidence=confidence
-    )
-    answer.citations = [Citation(1, hits[0], "")] if text else []
+    written = Written(text, [Citation(1, hits[0], "")] if text else [], is_sure=bool(text))
+    answer = Answer.of(written, retrieved=hits, confidence=confidence)
     case = Case(key, Request(question="?"), {f"s:{name}": 1 for name in expected}, answers)
     return measures.outcome(case, answer)
 

@@ -10,7 +10,7 @@ from aiohttp import web
 
 from bot import wiring
 from bot.admin import doctor
-from bot.answer.pipeline import Watcher
+from bot.answer.parts import Watcher
 from bot.answer.types import Question
 from knowledge.models.cohere import embedder as cohere_embedder
 from tests.company import ask, changes

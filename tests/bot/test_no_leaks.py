@@ -34,6 +34,7 @@ from bot import settings as settings_file
 from bot import wiring
 from bot.admin.commands import dispatch
 from bot.admin.reports import export
+from bot.answer import pipeline
 from bot.answer.types import Answer, Question
 from bot.app import open_app
 from bot.chat import audience
@@ -47,7 +48,7 @@ from ingest.sync.reindex import refill
 from ingest.sync.run import sweep
 from knowledge.catalog import cited_pages, copying, documents, rules
 from knowledge.errors import FootnoteError, UsageError
-from knowledge.search import scope
+from knowledge.search import snapshot
 from tests.company import Company, changes
 from tests.fakes.chat import MemoryChat
 from tests.fakes.confluence import STAFF, TOKEN, FakeConfluence
@@ -439,8 +440,8 @@ class Workplace(RuleBasedStateMachine):
             if not (isinstance(page, File) and page.is_retired)
         }
         for page in self.world.pages:
-            pipeline = self.app.answerer.pipeline if self.random.random() < 0.5 else self.quoting
-            answer = await pipeline.answer(Question(topic(page), audience=readers))
+            parts = self.app.answerer.parts if self.random.random() < 0.5 else self.quoting
+            answer = await pipeline.answer(Question(topic(page), audience=readers), parts)
             seen = json.dumps(answer.to_json()) + str(answer.retrieved) + self._sent_to_the_model()
             markers = set(re.findall(r"w\d+v[1-9]\d*x", seen))
             assert markers <= set(map(marker, readable.values())), "a leak in an answer"
@@ -453,7 +454,7 @@ class Workplace(RuleBasedStateMachine):
 
     @property
     def quoting(self):
-        return replace(self.app.answerer.pipeline, chat=None)
+        return replace(self.app.answerer.parts, chat=None)
 
     def _sent_to_the_model(self):
         sent = str(self.models.sent_to("completions"))
@@ -577,12 +578,13 @@ def test_each_further_service_is_mirrored_through_random_changes(service):
 
 
 def test_it_fails_without_the_filter_and_the_catalogs_check(monkeypatch):
-    honest = scope.Scopes.read
+    honest = snapshot.Snapshots.read
 
     def every_rule(self, db, readers, sources):
         return replace(honest(self, db, readers, sources), rule_ids=frozenset(rules.by_id(db)))
 
-    monkeypatch.setattr(scope.Scopes, "read", every_rule)  # Both take their rules from the scope.
+    # Both take their rules from the snapshot.
+    monkeypatch.setattr(snapshot.Snapshots, "read", every_rule)
     with pytest.raises(AssertionError, match="a leak"):
         explore(15)
 

@@ -133,7 +133,7 @@ async def test_failing_provider_is_skipped_for_a_while(cohere, app, monkeypatch)
     answers = [await ask(app, LEAVE) for _ in range(6)]
     assert all(each.degraded == ["write"] for each in answers) and len(cohere.sent_to("chat")) == 4
     cohere.faults.clear()
-    resting = app.answerer.pipeline.search.breakers._resting_until
+    resting = app.answerer.parts.search.breakers._resting_until
     resting.update(dict.fromkeys(resting, 0))
     assert [(await ask(app, LEAVE)).degraded for _ in range(2)] == [[], []]
 

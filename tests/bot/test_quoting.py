@@ -6,12 +6,13 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from bot.answer.deciding import scale_of
-from bot.answer.quote.parts import questions
 from bot.answer.quote.quotation import length, render
 from bot.answer.quote.selection import MAX_CHARACTERS, guess, quote
 from ingest.chunk import chunk
 from knowledge.document import Document, Hit
+from knowledge.search.fitted import scale_of
+from knowledge.search.query import Query, Ranked
+from knowledge.text.english import questions_in
 
 FILLER = "The office has many plants, and somebody waters them on most days of the week. "
 
@@ -21,10 +22,14 @@ def hits_of(markdown, tokens=60):
     return [Hit(each, "", None) for each in chunk(document, lambda text: len(text.split()), tokens)]
 
 
+def ranked(question, hits):
+    return Ranked(Query(question), hits, scale=scale_of("local"))
+
+
 def quoted(question, markdown, best_holds="", tokens=60):
     page = hits_of(markdown, tokens)
     best = next(hit for hit in page if best_holds in hit.passage.search_text)
-    return render(quote(question, [best], page, scale_of("local")))
+    return render(quote(ranked(question, [best]), page))
 
 
 def steps(count, words=8):
@@ -71,8 +76,8 @@ def test_opening_of_a_page_brings_its_steps_only_if_they_are_asked_for():
 
 def test_passage_before_the_best_stands_before_it():
     first, second = hits_of("You get 5 weeks.\n\nAll parents qualify.", tokens=6)
-    hits = [second.scored(2, 1, ""), first.scored(1, 0.2, "")]
-    text = render(quote("parents", hits, [first, second], scale_of("local")))
+    hits = [second.scored(2, 1), first.scored(1, 0.2)]
+    text = render(quote(ranked("parents", hits), [first, second]))
     assert text.index("5 weeks") < text.index("qualify")
 
 
@@ -142,8 +147,8 @@ paragraph = st.tuples(
 def test_reply_never_passes_its_limit(markdown, tokens, random):
     page = hits_of(markdown, tokens)
     assume(all("leave" in hit.passage.text for hit in page))  # A lone "25." is an empty list.
-    hits = [hit.scored(1, 1, "") for hit in random.sample(page, len(page))]
-    assert 0 < length(quote("leave days", hits, page, scale_of("local"))) <= MAX_CHARACTERS
+    hits = [hit.scored(1, 1) for hit in random.sample(page, len(page))]
+    assert 0 < length(quote(ranked("leave days", hits), page)) <= MAX_CHARACTERS
     assert 0 < length(guess("leave days", hits)) <= MAX_CHARACTERS + 10
 
 
@@ -163,4 +168,4 @@ def test_reply_never_passes_its_limit(markdown, tokens, random):
     ],
 )
 def test_two_questions_are_told_from_one(text, parts):
-    assert questions(text) == list(parts or ())
+    assert questions_in(text) == list(parts or ())

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from bot.answer.pipeline import Pipeline
+from bot.answer import pipeline
 from bot.chat.messages import Notice
 from bot.chat.platform import Room
 from bot.commands import COMMANDS
@@ -66,13 +66,13 @@ async def test_restricted_page_is_never_used_in_a_channel_and_follows_in_private
 
 
 async def test_extra_rights_cost_a_second_search_only_if_a_probe_finds_something(chat, monkeypatch):
-    searches, answer = [], Pipeline.answer
+    searches, answer = [], pipeline.answer
 
-    def counted(pipeline, question, *more):
+    def counted(question, *more):
         searches.append(question.text)
-        return answer(pipeline, question, *more)
+        return answer(question, *more)
 
-    monkeypatch.setattr(Pipeline, "answer", counted)
+    monkeypatch.setattr(pipeline, "answer", counted)
     await chat.say("general", "ana", club := "In which room does book club 7 meet?")
     chat.add_channel("other", "ana", "bo")
     await chat.say("other", "ana", PAY)

@@ -68,7 +68,7 @@ async def test_it_leads_over_a_page_and_leaves_the_pages_other_questions_alone(c
 
 
 async def test_chat_model_settles_a_doubtful_case(cohere, app, monkeypatch):
-    monkeypatch.setattr("bot.answer.verified.likeness.chance", lambda *_: 0.5)
+    monkeypatch.setattr("bot.answer.verified.chance", lambda *_: 0.5)
     shell = in_shell(app)
     change = Change(DOG, FRIDAYS, verified_by="eli@example.com")
     await Keeper.of(shell).add(await teacher_of(shell), [change])

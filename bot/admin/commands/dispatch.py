@@ -11,7 +11,8 @@ from bot.admin.commands.table import CommandSpec
 from bot.admin.reports import gaps
 from bot.admin.services import AdminServices
 from bot.answer import links
-from bot.answer.intents import abilities, examples
+from bot.answer.intents import examples
+from bot.answer.replies import abilities
 from bot.answer.wording import counted, literal, meant_command
 from bot.chat.context import ReplyContext
 from bot.chat.messages import Command
@@ -117,10 +118,10 @@ def _misspelt(first: str, rest: list[str], names: Collection[str], is_admin: boo
 
 async def _prompts(context: CommandContext, caller: Viewer) -> Reply:
     """Questions that this person's pages answer, for an assistant pane."""
-    pipeline, asked = context.answerer.pipeline, ["What can you do?"]
+    parts, asked = context.answerer.parts, ["What can you do?"]
     with suppress(NothingIndexedError):
-        scope = await pipeline.search.scopes.of((caller.reader,), pipeline.sources)
-        asked += (await context.store.read(abilities.example_questions, scope)).values()
+        snapshot = await parts.search.snapshots.of((caller.reader,), parts.sources)
+        asked += (await context.store.read(abilities.example_questions, snapshot)).values()
     return Reply("\n".join(f"- {literal(each)}" for each in asked), prompts=tuple(asked))
 
 

@@ -26,17 +26,17 @@ async def examine(
     if live.set_aside:  # So that a file can be tried before a reload. No page is shown or stored.
         live.take_up(live.set_aside, live.environment)
         yield Finding("settings", "warning", "The running bot has others. This tries the file's.")
-    registry, pipeline = services.sources, answerer.pipeline
+    registry, parts = services.sources, answerer.parts
     check_source = partial(sources.check, services.people.directory, live.settings.data_dir)
     checks: dict[str, Examination] = {
         **{f"source {name}": partial(check_source, each) for name, each in registry.items()},
-        "embedder": partial(models.embedder, pipeline.search),
-        "reranker": partial(models.reranker, pipeline.search),
-        "chat model": partial(models.chat, pipeline),
+        "embedder": partial(models.embedder, parts.search),
+        "reranker": partial(models.reranker, parts.search),
+        "chat model": partial(models.chat, parts),
         "crisis screen": partial(models.crisis_screen, answerer.screen),
         "catalog": partial(stores.catalog, services.base.catalog),
-        "index": partial(stores.index, pipeline.search, registry.names),
-        "cache": partial(stores.cache, pipeline.search.cache),
+        "index": partial(stores.index, parts.search, registry.names),
+        "cache": partial(stores.cache, parts.search.cache),
         **more,
     }
     if not registry:

@@ -9,11 +9,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from bot.admin.doctor.findings import Verdict
-from bot.answer import rewrite
+from bot.answer import deep, plan
 from bot.answer.crisis.screen import Screen
-from bot.answer.pipeline import Pipeline
+from bot.answer.parts import Parts
 from bot.answer.warm_up import load_models
-from bot.answer.write import research
 from bot.answer.write.judges import ClaimCheck, judge_named
 from bot.answer.write.pack import MAX_PASSAGES, pack
 from bot.answer.write.writer import write
@@ -66,41 +65,39 @@ async def crisis_screen(screen: Screen) -> Verdict:
     return "warning", f"It goes by words alone, and misses more messages about danger. {problem}"
 
 
-async def chat(pipeline: Pipeline) -> list[Verdict]:
+async def chat(parts: Parts) -> list[Verdict]:
     """Try the chat model on a made-up prompt of full size."""
-    if not (model := pipeline.chat):
+    if not (model := parts.chat):
         return [("ok", "none, so answers are quotes")]
-    await asyncio.gather(model.warm_up(), load_models(pipeline))
-    outcomes = [*await _rewrites(pipeline, model), *await _writes(pipeline, model, room=1)]
+    await asyncio.gather(model.warm_up(), load_models(parts))
+    outcomes = [*await _rewrites(parts, model), *await _writes(parts, model, room=1)]
     if model.calls_tools:
-        outcomes += await _calls_tools(pipeline, model)
+        outcomes += await _calls_tools(parts, model)
     if not outcomes:
         try:
-            outcomes += await _writes(pipeline, model, room=2)
+            outcomes += await _writes(parts, model, room=2)
         except ModelError as error:
             outcomes.append(("warning", f"Deep mode will quote, since it reads more. {error}"))
     return outcomes or [("ok", model.name)]
 
 
-async def _rewrites(pipeline: Pipeline, model: Chat) -> list[Verdict]:
+async def _rewrites(parts: Parts, model: Chat) -> list[Verdict]:
     thread = [Message("user", _QUESTION), Message("assistant", _FACT)]
     try:
-        async with _within(pipeline.search.timeouts.chat, "chat", "Rewriting a follow-up"):
-            await rewrite.with_model(model, "And on Saturdays?", thread)
+        async with _within(parts.search.timeouts.chat, "chat", "Rewriting a follow-up"):
+            await plan.with_model(model, "And on Saturdays?", thread)
     except UnusableError as error:
         return [("warning", f"Follow-up questions may be understood less well. {error}")]
     return []
 
 
-async def _writes(pipeline: Pipeline, model: Chat, *, room: int) -> list[Verdict]:
+async def _writes(parts: Parts, model: Chat, *, room: int) -> list[Verdict]:
     """Deep mode has twice the `room`. The answer stands first, where a server cuts a prompt."""
-    timeouts, tokens = pipeline.search.timeouts, pipeline.settings.context_tokens
+    timeouts, tokens = parts.search.timeouts, parts.settings.context_tokens
     hits = _hits(MAX_PASSAGES * room, tokens // MAX_PASSAGES)
     extracts, _ = pack(hits, {}, budget=sys.maxsize)
-    check = ClaimCheck(
-        judge_named(pipeline.settings.judge, model, pipeline.entailment), timeouts.chat
-    )
-    seconds = timeouts.writing + (pipeline.deep.seconds if room > 1 else 0)
+    check = ClaimCheck(judge_named(parts.settings.judge, model, parts.entailment), timeouts.chat)
+    seconds = timeouts.writing + (parts.deep.seconds if room > 1 else 0)
     problem = f"{model.name} found no answer where there was one."
     try:
         async with _within(seconds, "chat", "Writing an answer"):
@@ -115,13 +112,13 @@ async def _writes(pipeline: Pipeline, model: Chat, *, room: int) -> list[Verdict
     return [("warning", f"{problem} {advice}")]
 
 
-async def _calls_tools(pipeline: Pipeline, model: Chat) -> list[Verdict]:
+async def _calls_tools(parts: Parts, model: Chat) -> list[Verdict]:
     """Two turns, since a server may take the tools and then refuse its own model's call."""
     messages = [Message("user", f"Search the wiki for this: {_QUESTION}")]
-    tools, limit = research.TOOLS, research.REPLY_TOKENS
+    tools, limit = deep.TOOLS, deep.REPLY_TOKENS
     advice = "Enable them on the server, or set tools = false in [models.chat_options]."
     try:
-        async with asyncio.timeout(pipeline.deep.seconds):
+        async with asyncio.timeout(parts.deep.seconds):
             calls = (await complete(model, messages, tools, max_tokens=limit)).calls
             if not calls:
                 return [("warning", f"{model.name} called no tool when asked to. {advice}")]

@@ -75,7 +75,7 @@ class Grouper:
 
     async def find_likely_pages(self, count: int, own: str = "", skip: int = 0) -> None:
         """For each of the top gaps, look for a page that answers it after all."""
-        store, pipeline = self.store, self.answerer.pipeline
+        store, parts = self.store, self.answerer.parts
         top = await store.read(gaps.ranked, count, only_public=False, own=own, skip=skip)
         for gap in (each for each in top if each.likely_pages is None):
             for miss in await store.read(gaps.misses, gap.id, 1, own):
@@ -84,7 +84,7 @@ class Grouper:
                     continue
                 shown = {each.passage for each in miss.used("cited") if miss.status == "answered"}
                 asked = miss.trace.query, miss.readers, shown
-                if nearest := await likely_pages.nearest_sentence(pipeline, *asked):
+                if nearest := await likely_pages.nearest_sentence(parts, *asked):
                     pages = [nearest[1]] if nearest[0] >= likely_pages.LIKELY else []
                     await store.write(gaps.change, gap.id, likely_pages=pages)
 
@@ -116,24 +116,22 @@ class Grouper:
 
     async def _is_noise(self, miss: StoredAnswer) -> bool:
         """Chatter or a command that was taken for a question. No page coming near is a sign."""
-        pipeline = self.answerer.pipeline
+        parts = self.answerer.parts
         if await self.answerer.intent_of(miss.question) in _NOISE:
             return True
-        retriever = await pipeline.search.retriever((), ())
-        return not miss.shows_passages and await pipeline.intents.may_be_noise(
-            miss.question, retriever
-        )
+        vectors = (await parts.search.open()).vectors
+        return not miss.shows_passages and await parts.intents.may_be_noise(miss.question, vectors)
 
     async def _is_answerable(self, miss: StoredAnswer) -> bool:
         """There is now a good passage for its readers, and not the one that failed them."""
-        pipeline, used = self.answerer.pipeline, {each.passage for each in miss.uses}
+        parts, used = self.answerer.parts, {each.passage for each in miss.uses}
         match = await self.answerer.verified_match(
             Question(miss.trace.query, audience=miss.readers)
         )
         if match and match.hit.passage.id not in used:
             return True
-        found = await pipeline.search.run(Query(miss.trace.query), miss.readers, pipeline.sources)
-        if found.degraded or not deciding.is_sure(pipeline.settings, found):
+        found = await parts.search.run(Query(miss.trace.query), miss.readers, parts.sources)
+        if found.degraded or not deciding.is_sure(found, parts.settings):
             return False
         is_corrected = miss.revised_at is not None and miss.status == "answered" and bool(miss.text)
         return is_corrected or found.hits[0].passage.id not in used

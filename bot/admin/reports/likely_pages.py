@@ -6,7 +6,7 @@ opinion: a passage about many things can hide the one that fits. `python -m benc
 
 from collections.abc import Collection
 
-from bot.answer.pipeline import Pipeline
+from bot.answer.parts import Parts
 from knowledge.access import Audience
 from knowledge.document import PageKey
 from knowledge.search.query import Query
@@ -20,16 +20,16 @@ _PASSAGES, _SENTENCES = 5, 8
 
 
 async def nearest_sentence(
-    pipeline: Pipeline, question: str, audience: Audience, rejected: Collection[str] = ()
+    parts: Parts, question: str, audience: Audience, rejected: Collection[str] = ()
 ) -> tuple[float, PageKey] | None:
     """Its cosine and its page, outside the `rejected` passages. None if no embedder can say."""
-    retriever = await pipeline.search.retriever(audience, ())
-    embedder, classifier = retriever.embedder, await pipeline.intents.classifier(retriever)
-    if not (embedder and classifier):
+    searcher = await parts.search.open(audience, parts.sources)
+    classifier = await parts.intents.classifier(searcher.vectors)
+    if not (classifier and (embedder := searcher.vectors.embedder)):
         return None
-    found = await pipeline.search.run(Query(question), audience, pipeline.sources)
-    hidden = retriever.inside_only if embedder.is_outside else ()
-    hits = [h for h in found.hits if h.passage.id not in rejected and h.page[0] not in hidden]
+    found = await searcher.find(Query(question))
+    allowed = parts.search.clearance.hits_for(embedder, found.hits, needs=0)
+    hits = [hit for hit in allowed if hit.passage.id not in rejected]
     pages = {
         sentence: hit.page
         for hit in hits[:_PASSAGES]

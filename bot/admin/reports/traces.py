@@ -113,7 +113,7 @@ def _may_read(
         return True
     if version.rules is None:
         return False
-    return log.scopes.read(db, (reader,), sources).rule_ids >= {*version.rules}
+    return log.snapshots.read(db, (reader,), sources).rule_ids >= {*version.rules}
 
 
 def _votes(db: Connection, log: AnswerLog, reader: Reader, stored: StoredAnswer, own: str) -> Votes:

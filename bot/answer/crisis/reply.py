@@ -102,8 +102,9 @@ async def help_in(
     found: dict[str, Hit] = {}
     with suppress(FootnoteError, TimeoutError):
         async with asyncio.timeout(_PATIENCE):
+            searcher = await search.open(audience, sources)
             for wanted in _FOR_AN_EMERGENCY if alarm == "medical" else (_SUPPORT,):
-                hits = await search.contenders(wanted.query, audience, sources)
+                hits = await searcher.contenders(wanted.query)
                 found.update(islice(_fitting(wanted, hits), 1))
     return [
         Citation(n, hit, links.only_known(said, links.addresses(said)))

@@ -1,1 +1,1 @@
-"""Messages that are no plain question. `reading.py` tells them apart, and `replies.py` replies."""
+"""Tell what a message means: a question, a request about a page, or chatter."""

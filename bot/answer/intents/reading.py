@@ -8,18 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from bot.answer import rewrite
 from bot.answer.intents import examples
 from bot.answer.intents.classifier import SURE, Classifier
-from bot.answer.quote import parts
 from bot.answer.schemas import Intent
 from knowledge.document import digest
 from knowledge.errors import ModelError
 from knowledge.models import Embedder, Vector
 from knowledge.models.hub import cache_folder
 from knowledge.search.query import log_fallback
-from knowledge.search.retrieve import Retriever
-from knowledge.text import keywords
+from knowledge.search.vectors import Vectors
+from knowledge.text import english, keywords, small_talk
 
 _MOST_TERMS = 10  # A longer message is a question, unless its opening says otherwise.
 _OPENING = re.compile(r"(.{4,60}?)(?:[,.:;!]| [-–—])\s+(?=\S[^?？]*$)", re.S)
@@ -39,23 +37,23 @@ class IntentReader:
         self._collection = ""
         self._training: asyncio.Task[Classifier] | None = None
 
-    async def intent_of(self, text: str, retriever: Retriever) -> Intent:
+    async def intent_of(self, text: str, vectors: Vectors) -> Intent:
         if _TYPED_COMMAND.match(text):
             return "command"
         if examples.is_bare_link(text):
             return "summary"
-        words = examples.without_addresses(rewrite.without_greeting(text))
+        words = examples.without_addresses(small_talk.without_greeting(text))
         if examples.is_one(opening_of(words), "remember"):
             return "remember"
-        if parts.questions(words):  # Each of several questions gets its own answer.
+        if english.questions_in(words):  # Each of several questions gets its own answer.
             return "question"
-        intent = await self._classify(words, retriever)
+        intent = await self._classify(words, vectors)
         if intent == "question" and words != text and len(words.split()) <= _AFTER_A_GREETING:
-            is_chatter = await self._classify(text, retriever) == "chatter"
+            is_chatter = await self._classify(text, vectors) == "chatter"
             return "chatter" if is_chatter else intent
         # "That's wrong, we left Expensify in March."
         if intent == "question" and (opening := opening_of(words)):
-            first = await self._classify(opening, retriever)
+            first = await self._classify(opening, vectors)
             return first if first in _WITH_MORE_TO_SAY else intent
         if intent in ("summary", "thread_summary") and examples.addresses(text):
             return "summary"
@@ -63,48 +61,46 @@ class IntentReader:
             return "summary" if "page" in keywords.terms(text) else "thread_summary"
         return intent
 
-    async def command_like(self, text: str, retriever: Retriever) -> str:
+    async def command_like(self, text: str, vectors: Vectors) -> str:
         """The command that these words, typed after `/footnote`, are meant as. Empty for none."""
         words = examples.without_addresses(_TYPED_COMMAND.sub("", text), "").strip()
-        found = await self._with_vector(words, retriever)
+        found = await self._with_vector(words, vectors)
         if not found or found[0].intent_of(words, found[1], _LENIENT) != "command":
             return ""
         return found[0].command_like(words, found[1])
 
-    async def may_be_noise(self, text: str, retriever: Retriever) -> bool:
+    async def may_be_noise(self, text: str, vectors: Vectors) -> bool:
         """True if it is even somewhat like chatter or a command."""
-        found = await self._with_vector(text, retriever)
+        found = await self._with_vector(text, vectors)
         return bool(
             found and found[0].intent_of(text, found[1], _LENIENT) in ("chatter", "command")
         )
 
-    async def classifier(self, retriever: Retriever) -> Classifier | None:
-        """None if there is no embedder to ask. Raise ModelError or TimeoutError if it fails."""
-        if not retriever.embedder or retriever.by_keywords_alone:
+    async def classifier(self, vectors: Vectors) -> Classifier | None:
+        """None if there is no embedder to ask, or it fails."""
+        if not vectors.embedder:
             return None
-        task, collection = self._training, retriever.scope.collection.name
+        task, collection = self._training, vectors.collection.name
         has_failed = task and task.done() and (task.cancelled() or task.exception())
         if not task or has_failed or collection != self._collection:
             self._collection = collection
-            task = self._training = asyncio.create_task(_train(retriever.embedder))
-        return await asyncio.wait_for(asyncio.shield(task), _PATIENCE)
-
-    async def _classify(self, text: str, retriever: Retriever) -> Intent:
-        found = await self._with_vector(text, retriever)
-        return found[0].intent_of(text, found[1], SURE) if found else "question"
-
-    async def _with_vector(
-        self, text: str, retriever: Retriever
-    ) -> tuple[Classifier, Vector] | None:
-        if not any(map(str.isalnum, text)) or len(set(keywords.terms(text))) > _MOST_TERMS:
-            return None
+            task = self._training = asyncio.create_task(_train(vectors.embedder))
         try:
-            vectors = await retriever.vectors([text])  # The search finds it in the cache.
-            classifier = await self.classifier(retriever)
+            return await asyncio.wait_for(asyncio.shield(task), _PATIENCE)
         except (ModelError, TimeoutError) as error:
             log_fallback("intent", error)
             return None
-        return (classifier, vectors[0]) if classifier else None
+
+    async def _classify(self, text: str, vectors: Vectors) -> Intent:
+        found = await self._with_vector(text, vectors)
+        return found[0].intent_of(text, found[1], SURE) if found else "question"
+
+    async def _with_vector(self, text: str, vectors: Vectors) -> tuple[Classifier, Vector] | None:
+        if not any(map(str.isalnum, text)) or len(set(keywords.terms(text))) > _MOST_TERMS:
+            return None
+        own = await vectors.of([text])  # The search finds it in the cache.
+        classifier = await self.classifier(vectors)
+        return (classifier, own[0]) if classifier and own else None
 
 
 def opening_of(text: str) -> str:

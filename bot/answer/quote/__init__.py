@@ -1,1 +1,1 @@
-"""Answering in the pages' own words, with no chat model. Start reading at `quoter.py`."""
+"""Answering in the pages' own words, with no chat model. Start reading at `selection.py`."""

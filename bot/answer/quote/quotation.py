@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.answer import links
 from bot.answer.excerpts import Excerpt, excerpts
+from bot.answer.types import Citation
 from knowledge.document import Hit
 from knowledge.text import keywords
 from knowledge.text.markup import LINK, plain
@@ -127,13 +128,17 @@ def _gap_after(excerpt: Excerpt) -> str:
     return "\n" if excerpt.kind == "code" else " "
 
 
+def citations_of(quotations: Sequence[Quotation], first: int = 1) -> list[Citation]:
+    return [Citation(n, each.hit, each.written) for n, each in enumerate(quotations, first)]
+
+
 def length(quotations: Sequence[Quotation]) -> int:
     """How many characters a person would read. The addresses of links do not count."""
     return len(LINK.sub(r"\g<label>", render(quotations)))
 
 
-def render(quotations: Sequence[Quotation], *, with_marks: bool = True) -> str:
-    """The text of a reply that consists of these quotations, with their headings and marks."""
+def render(quotations: Sequence[Quotation], *, first: int | None = 1) -> str:
+    """The quotations with their headings. Their marks count from `first`, or None for no marks."""
     link_room = _MAX_ADDRESSES
 
     def within_room(link: re.Match[str]) -> str:
@@ -153,7 +158,7 @@ def render(quotations: Sequence[Quotation], *, with_marks: bool = True) -> str:
         )
         known = links.addresses(f"{each.heading} {each.hit.passage.text}")
         text = LINK.sub(within_room, links.only_known(heading + body, known))
-        mark = f"{_gap_after(each.excerpts[max(each.shown)])}[{number}]" if with_marks else ""
-        parts.append(text + mark)
+        gap = _gap_after(each.excerpts[max(each.shown)])
+        parts.append(f"{text}{gap}[{first + number - 1}]" if first else text)
         previous = place
     return "\n\n".join(parts)

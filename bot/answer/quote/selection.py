@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from bot.answer.deciding import Scale
 from bot.answer.quote import procedure
 from bot.answer.quote.quotation import Quotation, length
-from knowledge.document import Hit, breadcrumb
-from knowledge.search import hop, ranking
+from knowledge.document import Hit
+from knowledge.search import hop, twins
+from knowledge.search.query import Ranked
 from knowledge.text import keywords
 from knowledge.text.markup import plain
 
@@ -16,7 +16,6 @@ MAX_CHARACTERS = 1440
 """With the notes that may follow a reply, or stand before an unsure one, that is about 1,500."""
 _CONTENDERS = 6
 _HOPS_AMONG = 6
-_COMPARED = 10
 # These were chosen on the four labelled handbooks, for a median reply of at most 850 characters.
 _SHORT = 760  # Up to this length, more context costs a reader little.
 _LEAST_WORTH_SHOWING = 200
@@ -25,18 +24,12 @@ _MOST_PASSAGES = 3
 _NEIGHBOUR_ODDS = 4
 
 
-def quote(
-    question: str,
-    hits: Sequence[Hit],
-    around: Sequence[Hit],
-    scale: Scale,
-    room: int = MAX_CHARACTERS,
-) -> list[Quotation]:
+def quote(found: Ranked, around: Sequence[Hit], room: int = MAX_CHARACTERS) -> list[Quotation]:
     """Choose what a sure reply quotes.
 
     `around` holds the best hit among its neighbours on its page, in their order.
     """
-    best = hits[0]
+    question, hits, best = found.query.standalone, found.hits, found.hits[0]
     neighbours = [best if hit.passage.id == best.passage.id else hit for hit in around]
     linked = procedure.linked(neighbours if best in neighbours else [best])
     labels = _labelled(Quotation.of(best), question, hits).labels
@@ -69,17 +62,16 @@ def quote(
             chosen[:] = longer
 
     adjoining = {each.hit.passage.id for each in page[max(at - 1, 0) : at + 2]}
-    for hit in (*_hops(question, hits), *_rivals(question, hits, scale.rival, adjoining)):
+    for hit in (*_hops(question, hits), *_rivals(hits, found.scale.rival, adjoining)):
         add(hit, room)
-    fillers = _rivals(question, hits, scale.filler, adjoining)
-    for hit in (*fillers, *_rest_of_the_section(best, neighbours)):
+    for hit in _rivals(hits, found.scale.filler, adjoining):
         add(hit, min(_SHORT, room))
     return chosen
 
 
 def guess(question: str, hits: Sequence[Hit]) -> list[Quotation]:
     """Choose what an unsure reply quotes: the nearest one or two passages."""
-    nearest = (Quotation.of(hit) for hit in (hits[0], *_rivals(question, hits, 0)))
+    nearest = (Quotation.of(hit) for hit in (hits[0], *_rivals(hits, 0)))
     quotable = [_labelled(each, question, hits) for each in nearest if each.excerpts]
     if not quotable:
         return []
@@ -127,14 +119,12 @@ def _hops(question: str, hits: Sequence[Hit]) -> Iterator[Hit]:
     best = hits[0]
     for hit in hits[1:_HOPS_AMONG]:
         if hit.passage.id == best.via or (
-            hit.via == best.passage.id and ranking.share_of(hop.residue_of(question, best), hit)
+            hit.via == best.passage.id and hit.share_of(hop.residue_of(question, best))
         ):
             yield hit
 
 
-def _rivals(
-    question: str, hits: Sequence[Hit], share: float, adjoining: Collection[str] = ()
-) -> list[Hit]:
+def _rivals(hits: Sequence[Hit], share: float, adjoining: Collection[str] = ()) -> list[Hit]:
     """The next likeliest to hold the answer, with at least this share of the best relevance."""
 
     def odds(hit: Hit) -> float:
@@ -144,37 +134,9 @@ def _rivals(
     others = [
         hit
         for hit in hits[1:_CONTENDERS]
-        if hit.relevance
-        and odds(hit) >= least
-        and hit.is_deprecated <= hits[0].is_deprecated
-        and hit.is_conversation <= hits[0].is_conversation
-        and not _is_another_case(question, hits[0], hit)
+        if hit.relevance and odds(hit) >= least and hit.is_conversation <= hits[0].is_conversation
     ]
     return sorted(others, key=lambda hit: -odds(hit))[: _MOST_PASSAGES - 1]
-
-
-def _is_another_case(question: str, best: Hit, other: Hit) -> bool:
-    """As Poland's sick pay is, where Ireland's was asked for: its place differs in just that."""
-    own, theirs = (
-        set(keywords.terms(breadcrumb(hit.passage.title, hit.passage.headings)))
-        for hit in (best, other)
-    )
-    is_twin = own == theirs or (len(own - theirs) == len(theirs - own) == 1 and len(own) > 2)
-    asked = set(keywords.terms(question))
-
-    def is_named(hit: Hit, rather_than: Hit) -> bool:
-        named = asked.intersection(keywords.terms(hit.passage.place))
-        return not named.issubset(keywords.terms(rather_than.passage.search_text))
-
-    is_unwanted = is_named(best, other) and not is_named(other, best)
-    return best.page != other.page and is_twin and is_unwanted
-
-
-def _rest_of_the_section(best: Hit, neighbours: Sequence[Hit]) -> list[Hit]:
-    """The next passage, if it stands under the best one's heading too."""
-    own = best.passage.headings
-    following = neighbours[neighbours.index(best) + 1 :][:1] if best in neighbours else ()
-    return [hit for hit in following if own and hit.passage.headings[: len(own)] == own]
 
 
 def _fitted(quotation: Quotation, question: str, room: int) -> Quotation:
@@ -210,14 +172,13 @@ def _labelled(quotation: Quotation, question: str, hits: Sequence[Hit]) -> Quota
     own, asked = quotation.hit, set(keywords.terms(question))
     if not own.passage.labels:
         return quotation
-    twins = [
-        h for h in hits[:_COMPARED] if h.passage.title == own.passage.title and h.page != own.page
-    ]
+    others = [e.passage for e in hits[: twins.COMPARED] if twins.are_twins(own.passage, e.passage)]
+    namesakes = [each for each in others if each.title == own.passage.title]
     unsaid = asked - set(keywords.terms(f"{quotation.heading} {plain(own.passage.text)}"))
     labels = tuple(
         label
         for label in own.passage.labels
         if (asked >= (terms := set(keywords.terms(label))) and terms & unsaid)
-        or any(label not in twin.passage.labels for twin in twins)
+        or any(label not in twin.labels for twin in namesakes)
     )
     return replace(quotation, labels=labels)

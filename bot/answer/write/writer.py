@@ -13,6 +13,7 @@ from knowledge.models.chat import Chat, ChatEvent, Cited, Message, Retraction, T
 from knowledge.text import keywords
 
 _MAX_TOKENS = 4000
+_FOUND_NONE = Written("", [], is_the_models_decline=True)
 _NOTHING = re.compile(r"\W*(none|nothing|n/?a)?\W*", re.I)
 _INSTRUCTIONS = (
     "You answer an employee's question from sections of the company's wiki, and from nothing "
@@ -59,17 +60,17 @@ async def write(
             if ready and is_showing:
                 show(ready)
     if not draft.text and re.match(rf"\W*{NO_ANSWER}", draft.raw):
-        return Written("", [])
+        return _FOUND_NONE
     if (ready := await draft.finish()) and is_showing:
         show(ready)
     if not draft.is_sound and draft.missing and not draft.unverified:
-        return Written("", [])
+        return _FOUND_NONE
     if not draft.is_sound:
         raise UnsupportedError(chat.name, draft.unverified)
     text = draft.text
     if not _NOTHING.fullmatch(draft.missing):
         text += f"\n\n{_about_the_rest(draft.missing, question)}"
-    return Written(text, draft.citations, tuple(draft.unverified))
+    return Written(text, draft.citations, tuple(draft.unverified), is_by_model=True)
 
 
 def _about_the_rest(missing: str, question: str) -> str:

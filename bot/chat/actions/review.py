@@ -91,7 +91,7 @@ class Reviews:
             await self.void(platform, stored, press.sent)
             return None
         is_edited = bool(press.typed) and press.typed.split() != stored.text.split()
-        answer.text = press.typed if is_edited else stored.text
+        answer = replace(answer, text=press.typed if is_edited else stored.text)
         who = press.presser.person.name or press.presser.email or "an expert"
         note = f"{'Edited' if is_edited else 'Approved'} by {who}."
         reply = buttons.reply_for(answer, is_sure=True, is_private=False, note=note)

@@ -12,9 +12,9 @@ from typing import Any
 from fastapi import Response
 from markupsafe import escape
 
-from bot.answer.intents import abilities
 from bot.answer.log import AnswerLog
-from bot.answer.pipeline import NOBODY, Watcher
+from bot.answer.parts import NOBODY, Watcher
+from bot.answer.replies import abilities
 from bot.answer.types import Question
 from bot.store import answers
 from bot.store.answers import StoredAnswer
@@ -167,10 +167,12 @@ class AskPage:
 
 
 async def _examples(visit: Visit) -> list[str]:
-    pipeline = visit.services.answerer.pipeline
+    parts = visit.services.answerer.parts
     with suppress(NothingIndexedError):
-        scope = await pipeline.search.scopes.of((visit.visitor.reader,), pipeline.sources)
-        return list((await visit.services.store.read(abilities.example_questions, scope)).values())
+        snapshot = await parts.search.snapshots.of((visit.visitor.reader,), parts.sources)
+        return list(
+            (await visit.services.store.read(abilities.example_questions, snapshot)).values()
+        )
     return []
 
 

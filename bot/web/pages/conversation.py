@@ -9,9 +9,9 @@ from sqlalchemy import Connection
 
 from bot.answer.crisis.screen import Alarm
 from bot.answer.explain import Explanation, explain_answer
-from bot.answer.intents.replies import CHATTER
 from bot.answer.log import AnswerLog, Asked
-from bot.answer.pipeline import Watcher
+from bot.answer.parts import Watcher
+from bot.answer.replies.dispatch import CHATTER
 from bot.answer.schemas import Intent
 from bot.answer.service import Answerer, Gates
 from bot.answer.types import Answer, Question
@@ -61,7 +61,7 @@ class Conversation:
             status = "error" if stored.status == "error" else answer.status
             intent = cast("Intent", stored.intent)
             answer = replace(answer, status=status, intent=intent, steps=stored.trace.steps)
-            answer.is_withheld = not stored.is_released
+            answer = replace(answer, is_withheld=not stored.is_released)
             is_private = stored.privacy == "private"
             offered = buttons.reply_for(answer, is_sure=False, is_private=is_private).buttons
         votes = await self.log.store.read(feedback.votes_on, stored.id)
@@ -136,5 +136,5 @@ class Conversation:
 
 async def crisis_notice(answerer: Answerer, alarm: Alarm, visitor: Visitor) -> Notice:
     """A notice has no list of citations, and so no marks."""
-    answer = await answerer.crisis_reply(alarm, Question("…", audience=(visitor.reader,)))
+    answer = await answerer.crisis_reply(alarm, (visitor.reader,))
     return Notice(re.sub(r" \[\d\]$", "", answer.text, flags=re.M))

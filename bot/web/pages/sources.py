@@ -71,12 +71,16 @@ async def file_notice(visit: Visit) -> str:
 
 async def one(visit: Visit) -> Response:
     services, name, words = visit.services, _name(visit), visit.query("q")
-    scopes = services.answerer.pipeline.search.scopes
+    snapshots = services.answerer.parts.search.snapshots
 
     def read(db: Connection) -> tuple[Page[str], list[Entry]]:
         try:
-            scope = scopes.read(db, (visit.visitor.reader,), [name])
-            ids = inventory.readable_ids(db, name, scope.rule_ids, words) if scope.sources else []
+            snapshot = snapshots.read(db, (visit.visitor.reader,), [name])
+            ids = (
+                inventory.readable_ids(db, name, snapshot.rule_ids, words)
+                if snapshot.sources
+                else []
+            )
         except NothingIndexedError:
             ids = []
         page = Page.of(ids, visit.page_number, _LISTED)

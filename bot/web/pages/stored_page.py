@@ -42,12 +42,12 @@ async def show(visit: Visit) -> Response:
         if not (key := next((each for each in meant if each in found), None)):
             raise NotFoundError(NO_SUCH_PAGE)
         summary = found[key]
-        scope = visit.services.answerer.pipeline.search.scopes.read(db, audience, names)
-        ids, retired = passages.ids_of(db, key, _ALL), scope.steering.retired
+        snapshot = visit.services.answerer.parts.search.snapshots.read(db, audience, names)
+        ids, retired = passages.ids_of(db, key, _ALL), snapshot.steering.retired
         number = ids.index(marked) // _PASSAGES + 1 if marked in ids else visit.page_number
         part = Page.of(ids, number, _PASSAGES)
         # Not through the scope, which leaves out retired pages.
-        readable = passages.readable(db, part.items, scope.rule_ids, scope.sources)
+        readable = passages.readable(db, part.items, snapshot.rule_ids, snapshot.sources)
         new = [each for each in [retired.get(key)] if each]
         successor = next(iter(documents.summaries(db, new, audience, names).values()), None)
         hits = [readable[each] for each in part.items if each in readable]

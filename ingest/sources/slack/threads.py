@@ -8,7 +8,7 @@ from typing import Any
 from ingest.formats import Page
 from ingest.sources.slack import mrkdwn
 from ingest.sources.slack.people import Member
-from knowledge.text import keywords
+from knowledge.text import keywords, small_talk
 from knowledge.text.english import NEGATION
 from knowledge.text.markup import LINK, plain, sentences
 
@@ -16,16 +16,12 @@ Message = Mapping[str, Any]
 
 _BY_PEOPLE = (None, "thread_broadcast", "file_share", "me_message")
 _LONGEST_TITLE = 100
-_EMOJI = re.compile(r":[a-z0-9_+'-]+:")
-_CHATTER = frozenset(
+_CHATTER = small_talk.TERMS.union(
     keywords.terms(
-        "thanks thank thx ty cheers appreciate appreciated welcome np worries problem great good "
-        "nice cool awesome perfect lovely brilliant amazing legend lol haha hi hello hey morning "
-        "team folks guys everyone anyone ok okay got sorry please bump following cc fyi 1 same "
-        "question wondering curious interested know like also update updates news look looking "
-        "check checking let ask get back sec moment shortly idea sure worked works helped helpful "
-        "much lot really no yes yeah yep issue error happening seeing getting take today tomorrow "
-        "later soon lunch meeting dm dmd sent message done fixed sorted solved resolved"
+        "welcome np worries problem anyone bump following cc 1 same question wondering curious "
+        "interested know like update news look check let ask get back sec moment shortly idea sure "
+        "works no yes yeah yep issue error happening take today tomorrow later soon lunch meeting "
+        "dm dmd sent message done fixed sorted solved resolved"
     )
 )
 """A message with no other words than these, names and small ones, tells nothing."""
@@ -114,7 +110,7 @@ class Thread:
 
 def _words(message: Message) -> str:
     """Without the names of people, which alone are no answer."""
-    return mrkdwn.to_markdown(_EMOJI.sub("", message.get("text", "")), lambda _: "")
+    return mrkdwn.to_markdown(small_talk.EMOJI.sub("", message.get("text", "")), lambda _: "")
 
 
 def _start_of(question: str) -> str:

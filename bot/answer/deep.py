@@ -1,24 +1,26 @@
-"""Deep mode: a chat model searches and reads until it has enough, within limits.
+"""Deep mode: follow the links between pages, and let a chat model search and read, within limits.
 
 It only gathers passages. The answer is then written and checked like any other. The audience and
-the sources are fixed here, and no argument of a tool reaches them.
+the sources are fixed by the snapshot, and no argument of a tool reaches them.
 """
 
 import asyncio
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from dataclasses import dataclass, field, replace
 
+from bot.answer import deciding
+from bot.answer.finding import Findings, Research
+from bot.answer.parts import Inquiry
 from bot.answer.settings import DeepSettings
 from bot.answer.types import MAX_QUESTION
-from knowledge.access import Audience
 from knowledge.catalog import passages
 from knowledge.document import Hit, breadcrumb
 from knowledge.models import estimate_tokens
-from knowledge.models.chat import Chat, Message, TokenUsage, Tool, ToolCall, complete
-from knowledge.search.engine import Search
-from knowledge.search.query import Query
+from knowledge.models.chat import Chat, Message, Tool, ToolCall, complete
+from knowledge.search.engine import Searcher
+from knowledge.search.query import Query, in_turns
+from knowledge.text import keywords
 from knowledge.text.markup import storable
 
 _SHOWN = 5
@@ -38,49 +40,63 @@ _INSTRUCTIONS = (
 )
 
 
-@dataclass
-class Research:
-    """Lets the chat model search and read for one question, with the audience's rights."""
+async def dig_if_wanted(found: Findings, inquiry: Inquiry) -> Findings:
+    """Dig deeper if the question asks for it or, by the settings, if nothing sure was found."""
+    parts, chat, pages = inquiry.parts, inquiry.chat, found.whole.pages
+    is_wanted = inquiry.question.deep
+    if is_wanted is None:
+        is_wanted = parts.deep.when_weak and not deciding.is_sure(pages, parts.settings)
+    if not is_wanted or found.whole.is_settled or not keywords.terms(pages.query.standalone):
+        return found
+    steps: list[str] = []
 
-    chat: Chat
-    search: Search
+    def report(step: str) -> None:
+        steps.append(step)
+        inquiry.watcher.step(step)
+
+    inquiry.ledger.extend(parts.deep.seconds)
+    searcher = inquiry.searcher.without(parts.search.clearance.hidden_from(chat))
+    researcher = _Researcher(searcher, parts.deep, report)
+    with inquiry.ledger.timed("search"):
+        report("Following the links between pages")
+        if not parts.search.settings.graph:  # Otherwise every search has done so.
+            pages = await inquiry.searcher.hop(pages)
+        if chat and chat.calls_tools and (first := inquiry.for_the_chat_model(pages.hits)):
+            await inquiry.with_the_chat_model(
+                "deep", None, lambda chat: researcher.run(chat, pages.query.standalone, first)
+            )
+    research = Research(steps, in_turns(researcher.finds), researcher.confidence)
+    return replace(found, whole=replace(found.whole, pages=pages), research=research)
+
+
+@dataclass
+class _Researcher:
+    """Lets the chat model search and read for one question."""
+
+    searcher: Searcher
     settings: DeepSettings
-    audience: Audience
-    sources: Sequence[str]
     report: Callable[[str], None]
     """Told of each step, in plain text."""
-    usage: TokenUsage = field(default_factory=TokenUsage)
     confidence: float = 0.0
-    _finds: list[list[Hit]] = field(default_factory=list)
+    finds: list[list[Hit]] = field(default_factory=list)
+    """What each step found. It stays here if a later one fails."""
     _seen: dict[str, Hit] = field(default_factory=dict)
     _done: set[tuple[str, str]] = field(default_factory=set)
     _mistakes: int = 0
 
-    @property
-    def hits(self) -> list[Hit]:
-        """All that was found, with the best of each step first.
-
-        That way, every part of the question has its passage near the top.
-        """
-        taken = filter(None, chain.from_iterable(zip_longest(*self._finds)))
-        return list({hit.passage.id: hit for hit in taken}.values())
-
-    async def run(self, question: str, first: Sequence[Hit]) -> None:
-        """Let the model use its tools, until it has enough or a limit is reached.
-
-        If it raises, `hits` still holds what was gathered.
-        """
+    async def run(self, chat: Chat, question: str, first: Sequence[Hit]) -> None:
+        """Let the model use its tools, until it has enough or a limit is reached."""
         opening = f"Question: {question}\n\nPassages so far:\n{self._show(first[:_SHOWN])}"
         messages = [Message("system", _INSTRUCTIONS), Message("user", opening)]
-        steps = 0
+        steps = tokens = 0
         try:
             async with asyncio.timeout(self.settings.seconds):
                 while steps < self.settings.steps and self._mistakes <= _MISTAKES:
                     size = sum(estimate_tokens(each.text) for each in messages)
-                    if self.usage.total + size > self.settings.tokens:
+                    if tokens + size > self.settings.tokens:
                         return self.report("Stopped at the limit on tokens")
-                    reply = await complete(self.chat, messages, TOOLS, max_tokens=REPLY_TOKENS)
-                    self.usage += reply.usage if reply.usage.total else TokenUsage(size)
+                    reply = await complete(chat, messages, TOOLS, max_tokens=REPLY_TOKENS)
+                    tokens += reply.usage.total or size
                     if not (calls := reply.calls[: self.settings.steps - steps]):
                         return None
                     steps += len(calls)
@@ -115,22 +131,22 @@ class Research:
 
     async def _search(self, query: str) -> str:
         self.report(f"Searching for “{query[:150]}”")
-        found = await self.search.run(Query(query), self.audience, self.sources)
+        found = await self.searcher.find(Query(query))
         self.confidence = max(self.confidence, found.confidence)
         return self._show(found.hits[:_SHOWN])
 
     async def _read(self, hit: Hit) -> str:
         self.report(f"Reading {breadcrumb(hit.passage.title, hit.passage.headings)[:150]}")
-        scope = await self.search.scopes.of(self.audience, self.sources)
-        page = await scope.catalog.read(passages.of_documents, hit.page[0], [hit.page[1]])
+        snapshot = self.searcher.snapshot
+        page = await snapshot.catalog.read(passages.of_documents, hit.page[0], [hit.page[1]])
         depth = len(hit.passage.headings)
         ids = [each.id for each in page if each.headings[:depth] == hit.passage.headings]
         start = max(ids.index(hit.passage.id) - 1, 0) if hit.passage.id in ids else 0
         rest = [key for key in ids[start:] if key != hit.passage.id][:_SECTION_PASSAGES]
-        return self._show(await scope.checked([(key, hit.score, 0.0, "") for key in rest]))
+        return self._show(await snapshot.checked([(key, hit.score) for key in rest]))
 
     def _show(self, hits: Sequence[Hit]) -> str:
-        self._finds.append(list(hits))
+        self.finds.append(list(hits))
         labels = {hit.passage.id: label for label, hit in self._seen.items()}
         shown = []
         for hit in hits:

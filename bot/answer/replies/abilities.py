@@ -5,12 +5,12 @@ from itertools import zip_longest
 
 from sqlalchemy import Connection
 
-from bot.answer.intents.lookup import Lookup
+from bot.answer.replies.lookup import Lookup
 from bot.answer.types import Written
 from bot.answer.wording import counted, literal
 from knowledge.catalog import overview
 from knowledge.document import Hit, PageKey
-from knowledge.search.scope import Scope
+from knowledge.search.snapshot import Snapshot
 from knowledge.text import keywords
 
 _EXAMPLES = 4
@@ -26,11 +26,11 @@ _ALSO = (
 
 
 async def describe(lookup: Lookup) -> Written:
-    scope = lookup.scope
-    sizes = await lookup.read(overview.counts, scope.rule_ids, scope.sources)
+    snapshot = lookup.snapshot
+    sizes = await lookup.read(overview.counts, snapshot.rule_ids, snapshot.sources)
     if not sizes:
         return Written("I answer questions from the company's pages, but can show none here.", [])
-    questions = await lookup.read(example_questions, scope)
+    questions = await lookup.read(example_questions, snapshot)
     lines = ["I answer questions from these sources, and link to what I used:", ""]
     lines += [f"- {n}: {counted(size, 'page')}" for n, size in sizes.items()][:_SOURCES_LISTED]
     if questions:
@@ -38,12 +38,12 @@ async def describe(lookup: Lookup) -> Written:
     return Written("\n".join([*lines, "", _ALSO]), [], other_pages=tuple(questions))
 
 
-def example_questions(db: Connection, scope: Scope) -> dict[PageKey, str]:
+def example_questions(db: Connection, snapshot: Snapshot) -> dict[PageKey, str]:
     """A few, each by the page that answers it. The sources take turns."""
     by_source = []
-    for source in list(overview.counts(db, scope.rule_ids, scope.sources))[:_EXAMPLES]:
-        pages = overview.newest(db, scope.rule_ids, source, _PAGES_TRIED)
-        found = [(*asked, page) for page in pages if (asked := _question(scope.page(db, page)))]
+    for source in list(overview.counts(db, snapshot.rule_ids, snapshot.sources))[:_EXAMPLES]:
+        pages = overview.newest(db, snapshot.rule_ids, source, _PAGES_TRIED)
+        found = [(*asked, page) for page in pages if (asked := _question(snapshot.page(db, page)))]
         by_source.append(sorted(found, key=lambda each: each[0]))
     in_turns = [each for row in zip_longest(*by_source) for each in row if each]
     return {page: question for _, question, page in in_turns[:_EXAMPLES]}

@@ -1,24 +1,19 @@
 """Whom to ask about something: the contact that a page names, its owner, or the experts."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
-from bot.answer import deciding
-from bot.answer.intents.lookup import Lookup, naming
-from bot.answer.intents.pages import title_of
-from bot.answer.quote.quotation import Quotation, render
-from bot.answer.quote.quoter import Quoter
+from bot.answer import compose, deciding
+from bot.answer.quote.quotation import Quotation, citations_of, render
+from bot.answer.replies.lookup import Lookup, naming
+from bot.answer.replies.pages import title_of
 from bot.answer.types import Citation, Written
 from bot.answer.wording import literal
 from knowledge.catalog import documents
 from knowledge.document import Hit
-from knowledge.search import ranking
 from knowledge.search.query import Query
 from knowledge.text import keywords
 from knowledge.text.markup import plain
-
-Experts = Mapping[str, Sequence[str]]
-"""By source, as the settings name them."""
 
 # An e-mail address, a handle or a channel. These look the same in every language.
 _CONTACT = re.compile(r"\w@[\w-]+\.\w|(?<![\w/&#])[@#][^\W\d][\w-]+")
@@ -27,7 +22,7 @@ _SHOWN = 2
 _ON_THE_SUBJECT = 0.6
 
 
-async def whom_to_ask(lookup: Lookup, experts: Experts) -> Written | None:
+async def whom_to_ask(lookup: Lookup) -> Written | None:
     """None if it is best answered as a plain question, as when no page is on the subject."""
     if not (pages := (await lookup.pages())[:_PAGES]):
         return None
@@ -37,8 +32,8 @@ async def whom_to_ask(lookup: Lookup, experts: Experts) -> Written | None:
     named = await _named_on_a_page(lookup, pages)
     if named and named.hit.passage.id not in {each.hit.passage.id for each in citations}:
         citations.append(Citation(len(citations) + 1, named.hit, named.written))
-        parts.append(f"{render([named], with_marks=False)} [{len(citations)}]")
-    owner = await _owner(lookup, citations[0].hit if citations else pages[0], experts)
+        parts.append(render([named], first=len(citations)))
+    owner = await _owner(lookup, citations[0].hit if citations else pages[0])
     if written.citations and citations == written.citations and not owner:
         return None  # There is nothing to add to that answer.
     if not citations:
@@ -49,14 +44,14 @@ async def whom_to_ask(lookup: Lookup, experts: Experts) -> Written | None:
 
 async def _in_plain_words(lookup: Lookup, pages: Sequence[Hit]) -> Written | None:
     """The answer to it as a question, unless that is about asking people and not the subject."""
-    found = await lookup.search.run(Query(lookup.question.text))
-    if not deciding.is_sure(lookup.search.settings, found):
+    found = await lookup.inquiry.searcher.find(Query(lookup.question.text))
+    if not deciding.is_sure(found, lookup.inquiry.parts.settings):
         return None
     best = found.hits[0]
-    if best.page not in {each.page for each in pages} or not ranking.share_of(lookup.subject, best):
+    if best.page not in {each.page for each in pages} or not best.share_of(lookup.subject):
         return None
-    written = await Quoter(lookup.search).reply(found)
-    return written if written and written.is_sure else None
+    chosen = await compose.quotations([found], lookup.inquiry)
+    return Written(render(chosen), citations_of(chosen))
 
 
 async def _named_on_a_page(lookup: Lookup, pages: Sequence[Hit]) -> Quotation | None:
@@ -77,13 +72,17 @@ async def _named_on_a_page(lookup: Lookup, pages: Sequence[Hit]) -> Quotation | 
     return whole.only([n for score, its, n in found if score == best and its is whole][:_SHOWN])
 
 
-async def _owner(lookup: Lookup, hit: Hit, experts: Experts) -> str:
+async def _owner(lookup: Lookup, hit: Hit) -> str:
     audience, source = lookup.question.audience, hit.passage.source
     pages = await lookup.read(documents.summaries, [hit.page], audience, [source])
     if author := "".join(each.author for each in pages.values()):
         return f"The page's owner is {literal(author)}."
-    names = ", ".join(literal(each.removeprefix("user:")) for each in experts.get(source, ()))
-    if names:
-        return f"For questions on it, ask {names}."
-    contact = lookup.search.settings.help_contact.rstrip(".")
+    parts = lookup.inquiry.parts
+    if experts := listed(parts.experts.get(source, ())):
+        return f"For questions on it, ask {experts}."
+    contact = parts.settings.help_contact.rstrip(".")
     return f"You can ask {contact}." if contact else ""
+
+
+def listed(experts: Iterable[str]) -> str:
+    return ", ".join(literal(each.removeprefix("user:")) for each in dict.fromkeys(experts))

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from bot.answer import links, rewrite, wording
+from bot.answer import links, wording
 from bot.answer.intents import examples
-from bot.answer.intents.lookup import Lookup
 from bot.answer.quote.quotation import Quotation, render
+from bot.answer.replies.lookup import Lookup
 from bot.answer.types import Citation, Written
 from knowledge.catalog import history
 from knowledge.catalog.history import Edit
 from knowledge.document import Hit
+from knowledge.text import english
 from knowledge.text.differences import Part
 
 NO_SUCH_PAGE = Written("That link is to no page that I can show here.", [], is_sure=False)
@@ -54,7 +55,7 @@ def outline(hits: Sequence[Hit]) -> Written:
 async def changes(lookup: Lookup) -> Written | None:
     """A page's last edits, or the pages that were edited last. None if it names no page."""
     if not lookup.addresses and not examples.subject_of(lookup.question.text, "changes"):
-        is_on_its_thread = lookup.subject and rewrite.points_back(lookup.question.text)
+        is_on_its_thread = lookup.subject and english.points_back(lookup.question.text)
         if not is_on_its_thread:
             return await _lately_edited(lookup)
     if not (hits := await lookup.one_page()):
@@ -80,9 +81,9 @@ def title_of(hit: Hit) -> str:
 
 
 async def _lately_edited(lookup: Lookup) -> Written:
-    scope, hits, lines = lookup.scope, [], []
+    snapshot, hits, lines = lookup.snapshot, [], []
     for page in await lookup.read(
-        history.last_edited, scope.rule_ids, scope.sources, _LATELY_EDITED
+        history.last_edited, snapshot.rule_ids, snapshot.sources, _LATELY_EDITED
     ):
         whole, edits = await lookup.whole(page), await lookup.read(history.of, page, 1)
         if whole and edits:

@@ -8,15 +8,14 @@ from typing import Concatenate, ParamSpec, TypeVar
 from sqlalchemy import Connection
 
 from bot.answer import deciding
-from bot.answer.follow_up import ThreadSearch
 from bot.answer.intents import examples
+from bot.answer.parts import Inquiry
 from bot.answer.schemas import Intent
 from bot.answer.types import Question
 from knowledge.catalog import overview
 from knowledge.document import Hit, PageKey
-from knowledge.search import ranking
 from knowledge.search.query import Query
-from knowledge.search.scope import Scope
+from knowledge.search.snapshot import Snapshot
 from knowledge.text import keywords
 
 P = ParamSpec("P")
@@ -31,10 +30,16 @@ _NEARLY_AS_GOOD = 0.1  # Of the best hit's relevance.
 class Lookup:
     """One request about pages, with the means to find them for its audience."""
 
-    question: Question
+    inquiry: Inquiry
     intent: Intent
-    search: ThreadSearch
-    scope: Scope
+
+    @property
+    def question(self) -> Question:
+        return self.inquiry.question
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.inquiry.searcher.snapshot
 
     @cached_property
     def subject(self) -> str:
@@ -50,25 +55,25 @@ class Lookup:
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        return await self.scope.catalog.read(query, *args, **kwargs)
+        return await self.snapshot.catalog.read(query, *args, **kwargs)
 
     async def whole(self, page: PageKey) -> list[Hit]:
         """The page's passages. Empty if the audience may not read it."""
-        return await self.read(self.scope.page, page)
+        return await self.read(self.snapshot.page, page)
 
     async def pages(self) -> list[Hit]:
         """The best passage of each page that is on the subject, those named after it first."""
         if not self.subject:
             return []
-        found = await self.search.run(Query(self.subject))
-        subject, is_near = found.query.text, deciding.is_near(self.search.settings, found)
+        found = await self.inquiry.searcher.find(Query(self.subject))
+        subject, settings = found.query.text, self.inquiry.parts.settings
+        is_near, is_sure = deciding.is_near(found, settings), deciding.is_sure(found, settings)
 
         def is_on_it(hit: Hit) -> bool:
             is_good = is_near and hit.relevance >= _NEARLY_AS_GOOD * found.hits[0].relevance
-            return is_good and (is_sure or ranking.share_of(subject, hit) > _NAMED)
+            return is_good and (is_sure or hit.share_of(subject) > _NAMED)
 
-        is_sure = deciding.is_sure(self.search.settings, found)
-        best = ranking.by_document(found.hits, pool=True)[:_CONSIDERED]
+        best = found.pages[:_CONSIDERED]
         named = [hit for hit in best if naming(subject, hit)[0] > _NAMED]
         named.sort(key=lambda hit: naming(subject, hit), reverse=True)
         return named + [hit for hit in best if hit not in named and is_on_it(hit)]
@@ -76,15 +81,15 @@ class Lookup:
     async def one_page(self) -> list[Hit]:
         """The passages of the page that it links to, or else of the best page on its subject."""
         if self.addresses:
-            keys = await self.read(overview.at_addresses, self.addresses[:1], self.scope.sources)
+            keys = await self.read(overview.at_addresses, self.addresses[:1], self.snapshot.sources)
         else:
             # A list of links may hold a wrong one. This is about the one page that was named.
             found = await self.pages()
-            words = [each.text for each in self.scope.steering.glossary.wordings(self.subject)]
+            words = [each.text for each in self.snapshot.steering.glossary.wordings(self.subject)]
             keys = [
                 h.page
                 for h in found
-                if any(naming(e, h)[0] > _NAMED or ranking.share_of(e, h) == 1 for e in words)
+                if any(naming(e, h)[0] > _NAMED or h.share_of(e) == 1 for e in words)
             ]
         for key in keys:
             if hits := await self.whole(key):

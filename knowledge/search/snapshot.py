@@ -1,6 +1,6 @@
-"""Where one question may look, and the check that every hit must pass."""
+"""One read of the catalog for a question: where it may look, and the check on every hit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -18,9 +18,6 @@ _LONGEST_PAGE = 400  # In passages.
 
 _glossary_of = lru_cache(1)(Glossary)  # Every generation reads it again.
 
-Scored = tuple[str, float, float, str]
-"""A passage's id, and its hit's `score`, `relevance` and `via`."""
-
 
 @dataclass(frozen=True)
 class Steering:
@@ -36,16 +33,24 @@ class Steering:
 
 
 @dataclass(frozen=True)
-class Scope:
-    """The sources and the rules that one audience may search, as the catalog has them now."""
+class Snapshot:
+    """The sources and the rules that one audience may search, as the catalog had them just now."""
 
     catalog: Catalog
     collection: Collection
     generation: str
     rule_ids: frozenset[str]
     sources: tuple[str, ...]
-    other_sources: tuple[str, ...]
+    indexed: frozenset[str]
+    """All sources that have anything in the index."""
     steering: Steering
+
+    @property
+    def other_sources(self) -> list[str]:
+        return sorted(self.indexed.difference(self.sources))
+
+    def without(self, sources: Iterable[str]) -> "Snapshot":
+        return replace(self, sources=tuple(sorted({*self.sources}.difference(sources))))
 
     def readable(self, db: Connection, ids: Sequence[str]) -> dict[str, Hit]:
         """By id, those of the passages that still exist and that the audience may read."""
@@ -60,18 +65,14 @@ class Scope:
         readable = self.readable(db, ids)
         return [readable[key] for key in ids if key in readable]
 
-    async def checked(self, scores: Sequence[Scored]) -> list[Hit]:
+    async def checked(self, scores: Sequence[tuple[str, float]]) -> list[Hit]:
         """Turn ids from the index or the cache into hits, leaving out what the catalog denies."""
-        readable = await self.catalog.read(self.readable, [key for key, *_ in scores])
-        return [
-            readable[key].scored(score, relevance, via)
-            for key, score, relevance, via in scores
-            if key in readable
-        ]
+        readable = await self.catalog.read(self.readable, [key for key, _ in scores])
+        return [readable[key].scored(score) for key, score in scores if key in readable]
 
 
-class Scopes:
-    """Works out an audience's scope. It keeps the present generation's rules in memory."""
+class Snapshots:
+    """Works out an audience's snapshot. It keeps the present generation's rules in memory."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -85,11 +86,11 @@ class Scopes:
         """
         return self._latest[1].allowed(audience)
 
-    async def of(self, audience: Audience, sources: Sequence[str]) -> Scope:
+    async def of(self, audience: Audience, sources: Sequence[str]) -> Snapshot:
         return await self._catalog.read(self.read, audience, sources)
 
-    def read(self, db: Connection, audience: Audience, sources: Sequence[str]) -> Scope:
-        """As `of`, inside a transaction that goes on to use the scope."""
+    def read(self, db: Connection, audience: Audience, sources: Sequence[str]) -> Snapshot:
+        """As `of`, inside a transaction that goes on to use the snapshot."""
         now = state.get(db)
         if not now.collection:
             raise NothingIndexedError
@@ -101,10 +102,10 @@ class Scopes:
             steering = Steering.read(db)
             self._latest = now.generation, rulebook, steering
         trusted = tuple(sorted(set(sources) - now.withheld))
-        others = tuple(sorted(now.sources - set(trusted)))
+        indexed = frozenset(now.sources)
         passed = rulebook.allowed(audience)
         if not all(reader >= COLLEAGUE for reader in audience):  # The glossary is for staff.
             steering = replace(steering, glossary=Glossary())
-        return Scope(
-            self._catalog, now.collection, now.generation, passed, trusted, others, steering
+        return Snapshot(
+            self._catalog, now.collection, now.generation, passed, trusted, indexed, steering
         )

@@ -1,0 +1,59 @@
+"""The vectors of one question's texts. If the embedder fails, the question goes on without."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from knowledge.base import KnowledgeBase
+from knowledge.catalog.state import Collection
+from knowledge.document import digest
+from knowledge.errors import ModelError
+from knowledge.models import Embedder, Vector
+from knowledge.models.breakers import Breakers
+from knowledge.search.cache import Cache
+from knowledge.search.query import log_fallback
+
+
+@dataclass
+class Vectors:
+    """Embeds texts as the index's passages were, and remembers them in the cache."""
+
+    collection: Collection
+    cache: Cache
+    breakers: Breakers
+    timeout: float
+    embedder: Embedder | None = None
+    """None when searching by keywords alone."""
+    has_failed: bool = False
+
+    async def load(self, base: KnowledgeBase) -> None:
+        try:
+            async with asyncio.timeout(self.timeout):
+                self.embedder = await base.embedder_of(self.collection)
+        except (ModelError, TimeoutError) as error:
+            self._give_up(error)
+
+    async def of(self, texts: Sequence[str]) -> list[Vector]:
+        """One for each text, or none at all if there is no embedder to ask."""
+        if not (embedder := self.embedder):
+            return []
+        try:
+            async with self.breakers.calling(embedder.name, self.timeout):
+                return [await self._vector(embedder, text) for text in texts]
+        except (ModelError, TimeoutError) as error:
+            self._give_up(error)
+            return []
+
+    async def _vector(self, embedder: Embedder, text: str) -> Vector:
+        key = f"vector:{digest(self.collection.name, text)}"
+        if remembered := await self.cache.get(key):
+            return np.frombuffer(remembered, np.float32)
+        vector = await embedder.embed_query(text)
+        await self.cache.put(key, vector.tobytes())
+        return vector
+
+    def _give_up(self, error: Exception) -> None:
+        log_fallback("search", error)
+        self.embedder, self.has_failed = None, True
