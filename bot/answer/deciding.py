@@ -10,7 +10,7 @@ from bot.answer.excerpts import excerpts
 from bot.answer.finding import Findings, Found
 from bot.answer.settings import AnswerSettings
 from bot.answer.types import Answer, Finding, Reason
-from bot.answer.verified import CLEAR, LIKELY, Match
+from bot.answer.verified import CLEAR, LIKELY, PROBABLE, Match
 from knowledge.document import Hit
 from knowledge.search.query import Query, Ranked, in_turns
 from knowledge.text import english, keywords
@@ -66,7 +66,7 @@ def decide(
         return Decision("in_parts", verified_parts, rest, sure_parts, unanswered=unanswered)
     if match and (whole.is_settled or (match.chance >= LIKELY and not sure)):
         return Decision("verified", [match])
-    if match and match.chance >= LIKELY:  # It never takes the place of a page's sure answer.
+    if match and match.chance >= PROBABLE:  # It never takes the place of a page's sure answer.
         return Decision("verified_above", [match], quote_from=sure, meanings=meanings)
     if match and not sure and not meanings:
         return Decision("verified_maybe", [match])

@@ -23,7 +23,7 @@ from knowledge.search.engine import Searcher
 from knowledge.text import keywords
 from knowledge.text.markup import plain
 
-CLEAR, LIKELY, POSSIBLE = 0.85, 0.35, 0.08
+CLEAR, PROBABLE, LIKELY, POSSIBLE = 0.85, 0.55, 0.35, 0.08
 """Chances that an answer fits. `decide` says what each earns."""
 UNRELATED = 0.3
 """A cosine between two questions. The answer is then not even embedded."""
@@ -125,7 +125,7 @@ async def _chance_of(candidate: Candidate, parts: Parts, searcher: Searcher) -> 
         return min(chance(known), POSSIBLE)  # To these models, one city is much like another.
     # It may only leave out words, such as the "for contractors" that the answer holds for.
     is_broader = set(keywords.terms(asked)) < set(keywords.terms(question))
-    return min(chance(known), (LIKELY + CLEAR) / 2 if is_broader else 1)
+    return min(chance(known), PROBABLE if is_broader else 1)
 
 
 async def _cosines(candidate: Candidate, parts: Parts, searcher: Searcher) -> dict[str, float]:

@@ -4,7 +4,6 @@ Every page on the way has passed the audience's check, so a hidden one is no res
 The numbers were tuned on the multihop set, under the condition that no other set loses.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -22,12 +21,8 @@ _SEEDS = 4
 _FLOOR_AT = 10
 _TRIED = 12
 _MOST_ADDED = 5
-_HOMONYMS = 3  # A title that more pages share names none of them.
 _HUB = 12  # A page that so many refer to counts for half.
-_LIST = 6  # So does each edge of a passage that has so many.
-_OTHER_PASSAGE = 0.5
-_NAMED = 0.95
-_HOP, _HOP_RESIDUE = 0.6, 0.35
+_NAMED, _HOP = 0.95, 0.8  # What a page keeps of the best score, or of that which led to it.
 _KINDS: dict[Kind, float] = {"link": 1.0, "title": 1.0, "word": 0.6, "parent": 0.3}
 
 
@@ -57,8 +52,7 @@ async def follow(retriever: Retriever, question: str, hits: Sequence[Hit]) -> li
         residue = residue_of(question, seed)
         targets = [page for page, lead in leads.items() if lead.seed is seed]
         for hit in await retriever.best_of_pages(residue or question, targets):
-            fit = _HOP + _HOP_RESIDUE * hit.share_of(residue)
-            score = floor + leads[hit.page].weight * fit
+            score = floor + leads[hit.page].weight * _HOP
             reached.append(replace(hit, score=score, via=seed.passage.id))
     return _merged(hits, best_first(reached)[:_MOST_ADDED])
 
@@ -84,7 +78,6 @@ def _targets(db: Connection, snapshot: Snapshot, keys: set[int]) -> dict[int, di
     return {
         key: dict.fromkeys(pages, len(pages) ** -0.5 / (1 + (popularity.get(key, 0) / _HUB) ** 2))
         for key, pages in bearers.items()
-        if len(pages) <= _HOMONYMS
     }
 
 
@@ -105,16 +98,10 @@ def _leads(
     by_page = {seed.page: seed for seed in seeds}
     edges = stored.leaving(db, by_page)
     targets = _targets(db, snapshot, {edge.name for edge in edges})
-    fanning = Counter(
-        edge.passage for edge in edges if edge.name in targets and edge.kind != "word"
-    )
     leads: dict[PageKey, _Lead] = {}
     for edge in edges:
         seed = by_page[edge.page]
         weight = (seed.score - floor) * _KINDS[edge.kind]
-        if edge.passage:
-            weight /= 1 + (fanning[edge.passage] / _LIST) ** 2
-            weight *= 1 if edge.passage == seed.passage.id else _OTHER_PASSAGE
         for page, share in targets.get(edge.name, {}).items():
             if page != edge.page and weight * share > (leads[page].weight if page in leads else 0):
                 leads[page] = _Lead(weight * share, seed)
