@@ -116,9 +116,9 @@ def is_beyond_doubt(answer: Answer) -> bool:
         return False
     if answer.verified:
         return answer.confidence >= CLEAR
-    if not answer.reason:
+    if not answer.decision:
         return answer.intent != "contact"
-    least = answer.reason.threshold
+    least = answer.decision.threshold
     return answer.confidence >= least + (1 - least) * _ROOM_TO_SPARE
 
 

@@ -75,7 +75,7 @@ def to_stored(asked: Asked, answer: Answer) -> StoredAnswer:
             answer.steps,
             answer.timings_ms,
             is_repeatable=not asked.stored_as,
-            decision=vars(answer.reason) if answer.reason else None,
+            decision=vars(answer.decision) if answer.decision else None,
             rules=sorted({hit.rule_id for hit in answer.rests_on}),
             speakers=sorted(map(pseudonym, asked.speakers)),
             author=asked.author and pseudonym(asked.author),

@@ -98,7 +98,7 @@ def _to_a_question(found: Findings, decision: Decision, written: Written, parts:
     leading = decision.verified[:1] if decision.finding != "in_parts" else ()
     return Answer.of(
         written,
-        reason=reason,
+        decision=reason,
         query=pages.query.standalone,
         retrieved=[*(each.hit for each in leading), *pages.pages],
         confidence=leading[0].chance if leading else pages.confidence,

@@ -160,7 +160,7 @@ class Answer:
     """It rests on these too, although it cites no passage of them."""
     unverified: tuple[str, ...] = ()
     """A chat model's sentences that were marked as not confirmed, or replaced by a page's words."""
-    reason: Reason | None = None
+    decision: Reason | None = None
     """Why a question got this kind of reply. A request has none."""
 
     @classmethod

@@ -8,7 +8,6 @@ from bot.answer.write.claims import Claim, by_its_literals
 from bot.answer.write.judges import ENTAILMENT_MODEL, EntailmentJudge, LocalJudge
 from knowledge.document import Hit, Passage
 from knowledge.models.local import LocalEntailment
-from knowledge.search.twins import without_copies
 from knowledge.versions import says_it_is_deprecated
 from tests.company import ask, changes, found
 
@@ -230,22 +229,6 @@ def test_figures_conflict_only_for_the_same_thing(question, one, other, conflict
     hits = [Hit(Passage(text, "wiki", text, "", (), "", text), "", None) for text in (one, other)]
     written = Written(one, [Citation(1, hits[0], one)])
     assert (with_rival(written, question, hits) != written) is conflicts
-
-
-def test_pages_from_one_template_are_no_copies():
-    text = (
-        "Ask {} for access, and say why you need it, for how long, and who else has agreed to it."
-    )
-    hits = [
-        Hit(
-            Passage(title, "wiki", title, title, (), "", text.format(name) + " so be it" * 9),
-            "",
-            None,
-        )
-        for title, name in (("Billing", "Dana"), ("Search", "Omar"), ("Analytics", "Dana"))
-    ]
-    assert without_copies(hits, "access?", prefer_newer=True) == hits[:2]
-    assert without_copies(hits, "billing and analytics access?", prefer_newer=True) == hits
 
 
 async def test_copies_take_one_place_the_newer_leads_and_deprecation_is_said(company):

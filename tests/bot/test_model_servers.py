@@ -83,6 +83,19 @@ async def test_cold_model_loads_although_no_question_can_wait_for_it(company, se
                 await asyncio.sleep(0.05)
 
 
+@pytest.mark.parametrize(("provider", "call"), [("cohere", "chat"), ("server", "completions")])
+async def test_page_is_quoted_once_the_first_words_are_overdue(request, company, provider, call):
+    fake = request.getfixturevalue(provider)
+    company.change_settings("[answer]", '[answer]\ndeadline = "10s"')
+    async with company.open() as app:
+        await changes(app)
+        await app.warm_up()
+        assert (await ask(app, LEAVE)).is_by_model
+        fake.faults[call].append(7.0)  # That is within the time for the whole reply.
+        answer = await ask(app, LEAVE)
+    assert answer.degraded == ["write"] and answer.text.startswith("**Annual leave")
+
+
 async def test_calls_wait_their_turn_and_carry_the_extra_fields(company, server):
     company.add_settings('[models.chat_options]\nparallel = 1\nextra = {reasoning_effort = "none"}')
     async with company.open() as app:
