@@ -15,7 +15,7 @@ import random
 import re
 import time
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +37,7 @@ from knowledge.search import fitted
 from knowledge.text.english import FUNCTION_WORDS
 from knowledge.text.markup import sentences
 
-KEPT = 0.91
+KEPT = 0.932
 """The share of true sentences that a fit leaves unmarked, among those that it is made on."""
 _FOLDS = 5
 _NUMBER = re.compile(r"\b\d+\b")
@@ -53,10 +53,13 @@ Reference = tuple[str, Sections, list[str]]
 class Labelled:
     """One sentence of a real model."""
 
+    answer: str
     fold: int
     is_true: bool
     fails_before_the_fit: bool
     signals: fitted.Signals
+    counts: bool
+    """It tells something, and so counts toward whether most of its answer is in doubt."""
 
 
 def as_section(key: str, title: str, text: str) -> list[Hit]:
@@ -79,7 +82,8 @@ async def labelled(folder: Path, model: LocalEntailment | None) -> list[Labelled
             if model and not fails:
                 fails = (await EntailmentJudge(model).verdict(claim)).standing == "contradicted"
             fold = zlib.crc32(question.encode()) % _FOLDS
-            found.append(Labelled(fold, sentence["supported"], fails, judges.signals(claim)))
+            known = judges.signals(claim), claim.tells_anything and not claim.words.endswith(":")
+            found.append(Labelled(answer["_id"], fold, sentence["supported"], fails, *known))
     return found
 
 
@@ -95,14 +99,25 @@ def fit(examples: Sequence[Labelled]) -> dict[str, float]:
 
 
 def cross_validated(examples: Sequence[Labelled]) -> tuple[float, float]:
-    """The shares of true and of false sentences that are marked or replaced."""
+    """The shares of true and of false sentences that a reader does not get unmarked.
+
+    That includes all sentences of an answer so doubtful that the bot quotes instead.
+    """
     fits = [fit([each for each in examples if each.fold != fold]) for fold in range(_FOLDS)]
-    marked = defaultdict(list)
-    for each in examples:
-        is_doubted = fitted.chance(fits[each.fold], each.signals) > 0.5
-        marked[each.is_true].append(each.fails_before_the_fit or is_doubted)
-    print(f"{len(marked[True]):,} true sentences and {len(marked[False]):,} false ones")
-    return fmean(marked[True]), fmean(marked[False])
+    marked = [
+        each.fails_before_the_fit or fitted.chance(fits[each.fold], each.signals) > 0.5
+        for each in examples
+    ]
+    supported, doubted = Counter[str](), Counter[str]()
+    for each, is_marked in zip(examples, marked, strict=True):
+        (doubted if is_marked else supported)[each.answer] += is_marked or each.counts
+    quoted = np.array([supported[e.answer] < max(doubted[e.answer], 1) for e in examples])
+    is_true, alone = np.array([each.is_true for each in examples]), np.array(marked)
+    print(
+        f"Sentence by sentence: {alone[is_true].mean():.1%} of {is_true.sum():,} true ones", end=""
+    )
+    print(f" are marked, and {alone[~is_true].mean():.1%} of {(~is_true).sum():,} false ones")
+    return (alone | quoted)[is_true].mean(), (alone | quoted)[~is_true].mean()
 
 
 def references(folder: Path) -> list[Reference]:
@@ -173,8 +188,8 @@ async def main(options: argparse.Namespace) -> list[tuple[str, float, float]]:
     check = ClaimCheck(EntailmentJudge(model) if model else LocalJudge(), timeout=60)
     marked = await corrupted(options.threads, check)
     return [
-        ("Real answers: true sentences marked (%)", 100 * true, 10),
-        ("Real answers: false sentences unmarked (%)", 100 - 100 * false, 35),
+        ("Real answers: true sentences not shown unmarked (%)", 100 * true, 10),
+        ("Real answers: false sentences shown unmarked (%)", 100 - 100 * false, 35),
         ("Changed figures unmarked (%)", 100 - 100 * marked["changed figure"], 7),
     ]
 

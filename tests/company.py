@@ -83,9 +83,15 @@ class Company:
     def leave_out_the_settings(self):
         """For `--docs`, whose stores then go to a cache folder of this company's own."""
         (self.folder / "footnote.toml").unlink()
+        self.use_a_cache_of_its_own()
+
+    def use_a_cache_of_its_own(self):
+        """The models are still shared, so that they are not downloaded again."""
         (own := self.folder / "cache/footnote").mkdir(parents=True)
         (cache_folder() / "models").mkdir(parents=True, exist_ok=True)
-        (own / "models").symlink_to(cache_folder() / "models")
+        (cache_folder() / "examples").mkdir(exist_ok=True)
+        for name in ("models", "examples"):
+            (own / name).symlink_to(cache_folder() / name)
         self.environment["XDG_CACHE_HOME"] = str(own.parent)
 
     def use_the_fast_embedder(self):

@@ -422,7 +422,8 @@ class Workplace(RuleBasedStateMachine):
             ("changes", "what changed?"),
             ("abilities", "what can you do?"),
         ):
-            answer = await self.quoting.answer(Question(text, audience=readers, intent=intent))
+            asked = Question(text, audience=readers, intent=intent)
+            answer = await pipeline.answer(asked, self.quoting)
             seen = json.dumps({**answer.to_json(), "query": ""})
             old = set(re.findall(r"w\d+v[1-9]\d*x", seen)) - set(map(marker, self.world.pages))
             assert not old, "a leak of words that have left their page"

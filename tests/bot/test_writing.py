@@ -191,3 +191,20 @@ def test_no_text_pings_even_across_two_chunks(first, second):
     assert not re.search(
         r"(?<!\w)@(here|channel)\b", render.markdown(first) + " " + render.plain(second)
     )
+
+
+@pytest.mark.parametrize(
+    ("written", "is_sound"),
+    [
+        ("The desk budget is £900.", False),
+        ("The course budget is £900.", True),
+        ("Ask for the desk budget at desks@example.org.", False),
+        ("No, no leave. The course budget is £900.", False),
+        ("No, no leave. The course budget is £900 [2].", True),
+    ],
+)
+async def test_model_that_cites_nothing_cannot_borrow_a_sum_an_address_or_a_denial(
+    written, is_sound
+):
+    hits = [hit("Ask for the desk budget."), hit("The course budget is £900.", "Courses")]
+    assert (await drafted(written, hits=hits)).is_sound is is_sound

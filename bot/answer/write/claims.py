@@ -65,6 +65,8 @@ class Claim:
     """The sections that it rests on."""
     cited: Sequence[Hit]
     """Of those sections, the passages that hold its words."""
+    fewest: Sequence[Hit]
+    """The fewest sections that hold its words, whatever the model cited."""
 
     @classmethod
     def of(
@@ -77,7 +79,9 @@ class Claim:
         words = words_of(sentence)
         wanted, addresses = {*literals.terms(words)}, links.addresses(sentence)
         held = {n: wanted & _terms_in(section) for n, section in enumerate(sections)}
-        chosen = [sections[n] for n in _covering(held, named)]
+        numbers = _figures_in(words)
+        chosen = [sections[n] for n in _covering(held, named, numbers)]
+        fewest = [hit for n in _covering(held, (), numbers) for hit in sections[n]]
         cited = [
             hit
             for section in chosen
@@ -87,7 +91,9 @@ class Claim:
             if found := addresses & links.addresses(hit.passage.text):
                 cited, addresses = [*cited, hit], addresses - found
         evidence = [*(hit for section in chosen for hit in section), *cited]
-        return cls(words, question, list(dict.fromkeys(evidence)), list(dict.fromkeys(cited)))
+        return cls(
+            words, question, list(dict.fromkeys(evidence)), list(dict.fromkeys(cited)), fewest
+        )
 
     @cached_property
     def terms(self) -> list[str]:
@@ -178,6 +184,7 @@ def by_its_literals(claim: Claim) -> Verdict:
         [claim.question, *(f"{h.passage.place} {h.passage.text}" for h in claim.evidence)]
     )
     is_new = bool(keywords.identifiers(claim.words) - {*keywords.words(whole)})
+    is_new |= bool(links.addresses(claim.words) - links.addresses(whole))
     if claim.is_english:
         verdicts = [
             *(_of_a_literal(e, claim) for e in literals.of(claim.words)),
@@ -262,16 +269,26 @@ def _opposites(claim: Claim) -> Iterator[Verdict]:
         yield Verdict("contradicted", next(iter(repeated.values())))
 
 
-def _covering(held: Mapping[K, set[str]], first: Collection[K] = ()) -> list[K]:
-    """At least one of the keys, and then each that adds enough terms to those before it."""
+def _covering(
+    held: Mapping[K, set[str]], first: Collection[K] = (), figures: Collection[str] = ()
+) -> list[K]:
+    """At least one of the keys, and then each that adds enough terms to those before it.
+
+    The `figures` alone add nothing, or any page that has the same sum would bear it out.
+    """
     chosen = list(dict.fromkeys(first))
     while True:
-        covered = {term for key in chosen for term in held[key]}
+        covered = {term for key in chosen for term in (*held[key], *figures)}
         gains = {key: len(terms - covered) for key, terms in held.items()}
         best = max(gains, key=gains.__getitem__)
         if chosen and gains[best] < _WORTH_A_CITATION:
             return chosen
         chosen.append(best)
+
+
+def _figures_in(words: str) -> set[str]:
+    found = (each for each in literals.of(words) if each.kind == literals.FIGURE)
+    return {term for each in found for term in (each.value, each.unit)}
 
 
 def _terms_in(hits: Sequence[Hit]) -> set[str]:

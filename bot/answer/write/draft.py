@@ -18,7 +18,7 @@ from bot.answer.write.pack import Extract
 from knowledge.document import Hit
 from knowledge.errors import UnusableError
 from knowledge.models.chat import Cited
-from knowledge.text import keywords
+from knowledge.text import english, keywords
 from knowledge.text.markup import LIST_MARK, fenced_runs, plain, sentences
 
 NO_ANSWER, MISSING = "NO_ANSWER", "MISSING"
@@ -43,7 +43,7 @@ class Unit:
 class Draft:
     """An answer that a chat model is still writing.
 
-    Its sentences are released in order, and only while most of it is supported and cited.
+    Its sentences are released in order, and only while it is sound.
     """
 
     def __init__(
@@ -61,14 +61,17 @@ class Draft:
         """How much of `raw` has been checked."""
         self._held = ""
         self._missing_line = ""
-        self._lead = 0
-        """By how many terms the supported sentences outweigh the others."""
+        self._supported = 0
+        """How many sentences the passages bear out."""
+        self._has_named_any = self._denies = False
         self._cited_for: dict[Hit, str] = {}
         """In order of first use, the words that each passage was cited for."""
 
     @property
     def is_sound(self) -> bool:
-        return bool(self._cited_for) and self._lead > 0
+        """At least half is supported. A bare "no" counts only from a model that cites."""
+        may_deny = self._has_named_any or not self._denies
+        return self._supported >= max(len(self.unverified), 1) and may_deny
 
     @property
     def citations(self) -> list[Citation]:
@@ -123,6 +126,7 @@ class Draft:
         else:
             numbers = [] if unit.is_code else marks.numbers(unit.text)
             named = [n - 1 for n in numbers if 0 < n <= len(self._sections)]
+        self._has_named_any |= bool(named)
         self._held += await self._checked(unit, named)
         if len(self.text) + len(self._held) > MAX_CHARACTERS:
             raise UnusableError("The chat model's answer is too long for a chat message.")
@@ -145,12 +149,12 @@ class Draft:
         is_a_heading = not unit.is_code and self._is_a_heading(bare)
         verdict = await self._check.verdict(claim, by_literals_alone=is_a_heading)
         if verdict.standing != "supported":
-            self._lead -= len(claim.terms) + 1
             self.unverified.append(links.only_known(claim.words, ()))
             return self._marked(Unit(bare, unit.is_code), verdict)
-        if not named and (is_a_heading or not claim.tells_anything):
+        if not named and (is_a_heading or unit.is_code or not claim.tells_anything):
+            self._denies |= not self._cited_for and bool(english.NEGATION.search(claim.words))
             return self._safe(bare)
-        self._lead += len(claim.terms) + 1
+        self._supported += 1
         cited = self._cite(claim.cited, claim.words)
         if unit.is_code:
             return f"{self._safe(bare)}{cited}\n"

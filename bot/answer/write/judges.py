@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Protocol
@@ -76,7 +76,11 @@ class LocalJudge:
 
 
 def signals(claim: Claim) -> fitted.Signals:
-    """What tells an invention from the passages put in other words."""
+    """What tells an invention from the passages put in other words.
+
+    It goes by the fewest sections, so that a model gains nothing by citing many.
+    """
+    claim = replace(claim, evidence=claim.fewest)
     own, roots = {*claim.terms}, {term[:_SAME_ROOT] for term in claim.known_terms}
     new: float = sum(term[:_SAME_ROOT] not in roots for term in own)
     texts = [hit.passage.search_text for hit in claim.evidence]
