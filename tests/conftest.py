@@ -17,6 +17,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 Company.forks = True
 shortcuts.take()
+shortcuts.copy_empty_shards()
 
 SLOWEST = ("test_operating.py", "test_no_leaks.py", "test_pages.py", "test_corrections.py")
 

@@ -4,13 +4,19 @@ Usage: python -m tests.shortcuts. It downloads and prepares the models ahead of 
 """
 
 import gc
+import subprocess
+import tempfile
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
 
 from sqlalchemy import inspect
 
 from bot.answer.write.judges import ENTAILMENT_MODEL
 from knowledge.catalog import REVISION, migrations
 from knowledge.errors import ModelError
+from knowledge.index import embedded, shard
 from knowledge.index.shared import SharedIndex
 from knowledge.models import hub, local
 from knowledge.models.choice import full_name
@@ -47,6 +53,25 @@ def _upgrade_or_copy(db, revision):
         return _empty_catalog.extend(statements[1:-1])  # Without BEGIN and COMMIT.
     for statement in _empty_catalog:
         db.exec_driver_sql(statement)
+
+
+def copy_empty_shards():
+    """Only for the tests' own process, since one that is killed would leave its original behind."""
+    embedded.create = _copy_of_an_empty_shard
+
+
+def _copy_of_an_empty_shard(path, dimensions):
+    """Its files are large but hollow, which `cp` sees and `shutil` does not."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["cp", "-R", Path(_empty_shard(dimensions).name, "shard"), path], check=True)
+    return SimpleNamespace(close=lambda: None)
+
+
+@cache
+def _empty_shard(dimensions):
+    folder = tempfile.TemporaryDirectory()
+    shard.create(Path(folder.name, "shard"), dimensions).close()
+    return folder
 
 
 def open_the_index_in_this_process():

@@ -162,7 +162,7 @@ def test_model_that_obeys_a_hostile_page_pings_nobody_and_links_nowhere(
     running, slack, new, streams
 ):
     pieces = [
-        "Look. ",
+        "Open the report. " * 3,
         "Hey <",
         "!channel> and <@",
         "UOPS> @he",

@@ -162,9 +162,7 @@ def test_correction_is_made_after_an_outage_of_slack(office):
 async def test_reply_is_withdrawn_for_a_page_that_the_model_saw_and_did_not_cite(company, openai):
     company.add_settings('[models]\nembedder = "openai:e"\nchat = "openai:c"\nreranker = "none"')
     company.change_settings("[answer]", '[answer]\njudge = "none"')
-    openai.script.append(
-        "Contractors get 10 unpaid days of leave [1]. Unpaid, like laptops."
-    )
+    openai.script.append("Contractors get 10 unpaid days of leave [1]. Unpaid, like laptops.")
     async with company.open() as app:
         await changes(app)
         chat = MemoryChat(app)

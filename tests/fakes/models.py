@@ -332,9 +332,9 @@ class FakeOpenAI(_Models):
 
 
 def _everything(messages, *, is_answer):
-    """All that it was given. Of an answer's passages it cites only the first."""
+    """All that it was given. It cites the first passage, and shows the rest as uncited code."""
     given = "\n".join(each.get("content", "") for each in messages if each["role"] != "system")
     if not is_answer:
         return " ".join(re.sub(r"(?m)^\w+: ", "", given).split())
     lines = [line for line in given.splitlines() if line and not re.match(r"\[\d+\] ", line)]
-    return "\n\n".join([f"{lines[0]} [1]", *lines[1:]])
+    return "\n".join([f"{lines[0]} [1]", "````", *lines[1:], "````"])

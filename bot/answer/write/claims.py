@@ -278,9 +278,9 @@ def _covering(
     """
     chosen = list(dict.fromkeys(first))
     while True:
-        covered = {term for key in chosen for term in (*held[key], *figures)}
-        gains = {key: len(terms - covered) for key, terms in held.items()}
-        best = max(gains, key=gains.__getitem__)
+        covered = {term for key in chosen for term in held[key]}
+        gains = {key: len(terms.difference(covered, figures)) for key, terms in held.items()}
+        best = max(held, key=lambda key: (gains[key], len(held[key])))
         if chosen and gains[best] < _WORTH_A_CITATION:
             return chosen
         chosen.append(best)
