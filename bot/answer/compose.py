@@ -19,6 +19,7 @@ from ingest.formats.writing import escaped
 from knowledge.catalog.sources import first_sync_time_left
 from knowledge.models.chat import Chat
 from knowledge.search.query import Ranked, best_of_each_page
+from knowledge.text import keywords
 
 _CLOSEST = 3
 _UNSURE = "I'm not sure that this answers it, but it is the nearest I found:"
@@ -97,13 +98,13 @@ async def _sure(decision: Decision, attempt: Written, inquiry: Inquiry) -> Writt
         return _NOTHING
     if decision.finding == "verified_above":
         chosen = await quotations(decision.quote_from, inquiry)
-        pages = Written(
-            f"The pages say:\n\n{render(chosen, first=2)}", citations_of(chosen, first=2)
-        )
-        return _followed_by(_verified(decision.verified[0], 1), caveats.with_warning(pages))
+        return caveats.with_warning(_above_the_pages(_verified(decision.verified[0], 1), chosen))
     reply, found, unanswered = attempt, decision.write_from, decision.unanswered
     if attempt.is_by_model:
         unanswered = ()  # The model has named them itself.
+        if attempt.was_uncited:  # Such a model often misreads, in ways that the check cannot see.
+            chosen = await quotations(decision.quote_from, inquiry) or _guessed(decision)
+            reply = _above_the_pages(attempt, chosen)
     elif attempt.is_the_models_decline:
         unanswered = [found.query.text] if found and decision.verified else ()
     elif chosen := await quotations(decision.quote_from, inquiry):
@@ -124,15 +125,31 @@ async def _unsure_or_none(decision: Decision, attempt: Written, inquiry: Inquiry
         asked, nearest = found.query.standalone, best_of_each_page(found.hits)[:_CLOSEST]
         close = [h for h in nearest if h.relevance >= found.scale.close and h.share_of(asked)]
         reply = replace(reply, closest=close)
-    elif found := decision.guess_from:
-        chosen = guess(found.query.standalone, found.hits)
-        reply = Written(f"{_UNSURE}\n\n{render(chosen, first=None)}", citations_of(chosen))
+    elif chosen := _guessed(decision):
+        reply = Written(f"{_UNSURE}\n\n{render(chosen, numbers=())}", citations_of(chosen))
     text, searcher = reply.text, inquiry.searcher
     if contact := inquiry.parts.settings.help_contact.rstrip("."):
         text += ("\n\n" if reply.citations else " ") + f"You can ask {contact}."
     if left := await searcher.snapshot.catalog.read(first_sync_time_left, searcher.sources):
         text += f"\n\nI am still reading the pages ({left}), so try again later."
     return replace(reply, text=text, is_sure=False)
+
+
+def _guessed(decision: Decision) -> list[Quotation]:
+    found = decision.guess_from
+    return guess(found.query.standalone, found.hits) if found else []
+
+
+def _above_the_pages(reply: Written, chosen: Sequence[Quotation]) -> Written:
+    """The reply and then the quotations, unless it has all their words already."""
+    said = set(keywords.terms(reply.text))
+    if all(said.issuperset(keywords.terms(" ".join(each.said))) for each in chosen):
+        return reply
+    cited = {each.hit.passage.id for each in reply.citations}
+    new = citations_of([e for e in chosen if e.hit.passage.id not in cited], len(cited) + 1)
+    numbers = {each.hit.passage.id: each.n for each in (*reply.citations, *new)}
+    quoted = render(chosen, [numbers[each.hit.passage.id] for each in chosen])
+    return _followed_by(reply, Written(f"The pages say:\n\n{quoted}", new))
 
 
 def _verified(match: Match, n: int, *, mark: bool = True) -> Written:

@@ -101,6 +101,8 @@ class Written:
     closest: Sequence[Hit] = ()
     """On a decline with no citations, the pages that came near."""
     is_by_model: bool = False
+    was_uncited: bool = False
+    """The chat model cited nothing, so all its citations were found for it."""
     is_the_models_decline: bool = False
     given: Sequence[Hit] = ()
     """The passages that a chat model was given, and `dropped` those that it had no room for."""

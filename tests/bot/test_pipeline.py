@@ -117,6 +117,16 @@ async def test_copied_or_invented_text_falls_back_to_quotes(self_hosted, app, wr
     assert "Employees get 25 days of annual leave a year." in answer.text
 
 
+async def test_model_that_cites_nothing_is_shown_above_the_pages_own_words(self_hosted, app):
+    self_hosted.script.append("Laptops are replaced every 3 years.")
+    answer = await ask(app, "How often are laptops replaced?")
+    assert answer.text == (
+        "Laptops are replaced every 3 years [1].\n\nThe pages say:\n\n"
+        "**Laptops**\nLaptops are replaced every 3 years. Contractors bring their own. [1]"
+    )
+    assert (len(answer.citations), answer.degraded) == (1, [])
+
+
 async def test_budget_drops_the_lowest_passages_whole(company, cohere):
     company.write(
         {f"{n}.md": f"# Note {n}\n\n{f'Employees take leave {n}. ' * 20}" for n in range(5)}

@@ -137,8 +137,8 @@ def length(quotations: Sequence[Quotation]) -> int:
     return len(LINK.sub(r"\g<label>", render(quotations)))
 
 
-def render(quotations: Sequence[Quotation], *, first: int | None = 1) -> str:
-    """The quotations with their headings. Their marks count from `first`, or None for no marks."""
+def render(quotations: Sequence[Quotation], numbers: Sequence[int] | None = None) -> str:
+    """The quotations with their headings. Their marks count from 1, or are these `numbers`, if any."""
     link_room = _MAX_ADDRESSES
 
     def within_room(link: re.Match[str]) -> str:
@@ -159,6 +159,7 @@ def render(quotations: Sequence[Quotation], *, first: int | None = 1) -> str:
         known = links.addresses(f"{each.heading} {each.hit.passage.text}")
         text = LINK.sub(within_room, links.only_known(heading + body, known))
         gap = _gap_after(each.excerpts[max(each.shown)])
-        parts.append(f"{text}{gap}[{first + number - 1}]" if first else text)
+        marks = [number] if numbers is None else numbers[number - 1 : number]
+        parts.append(text + "".join(f"{gap}[{n}]" for n in marks))
         previous = place
     return "\n\n".join(parts)

@@ -32,7 +32,7 @@ async def whom_to_ask(lookup: Lookup) -> Written | None:
     named = await _named_on_a_page(lookup, pages)
     if named and named.hit.passage.id not in {each.hit.passage.id for each in citations}:
         citations.append(Citation(len(citations) + 1, named.hit, named.written))
-        parts.append(render([named], first=len(citations)))
+        parts.append(render([named], [len(citations)]))
     owner = await _owner(lookup, citations[0].hit if citations else pages[0])
     if written.citations and citations == written.citations and not owner:
         return None  # There is nothing to add to that answer.

@@ -129,7 +129,7 @@ async def _next_best(inquiry: Inquiry) -> Written:
     is_near = deciding.is_near(found, inquiry.parts.settings)
     if not (chosen := guess(words, rest[:1]) if rest and is_near else []):
         return _no_answer(f"{_NOTHING_ELSE} {whom_to_ask}")
-    text = f"{_NEXT_BEST}\n\n{render(chosen, first=None)}\n\n{whom_to_ask}"
+    text = f"{_NEXT_BEST}\n\n{render(chosen, numbers=())}\n\n{whom_to_ask}"
     return Written(text.strip(), citations_of(chosen), is_sure=False)
 
 

@@ -63,14 +63,16 @@ class Draft:
         self._missing_line = ""
         self._supported = 0
         """How many sentences the passages bear out."""
-        self._has_named_any = self._denies = False
+        self.has_cited = False
+        """The model itself has named a section."""
+        self._denies = False
         self._cited_for: dict[Hit, str] = {}
         """In order of first use, the words that each passage was cited for."""
 
     @property
     def is_sound(self) -> bool:
         """At least half is supported. A bare "no" counts only from a model that cites."""
-        may_deny = self._has_named_any or not self._denies
+        may_deny = self.has_cited or not self._denies
         return self._supported >= max(len(self.unverified), 1) and may_deny
 
     @property
@@ -126,7 +128,7 @@ class Draft:
         else:
             numbers = [] if unit.is_code else marks.numbers(unit.text)
             named = [n - 1 for n in numbers if 0 < n <= len(self._sections)]
-        self._has_named_any |= bool(named)
+        self.has_cited |= bool(named)
         self._held += await self._checked(unit, named)
         if len(self.text) + len(self._held) > MAX_CHARACTERS:
             raise UnusableError("The chat model's answer is too long for a chat message.")

@@ -70,7 +70,8 @@ async def write(
     text = draft.text
     if not _NOTHING.fullmatch(draft.missing):
         text += f"\n\n{_about_the_rest(draft.missing, question)}"
-    return Written(text, draft.citations, tuple(draft.unverified), is_by_model=True)
+    unverified, was_uncited = tuple(draft.unverified), not draft.has_cited
+    return Written(text, draft.citations, unverified, is_by_model=True, was_uncited=was_uncited)
 
 
 def _about_the_rest(missing: str, question: str) -> str:
