@@ -138,7 +138,7 @@ def length(quotations: Sequence[Quotation]) -> int:
 
 
 def render(quotations: Sequence[Quotation], numbers: Sequence[int] | None = None) -> str:
-    """The quotations with their headings. Their marks count from 1, or are these `numbers`, if any."""
+    """The quotations with their headings. Their marks count from 1, or are these `numbers`."""
     link_room = _MAX_ADDRESSES
 
     def within_room(link: re.Match[str]) -> str:
