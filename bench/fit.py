@@ -1,10 +1,10 @@
-"""Fit the numbers in knowledge/search/fitted.json, and score them on handbooks left out.
+"""Fit the numbers in fitted.json and spots.json, and score them on handbooks left out.
 
 Usage: python -m bench.fit [--embedder NAME]... [--write] SET SET SET...
 
 A SET is a folder of labelled questions with `answers`. Each is scored with a fit made on the
-others. `--write` stores the fits made on all of them. The reranker's scores are kept in the cache
-folder, so a second run is quick.
+others. `--write` stores the fits made on all of them. The spots are fitted for the first embedder.
+The reranker's scores are kept in the cache folder, so a second run is quick.
 """
 
 import argparse
@@ -23,6 +23,11 @@ import numpy as np
 from bench import regression
 from bot import settings
 from bot.answer import pipeline, plan
+from bot.answer.pinpoint import Weights, fitted_weights, pinpoint
+from bot.answer.quote import spots
+from bot.answer.quote.quotation import render
+from bot.answer.quote.selection import quote
+from bot.answer.quote.spots import Pinpointed
 from bot.answer.write.draft import NO_ANSWER
 from bot.app import App, open_app
 from bot.cli import logs
@@ -42,8 +47,10 @@ from knowledge.search.fitted import Fit, Signals
 OWN = ("logit", "match", "length"), ("logit", "cosine", "lead")
 FOR_ANY = ("logit", "relative_match", "length"), ("logit", "lead")
 """The signals for ranking, and those for the confidence."""
-TARGETS = {"right": 0.72, "trust": 0.84, "declined": 0.70}
-_SHOWN = ("ndcg@10", "helped", "right", "trust", "declined", "steady")
+_FOR_A_PASSAGE, _FOR_A_REPLY = (0.72, 0.84, 0.70), (0.72, 0.86, 0.75)
+"""The targets for `right`, `trust` and `declined`, between which the threshold is balanced."""
+_FAR = 20.0  # In log odds.
+_SHOWN = ("ndcg@10", "lead", "helped", "right", "trust", "declined", "steady")
 
 
 class Remembering:
@@ -125,17 +132,29 @@ class Handbook:
                 judged = found.hits[: len(fit.seen[-1])]
                 holds = [measures.share_held(case, hit) for hit in judged]
                 self.examples.append(
-                    Example(bool(case.expected), fit.seen[-1], holds, not found.is_unknown_subject)
+                    Example(bool(case.expected), fit.seen[-1], holds, not found.doubt)
                 )
 
-    async def score(self, fit: Fit) -> dict[str, float]:
+    async def pinpointed(self, fit: Fit, weights: Weights) -> list[tuple[Case, Pinpointed]]:
+        parts, found = self.app.answerer.parts, []
+        parts.search.fit_for = lambda *_: fit
+        searcher = await parts.search.open((COLLEAGUE,), parts.sources)
+        for case in self.cases:
+            question = case.request.for_reader(COLLEAGUE)
+            ranked = await searcher.find(plan.without_model(question.text, question.history))
+            found.append((case, await pinpoint(ranked, searcher, weights)))
+        return found
+
+    async def score(self, fit: Fit, weights: Weights) -> dict[str, float]:
         self.app.answerer.parts.search.fit_for = lambda *_: fit
+        self.app.answerer.parts = replace(self.app.answerer.parts, weights=weights)
         outcomes = await runs.run(
             self.app.answerer.parts, self.app.people, self.cases, runs.STAGES[runs.FULL], quietly
         )
         summary = measures.summary(outcomes)
-        length = measures.costs(outcomes)["sure_reply_characters"]
-        row = {**{name: summary[name] for name in _SHOWN}, "length": length}
+        costs = measures.costs(outcomes)
+        lengths = {kind: costs[f"{kind}_reply_characters"] for kind in ("sure", "unsure")}
+        row = {**{name: summary[name] for name in _SHOWN}, **lengths}
         return {**row, "packed": await self._share_packed()}
 
     async def _share_packed(self) -> float:
@@ -149,10 +168,11 @@ class Handbook:
         return fmean(held)
 
 
-def fit_on(examples: Sequence[Example], names: tuple[Sequence[str], Sequence[str]]) -> Fit:
-    def matrix(rows: Sequence[Signals], columns: Sequence[str]) -> np.ndarray:
-        return np.array([[row[name] for name in columns] for row in rows])
+def matrix(rows: Sequence[Signals], columns: Sequence[str]) -> np.ndarray:
+    return np.array([[row[name] for name in columns] for row in rows])
 
+
+def fit_on(examples: Sequence[Example], names: tuple[Sequence[str], Sequence[str]]) -> Fit:
     groups = [(matrix(e.candidates, names[0]), np.array(e.holds)) for e in examples if any(e.holds)]
     ranking = regression.choice(groups)
     merits = [matrix(each.candidates, names[0]) @ ranking for each in examples]
@@ -166,14 +186,44 @@ def fit_on(examples: Sequence[Example], names: tuple[Sequence[str], Sequence[str
     weights, constant = regression.logistic(best, helps)
     odds = best @ weights + constant
     odds = np.where([each.may_be_sure for each in examples], odds, odds.min() - 1)
-    cut = _balanced_cut(odds, helps, np.array([each.is_answerable for each in examples]))
+    answerable = np.array([each.is_answerable for each in examples])
+    cut = _balanced_cut(odds, helps, answerable, _FOR_A_PASSAGE)
     return Fit(
         _named(names[0], ranking),
         _named([*names[1], "constant"], [*weights, constant - cut]),
     )
 
 
-def _balanced_cut(odds: np.ndarray, helps: np.ndarray, answerable: np.ndarray) -> float:
+async def weights_on(books: Sequence[Handbook], fit: Fit) -> Weights:
+    """First the chance of each spot, and then the confidence in the reply that they make."""
+
+    async def results(weights: Weights) -> list[tuple[Case, Pinpointed]]:
+        return [each for book in books for each in await book.pinpointed(fit, weights)]
+
+    weights, groups = fitted_weights(), []
+    for case, found in await results(weights):
+        holds = [measures.share_held(case, each.hit, each.excerpt.text) for each in found.spots]
+        if any(holds):
+            names = list(found.spots[0].signals)
+            groups.append((matrix([each.signals for each in found.spots], names), np.ceil(holds)))
+    weights = replace(weights, spot=_named(names, regression.choice(groups)))
+    every = await results(weights)
+    helps = np.array([measures.holds_the_answer(case, render(quote(e))) for case, e in every])
+    answerable = np.array([bool(case.expected) for case, _ in every])
+    judged = np.array([bool(found.signals) for _, found in every])
+    names = list(every[judged.argmax()][1].signals)
+    rows = matrix([found.signals for _, found in every if found.signals], names)
+    own, constant = regression.logistic(rows, helps[judged])
+    odds = np.array([_FAR if found.is_confident else -_FAR for _, found in every])
+    odds[judged] = rows @ own + constant
+    odds[[bool(found.doubt) for _, found in every]] = -_FAR
+    cut = _balanced_cut(odds, helps, answerable, _FOR_A_REPLY)
+    return replace(weights, confidence=_named([*names, "constant"], [*own, constant - cut]))
+
+
+def _balanced_cut(
+    odds: np.ndarray, helps: np.ndarray, answerable: np.ndarray, targets: Sequence[float]
+) -> float:
     """The log odds from which to be sure, so that no measure is far under its target."""
 
     def worst_margin(cut: float) -> float:
@@ -183,7 +233,7 @@ def _balanced_cut(odds: np.ndarray, helps: np.ndarray, answerable: np.ndarray) -
             helps[sure].mean(),
             1 - sure[~answerable].mean(),
         )
-        return min(each - target for each, target in zip(reached, TARGETS.values(), strict=True))
+        return min(each - target for each, target in zip(reached, targets, strict=True))
 
     return float(max(sorted(odds), key=worst_margin))
 
@@ -215,7 +265,7 @@ async def open_handbook(
 
 async def main(sets: list[Path], embedders: list[str], *, write: bool) -> None:
     logs.configure(for_server=False, as_json=False)
-    fits, every_example = {}, []
+    fits, every_example, weights = {}, [], {}
     for embedder in embedders:
         async with AsyncExitStack() as stack:
             scores = stack.enter_context(shelve.open(cache_folder() / "reranker-scores"))  # noqa: SIM115
@@ -225,17 +275,23 @@ async def main(sets: list[Path], embedders: list[str], *, write: bool) -> None:
             print(embedder)
             rows = []
             for left_out in books:
-                others = [e for book in books if book is not left_out for e in book.examples]
-                rows.append(await left_out.score(fit_on(others, OWN)))
+                others = [book for book in books if book is not left_out]
+                fit = fit_on([each for book in others for each in book.examples], OWN)
+                if left_out.name not in weights:
+                    weights[left_out.name] = await weights_on(others, fit)
+                rows.append(await left_out.score(fit, weights[left_out.name]))
                 _show(left_out.name, rows[-1])
             _show("mean", {name: fmean(row[name] for row in rows) for name in rows[0]})
             examples = [each for book in books for each in book.examples]
             models = books[0].app.answerer.parts.models
             fits[fitted.key_of(models["embedder"], models["reranker"])] = fit_on(examples, OWN)
             every_example += examples
+            weights[None] = weights.get(None) or await weights_on(books, fit_on(examples, OWN))
     fits[fitted.ANY] = fit_on(every_example, FOR_ANY)
-    text = json.dumps({key: asdict(each) for key, each in fits.items()}, indent=2)
-    fitted.FILE.write_text(f"{text}\n") if write else print(text)
+    results = {key: asdict(each) for key, each in fits.items()}, asdict(weights[None])
+    for file, result in zip((fitted.FILE, spots.WEIGHTS), results, strict=True):
+        text = json.dumps(result, indent=2)
+        file.write_text(f"{text}\n") if write else print(text)
 
 
 def _show(name: str, row: dict[str, float]) -> None:

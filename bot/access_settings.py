@@ -7,6 +7,7 @@ by that record, whatever its own file says. Only a reload replaces it.
 import asyncio
 import json
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +24,7 @@ from bot.store import audit, corrections
 from ingest.registry import SourceRegistry
 from knowledge.catalog import state
 from knowledge.document import digest
-from knowledge.errors import FootnoteError
+from knowledge.errors import FootnoteError, SettingsError
 
 log = structlog.get_logger()
 
@@ -54,7 +55,11 @@ class AccessVersion:
         settings = validate(given, Path(written["file"]))
         named = dict(zip(written["sources"], settings.sources.values(), strict=True))
         settings = settings.model_copy(update={"sources": named})
-        return cls(settings, _DIRECTORY.validate_python(written["directory"]))
+        directory = _DIRECTORY.validate_python(written["directory"])
+        if directory.attributes_stamp:  # They grant nothing, so each process may read the file.
+            with suppress(SettingsError):
+                directory.attributes = Directory.load(settings.access.directory, {}).attributes
+        return cls(settings, directory)
 
     @cached_property
     def as_json(self) -> dict[str, Any]:
@@ -64,7 +69,11 @@ class AccessVersion:
         """
         settings = self.settings
         sets = settings.model_dump(mode="json", include={*KEYS} - {"sources"})
-        sets["directory"] = _DIRECTORY.dump_python(self.directory, mode="json")
+        left_out = {
+            "attributes",
+            *(() if self.directory.attributes_stamp else ["attributes_stamp"]),
+        }
+        sets["directory"] = _DIRECTORY.dump_python(self.directory, mode="json", exclude=left_out)
         sources = {
             name: {**each.model_dump(mode="json", exclude_unset=True), "type": each.type}
             for name, each in settings.sources.items()

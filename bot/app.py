@@ -73,7 +73,7 @@ class App:
 
     async def answer(self, request: Request, watcher: Watcher = NOBODY) -> Answer:
         """Answer with the rights of the person in the request's `as`. The caller vouches for it."""
-        return await self.ask(request.for_reader(await self.people.reader(request.email)), watcher)
+        return await self.ask(await request.as_a_question(self.people), watcher)
 
     async def ask(
         self,

@@ -1,16 +1,20 @@
-"""What a person may read: their principals from the settings, the directory and the wikis."""
+"""The directory: people's attributes, and their principals from it, the settings and the wikis."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+from bot import attributes
 from ingest.formats import csv
 from knowledge import access
 from knowledge.access import Reader
 from knowledge.catalog import Catalog, grants
 from knowledge.catalog.grants import Account
+from knowledge.document import digest
 from knowledge.errors import DocumentError, SettingsError
+from knowledge.text.cases import Vocabulary
 
 _COLUMNS = ("email", "account", "groups", "slack_id")
 _SEPARATOR = "|"
@@ -26,6 +30,16 @@ class Directory:
     """By address, the wiki accounts that hide it, each as SOURCE/ID or as an id alone."""
     emails: dict[str, str] = field(default_factory=dict)
     """By Slack id."""
+    attributes: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By address, from the further columns. They are never stored in the catalog."""
+    attributes_stamp: str = ""
+    """Changes whenever they do."""
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """The company's teams, offices and other cases."""
+        distinct = {tuple(each.items()) for each in self.attributes.values()}
+        return Vocabulary.of(map(dict, sorted(distinct)))
 
     @classmethod
     def load(cls, file: Path | None, groups: Mapping[str, Iterable[str]]) -> "Directory":
@@ -38,6 +52,10 @@ class Directory:
             directory.emails.update(dict.fromkeys(_listed(row.get("slack_id")), email))
             for name in _listed(row.get("groups")):
                 directory.groups.setdefault(name.removeprefix("group:"), set()).add(email)
+            further = {name: cell for name, cell in row.items() if name not in _COLUMNS}
+            if own := attributes.cleaned(further, email):
+                directory.attributes.setdefault(email, {}).update(own)
+        directory.attributes_stamp = digest(directory.attributes) if directory.attributes else ""
         return directory
 
     async def reader(
@@ -69,13 +87,14 @@ def _rows(file: Path) -> list[dict[str, str]]:
     """A slip here gives one person another's rights, so whatever is doubtful is refused."""
     try:
         records = csv.records(
-            file.read_bytes(), lambda names: "email" in names and len(names & {*_COLUMNS}) > 1
+            file.read_bytes(), lambda names: "email" in names and _says_something(names)
         )
     except (OSError, DocumentError) as error:
         cause = getattr(error, "strerror", error)
         raise SettingsError(f"The directory {file} cannot be read ({cause}).") from error
     if records is None:
-        raise SettingsError(f"{file} needs a header: email, and any of {', '.join(_COLUMNS[1:])}.")
+        known = ", ".join((*_COLUMNS[1:], *attributes.STANDARD))
+        raise SettingsError(f"{file} needs a header: email, and any of {known}.")
     claimed: dict[tuple[str, str], dict[str, csv.Record]] = {}
     for record in records:
         where, row = f"{file}, line {record.line}", record.cells
@@ -87,6 +106,9 @@ def _rows(file: Path) -> list[dict[str, str]]:
                 )
         if not _ADDRESS.fullmatch(row["email"]):
             raise SettingsError(f"{where} needs exactly one address under `email`.")
+        zone = attributes.cleaned(row).get("timezone")
+        if zone and not attributes.zone_named(zone):
+            raise SettingsError(f'{where} has the time zone "{zone}". Write it as Europe/Berlin.')
         for column in ("slack_id", "account"):
             for key in _listed(row.get(column)):
                 source, _, own = key.rpartition("/")
@@ -103,6 +125,10 @@ def _rows(file: Path) -> list[dict[str, str]]:
                         "someone else."
                     )
     return [record.cells for record in records]
+
+
+def _says_something(columns: Set[str]) -> bool:
+    return any(e in _COLUMNS[1:] or attributes.name_for(e) in attributes.STANDARD for e in columns)
 
 
 def _listed(cell: str | None) -> list[str]:

@@ -1,13 +1,18 @@
-"""Who someone is to Footnote: what they may read, and whether they are an admin."""
+"""Who someone is to Footnote: what they may read, their attributes, and if they are an admin."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from bot.access_settings import LiveSettings
+from bot.attributes import Profile, zone_named
 from bot.directory import Directory
+from bot.store import choices
 from ingest.registry import SourceRegistry
 from knowledge.access import COLLEAGUE, STRANGER, Reader
 from knowledge.catalog import Catalog
+from knowledge.search.situation import Situation
+from knowledge.text.cases import PLACE
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,28 @@ class People:
         reader = await self.reader(email, member=person.is_member) | person.groups
         is_trusted = Viewer(person, reader).is_among(self.live.settings.access.trusted_guests)
         return Viewer(person, reader | COLLEAGUE if is_trusted else reader)
+
+    async def situation(
+        self, person: str | None, profile: Profile | None = None, *, in_channel: bool = False
+    ) -> Situation:
+        """Someone's attributes and their date. `person` is an address, or else "platform:id".
+
+        Their own choice goes before the directory, and that before their profile. A reply in a
+        channel would give away the case that it is for, so only what the profile shows counts.
+        """
+        profile, person = profile or Profile(), (person or "").strip()
+        person = person.lower() if "@" in person else person
+        known = dict(profile.shown)
+        if person and not in_channel:
+            chosen = await self.catalog.read(choices.of, person)
+            known = {**profile.private, **known, **self.directory.attributes.get(person, {})}
+            replaced = ("country", "office") if PLACE in chosen else ()
+            known = {name: value for name, value in known.items() if name not in replaced} | chosen
+        # The platform knows when they travel.
+        zones = profile.shown.get("timezone"), known.get("timezone"), self.live.settings.timezone
+        zone = next(filter(None, map(zone_named, filter(None, zones))), None)
+        today = datetime.now(UTC).astimezone(zone).date()
+        return Situation(known, today, self.directory.vocabulary.including(known))
 
     def with_members(self, names: Iterable[str]) -> set[str]:
         """These ids and principals, and the members of those among them that are groups."""

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, ValidationError
 
 from bot.answer.settings import AnswerSettings, DeepSettings
+from bot.attributes import zone_named
 from bot.environment import Environment
 from bot.platforms import ids
 from ingest.formats.text import decode
@@ -51,6 +52,12 @@ def _pages_url(text: str) -> str:
             'write an address such as "https://tools.example.com/footnote". Its path may hold '
             "letters, digits, dots, hyphens and underscores, and nothing may follow it"
         )
+    return text
+
+
+def _time_zone(text: str) -> str:
+    if not zone_named(text):
+        raise ValueError('write a time zone such as "Europe/Berlin"')
     return text
 
 
@@ -148,6 +155,8 @@ class Settings(SettingsTable):
 
     data_dir: LocalPath = Field(Path(".footnote"), validate_default=True)
     admins: frozenset[Someone] = frozenset()
+    timezone: Annotated[str, AfterValidator(_time_zone)] | None = None
+    """The company's, for "today". Without it, that of this machine."""
     http: HttpSettings = HttpSettings()
     api: ApiSettings = ApiSettings()
     groups: dict[str, frozenset[Email]] = Field(default_factory=dict)

@@ -39,6 +39,7 @@ oauth_config:
     - groups:history
     - mpim:history
     - usergroups:read
+    - users.profile:read
     - files:read
     - reactions:write
     - assistant:write

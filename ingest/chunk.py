@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 
+from ingest import scope
 from knowledge.document import Document, Passage, breadcrumb, digest
 from knowledge.text import language
 from knowledge.text.markup import (
@@ -51,7 +52,7 @@ def chunk(document: Document, count: Callable[[str], int], limit: int) -> list[P
     count = cache(count)  # A block is measured alone, and again as it is packed.
     passages = []
     seen: Counter[str] = Counter()
-    labels = document.labels
+    labels = (*document.labels, *scope.labels_of(document))
     main_language = language.of(plain(document.markdown[:_OPENING]))
     while count(breadcrumb("", labels)) > limit // 8:
         labels = labels[1:]

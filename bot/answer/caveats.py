@@ -11,7 +11,8 @@ from bot.answer.types import Citation, Written
 from bot.answer.write.claims import words_of
 from knowledge.document import Hit
 from knowledge.search import twins
-from knowledge.text import keywords
+from knowledge.search.situation import Situation
+from knowledge.text import cases, keywords
 from knowledge.text.markup import plain
 
 _RIVALS = 5
@@ -21,12 +22,14 @@ _CONTRASTS = frozenset(("non", "not", "no", "part", "other", "extra", "addit"))
 _LABEL = re.compile(r"\b[^\W\d]{3,} \d+\b")
 
 
-def with_rival(written: Written, question: str, hits: Sequence[Hit]) -> Written:
+def with_rival(
+    written: Written, question: str, hits: Sequence[Hit], situation: Situation
+) -> Written:
     """Add a passage that says the same as the answer with another figure, if there is one.
 
     The text only grows, since what has been streamed cannot be taken back.
     """
-    for ours, hit, theirs in _conflicts(written, question, hits):
+    for ours, hit, theirs in _conflicts(written, question, hits, situation):
         citations = list(written.citations)
         if not (rival := next((each for each in citations if each.hit == hit), None)):
             citations.append(rival := Citation(len(citations) + 1, hit, theirs.written))
@@ -62,13 +65,13 @@ def _dated(citation: Citation, excerpt: Excerpt) -> str:
 
 
 def _conflicts(
-    written: Written, question: str, hits: Sequence[Hit]
+    written: Written, question: str, hits: Sequence[Hit], situation: Situation
 ) -> Iterator[tuple[tuple[Citation, Excerpt], Hit, Excerpt]]:
     asked = set(keywords.terms(question))
     shown = set(literals.terms(re.sub(r"\[\d+\]", "", written.text)))
     for citation in written.citations:
         others = [hit for hit in hits[:_RIVALS] if hit.page != citation.hit.page]
-        others = [hit for hit in others if not twins.are_different_cases(citation.hit, hit)]
+        others = [hit for hit in others if not _is_for_another_case(hit, citation.hit, situation)]
         for ours in _statements(citation.hit) if others else ():
             numbers = {each for found in _quantities(ours).values() for each in found}
             if not numbers & shown or asked.isdisjoint(_frame(ours)):
@@ -81,6 +84,13 @@ def _conflicts(
                         continue
                     if about <= _subject(hit, theirs) and _disagree(ours, theirs):
                         yield (citation, ours), hit, theirs
+
+
+def _is_for_another_case(hit: Hit, ours: Hit, situation: Situation) -> bool:
+    """Another country's figure is no conflict, and nor is another year's."""
+    one, other = situation.scope_of(hit.passage), situation.scope_of(ours.passage)
+    is_apart = cases.differing([one.cases, other.cases]) or one.period != other.period
+    return bool(is_apart) or twins.are_different_cases(ours, hit)
 
 
 def _statements(hit: Hit) -> list[Excerpt]:

@@ -5,20 +5,23 @@ Pure functions. `compose` puts the choice into words, and `reasons` explains it.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import get_args
 
 from bot.answer.excerpts import excerpts
 from bot.answer.finding import Findings, Found
+from bot.answer.quote.spots import Pinpointed
 from bot.answer.settings import AnswerSettings
 from bot.answer.types import Answer, Finding, Reason
-from bot.answer.verified import CLEAR, LIKELY, PROBABLE, Match
+from bot.answer.verified import CLEAR, LIKELY, Match
 from knowledge.document import Hit
-from knowledge.search.query import Query, Ranked, in_turns
+from knowledge.search.query import Doubt, Query, Ranked, in_turns
 from knowledge.text import english, keywords
+from knowledge.text.cases import Case
 from knowledge.text.glossary import Entry
 
 _FOR_A_WRITER = 0.75  # Of the confidence that a guess needs. Nonsense stays under that.
 _ROOM_TO_SPARE = 0.5  # Of the way from the threshold to certainty.
-_WORTH_A_GUESS = ("doubtful", "no_subject", "unknown_subject")
+_WORTH_A_GUESS = ("doubtful", "no_subject", *get_args(Doubt))
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,23 @@ class Decision:
     verified: Sequence[Match] = ()
     write_from: Ranked | None = None
     """For the chat model. If it fails, the reply is as it would be without one."""
-    quote_from: Sequence[Ranked] = ()
+    quote_from: Sequence[Pinpointed] = ()
     """The searches that have a sure answer."""
-    guess_from: Ranked | None = None
+    guess_from: Pinpointed | None = None
     unanswered: Sequence[str] = ()
     """Those of the message's questions for which there is nothing to quote."""
     meanings: Sequence[Entry] = ()
+
+    @property
+    def shown(self) -> list[Pinpointed]:
+        """The searches whose passages a reply with no chat model quotes."""
+        return [*self.quote_from, *filter(None, [self.guess_from])]
+
+    @property
+    def open_cases(self) -> tuple[Case, ...]:
+        """Those that the answer differs by, if nothing says which is meant."""
+        of_answers = (case for each in self.verified for case in each.open_cases)
+        return tuple(dict.fromkeys([*of_answers, *(c for e in self.shown for c in e.open_cases)]))
 
 
 def decide(
@@ -64,13 +78,16 @@ def decide(
     if verified_parts:
         rest = to_write(_as_one(open_parts)) if open_parts else None
         return Decision("in_parts", verified_parts, rest, sure_parts, unanswered=unanswered)
-    if match and (whole.is_settled or (match.chance >= LIKELY and not sure)):
-        return Decision("verified", [match])
-    if match and match.chance >= PROBABLE:  # It never takes the place of a page's sure answer.
-        return Decision("verified_above", [match], quote_from=sure, meanings=meanings)
+    if match and whole.is_settled:
+        return Decision("verified", [match, *match.beside])
+    if match and match.chance >= LIKELY and sure and not meanings:  # It may correct that page.
+        return Decision("verified_above", [match], quote_from=sure)
     if match and not sure and not meanings:
-        return Decision("verified_maybe", [match])
-    for_writing = to_write(found.research.ahead_of(pages) if pages.hits else pages)
+        is_a_long_shot = match.chance < LIKELY and is_near(pages, settings)
+        return Decision("verified_maybe", [match], guess_from=pages if is_a_long_shot else None)
+    for_writing = to_write(found.research.ahead_of(pages.rows_first) if pages.hits else pages)
+    if sure and pages.is_worked_out and len({each.hit.passage.id for each in pages.table}) > 1:
+        for_writing = None  # A model would count or compare only the part that it is given.
     if sure_parts:
         return Decision("in_parts", (), for_writing, sure_parts, unanswered=unanswered)
     if sure or meanings:
@@ -90,8 +107,8 @@ def finding_on(found: Ranked, settings: AnswerSettings) -> Finding:
         return "unquotable"
     if found.confidence < _threshold(found, settings):
         return "doubtful"
-    if found.is_unknown_subject:
-        return "unknown_subject"
+    if found.doubt:
+        return found.doubt
     return "confident" if keywords.terms(found.query.standalone) else "no_subject"
 
 
@@ -107,7 +124,8 @@ def is_near(found: Ranked, settings: AnswerSettings) -> bool:
 def reason_for(decision: Decision, found: Ranked, settings: AnswerSettings) -> Reason:
     """The decision as a trace keeps it."""
     least = _least_to_write if decision.write_from else _least_to_guess
-    return Reason(decision.finding, _threshold(found, settings), least(found, settings))
+    limits = _threshold(found, settings), least(found, settings)
+    return Reason(decision.finding, *limits, used_thread=bool(found.query.context))
 
 
 def is_beyond_doubt(answer: Answer) -> bool:

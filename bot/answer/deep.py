@@ -14,6 +14,7 @@ from bot.answer.finding import Findings, Research
 from bot.answer.parts import Inquiry
 from bot.answer.settings import DeepSettings
 from bot.answer.types import MAX_QUESTION
+from bot.answer.write.writer import told_of
 from knowledge.catalog import passages
 from knowledge.document import Hit, breadcrumb
 from knowledge.models import estimate_tokens
@@ -60,7 +61,7 @@ async def dig_if_wanted(found: Findings, inquiry: Inquiry) -> Findings:
     with inquiry.ledger.timed("search"):
         report("Following the links between pages")
         if not parts.search.settings.graph:  # Otherwise every search has done so.
-            pages = await inquiry.searcher.hop(pages)
+            pages = await inquiry.pinpoint(await inquiry.searcher.hop(pages))
         if chat and chat.calls_tools and (first := inquiry.for_the_chat_model(pages.hits)):
             await inquiry.with_the_chat_model(
                 "deep", None, lambda chat: researcher.run(chat, pages.query.standalone, first)
@@ -86,8 +87,9 @@ class _Researcher:
 
     async def run(self, chat: Chat, question: str, first: Sequence[Hit]) -> None:
         """Let the model use its tools, until it has enough or a limit is reached."""
+        instructions = f"{_INSTRUCTIONS} {told_of(self.searcher.situation)}"
         opening = f"Question: {question}\n\nPassages so far:\n{self._show(first[:_SHOWN])}"
-        messages = [Message("system", _INSTRUCTIONS), Message("user", opening)]
+        messages = [Message("system", instructions), Message("user", opening)]
         steps = tokens = 0
         try:
             async with asyncio.timeout(self.settings.seconds):

@@ -1,11 +1,20 @@
 """Cut a passage into the smallest pieces that can be quoted without misleading."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from knowledge.text.markup import LIST_MARK, Block, Kind, blocks, plain, sentences, table_rows
+from knowledge.text.markup import (
+    LIST_MARK,
+    Block,
+    Kind,
+    blocks,
+    cells_of,
+    plain,
+    sentences,
+    table_rows,
+)
 
 # A sentence that starts like this limits the one before it, so the two are quoted together.
 _LIMITS = re.compile(
@@ -14,7 +23,12 @@ _LIMITS = re.compile(
     re.I,
 )
 # One that starts like this needs the one before it, but not the other way round.
-_LEANS = re.compile(r"\W*(therefore|so|then|thus|also|these|those|they|it|this (is|means))\b", re.I)
+_LEANS = re.compile(
+    r"\W*(?:(?:therefore|so|then|thus|also|that|such|he|she"
+    r"|this(?! (?:page|policy|guide|document|section|handbook|release))"
+    r"|(?:\w+ ){0,4}(?:they|them|these|those|it(?!(?: is|.s) \w+ (?:to|that)\b)))\b(?<!(?-i:IT)))",
+    re.I,
+)
 _SUPPOSES = re.compile(r"\W*((for )?example|for instance|suppose|imagine|(let.s )?say)\b", re.I)
 
 
@@ -31,6 +45,8 @@ class Excerpt:
     kind: Kind = "paragraph"
     lead: int | None = None
     """The excerpt that introduces this one, and without which it is not quoted."""
+    header: tuple[str, ...] = ()
+    """Of a row, its table's. A row's `text` has each cell behind its name."""
 
     @property
     def step(self) -> int | None:
@@ -56,21 +72,25 @@ def excerpts(markdown: str, last_step: int = -1) -> tuple[Excerpt, ...]:
             found += _items(block, number, lead, len(found), last_step)
             last_step = -1
         elif block.kind == "table":
+            header = tuple(cells_of(block.text.partition("\n")[0]))
             found += (
-                Excerpt(f"- {'; '.join(row)}", line, number, "table", lead)
+                Excerpt(f"- {'; '.join(row)}", line, number, "table", lead, header)
                 for row, line in table_rows(block.text)
             )
         elif block.kind == "code" and block.text.lstrip().startswith(("```", "~~~")):
             found.append(Excerpt(block.text.strip(), block.text, number, "code", lead))
         else:
-            found += _prose(block, number, lead, len(found))
+            found += _prose(block, number, lead, tuple(found))
     return tuple(found)
 
 
-def _prose(block: Block, number: int, lead: int | None, first: int) -> Iterator[Excerpt]:
-    premise = lead
+def _prose(
+    block: Block, number: int, lead: int | None, before: Sequence[Excerpt]
+) -> Iterator[Excerpt]:
+    premise, first = lead, len(before)
+    follows_prose = bool(before) and before[-1].kind == "paragraph"
     for at, claim in enumerate(_claims(block.text), first):
-        leans = at > first and _LEANS.match(claim)
+        leans = (at > first or follows_prose) and _LEANS.match(claim)
         yield Excerpt(_one_line(claim), claim, number, lead=at - 1 if leans else premise)
         if _SUPPOSES.match(claim):  # The figures that follow hold only in this example.
             premise = at

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from bot.answer import verified
 from bot.answer.parts import Inquiry
+from bot.answer.quote.spots import Pinpointed
 from bot.answer.verified import CLEAR, Match
 from knowledge.document import Hit
 from knowledge.search.engine import Retrieved
-from knowledge.search.query import Query, Ranked
+from knowledge.search.query import Query
 from knowledge.text.glossary import Entry
 
 
@@ -26,7 +27,7 @@ class Candidates:
 class Found:
     """What was found for one query."""
 
-    pages: Ranked
+    pages: Pinpointed
     verified: Match | None = None
 
     @property
@@ -43,7 +44,7 @@ class Research:
     hits: Sequence[Hit] = ()
     confidence: float = 0.0
 
-    def ahead_of(self, found: Ranked) -> Ranked:
+    def ahead_of(self, found: Pinpointed) -> Pinpointed:
         """For the writer. What a model found may fit only its own queries, so it is not quoted."""
         if not self.hits:
             return found
@@ -92,10 +93,11 @@ async def rank(candidates: Sequence[Candidates], inquiry: Inquiry) -> Findings:
 
 async def _ranked(candidates: Candidates, inquiry: Inquiry) -> Found:
     match = await verified.best(candidates.verified, inquiry.parts, inquiry.searcher)
-    found = Found(Ranked(candidates.query), match)
+    found = Found(Pinpointed(candidates.query), match)
     if found.is_settled:  # That saves a call to the reranker.
         return found
-    return replace(found, pages=await inquiry.searcher.rank(candidates.pages))
+    ranked = await inquiry.searcher.rank(candidates.pages)
+    return replace(found, pages=await inquiry.pinpoint(ranked))
 
 
 async def _with_the_chat_models_word(found: Found, inquiry: Inquiry) -> Found:

@@ -20,7 +20,7 @@ _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[$€£%]")
 _MINUTE, _HOUR, _DAY, _WEEK, _MONTH, _YEAR = _PERIODS = tuple(
     map(keywords.stem, ("minute", "hour", "day", "week", "month", "year"))
 )
-_CURRENCIES = ("dollar", "euro", "pound")
+CURRENCIES = ("dollar", "euro", "pound")
 _FACTORS = {
     (_HOUR, _MINUTE): (60,),
     (_DAY, _HOUR): (24,),
@@ -110,7 +110,7 @@ def of(text: str) -> tuple[Literal, ...]:
             farthest_first = sorted((n for n in near if n != at), key=lambda n: -abs(n - at))
             around = {tokens[n][0]: abs(n - at) ** -0.5 for n in farthest_first}
             counts = _counted(tokens, at) if kind == FIGURE else ""
-            unit = counts if counts in (*_PERIODS, *_CURRENCIES, "percent") else ""
+            unit = counts if counts in (*_PERIODS, *CURRENCIES, "percent") else ""
             found.append(Literal(kind, term, unit, around))
     return tuple(found)
 
@@ -127,7 +127,7 @@ def quantities(text: str) -> dict[str, set[str]]:
 
 def _counted(tokens: tuple[tuple[str, str], ...], at: int) -> str:
     """The currency before a figure, or else the term after it."""
-    if at and tokens[at - 1][0] in _CURRENCIES:
+    if at and tokens[at - 1][0] in CURRENCIES:
         return tokens[at - 1][0]
     return tokens[at + 1][0] if at + 1 < len(tokens) else ""
 

@@ -78,6 +78,7 @@ def to_stored(asked: Asked, answer: Answer) -> StoredAnswer:
             decision=vars(answer.decision) if answer.decision else None,
             rules=sorted({hit.rule_id for hit in answer.rests_on}),
             speakers=sorted(map(pseudonym, asked.speakers)),
+            is_worked_out=answer.is_worked_out,
             author=asked.author and pseudonym(asked.author),
         ),
         uses=uses,

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from bot.answer.intents.reading import IntentReader
+from bot.answer.pinpoint import Weights, fitted_weights, pinpoint
+from bot.answer.quote.spots import Pinpointed
 from bot.answer.settings import AnswerSettings, DeepSettings
 from bot.answer.types import TIMED, Question
 from knowledge.document import VERIFIED, Hit
@@ -16,7 +18,7 @@ from knowledge.models.chat import Chat, TokenUsage
 from knowledge.models.local import LocalEntailment
 from knowledge.models.patience import Patience
 from knowledge.search.engine import Search, Searcher
-from knowledge.search.query import log_fallback
+from knowledge.search.query import Ranked, log_fallback
 
 T = TypeVar("T")
 
@@ -37,6 +39,7 @@ class Parts:
     """By source, as the settings name them."""
     patience: Patience = field(default_factory=Patience)
     intents: IntentReader = field(default_factory=IntentReader)
+    weights: Weights = field(default_factory=fitted_weights)
 
     @property
     def context_sources(self) -> list[str]:
@@ -124,6 +127,11 @@ class Inquiry:
     def for_the_chat_model(self, hits: Sequence[Hit]) -> list[Hit]:
         """The hits that it may see. Empty if the best is hidden from it, so that we quote that."""
         return self.parts.search.clearance.hits_for(self.chat, hits) if self.chat else []
+
+    async def pinpoint(self, found: Ranked) -> Pinpointed:
+        """A paid reranker is not asked again where a chat model will read the passages anyway."""
+        may_judge = found.scale.is_fitted or not self.for_the_chat_model(found.hits)
+        return await pinpoint(found, self.searcher, self.parts.weights, may_judge=may_judge)
 
     async def with_the_chat_model(
         self, step: str, seconds: float | None, work: Callable[[Chat], Awaitable[T]]

@@ -53,6 +53,7 @@ async def answer(
     async def with_a_snapshot(searcher: Searcher) -> Answer:
         nonlocal generation
         generation = searcher.snapshot.generation
+        searcher = replace(searcher, situation=question.situation)
         chat = MeteredChat(parts.chat, ledger.count) if parts.chat else None
         return await _way(Inquiry(question, parts, searcher, chat, ledger, watcher), only_if)
 
@@ -106,4 +107,6 @@ def _to_a_question(found: Findings, decision: Decision, written: Written, parts:
         cached=pages.cached,
         steps=list(found.research.steps),
         read=list(found.research.hits),
+        open_cases=decision.open_cases if written.citations else (),
+        is_worked_out=any(each.table for each in decision.shown) and not written.is_by_model,
     )

@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 
+from bot.answer import wording
 from bot.answer.parts import Inquiry
 from knowledge.errors import UnusableError
 from knowledge.models.chat import Chat, Message, complete
 from knowledge.search.query import Query
-from knowledge.text import english, keywords, small_talk
+from knowledge.text import asking, english, keywords, small_talk
 from knowledge.text.markup import LINK, plain, storable
 
 _TURNS = 4  # Tuned on the threads, policies and handbook sets.
@@ -30,7 +31,7 @@ _IMAGINE = (
 
 async def plan(inquiry: Inquiry) -> list[Query]:
     """The query for the whole message and then, if it asks several questions, one for each."""
-    text, history = inquiry.question.text, inquiry.question.history
+    text, history = asking.own_words(inquiry.question.text), inquiry.question.history
     ask = partial(inquiry.with_the_chat_model, "rewrite", inquiry.parts.search.timeouts.chat)
     whole = without_model(text, history)
     with inquiry.ledger.timed("rewrite"):
@@ -46,13 +47,27 @@ async def plan(inquiry: Inquiry) -> list[Query]:
 
 def without_model(question: str, history: Sequence[Message]) -> Query:
     """The question, with the last turns of its thread for the search to weigh."""
-    text = LINK.sub(r"\g<label>", small_talk.without_greeting(question))
-    turns = [turn for turn in history if turn.text][-_TURNS:]
+    text = asking.as_a_question(LINK.sub(r"\g<label>", small_talk.without_greeting(question)))
+    turns = _since_the_last_miss([turn for turn in history if turn.text])[-_TURNS:]
     context = " ".join(plain(turn.text)[:_TURN_CHARACTERS] for turn in reversed(turns))
     query = Query(text, context)
-    if english.points_back(text) or query.is_a_fragment or len(set(keywords.terms(text))) < 3:
+    if _leans(text) or len(set(keywords.terms(text))) < 3:
         return replace(query, antecedent=_antecedent(turns))
     return query
+
+
+def _leans(text: str) -> bool:
+    return english.points_back(text) or Query(text).is_a_fragment
+
+
+def _since_the_last_miss(turns: Sequence[Message]) -> Sequence[Message]:
+    """A question that found no answer changed the subject too, so all before it is dropped."""
+    for at in range(len(turns) - 1, 0, -1):
+        if turns[at].role == "assistant" and wording.is_a_miss(turns[at].text):
+            if _leans(turns[at - 1].text):
+                return [*_since_the_last_miss(turns[: at - 1]), *turns[at + 1 :]]
+            return [turns[at - 1], *turns[at + 1 :]]
+    return turns
 
 
 def _antecedent(turns: Sequence[Message]) -> str:

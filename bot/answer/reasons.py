@@ -1,7 +1,7 @@
 """Say in plain words why a reply was sure, unsure or a decline. No page is named or quoted."""
 
 from bot.answer.types import Finding, Reason
-from bot.answer.verified import LIKELY
+from bot.answer.verified import CLEAR
 from bot.store.answers import StoredAnswer
 
 _WORDS: dict[Finding, str] = {
@@ -13,6 +13,12 @@ _WORDS: dict[Finding, str] = {
     "{figures}",
     "unknown_subject": "The question is about something that no page names, so the best passage "
     "may be about something else, although {figures}",
+    "another_case": "The best passage is for another place, team or contract than the one that "
+    "was asked about, although {figures}",
+    "another_time": "The best passage is for another time than the one that was asked about, "
+    "although {figures}",
+    "unclear_table": "The answer may be in a table, but it is unclear which rows are meant, or no "
+    "row fits, although {figures}",
     "confident": "The best passage very probably holds the answer: {figures}",
     "model_saw_none": "The chat model read the best passages, and gave no answer that they "
     "support. It may have missed one, so read them. For the search, {figures}",
@@ -23,9 +29,10 @@ _WORDS: dict[Finding, str] = {
     "For the message as a whole, {figures}",
     "glossary": "The glossary explains the term. No page added a sure answer: {figures}",
     "verified": "A verified answer fits the question. {chance}",
-    "verified_above": "A verified answer probably fits the question, and so does a page. {chance}",
+    "verified_above": "A verified answer may fit the question, and so does a page. {chance}",
     "verified_maybe": "A verified answer may fit the question, and no page surely does. {chance}",
 }
+_WITH_THE_THREAD = "It was taken for a follow-up, and searched for together with its thread."
 _REQUESTS = {
     "links": "a request for a page",
     "summary": "a request to sum up a page",
@@ -66,8 +73,9 @@ def _in_words(reason: Reason, confidence: float) -> str:
         f"for {purpose} is {limit:.{digits}f}."
     )
     chance = (
-        f"The chance of that was {confidence:.2f} on a scale from 0 to 1. From {LIKELY:.2f}, or "
+        f"The chance of that was {confidence:.2f} on a scale from 0 to 1. From {CLEAR:.2f}, or "
         "if the chat model agrees, it is a sure reply."
     )
     least = f"{reason.least:.{digits}f}"
-    return _WORDS[reason.finding].format(figures=figures, chance=chance, least=least)
+    said = _WORDS[reason.finding].format(figures=figures, chance=chance, least=least)
+    return f"{said} {_WITH_THE_THREAD}" if reason.used_thread else said

@@ -7,9 +7,11 @@ from typing import Literal, Self
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from bot.answer.types import Question
+from bot.people import People
 from knowledge.access import Reader
 from knowledge.errors import QuestionError
 from knowledge.models.chat import Message
+from knowledge.search.situation import Situation
 from knowledge.text.markup import storable
 
 MAX_RESULTS = 50
@@ -56,6 +58,11 @@ class Request(BaseModel):
             raise QuestionError(f"It is not valid JSON ({error}).") from None
         return cls.of((defaults or {}) | given if isinstance(given, dict) else given)
 
-    def for_reader(self, reader: Reader) -> Question:
+    async def as_a_question(self, people: People) -> Question:
+        """With the rights and the attributes of the person in `as`."""
+        return self.for_reader(await people.reader(self.email), await people.situation(self.email))
+
+    def for_reader(self, reader: Reader, situation: Situation | None = None) -> Question:
         history = tuple(Message(turn.role, turn.text) for turn in self.history or ())
-        return Question(self.question, history, (reader,), deep=self.deep or None)
+        deep, situation = self.deep or None, situation or Situation()
+        return Question(self.question, history, (reader,), deep=deep, situation=situation)

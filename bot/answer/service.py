@@ -18,7 +18,7 @@ from bot.answer.parts import NOBODY, Parts, Watcher
 from bot.answer.replies import pages
 from bot.answer.schemas import Intent
 from bot.answer.types import Answer, Question
-from bot.answer.verified import CLEAR, LIKELY, Match
+from bot.answer.verified import CLEAR, Match
 from bot.settings import LimitSettings
 from bot.store import Store, answers, controls, tallies
 from bot.store.controls import Subject
@@ -186,6 +186,7 @@ class Answerer:
         parts = self.parts
 
         async def find(searcher: Searcher) -> tuple[Ranked, Match | None]:
+            searcher = replace(searcher, situation=question.situation)
             found = await searcher.find(plan.without_model(question.text, question.history))
             if question.deep and not parts.search.settings.graph:
                 found = await searcher.hop(found)
@@ -223,12 +224,13 @@ class Answerer:
             return await self.parts.intents.command_like(text, vectors)
         return ""
 
-    async def verified_match(self, question: Question) -> Match | None:
-        """The verified answer that is likely to fit, if there is one. No page is searched."""
+    async def verified_match(self, question: Question, least: float = CLEAR) -> Match | None:
+        """The verified answer that fits with at least this chance, if any. No page is searched."""
         parts = self.parts
         searcher = await parts.search.open(question.audience, parts.sources_among(question.sources))
+        searcher = replace(searcher, situation=question.situation)
         match = await verified.best_for(question.text, parts, searcher)
-        return match if match and match.chance >= LIKELY else None
+        return match if match and match.chance >= least else None
 
     async def better_answer(
         self, question: Question, given: Answer, reader: Reader, gates: Gates

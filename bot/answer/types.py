@@ -12,6 +12,8 @@ from knowledge.catalog.verified import VerifiedAnswer
 from knowledge.document import Hit, PageKey
 from knowledge.errors import QuestionError
 from knowledge.models.chat import Message, TokenUsage
+from knowledge.search.situation import Situation
+from knowledge.text.cases import Case
 from knowledge.text.markup import storable
 
 MAX_QUESTION = 8000
@@ -24,6 +26,9 @@ Finding = Literal[
     "doubtful",
     "no_subject",
     "unknown_subject",
+    "another_case",
+    "another_time",
+    "unclear_table",
     "confident",
     "in_parts",
     "glossary",
@@ -52,6 +57,8 @@ class Question:
     """What it means, if the caller knows that already."""
     rejected: frozenset[str] = frozenset()
     """For "that's wrong", the ids of the passages that were shown."""
+    situation: Situation = field(default_factory=Situation)
+    """The asker's attributes, as far as the audience may learn of them, and the asker's date."""
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_QUESTION:
@@ -117,6 +124,8 @@ class Reason:
     threshold: float
     least: float
     """Below this confidence, nothing is shown and the chat model is not asked."""
+    used_thread: bool = False
+    """The question was searched for together with the messages before it."""
 
 
 @dataclass(frozen=True)
@@ -164,6 +173,10 @@ class Answer:
     """A chat model's sentences that were marked as not confirmed, or replaced by a page's words."""
     decision: Reason | None = None
     """Why a question got this kind of reply. A request has none."""
+    open_cases: tuple[Case, ...] = ()
+    """Those that it shows side by side, because it is not known which holds for the asker."""
+    is_worked_out: bool = False
+    """It counts or compares a table's rows, and so depends on some that it does not show."""
 
     @classmethod
     def of(cls, written: Written, **more: Any) -> "Answer":

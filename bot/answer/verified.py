@@ -20,11 +20,13 @@ from knowledge.models.chat import Chat, says_yes
 from knowledge.models.local import LocalEntailment
 from knowledge.search import fitted
 from knowledge.search.engine import Searcher
-from knowledge.text import keywords
+from knowledge.search.query import Query
+from knowledge.text import cases, keywords
+from knowledge.text.cases import PLACE, Case, Vocabulary
 from knowledge.text.markup import plain
 
-CLEAR, PROBABLE, LIKELY, POSSIBLE = 0.85, 0.55, 0.35, 0.08
-"""Chances that an answer fits. `decide` says what each earns."""
+CLEAR, LIKELY, POSSIBLE = 0.85, 0.35, 0.08
+"""Chances that an answer fits. `decide` says what each earns. Only the first is sure."""
 UNRELATED = 0.3
 """A cosine between two questions. The answer is then not even embedded."""
 BY_VECTORS = {"question": 11.8, "whole": 9.91, "swap": -4.12, "words": -2.17, "constant": -10.18}
@@ -40,7 +42,8 @@ WITH_ENTAILMENT = {
 }
 """To an embedder, paternity and maternity leave are nearly the same. To this model they are not."""
 
-_CANDIDATES = 4
+_CANDIDATES = 6
+_AT_MOST_IF_BROADER = 0.55
 _WITHOUT_THE_ANSWER = 0.9  # About what a question's cosine loses once its answer is added.
 _WORTH_A_SECOND_LOOK = 0.01  # The chance by vectors alone.
 _PATIENCE = 5  # Seconds, for the entailment model. Its first download goes on meanwhile.
@@ -72,6 +75,9 @@ class Match:
     chance: float
     is_confirmed: bool = False
     """The chat model has said that it fits."""
+    beside: tuple["Match", ...] = ()
+    """The answers to the same question for other cases, if nothing says which is meant."""
+    open_cases: tuple[Case, ...] = ()
 
 
 async def candidates(question: str, searcher: Searcher) -> list[Candidate]:
@@ -81,7 +87,7 @@ async def candidates(question: str, searcher: Searcher) -> list[Candidate]:
         return []
     # A caller such as MCP leaves these sources out to keep their text inside.
     left_out = searcher.search.clearance.inside_only.difference(snapshot.sources)
-    for text, _ in snapshot.steering.glossary.wordings(question):
+    for text, *_ in snapshot.steering.glossary.wordings(question):
         nearest = (await searcher.verified_answers(text))[:_CANDIDATES]
         hits = {hit.page[1]: replace(hit, is_deprecated=False) for hit in nearest}
         for answer in await snapshot.catalog.read(verified.load, list(hits)):
@@ -92,9 +98,44 @@ async def candidates(question: str, searcher: Searcher) -> list[Candidate]:
 
 async def best(found: Sequence[Candidate], parts: Parts, searcher: Searcher) -> Match | None:
     """None if no answer can fit. With no embedder, only one in the same words does."""
-    matches = [Match(e.answer, e.hit, await _chance_of(e, parts, searcher)) for e in found]
+    situation, vocabulary = searcher.situation, searcher.situation.vocabulary
+    marks = [_cases_of(each.answer, vocabulary) for each in found]
+    kinds = {PLACE, "contract", "hours", cases.differing(marks)}  # "Finance" may be its subject.
+    matches, for_some = [], []
+    for each, named in zip(found, marks, strict=True):
+        own = [case for case in named if case.kind in kinds]
+        wanted = [e for e in situation.wanted(Query(each.asked)) if e.kind in {c.kind for c in own}]
+        if wanted and not cases.closest([own], wanted):
+            continue
+        if own:
+            saved = replace(each.answer, question=vocabulary.without(each.answer.question))
+            for_anyone = replace(each, asked=vocabulary.without(each.asked), answer=saved)
+            match = Match(each.answer, each.hit, await _chance_of(for_anyone, parts, searcher))
+            if wanted:
+                matches.append(match)
+                continue
+            for_some.append(replace(match, open_cases=tuple(own)))
+        matches.append(Match(each.answer, each.hit, await _chance_of(each, parts, searcher)))
+    matches += _side_by_side(for_some)
     possible = (each for each in matches if each.chance >= POSSIBLE)
     return max(possible, key=lambda each: (each.chance, each.answer.verified_at), default=None)
+
+
+def _cases_of(answer: VerifiedAnswer, vocabulary: Vocabulary) -> list[Case]:
+    """Those in its question, or else in an opening such as "In Spain, …"."""
+    opening = re.match(r"\W*(?:in|for) [^,.:]{2,40}[,:]", answer.text, re.I)
+    return vocabulary.named_in(answer.question) or vocabulary.named_in(
+        opening[0] if opening else ""
+    )
+
+
+def _side_by_side(matches: Sequence[Match]) -> list[Match]:
+    """As one match, those that fit and are each for another case. Empty if there is but one."""
+    fitting = list({e.answer.id: e for e in matches if e.chance >= LIKELY}.values())
+    if not cases.differing([each.open_cases for each in fitting]):
+        return []
+    first, *others = sorted(fitting, key=lambda each: -each.chance)
+    return [replace(first, beside=tuple(others))]
 
 
 async def best_for(question: str, parts: Parts, searcher: Searcher) -> Match | None:
@@ -125,7 +166,7 @@ async def _chance_of(candidate: Candidate, parts: Parts, searcher: Searcher) -> 
         return min(chance(known), POSSIBLE)  # To these models, one city is much like another.
     # It may only leave out words, such as the "for contractors" that the answer holds for.
     is_broader = set(keywords.terms(asked)) < set(keywords.terms(question))
-    return min(chance(known), PROBABLE if is_broader else 1)
+    return min(chance(known), _AT_MOST_IF_BROADER if is_broader else 1)
 
 
 async def _cosines(candidate: Candidate, parts: Parts, searcher: Searcher) -> dict[str, float]:
@@ -152,7 +193,7 @@ def as_embedded(question: str, text: str) -> str:
 def word_signals(asked: str, question: str, text: str) -> dict[str, float]:
     """What counts against a high cosine: that it comes from shared words, or a shared sentence."""
     theirs, ours = set(keywords.terms(asked)), set(keywords.terms(question))
-    is_swapped = bool(ours - theirs and theirs - ours - set(keywords.terms(text)))
+    is_swapped = bool(ours - theirs and theirs - ours - {*keywords.terms(text)} - keywords.LIGHT)
     sameness = SequenceMatcher(None, _words(asked), _words(question)).ratio()
     return {"swap": sameness * is_swapped, "words": len(theirs & ours) / max(len(ours), 1)}
 

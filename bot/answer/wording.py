@@ -2,12 +2,13 @@
 
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from bot.answer.types import Answer
 from knowledge.catalog.verified import VerifiedAnswer
 from knowledge.document import Hit
+from knowledge.text.cases import Case
 from knowledge.text.glossary import Entry
 from knowledge.text.markup import fenced_runs
 
@@ -22,6 +23,13 @@ FALLBACKS = {
     "summary": "The chat model gave no summary.",
     "deep": "The chat model failed while digging deeper, so I used what I had found by then.",
 }
+UNSURE = "I'm not sure that this answers it:"
+MAY_FIT = "I'm not sure that this answers it, since it was written for another question:"
+DECLINE = "I couldn't find an answer to that in the pages I can see."
+DECLINE_IN_CHANNEL = "I found nothing on that in the pages this channel can see."
+CANNOT_ACT = "I can't do that for you."
+_MISS = re.compile("I'm not sure that this answers|I couldn't find an answer|I found nothing on")
+_DEPENDS_ON = {"place": "where you work", "office": "your office", "hours": "your hours"}
 _MAX_LINK = 500
 _UNITS = (
     ("year", 365 * 86400),
@@ -34,6 +42,17 @@ _UNITS = (
 
 def fallbacks(degraded: Iterable[str]) -> str:
     return " ".join(FALLBACKS[step] for step in degraded)
+
+
+def is_a_miss(reply: str) -> bool:
+    """True for an unsure reply or a decline, as a program hands it back in a history."""
+    return bool(_MISS.match(reply.removeprefix(CANNOT_ACT).strip()))
+
+
+def depends_on(cases: Sequence[Case]) -> str:
+    """Stands above a reply that shows several cases. Empty if there are none."""
+    kind = re.sub(r"[^\w ]", " ", cases[0].kind) if cases else ""
+    return f"That depends on {_DEPENDS_ON.get(kind, f'your {kind}')}." if kind else ""
 
 
 def literal(text: str, limit: int = 200) -> str:

@@ -26,6 +26,7 @@ from bot.store.answers import Privacy, StoredAnswer
 from bot.store.controls import Channel
 from knowledge.access import Audience
 from knowledge.errors import FootnoteError
+from knowledge.search.situation import Situation
 
 log = structlog.get_logger()
 
@@ -113,7 +114,8 @@ class Answering:
         store, platform, job = self.context.store, self.context.platform, self.context.job
         with suppress(FootnoteError):
             reader = self.asker.reader
-            answer = await self.answerer.better_answer(public.question, given, reader, self.gates)
+            theirs = replace(public.question, situation=await self._situation(in_channel=False))
+            answer = await self.answerer.better_answer(theirs, given, reader, self.gates)
             if not answer or (await self.answerer.gates()).is_stopped:
                 return
             question = replace(public.question, audience=(reader,), in_channel=False)
@@ -154,6 +156,7 @@ class Answering:
         # After `/footnote ask`, even what reads like a command is searched for.
         meant = "question" if self.meant == "command" else self.meant
         question = Question(text, turns, present, bool(readers), only, deep, meant)
+        question = replace(question, situation=await self._situation(in_channel=bool(readers)))
         if rejection := self.rejection:
             stored_as = rejection.answer.question
             question = await rejection.question(self.context.store, question, sources)
@@ -166,6 +169,12 @@ class Answering:
             stored_as,
             {*before.speakers} - {message.asker},
             author,
+        )
+
+    async def _situation(self, *, in_channel: bool) -> Situation:
+        platform, message = self.context.platform, self.context.message
+        return await audience.situation(
+            self.people, platform, message, self.asker, in_channel=in_channel
         )
 
     async def _reply_for(

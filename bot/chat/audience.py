@@ -10,6 +10,7 @@ from bot.chat.platform import Platform, Room
 from bot.people import People, Person, Viewer
 from bot.store.replies import SentReply
 from knowledge.access import COLLEAGUE, STRANGER, Audience
+from knowledge.search.situation import Situation
 
 
 async def of_room(people: People, asker: Viewer, room: Room, channel: str) -> Audience:
@@ -40,6 +41,14 @@ async def sender(people: People, platform: Platform, message: Incoming) -> Viewe
     if isinstance(message, ChatQuestion) and message.workflow is not None:
         return Viewer(Person(message.asker), COLLEAGUE)  # The channel alone sets the audience.
     return await people.viewer(await platform.person(message.asker, message))
+
+
+async def situation(
+    people: People, platform: Platform, message: Incoming, asker: Viewer, *, in_channel: bool
+) -> Situation:
+    """The asker's attributes, as far as those who see the reply may learn of them."""
+    profile = await platform.profile(asker.person, message) if asker.person.is_known else None
+    return await people.situation(asker.email or message.sender, profile, in_channel=in_channel)
 
 
 def has_outsiders(audience: Audience) -> bool:

@@ -4,6 +4,8 @@ from bot.answer.types import Answer
 from bot.chat.platform import Button, Reply
 
 _WITH_A_QUESTION = ("question", "contact", "wrong", "person")
+_MOST_CASES = 8
+_WHICH = "Which is yours? I'll remember it, until you change it with /footnote me."
 
 
 def ask_a_person(answer_id: str) -> Button:
@@ -16,7 +18,7 @@ def reply_for(answer: Answer, *, is_sure: bool, is_private: bool, note: str = ""
     is_searched = answer.status != "error" and answer.intent == "question"
     offered = {
         Button("Helpful", "helpful", key): bool(answer.quoted),
-        Button("Not helpful", "unhelpful", key): is_from_pages,
+        Button("Not helpful", "unhelpful", key): bool(answer.quoted),
         Button("Dig deeper", "deeper", key): is_searched and not answer.steps,
         ask_a_person(key): not is_sure and answer.intent in _WITH_A_QUESTION,
         Button("Tell the admins", "share", key): answer.status == "declined"
@@ -26,4 +28,13 @@ def reply_for(answer: Answer, *, is_sure: bool, is_private: bool, note: str = ""
         Button("Why this answer?", "why", key): is_searched,
     }
     buttons = tuple(button for button, is_offered in offered.items() if is_offered)
-    return Reply(answer.text, answer, note, buttons=buttons)
+    cases = [
+        Button(_capitalised(each.name), "case", f"{key} {each.kind}: {each.name}")
+        for each in answer.open_cases[:_MOST_CASES]
+    ]
+    note = f"{note} {_WHICH}".strip() if cases else note
+    return Reply(answer.text, answer, note, buttons=(*cases, *buttons))
+
+
+def _capitalised(name: str) -> str:
+    return name[:1].upper() + name[1:]

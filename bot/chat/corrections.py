@@ -90,6 +90,7 @@ class Corrector:
                 old = OldReply(
                     self.store,
                     self.answers,
+                    self.people,
                     self.answerer,
                     platform,
                     stored,

@@ -11,6 +11,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 Inline = Callable[[Token], str]
 """Writes the text of a paragraph, a heading or a cell in a platform's own markup."""
+_ALIGNED_WIDTH = 60  # In characters. A wider line would be broken.
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def _parser() -> MarkdownIt:
 
 
 def lines(markdown: str, inline: Inline) -> Iterator[Line]:
-    """Flatten Markdown. A table's row becomes an item of "header: cell" pairs."""
+    """Flatten Markdown. A table becomes aligned text, or a line for each row under its header."""
     return _lines(SyntaxTreeNode(_parser().parse(markdown)).children, inline)
 
 
@@ -78,15 +79,23 @@ def _rows(table: SyntaxTreeNode, inline: Inline) -> Iterator[Line]:
         for part in table.children
         for row in part.children
     )
-    if not rows:
-        yield Line("text", " · ".join(filter(None, header)))
+    words = [
+        [_bare(cell) for cell in row.children] for part in table.children for row in part.children
+    ]
+    widths = [max(map(len, column)) for column in zip(*words, strict=True)]
+    has_links = any(each.type == "link" for each in table.walk())
+    if rows and not has_links and sum(widths) + 2 * len(widths) <= _ALIGNED_WIDTH:
+        aligned = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in words)
+        yield Line("code", "\n".join(aligned))
+        return
+    if any(header):
+        yield Line("heading", " · ".join(each or "–" for each in header))
     for row in rows:
-        pairs = (
-            f"{name}: {cell}" if name else cell
-            for name, cell in zip(header, row, strict=True)
-            if cell
-        )
-        yield Line("text", " · ".join(pairs), mark="•", depth=1, is_tight=True)
+        yield Line("text", " · ".join(each or "–" for each in row), "•", depth=1, is_tight=True)
+
+
+def _bare(cell: SyntaxTreeNode) -> str:
+    return "".join(each.content for each in cell.walk() if each.type in ("text", "code_inline"))
 
 
 def _text(node: SyntaxTreeNode, inline: Inline) -> str:

@@ -8,9 +8,10 @@ from bot.answer import wording
 from bot.answer.log import AnswerLog, Asked, to_stored
 from bot.answer.service import Answerer
 from bot.answer.types import Answer, Question
-from bot.chat import buttons, history
+from bot.chat import audience, buttons, history
 from bot.chat.messages import ChatQuestion
 from bot.chat.platform import Place, Platform, Reply
+from bot.people import People
 from bot.store import Store, controls, tallies
 from bot.store.answers import StoredAnswer, Use
 from bot.store.corrections import Correction
@@ -33,6 +34,7 @@ class OldReply:
 
     store: Store
     log: AnswerLog
+    people: People
     answerer: Answerer
     platform: Platform
     stored: StoredAnswer
@@ -57,7 +59,9 @@ class OldReply:
         if is_unsure and (is_hidden or not stored.text):
             raise ChatError("Its readers could not be established.")
         is_back = stored.pages("lost") and await self._may_see(stored.pages("lost"))
-        if not is_back and (
+        # A count is out of date as soon as the table has a new row, anywhere on its page.
+        may_stand = not is_back and not (stored.trace.is_worked_out and stored.text)
+        if may_stand and (
             not stored.shows_passages or await self.log.restore(stored, self.readers)
         ):
             return False
@@ -122,6 +126,7 @@ class OldReply:
         before = await history.recall(self.store, message, at, thread, self.readers, sources)
         channel = await self.store.read(controls.channel, message.channel)
         only = tuple(channel.sources) if channel.sources and message.in_channel else None
+        asker = await audience.sender(self.people, self.platform, message)
         question = Question(
             self.stored.question,
             before.turns,
@@ -130,6 +135,9 @@ class OldReply:
             only,
             bool(self.stored.trace.steps),
             intent="question" if self.stored.intent in ("question", "command") else None,
+            situation=await audience.situation(
+                self.people, self.platform, message, asker, in_channel=self.sent.in_channel
+            ),
         )
         others = {*before.speakers} - {message.asker}
         return Asked(question, self.stored.asker, context=before.pages, speakers=others)

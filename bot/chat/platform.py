@@ -6,6 +6,7 @@ from typing import Protocol
 
 from bot.answer import wording
 from bot.answer.types import Answer
+from bot.attributes import Profile
 from bot.chat.messages import Aside, Attachment, Incoming, Notice
 from bot.people import Person
 from bot.store.replies import SentReply
@@ -138,6 +139,9 @@ class Platform(Protocol):
 
         This never raises. Whoever cannot be identified is returned as no member.
         """
+
+    async def profile(self, person: Person, near: Incoming) -> Profile:
+        """Their attributes, as far as the platform tells. This never raises."""
 
     async def room(self, message: Incoming) -> Room:
         """Who can see the channel of a message. This never raises."""

@@ -76,6 +76,7 @@ def chat(docs: DocsOption = None, email: AsOption = None, config: ConfigOption =
 
     async def work(app: "App") -> bool:
         from bot.answer.request import Request
+        from bot.store import exchanges
 
         if not await _prepare(app, sync_first=docs is not None):
             return False
@@ -89,7 +90,7 @@ def chat(docs: DocsOption = None, email: AsOption = None, config: ConfigOption =
             elif text:
                 try:
                     request = Request.of({"question": text, "history": history, "as": email})
-                    question = request.for_reader(await app.people.reader(email))
+                    question = await request.as_a_question(app.people)
                     answer = await app.ask(replace(question, rejected=shown))
                 except QuestionError as error:
                     warn(str(error))
@@ -105,6 +106,8 @@ def chat(docs: DocsOption = None, email: AsOption = None, config: ConfigOption =
                 used = {hit.passage.source for hit in answer.rests_on}
                 if answer.citations and used <= set(app.answerer.context_sources):
                     history.append({"role": "assistant", "text": answer.text})
+                elif answer.status == "declined":
+                    history.append({"role": "assistant", "text": exchanges.NO_ANSWER})
         return True
 
     run(work, config, docs, is_long_lived=True)

@@ -38,7 +38,7 @@ def server(
 
     async def question_of(text: str, *, deep: bool = False) -> Question:
         request = Request.of({"question": text, "as": email, "deep": deep})
-        return replace(request.for_reader(await people.reader(email)), sources=sources)
+        return replace(await request.as_a_question(people), sources=sources)
 
     @tools.tool(annotations=reads_only)
     async def search(

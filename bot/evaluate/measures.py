@@ -11,9 +11,9 @@ import numpy as np
 from bot.answer.types import Answer
 from bot.evaluate.cases import Case
 from knowledge.document import Hit
-from knowledge.text.markup import LINK
+from knowledge.text.markup import LINK, plain
 
-_OPENING, _WHOLE_REPLY = 700, 1500  # In characters.
+_LEAD, _OPENING, _WHOLE_REPLY = 300, 700, 1500  # In characters.
 _RECALL_AT = (1, 5, 10)
 _RANKING = ("ndcg@10", "mrr", *(f"recall@{k}" for k in _RECALL_AT))
 _ORDER = (
@@ -21,6 +21,7 @@ _ORDER = (
     "all_in_8",
     "right_source",
     "has_answer",
+    "lead",
     "helped",
     "right",
     "trust",
@@ -90,6 +91,8 @@ def _scores(case: Case, answer: Answer, retrieved: list[str]) -> dict[str, float
     if case.answers:
         reply = answer.text[:_OPENING] if cited else ""
         scores["has_answer"] = float(any(_holds(reply, each) for each in case.answers))
+        lead = LINK.sub(r"\g<label>", answer.text)[:_LEAD] if answer.status != "error" else ""
+        scores["lead"] = float(any(_holds(lead, each) for each in case.answers))
     if case.answers or case.needs:
         helps = answer.status != "error" and holds_the_answer(case, answer.text)
         scores |= {"helped": float(helps), "right": float(helps and is_sure)}
@@ -105,9 +108,10 @@ def holds_the_answer(case: Case, reply: str, within: int | None = _WHOLE_REPLY) 
     return any(_holds(read, each) for each in case.answers)
 
 
-def share_held(case: Case, hit: Hit) -> float:
-    """How much of the answer one passage holds, from 0 to 1."""
-    held = [_holds(hit.passage.search_text, each) for each in case.needs or case.answers]
+def share_held(case: Case, hit: Hit, part: str = "") -> float:
+    """How much of the answer one passage holds, or a part of it, from 0 to 1."""
+    text = plain(part) or hit.passage.search_text
+    held = [_holds(text, each) for each in case.needs or case.answers]
     if page_key(hit) not in case.expected or not held:
         return 0.0
     return fmean(held) if case.needs else float(any(held))
@@ -157,6 +161,9 @@ def costs(outcomes: Sequence[Outcome]) -> Mapping[str, float]:
         "latency_p50_ms": float(np.percentile(times, 50)),
         "latency_p95_ms": float(np.percentile(times, 95)),
         "sure_reply_characters": int(np.median(lengths or [0])),
+        "unsure_reply_characters": int(
+            np.median([len(e.text) for e in outcomes if e.unsure] or [0])
+        ),
         "input_tokens": sum(each.input_tokens for each in outcomes),
         "output_tokens": sum(each.output_tokens for each in outcomes),
         "errors": sum(each.status == "error" for each in outcomes),

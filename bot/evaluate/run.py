@@ -94,9 +94,7 @@ async def run(
         request = (
             case.request if stage.thread else case.request.model_copy(update={"history": None})
         )
-        answer = await pipeline.answer(
-            request.for_reader(await people.reader(request.email)), staged
-        )
+        answer = await pipeline.answer(await request.as_a_question(people), staged)
         outcomes.append(measures.outcome(case, answer))
         may_see = parts.search.clearance.allows(grader, *answer.given)
         if grader and answer.status == "answered" and may_see:
@@ -125,7 +123,7 @@ async def _ask_after_another(
         if others:
             before = random.Random(case.id).choice(others)
             thread = Message("user", before.question), Message("assistant", before.text)
-            question = case.request.for_reader(await people.reader(case.request.email))
+            question = await case.request.as_a_question(people)
             answer = await pipeline.answer(replace(question, history=thread), parts)
             outcome.scores["steady"] = measures.outcome(case, answer).scores["right"]
     progress("asking again", len(right), len(right))

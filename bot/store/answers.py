@@ -68,6 +68,8 @@ class Trace:
     """The pseudonyms of the others in its thread, whose words the query may hold."""
     author: str | None = None
     """Of a question that the asker only pointed at, the pseudonym of whoever wrote it."""
+    is_worked_out: bool = False
+    """It counts or compares a table's rows, and so depends on some that it does not show."""
 
 
 @dataclass(frozen=True)

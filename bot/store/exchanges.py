@@ -14,6 +14,8 @@ from knowledge.access import Audience
 from knowledge.document import PageKey
 
 TURNS = 12
+NO_ANSWER = "I couldn't find an answer to that."
+"""Stands in a thread for any reply that was not sure. It holds no word of a page."""
 _DIRECT_MESSAGES_FADE_AFTER = 24 * 3600
 
 
@@ -76,6 +78,8 @@ def as_context(
     db: Connection, answer: StoredAnswer, audience: Audience, sources: Sequence[str]
 ) -> tuple[str, set[PageKey]]:
     """Its text and its pages. Both are empty if a later question may not draw on it."""
+    if answer.status == "declined" and answer.intent == "question":
+        return NO_ANSWER, set()
     is_shown = answer.status == "answered" and answer.is_released
     if is_shown and stored.may_see(db, answer.rests_on, audience, sources):
         return answer.text, answer.rests_on

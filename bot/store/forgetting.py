@@ -87,7 +87,7 @@ def _everyone(db: Connection) -> set[str]:
     columns = (
         *(column for pair in _IDS_WITH_ADDRESSES for column in pair),
         *(t.feedback.c.giver, t.reviews.c.reviewer, t.proposals.c.sender, t.muted.c.person),
-        t.audit.c.actor,
+        *(t.audit.c.actor, t.choices.c.person),
     )
     names = {name for each in columns for name in db.scalars(select(each).distinct()) if name}
     lists = (t.answers.c.audience, t.proposals.c.readers, t.proposals.c.invited, t.gaps.c.assignee)
@@ -118,6 +118,7 @@ def _erase(db: Connection, names: _Names, pseudonyms: Collection[str]) -> Forgot
     db.execute(delete(t.sessions).where(own_session))
     db.execute(update(t.sessions).values(notice=None))  # One may repeat a question of theirs.
     db.execute(delete(t.contacts).where(_CONTACT.in_(names.senders)))
+    db.execute(delete(t.choices).where(t.choices.c.person.in_(names.all)))
     sent = _SENDER.in_(names.senders), t.inbox.c.state != "working"
     db.execute(delete(t.replies).where(t.replies.c.job.in_(select(t.inbox.c.id).where(*sent))))
     db.execute(delete(t.inbox).where(*sent))

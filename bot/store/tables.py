@@ -253,3 +253,11 @@ proposals = Table(
 )
 
 muted = Table("muted", metadata, Column("person", Text, primary_key=True))
+
+choices = Table(
+    "choices",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)

@@ -12,6 +12,7 @@ from bot.answer import links
 from bot.answer.intents.examples import addresses
 from bot.answer.service import Answerer
 from bot.answer.types import Question
+from bot.answer.verified import LIKELY
 from bot.answer.wording import literal
 from bot.store import Store, audit
 from bot.teaching.teachers import Teacher
@@ -144,7 +145,8 @@ class Keeper:
         """The answer that the teacher would be given for this question now."""
         with suppress(NothingIndexedError):
             asked = Question(question, audience=(teacher.reader or COLLEAGUE,))
-            return match.answer if (match := await self.answerer.verified_match(asked)) else None
+            match = await self.answerer.verified_match(asked, LIKELY)
+            return match.answer if match else None
         return None
 
     async def edit(self, teacher: Teacher, key: str, change: Change) -> Saved:

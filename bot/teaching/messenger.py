@@ -98,6 +98,10 @@ class Messenger:
             question = Question(
                 miss.trace.query, audience=(asker.reader,), deep=False, intent="question"
             )
+            situation = await audience.situation(
+                self.services.people, platform, sent.message, asker, in_channel=False
+            )
+            question = replace(question, situation=situation)
             if answer := await self._news_for(asker, question, miss, {each.id for each in new}):
                 asked = Asked(replace(question, text=miss.question), miss.asker, asker.email)
                 await store.write(answers.save, to_stored(asked, answer))

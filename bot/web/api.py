@@ -83,7 +83,7 @@ def api_routes(
         given = shape.from_json(await body.read(request, _MAX_BODY))
         if given.email is not None and not key.allow_as:
             raise HTTPException(403, "This key may not ask `as` a person. See `api.allow_as`.")
-        return key, given, given.for_reader(await people.reader(given.email))
+        return key, given, await given.as_a_question(people)
 
     @routes.post("/v1/ask", **_described(AskBody, schemas.Answer))
     async def ask(request: Request) -> Response:

@@ -22,12 +22,13 @@ from knowledge.search.query import Query, Ranked, SearchSettings, best_of_each_p
 from knowledge.search.rank import Ranker
 from knowledge.search.readings import Reading
 from knowledge.search.retrieve import Candidates, Retriever
+from knowledge.search.situation import Situation
 from knowledge.search.snapshot import Snapshot, Snapshots
 from knowledge.search.vectors import Vectors
 
 T = TypeVar("T")
 
-_REACH = 6  # In passages, to either side.
+_REACH, _FAR = 6, 300  # In passages, to either side.
 _CONTENDERS = 12
 
 
@@ -86,10 +87,24 @@ class Searcher:
     vectors: Vectors
     sources: Sequence[str]
     """Those that were asked for. The snapshot leaves out any that is withheld."""
+    situation: Situation = field(default_factory=Situation)
 
     @property
     def snapshot(self) -> Snapshot:
         return self.with_verified.without([VERIFIED])
+
+    @property
+    def ranker(self) -> Ranker:
+        search = self.search
+        return Ranker(
+            search.rerankers,
+            search.settings.candidates,
+            search.timeouts.reranker,
+            search.clearance,
+            search.breakers,
+            search.cache,
+            search.fit_for,
+        )
 
     def without(self, sources: Iterable[str]) -> "Searcher":
         return replace(self, with_verified=self.with_verified.without(sources))
@@ -99,7 +114,7 @@ class Searcher:
 
     async def retrieve(self, query: Query) -> Retrieved:
         """Raise NothingIndexedError if there is nothing to search, for anyone."""
-        ways = readings.of(query, self.snapshot.steering.glossary)
+        ways = readings.of(query, self.snapshot.steering.glossary, self.vectors.embedder)
         found = {way: await self._candidates(way.query) for way in ways}
         best = [hit for each in found.values() for hit in each.hits[:_CONTENDERS]]
         if chats := {hit.passage.source for hit in best if hit.is_conversation}:
@@ -121,21 +136,12 @@ class Searcher:
         return found
 
     async def rank_each(self, retrieved: Retrieved) -> dict[Reading, Ranked]:
-        search, results = self.search, dict[Reading, Ranked]()
-        ranker = Ranker(
-            search.rerankers,
-            search.settings.candidates,
-            search.timeouts.reranker,
-            search.clearance,
-            search.breakers,
-            search.cache,
-            search.fit_for,
-        )
+        results = dict[Reading, Ranked]()
         for way, candidates in retrieved.readings.items():
             query = candidates.query
             if way.alone in results and readings.stands_alone(results[way.alone]):
                 query = replace(query, antecedent="")
-            results[way] = await ranker.rank(replace(candidates, query=query))
+            results[way] = await self.ranker.rank(replace(candidates, query=query))
         return results
 
     async def hop(self, found: Ranked) -> Ranked:
@@ -168,6 +174,18 @@ class Searcher:
 
         return await self.snapshot.catalog.read(read)
 
+    async def page_around(self, hit: Hit) -> tuple[list[Hit], bool]:
+        """The passages of a hit's page in their order, and whether that is all of them."""
+
+        def read(db: Connection) -> tuple[list[Hit], bool]:
+            key = hit.passage.id
+            ids = passages.neighbours(db, [key], _FAR, in_section=False).get(key, [key])
+            known = self.snapshot.readable(db, ids) | {key: hit}
+            at = ids.index(key)
+            return [known[e] for e in ids if e in known], max(at, len(ids) - at - 1) < _FAR
+
+        return await self.snapshot.catalog.read(read)
+
     async def _candidates(self, query: Query) -> Candidates:
         search = self.search
         small = (search.settings.candidates or e.candidates for e in search.rerankers if e.is_small)
@@ -182,4 +200,5 @@ class Searcher:
             search.cache,
             search.settings,
             search.clearance,
+            self.situation,
         )

@@ -11,15 +11,19 @@ from typing import NamedTuple
 
 from knowledge.document import Hit, PageKey
 from knowledge.search import twins
-from knowledge.search.fitted import Signals, weighed
-from knowledge.search.query import Query
-from knowledge.text import keywords
+from knowledge.search.fitted import Signals
+from knowledge.search.query import Doubt, Query
+from knowledge.text import english, keywords
 from knowledge.text.markup import plain
+from knowledge.text.periods import WEEKDAYS
 
 BONUSES = {
     "identifiers": 30.0,  # No model tells INV-4471-B from INV-4417-B.
     "replaces": 6.0,
+    "own_case": 1.5,
     "another_case": -4.0,
+    "another_place": -2.5,
+    "another_time": -6.0,
     "deprecated": -2.0,
     "newer": 0.25,
 }
@@ -32,6 +36,7 @@ _KEYWORD_SHARE = 0.3
 _LEAST_SPREAD = 0.02
 _BRIEF = 7  # In terms.
 _BEFORE_NO_KIND = frozenset(("i", "we", "you", "they", "to", "how"))  # A verb or "much" follows.
+_OF_TIME = frozenset(keywords.terms(f"latest recent newest last next current {' '.join(WEEKDAYS)}"))
 _NAMED_CASE = re.compile(r"\b(?:about|at|for|in|of) (?:the )?([A-Z]\w+)")
 
 
@@ -42,28 +47,42 @@ class Match(NamedTuple):
     keywords: float
 
 
-def bonuses(
+def traits(
     query: Query, hits: Sequence[Hit], replacement: PageKey | None, *, prefer_newer: bool
-) -> list[float]:
-    """For each hit, what speaks for it or against it that no model can see.
+) -> list[Signals]:
+    """For each hit, what speaks for it or against it that no model can see. `situation` has more.
 
     `replacement` is the page that an admin has put in the place of one that would have led.
     """
     codes, best = keywords.identifiers(query.text), hits[: twins.COMPARED]
     days = [twins.recency(hit)[1] for hit in best]
 
-    def features(n: int, hit: Hit) -> Signals:
+    def of(n: int, hit: Hit) -> Signals:
         held = codes and codes.intersection(keywords.words(hit.passage.search_text))
         older = sum(each < twins.recency(hit)[1] for each in days)
-        return {
+        every = {
             "identifiers": len(held) / (len(codes) or 1),
             "replaces": hit.page == replacement,
             "another_case": n < len(best) and _is_another_case(hit, best, query),
             "deprecated": prefer_newer and hit.is_deprecated,
             "newer": prefer_newer and older / len(days),
         }
+        return {name: float(value) for name, value in every.items() if value}
 
-    return [weighed(BONUSES, features(n, hit)) for n, hit in enumerate(hits)]
+    return [of(n, hit) for n, hit in enumerate(hits)]
+
+
+def bonus(own: Signals) -> float:
+    """What a hit's traits are worth."""
+    return sum(BONUSES[name] * value for name, value in own.items())
+
+
+def doubt_about(own: Signals, query: Query) -> Doubt | None:
+    """Why a hit with these traits is no sure answer, even if it is the best."""
+    if own.get("another_time") == 1:
+        return "another_time"
+    is_elsewhere = own.get("another_place") == 1 and english.is_about_the_asker(query.standalone)
+    return "another_case" if is_elsewhere or own.get("another_case") else None
 
 
 def _is_another_case(hit: Hit, others: Sequence[Hit], query: Query) -> bool:
@@ -116,7 +135,7 @@ def names_an_unknown_subject(query: Query, hits: Sequence[Hit]) -> bool:
         wanted += _NAMED_CASE.findall(query.text)
     if len(query.new_terms.split()) == 1:
         wanted.append(query.new_terms)
-    unknown = [terms for each in wanted if (terms := set(keywords.terms(each)))]
+    unknown = [terms for each in wanted if (terms := set(keywords.terms(each)) - _OF_TIME)]
     for hit in hits:
         if unknown:
             held = set(keywords.terms(hit.passage.search_text))

@@ -39,7 +39,9 @@ class Scale:
     rival: float
     """Another hit is quoted beside the best if its relevance is at least this share of that's."""
     filler: float
-    """Likewise, while the reply is still short."""
+    """Likewise, for the next best after "that's wrong"."""
+    is_fitted: bool = False
+    """A fit makes the confidence a chance, and the relevance the odds against the best hit."""
     pools: bool = True
     """A page's further passages count for it, when pages are put in order."""
 
@@ -47,7 +49,7 @@ class Scale:
 # By provider. Those for keywords were tuned on the german and chinese sets, and the local shares
 # on the handbooks. Cohere's are unmeasured.
 _SCALES = {
-    "local": Scale(0.5, near=0.2, close=0.2, rival=0.45, filler=0.04),
+    "local": Scale(0.5, near=0.2, close=0.2, rival=0.45, filler=0.04, is_fitted=True),
     "cohere": Scale(0.2, near=0.08, close=0.08, rival=0.9, filler=0.9, pools=False),
     KEYWORDS: Scale(0.3, near=0.25, close=0.25, rival=1.0, filler=1.0),
 }

@@ -17,10 +17,13 @@ from knowledge.text import english, keywords
 
 log = structlog.get_logger()
 
+_MEASURES = ("how long", "how much", "how many", "how often")
 HITS = 60
 """How many passages a search brings from the index."""
 DOUBT = 1.5
 """Log odds are divided by this before they are added up. Chosen on policies and threads."""
+
+Doubt = Literal["unknown_subject", "another_case", "another_time", "unclear_table"]
 
 
 class SearchSettings(SettingsTable):
@@ -57,7 +60,9 @@ class Query:
     @property
     def is_a_fragment(self) -> bool:
         """True if `text` cannot stand alone, as "and in Berlin?" cannot."""
-        return english.goes_on(self.text) or not keywords.terms(self.text)
+        asks_a_measure = self.text.lower().rstrip("? ").endswith(_MEASURES)
+        subject = {*keywords.terms(self.text)} - (keywords.LIGHT if asks_a_measure else set())
+        return english.goes_on(self.text) or not subject
 
     @property
     def new_terms(self) -> str:
@@ -65,6 +70,7 @@ class Query:
         if not self.antecedent:
             return ""
         old = set(keywords.terms(f"{self.antecedent} {self.context}"))
+        old |= keywords.LIGHT
         return " ".join(
             word for word in keywords.words(self.text) if keywords.stem(word) not in old
         )
@@ -83,8 +89,8 @@ class Ranked:
     reranker: str = KEYWORDS
     scale: Scale = field(default=scale_of(KEYWORDS))
     """What the confidence and the hits' relevance mean, for that reranker."""
-    is_unknown_subject: bool = False
-    """The question is about a kind of thing that no page names, so no answer to it is sure."""
+    doubt: Doubt | None = None
+    """Why no answer from these hits is sure, whatever the confidence."""
     cached: bool = False
     degraded: tuple[str, ...] = ()
     """The steps whose model failed, so that a simpler method stood in."""
@@ -92,7 +98,7 @@ class Ranked:
     @property
     def is_confident(self) -> bool:
         """By the reranker's own threshold. What a reply makes of it is decided later."""
-        return self.confidence >= self.scale.sure and not self.is_unknown_subject
+        return self.confidence >= self.scale.sure and not self.doubt
 
     @property
     def chances(self) -> dict[str, float]:

@@ -59,18 +59,18 @@ class Ranker:
         """Text that must stay inside either rules an outside reranker out, or drops out."""
         ids = {hit.passage.id for hit in self.clearance.hits_for(reranker, found.hits, _CONTENDERS)}
         kept = [n for n, hit in enumerate(found.hits) if hit.passage.id in ids]
-        hits, bonuses = [found.hits[n] for n in kept], [found.bonuses[n] for n in kept]
-        return replace(found, hits=hits, bonuses=bonuses)
+        hits, traits = [found.hits[n] for n in kept], [found.traits[n] for n in kept]
+        return replace(found, hits=hits, traits=traits)
 
     async def _by_its_scores(self, found: Candidates, reranker: Reranker) -> Ranked:
         """For a large model, whose scores need no second opinion."""
         judged = found.hits[: self.depth or reranker.candidates]
-        scores, cached = await self._scores(reranker, found.query, judged)
+        scores, cached = await self._of_hits(reranker, found.query, judged)
         merits = [fitted.logit(s) + bonus for s, bonus in zip(scores, found.bonuses, strict=False)]
         hits = _in_order(found, merits, scores)
-        scale = fitted.scale_of(reranker.name)
+        scale, doubt = fitted.scale_of(reranker.name), found.doubt_about(hits[0])
         return Ranked(
-            found.query, hits, max(scores), reranker.name, scale, cached=cached and found.cached
+            found.query, hits, max(scores), reranker.name, scale, doubt, cached and found.cached
         )
 
     async def _by_the_fit(self, found: Candidates, reranker: Reranker) -> Ranked:
@@ -80,7 +80,7 @@ class Ranker:
         unread = features.for_the_fit(found.hits, found.matches, found.bonuses)
         # A number that someone has asked for is read in full. So are a thread's hits.
         read = range(len(unread)) if self.depth or query.context else fit.within_reach(unread)
-        scores, cached = await self._scores(reranker, query, [found.hits[n] for n in read])
+        scores, cached = await self._of_hits(reranker, query, [found.hits[n] for n in read])
         by_position = dict(zip(read, scores, strict=True))
         known = [
             {**each, "logit": fitted.logit(by_position.get(n, min(scores)))}
@@ -89,29 +89,48 @@ class Ranker:
         merits = fit.merits(known)
         best = fitted.best_of(known, merits)
         hits = _in_order(found, merits, [math.exp(each - max(merits)) for each in merits])
+        is_unknown = features.names_an_unknown_subject(query, hits)
         return Ranked(
             query,
             hits,
             fit.confidence_in(best),
             reranker.name,
             fit.scale_for(best),
-            features.names_an_unknown_subject(query, hits),
+            "unknown_subject" if is_unknown else found.doubt_about(hits[0]),
             cached=cached and found.cached,
         )
 
-    async def _scores(
+    async def score_excerpts(
+        self, name: str, question: str, texts: Sequence[str], of: Sequence[Hit]
+    ) -> list[float] | None:
+        """What the reranker of this name makes of texts from these hits. None if it cannot say."""
+        for reranker in self.rerankers:
+            if reranker.name == name and self.clearance.allows(reranker, *of):
+                try:
+                    async with self.breakers.calling(name, self.timeout):
+                        return (await self._scores(reranker, question, texts))[0]
+                except (ModelError, TimeoutError) as error:
+                    log_fallback("rerank", error)
+        return None
+
+    async def _of_hits(
         self, reranker: Reranker, query: Query, hits: Sequence[Hit]
     ) -> tuple[list[float], bool]:
+        texts = [hit.passage.search_text for hit in hits]
+        return await self._scores(reranker, query.standalone, texts)
+
+    async def _scores(
+        self, reranker: Reranker, question: str, texts: Sequence[str]
+    ) -> tuple[list[float], bool]:
         """The reranker's scores, and whether they came from the cache."""
-        hashes = [hit.passage.text_hash for hit in hits]
-        key = f"scores:{digest(reranker.name, as_key(query.standalone), hashes)}"
+        key = f"scores:{digest(reranker.name, as_key(question), *texts)}"
         try:
             scores = list(map(float, json.loads(await self.cache.get(key) or b"[]")))
         except (TypeError, ValueError):
             scores = []
-        if len(scores) == len(hits):
+        if len(scores) == len(texts):
             return scores, True
-        scores = await reranker.rerank(query.standalone, [hit.passage.search_text for hit in hits])
+        scores = await reranker.rerank(question, texts)
         await self.cache.put(key, json.dumps(scores).encode())
         return scores, False
 
@@ -132,7 +151,8 @@ def _by_keywords(found: Candidates) -> Ranked:
         return Ranked(found.query, cached=found.cached)
     merits = _by_the_index(found)[:_CONTENDERS]
     hits = _in_order(found, merits, shares)
-    return Ranked(found.query, hits, max(shares), cached=found.cached)
+    doubt = found.doubt_about(hits[0])
+    return Ranked(found.query, hits, max(shares), doubt=doubt, cached=found.cached)
 
 
 def _in_order(found: Candidates, merits: Sequence[float], relevances: Sequence[float]) -> list[Hit]:

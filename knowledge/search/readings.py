@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from knowledge.document import Hit
+from knowledge.models import Embedder
 from knowledge.search import fitted
 from knowledge.search.query import DOUBT, Query, Ranked, best_first
 from knowledge.text import english, keywords
@@ -33,15 +34,18 @@ class Reading:
     phrases: str = ""
     """Those of its words that come from the glossary."""
     leaves_chat_out: bool = False
+    is_a_guess: bool = False
+    """It takes an ordinary word for an acronym, as "cab" for CAB."""
 
     @property
     def alone(self) -> "Reading":
         return replace(self, query=replace(self.query, context="", antecedent=""))
 
 
-def of(query: Query, glossary: Glossary) -> Iterator[Reading]:
-    for text, phrases in glossary.wordings(query.text):
-        reading = Reading(replace(query, text=text), phrases)
+def of(query: Query, glossary: Glossary, embedder: Embedder | None) -> Iterator[Reading]:
+    for text, phrases, guessed in glossary.wordings(query.text):
+        is_a_word = any(not (embedder and embedder.stumbles_on(e)) for e in guessed.split())
+        reading = Reading(replace(query, text=text), phrases, is_a_guess=is_a_word)
         if query.context and not query.is_a_fragment:
             yield reading.alone
         yield reading
@@ -116,10 +120,21 @@ def _in_the_best_words(results: Mapping[Reading, Ranked]) -> Ranked | None:
 
     def merit(reading: Reading) -> float:
         found, phrases = results[reading], reading.phrases
+        if reading.is_a_guess and not _bears_out(found, phrases):
+            return -1.0
         held = found.hits[0].share_of(phrases) if phrases and found.hits else 0.0
         return found.confidence + _WORTH_OF_THE_WORDS * held
 
     return results[max(results, key=merit)] if results else None
+
+
+def _bears_out(found: Ranked, phrases: str) -> bool:
+    """True if the best hit also has most of the question's other words, if there are any."""
+    rest = {*keywords.terms(found.query.text)} - {*keywords.terms(phrases)} - keywords.LIGHT
+    held = (
+        rest.intersection(keywords.terms(found.hits[0].passage.search_text)) if found.hits else ()
+    )
+    return len(held) > len(rest) / 2 or not rest
 
 
 def _wiki_first(everywhere: Ranked, wiki: Ranked) -> Ranked:

@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,15 +15,19 @@ from knowledge.document import ENGLISH, Hit, PageKey, digest
 from knowledge.index import Index, Probe
 from knowledge.models import Embedder
 from knowledge.models.clearance import Clearance
-from knowledge.search import features, twins
+from knowledge.search import features, situation, twins
 from knowledge.search.cache import Cache, as_key
 from knowledge.search.features import Match
-from knowledge.search.query import HITS, Query, SearchSettings, best_first, best_of_each_page
+from knowledge.search.fitted import Signals
+from knowledge.search.query import HITS, Doubt, Query, SearchSettings, best_first, best_of_each_page
+from knowledge.search.situation import Situation
 from knowledge.search.snapshot import Snapshot, Steering
 from knowledge.search.vectors import Vectors
 from knowledge.text import keywords, language, spelling
+from knowledge.text.cases import PLACE
 
 _PAGES = 10
+_CROWD, _MORE_ROUNDS = 10, 12
 _FOREIGN_KEYWORD_BOOST = 6  # Tuned on the german and chinese sets.
 _STAND_IN = 0.7  # About the cosine of a passage that answers the question.
 
@@ -34,7 +40,7 @@ class Candidates:
     """With its typos mended."""
     hits: Sequence[Hit] = ()
     """With the index's scores."""
-    bonuses: Sequence[float] = ()
+    traits: Sequence[Signals] = ()
     """For each hit."""
     matches: Sequence[Match] = ()
     """For the first hits, as many as a small reranker judges."""
@@ -43,6 +49,14 @@ class Candidates:
     embedder: Embedder | None = None
     """None if they were found by keywords alone."""
     cached: bool = False
+
+    @cached_property
+    def bonuses(self) -> list[float]:
+        return list(map(features.bonus, self.traits))
+
+    def doubt_about(self, best: Hit) -> Doubt | None:
+        at = [hit.passage.id for hit in self.hits].index(best.passage.id)
+        return features.doubt_about(self.traits[at], self.query)
 
 
 @dataclass(frozen=True)
@@ -55,6 +69,7 @@ class Retriever:
     cache: Cache
     settings: SearchSettings
     clearance: Clearance
+    situation: Situation
 
     async def candidates(self, query: Query, judged: int) -> Candidates:
         """`judged` says how many of them a small reranker will read."""
@@ -69,6 +84,7 @@ class Retriever:
             snapshot.collection.identity,
             sorted(self.clearance.hidden_from(self.vectors.embedder)),
             self.settings,
+            self.situation.key,
             judged,
         )
         if not (found := await self._recall(key, query)):
@@ -76,7 +92,11 @@ class Retriever:
             if not self.vectors.has_failed:
                 await self._remember(key, found)
         # From the final hits, so that the cache holds no text and changes no answer.
-        return found if found.is_foreign else replace(found, query=self._mended(query, found.hits))
+        if found.is_foreign:
+            return found
+        return replace(
+            found, query=self._in_the_pages_words(self._mended(query, found.hits), found)
+        )
 
     async def nearest(
         self, text: str, *, only: Sequence[str] = (), is_foreign: bool = False
@@ -113,27 +133,33 @@ class Retriever:
             probe = await self._probe(texts, query.imagined, is_foreign=is_foreign)
             hits = await self._hits(probe)
         hits = await self._from_enough_pages(probe, hits)
+        hits = await self._with_every_alternative(probe, hits)
         if replacement := await self._replacement(probe, hits):
             more = await self._hits(replace(probe, only_documents=[replacement[1]]))
             hits = best_first({hit.passage.id: hit for hit in (*hits, *more)}.values())
         hits = await self._with_the_unembedded(probe, hits, query)
-        hits, bonuses = self._in_order(replace(query, text=asked.text), hits, replacement)
+        hits, traits = self._in_order(replace(query, text=asked.text), hits, replacement)
         matches = await self._matches(probe, hits[:judged], query)
-        return Candidates(query, hits, bonuses, matches, is_foreign, self.vectors.embedder)
+        return Candidates(query, hits, traits, matches, is_foreign, self.vectors.embedder)
 
     def _in_order(
         self, query: Query, hits: Sequence[Hit], replacement: PageKey | None
-    ) -> tuple[list[Hit], list[float]]:
-        """The hits without copies, in the order of their scores and bonuses, and those bonuses."""
-        prefer_newer = self.settings.prefer_newer
+    ) -> tuple[list[Hit], list[Signals]]:
+        """The hits without copies, in the order of their scores and bonuses, and their traits."""
+        prefer_newer, ids = self.settings.prefer_newer, [hit.passage.id for hit in hits]
+        suited = dict(zip(ids, situation.traits(hits, query, self.situation), strict=True))
+
+        def preference(hit: Hit) -> tuple[object, ...]:
+            return features.bonus(suited[hit.passage.id]), prefer_newer and twins.recency(hit)
+
         if self.settings.merge_duplicates:
-            hits = twins.without_copies(hits, query.standalone, prefer_newer=prefer_newer)
-        bonuses = features.bonuses(query, hits, replacement, prefer_newer=prefer_newer)
+            hits = twins.without_copies(hits, query.standalone, preference)
+        own = features.traits(query, hits, replacement, prefer_newer=prefer_newer)
         pairs = sorted(
-            zip(hits, bonuses, strict=True),
-            key=lambda pair: -pair[0].score * features.LOG_ODDS_A_POINT - pair[1],
-        )
-        return [hit for hit, _ in pairs], [bonus for _, bonus in pairs]
+            ((hit, {**e, **suited[hit.passage.id]}) for hit, e in zip(hits, own, strict=True)),
+            key=lambda pair: -pair[0].score * features.LOG_ODDS_A_POINT - features.bonus(pair[1]),
+        )[: HITS * 2]
+        return [hit for hit, _ in pairs], [each for _, each in pairs]
 
     async def _probe(
         self, texts: Sequence[tuple[str, float]], imagined: str = "", *, is_foreign: bool = False
@@ -182,6 +208,22 @@ class Retriever:
             documents.update(hit.passage.document for hit in more)
             if len(more) < HITS:
                 break
+        return hits
+
+    async def _with_every_alternative(self, probe: Probe, hits: list[Hit]) -> list[Hit]:
+        """Add the best hit's like for other times and cases, if those have crowded the list.
+
+        To the index, the minutes of one week are as good as those of any other.
+        """
+        scope_of, found = self.situation.scope_of, hits
+        for _ in range(_MORE_ROUNDS if len(hits) >= HITS else 0):
+            best = scope_of(hits[0].passage)
+            alike = [e for e in found if situation.are_alternatives(best, scope_of(e.passage))]
+            hits = hits if found is hits else hits + alike
+            if len(alike) < _CROWD:
+                break
+            seen = sorted({hit.passage.document for hit in hits})
+            found = await self._hits(replace(probe, except_documents=seen))
         return hits
 
     async def _replacement(self, probe: Probe, hits: Sequence[Hit]) -> PageKey | None:
@@ -233,6 +275,17 @@ class Retriever:
         texts = (hit.passage.search_text for hit in hits if self.clearance.may_leave(hit))
         return replace(query, text=spelling.mend(query.text, texts, embedder.stumbles_on))
 
+    def _in_the_pages_words(self, query: Query, found: Candidates) -> Query:
+        """No reranker knows that Hamburg is in Germany, so the best hit's own name is added."""
+        named = [each for each in self.situation.named(query) if each.kind == PLACE]
+        best = found.hits[:1] if len(named) == 1 else ()
+        for hit in filter(self.clearance.may_leave, best):
+            for case in self.situation.scope_of(hit.passage).cases:
+                if case.closeness(named[0]) and case != named[0]:
+                    text = re.sub(re.escape(named[0].name), case.name, query.text, flags=re.I)
+                    return replace(query, text=text)
+        return query
+
     async def _is_foreign(self, question: str, hits: Sequence[Hit]) -> bool:
         """A question is often too short to tell. It is then taken to be in its best hit's."""
         embedder = self.vectors.embedder
@@ -243,15 +296,15 @@ class Retriever:
 
     async def _remember(self, key: str, found: Candidates) -> None:
         scores = [(hit.passage.id, hit.score) for hit in found.hits]
-        entry = [scores, found.bonuses, found.matches, found.is_foreign]
+        entry = [scores, found.traits, found.matches, found.is_foreign]
         await self.cache.put(key, json.dumps(entry).encode())
 
     async def _recall(self, key: str, query: Query) -> Candidates | None:
         """The cached candidates, if there are any and the catalog still allows every one."""
         try:
-            scores, bonuses, matches, is_foreign = json.loads(await self.cache.get(key) or b"null")
+            scores, traits, matches, is_foreign = json.loads(await self.cache.get(key) or b"null")
             scores = [(str(passage), float(score)) for passage, score in scores]
-            known = list(map(float, bonuses)), [Match(*map(float, each)) for each in matches]
+            known = list(map(dict, traits)), [Match(*map(float, each)) for each in matches]
         except (TypeError, ValueError):
             return None
         hits = await self.snapshot.checked(scores)

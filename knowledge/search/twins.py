@@ -1,7 +1,7 @@
 """The same page twice: a copy of it, or its like for another country, office or product."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -39,8 +39,10 @@ def are_different_cases(one: Hit, other: Hit) -> bool:
     return _is_swapped(own, theirs) and not all(map(str.isdecimal, own ^ theirs))
 
 
-def without_copies(hits: Sequence[Hit], question: str, *, prefer_newer: bool) -> list[Hit]:
-    """Copies take one place, which goes to the first of them or else to the most recent."""
+def without_copies(
+    hits: Sequence[Hit], question: str, preference: Callable[[Hit], tuple[object, ...]]
+) -> list[Hit]:
+    """Copies take one place, which goes to the first of them unless a later one is preferred."""
     kept: list[Hit] = []
     for n, hit in enumerate(hits):
         if len(kept) == COMPARED:
@@ -48,7 +50,7 @@ def without_copies(hits: Sequence[Hit], question: str, *, prefer_newer: bool) ->
         at = next((at for at, each in enumerate(kept) if _is_a_copy(hit, each, question)), None)
         if at is None:
             kept.append(hit)
-        elif prefer_newer and recency(hit) > recency(kept[at]):
+        elif preference(hit) > preference(kept[at]):
             kept[at] = hit.scored(kept[at].score)
     return kept
 

@@ -12,6 +12,7 @@ from knowledge.document import digest
 from knowledge.errors import ModelError
 from knowledge.models import Embedder, Vector
 from knowledge.models.breakers import Breakers
+from knowledge.models.local import LocalEmbedder
 from knowledge.search.cache import Cache
 from knowledge.search.query import log_fallback
 
@@ -45,6 +46,17 @@ class Vectors:
         except (ModelError, TimeoutError) as error:
             self._give_up(error)
             return []
+
+    async def cosines(self, question: str, texts: Sequence[str]) -> list[float]:
+        """Of the question with each text. Empty unless the embedder is one of our own."""
+        embedder = self.embedder
+        if not isinstance(embedder, LocalEmbedder) or not (asked := await self.of([question])):
+            return []
+        key = f"cosines:{digest(self.collection.name, question, *texts)}"
+        if not (known := await self.cache.get(key)):
+            known = (np.array(await embedder.embed_passages(texts)) @ asked[0]).tobytes()
+            await self.cache.put(key, known)
+        return list(map(float, np.frombuffer(known, np.float32)))
 
     async def _vector(self, embedder: Embedder, text: str) -> Vector:
         key = f"vector:{digest(self.collection.name, text)}"

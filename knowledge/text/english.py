@@ -42,6 +42,14 @@ def points_back(question: str) -> bool:
     return any(word.lower() not in names for word in _POINTS_BACK.findall(question))
 
 
+def is_yes_or_no(question: str) -> bool:
+    return bool(re.match(r"(?:can|do|does|is|are|will|am|should)\b", question, re.I))
+
+
+def is_about_the_asker(question: str) -> bool:
+    return bool(re.search(r"\b(?:i|my|me|we|our)\b", question, re.I))
+
+
 def goes_on(question: str) -> bool:
     """True for a short question that opens as "and in Berlin?" does."""
     return bool(_GOES_ON.match(question))

@@ -25,6 +25,8 @@ class Wording(NamedTuple):
     text: str
     phrases: str
     """Those of its words that come from the glossary."""
+    guessed: str = ""
+    """Words in small letters that it takes for acronyms, as "cab" for CAB."""
 
 
 class _Match(NamedTuple):
@@ -39,7 +41,9 @@ class Glossary:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self._others: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
         self._defining: defaultdict[frozenset[str], list[Entry]] = defaultdict(list)
+        self._acronyms: set[tuple[str, ...]] = set()
         for entry in entries:
+            self._acronyms.update([_key(entry.term)] if entry.term.isupper() else ())
             self._others[_key(entry.term)].append(entry.meaning)
             self._others[_key(entry.meaning)].append(entry.term)
             self._defining[frozenset(keywords.terms(entry.term))].append(entry)
@@ -49,11 +53,13 @@ class Glossary:
         """The text itself, and then with each term or meaning swapped for the other."""
         matches = list(self._matches(text))
         found = [Wording(text, " ".join(text[each.start : each.end] for each in matches))]
+        typed = (text[each.start : each.end] for each in matches)
+        guessed = " ".join(e for e in typed if e.islower() and _key(e) in self._acronyms)
         for n in range(min(max((len(m.others) for m in matches), default=0), _ALTERNATIVES)):
             swapped, others = text, [each.others[n % len(each.others)] for each in matches]
             for match, other in reversed(list(zip(matches, others, strict=True))):
                 swapped = swapped[: match.start] + other + swapped[match.end :]
-            found.append(Wording(swapped, " ".join(others)))
+            found.append(Wording(swapped, " ".join(others), guessed))
         return found
 
     def definitions(self, question: str) -> list[Entry]:

@@ -80,6 +80,16 @@ def terms(text: str) -> tuple[str, ...]:
     return tuple(map(stem, words(text)))
 
 
+LIGHT = frozenset(
+    terms(
+        "get got much many long often need take use make go give know want like work company "
+        "process procedure policy step way rule allowed address name tell exactly actually happen "
+        "difference compare between versus vs big far soon early quickly"
+    )
+)
+"""Terms that many questions have, and that say little of their subject."""
+
+
 def identifiers(text: str) -> set[str]:
     """Codes such as INV-4471-B or ERR_DISK_FULL, as `words` gives them whole."""
     return {

@@ -139,17 +139,19 @@ def figures(text: str) -> set[str]:
     return {number.replace(",", ".").lstrip("0") or "0" for number in whole}
 
 
+def cells_of(line: str) -> list[str]:
+    """Of one line of a table, as they are written."""
+    inner = line.strip().removeprefix("|").removesuffix("|")
+    return [cell.strip() for cell in re.split(r"(?<!\\)\|", inner)]
+
+
 def table_rows(table: str) -> Iterator[tuple[list[str], str]]:
     """Each row as "header: cell" pairs, which need no table around them, and as it is written."""
-
-    def cells(line: str) -> list[str]:
-        inner = line.strip().removeprefix("|").removesuffix("|")
-        return [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", inner)]
-
     header, _, *lines = table.split("\n")
-    names = [plain(name).rstrip(":") for name in cells(header)]
+    names = [plain(name).rstrip(":") for name in cells_of(header)]
     for line in lines:
-        pairs = zip(itertools.chain(names, itertools.repeat("")), cells(line), strict=False)
+        cells = (cell.replace("\\|", "|") for cell in cells_of(line))
+        pairs = zip(itertools.chain(names, itertools.repeat("")), cells, strict=False)
         if row := [f"{name}: {cell}" if name else cell for name, cell in pairs if cell]:
             yield row, line.strip()
 

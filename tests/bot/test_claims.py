@@ -8,6 +8,7 @@ from bot.answer.write.claims import Claim, by_its_literals
 from bot.answer.write.judges import ENTAILMENT_MODEL, EntailmentJudge, LocalJudge
 from knowledge.document import Hit, Passage
 from knowledge.models.local import LocalEntailment
+from knowledge.search.situation import Situation
 from knowledge.versions import says_it_is_deprecated
 from tests.company import ask, changes, found
 
@@ -228,7 +229,7 @@ async def test_pages_on_differently_numbered_things_do_not_conflict(company, oth
 def test_figures_conflict_only_for_the_same_thing(question, one, other, conflicts):
     hits = [Hit(Passage(text, "wiki", text, "", (), "", text), "", None) for text in (one, other)]
     written = Written(one, [Citation(1, hits[0], one)])
-    assert (with_rival(written, question, hits) != written) is conflicts
+    assert (with_rival(written, question, hits, Situation()) != written) is conflicts
 
 
 async def test_copies_take_one_place_the_newer_leads_and_deprecation_is_said(company):

@@ -8,13 +8,14 @@ from bot.answer import reasons
 from bot.answer.deciding import decide, reason_for
 from bot.answer.finding import Findings, Found, Research
 from bot.answer.log import Asked, to_stored
+from bot.answer.quote.spots import Pinpointed
 from bot.answer.settings import AnswerSettings
 from bot.answer.types import Answer, Finding, Question, Reason
 from bot.answer.verified import Match
 from knowledge.catalog.verified import VerifiedAnswer
 from knowledge.document import Hit, Passage
 from knowledge.search.fitted import scale_of
-from knowledge.search.query import Query, Ranked
+from knowledge.search.query import Query
 from knowledge.text.glossary import Entry
 
 SETTINGS = AnswerSettings()
@@ -26,7 +27,7 @@ def hit(text="Leave is 25 days."):
 
 def pages(confidence, asked="how much leave?", hits=None, **more):
     hits = [hit()] if hits is None else hits
-    return Ranked(Query(asked), hits, confidence, "local:small", scale_of("local"), **more)
+    return Pinpointed(Query(asked), hits, confidence, "local:small", scale_of("local"), **more)
 
 
 def match(chance, question="How much leave is there?", **more):
@@ -48,14 +49,15 @@ def made_of(decision):
         (Found(pages(0.9, hits=[])), ("nothing",)),
         (Found(pages(0.9, "???")), ("nothing",)),
         (Found(pages(0.9, "what is it?")), ("no_subject", "guess_from")),
-        (Found(pages(0.9, is_unknown_subject=True)), ("unknown_subject", "guess_from")),
+        (Found(pages(0.9, doubt="unknown_subject")), ("unknown_subject", "guess_from")),
+        (Found(pages(0.9, doubt="another_time")), ("another_time", "guess_from")),
         (Found(pages(0.9, hits=[hit("")])), ("unquotable",)),
         (Found(pages(0.9), match(0.9)), ("verified", "verified")),
         (Found(pages(0.9), match(0.1, is_confirmed=True)), ("verified", "verified")),
-        (Found(pages(0.4), match(0.4)), ("verified", "verified")),
+        (Found(pages(0.4), match(0.8)), ("verified_maybe", "verified")),
         (Found(pages(0.9), match(0.7)), ("verified_above", "verified", "quote_from")),
-        (Found(pages(0.9), match(0.4)), ("confident", "quote_from")),
-        (Found(pages(0.4), match(0.1)), ("verified_maybe", "verified")),
+        (Found(pages(0.9), match(0.3)), ("confident", "quote_from")),
+        (Found(pages(0.4), match(0.1)), ("verified_maybe", "verified", "guess_from")),
     ],
 )
 def test_reply_to_one_question(found, expected):

@@ -50,6 +50,7 @@ async def reach_every_table(chat, company):
     await chat.say("corner", "bo", "")
     await chat.say(ZED, ZED, "hello")
     await chat.command(ZED, "notifications off")
+    await chat.command(ZED, "me team Ferretmarker")
     await chat.command("ana", "gaps")
     for (gap,) in company.sql("SELECT id FROM gaps"):
         await chat.command("ana", f"gaps assign {gap} eli@example.com")

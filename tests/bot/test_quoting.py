@@ -1,17 +1,21 @@
 """What a reply quotes, with no chat model."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from bot.answer.excerpts import excerpts
 from bot.answer.quote.quotation import length, render
 from bot.answer.quote.selection import MAX_CHARACTERS, guess, quote
+from bot.answer.quote.spots import Pinpointed, Spot
 from ingest.chunk import chunk
 from knowledge.document import Document, Hit
 from knowledge.search.fitted import scale_of
-from knowledge.search.query import Query, Ranked
+from knowledge.search.query import Query
+from knowledge.text import keywords
 from knowledge.text.english import questions_in
 
 FILLER = "The office has many plants, and somebody waters them on most days of the week. "
@@ -22,14 +26,22 @@ def hits_of(markdown, tokens=60):
     return [Hit(each, "", None) for each in chunk(document, lambda text: len(text.split()), tokens)]
 
 
-def ranked(question, hits):
-    return Ranked(Query(question), hits, scale=scale_of("local"))
+def pinpointed(question, hits, around, best_holds=""):
+    """The question's words stand in for a reranker, and `best_holds` picks among equals."""
+
+    def merit(spot):
+        words = spot.excerpt.text
+        return 9 * keywords.coverage(question, words) + 9 * bool(best_holds and best_holds in words)
+
+    every = [Spot(hit, n) for hit in hits for n in range(len(excerpts(hit.passage.text)))]
+    spots = sorted((replace(each, merit=merit(each)) for each in every), key=lambda e: -e.merit)
+    return Pinpointed(Query(question), hits, scale=scale_of("local"), spots=spots, around=around)
 
 
 def quoted(question, markdown, best_holds="", tokens=60):
     page = hits_of(markdown, tokens)
     best = next(hit for hit in page if best_holds in hit.passage.search_text)
-    return render(quote(ranked(question, [best]), page))
+    return render(quote(pinpointed(question, [best], page, best_holds)))
 
 
 def steps(count, words=8):
@@ -74,11 +86,35 @@ def test_opening_of_a_page_brings_its_steps_only_if_they_are_asked_for():
     assert "task1 " in quoted("how do I get the VPN?", page, "Bo owns")
 
 
-def test_passage_before_the_best_stands_before_it():
-    first, second = hits_of("You get 5 weeks.\n\nAll parents qualify.", tokens=6)
-    hits = [second.scored(2, 1), first.scored(1, 0.2)]
-    text = render(quote(ranked("parents", hits), [first, second]))
-    assert text.index("5 weeks") < text.index("qualify")
+def test_answer_stands_first_and_then_what_limits_it():
+    page = f"{FILLER * 4}\n\nClaims must have a receipt.\n\nMileage pays 40 cents.\n\n{FILLER * 9}"
+    text = quoted("mileage", page, tokens=9999)
+    assert text.startswith("**Page**\nMileage pays 40 cents.") and len(text) < 550
+    assert "must have a receipt" in text
+
+
+@pytest.mark.parametrize("second", ["It lasts", "During it, pay lasts", "This break lasts"])
+@pytest.mark.parametrize("gap", [" ", "\n\n"])
+def test_it_is_never_parted_from_what_it_means(second, gap):
+    page = f"{FILLER * 6}\n\nYou can take a sabbatical.{gap}{second} eleven weeks."
+    assert quoted("eleven weeks", page, tokens=9999).startswith("**Page**\nYou can take a sabb")
+
+
+def test_question_on_one_fact_gets_its_step_and_a_how_gets_them_all():
+    page = steps(6).replace("task5", "task5, which Bo approves")
+    assert "task1" not in quoted("who approves?", page, tokens=9999)
+    assert re.findall(r"task(\d)", quoted("how is it approved?", page, tokens=9999)) == [*"123456"]
+
+
+def test_unnumbered_steps_keep_their_order():
+    page = "".join(f"- Do task{n} {'well ' * 20}\n" for n in range(1, 6))
+    assert re.findall(r"task(\d)", quoted("how do I do task4?", page, tokens=9999)) == [*"12345"]
+
+
+def test_guess_is_a_short_excerpt_without_an_unlikely_second_page():
+    [near], [far] = hits_of(f"Zebras graze. {FILLER * 15}", 9999), hits_of(FILLER * 2, 9999)
+    chosen = guess(pinpointed("zebras", [near, far], []))
+    assert [each.hit for each in chosen] == [near] and length(chosen) < 550
 
 
 def test_line_that_introduces_a_list_is_never_shown_without_it():
@@ -92,12 +128,6 @@ def test_bold_warning_is_no_heading():
     assert hit.passage.headings == ()
 
 
-def test_row_that_was_asked_for_is_shown_with_its_header():
-    rows = "".join(f"| Town{letter} | €{n}00 |\n" for n, letter in enumerate("abcdefg", 1))
-    text = quoted("hotel limit townc", f"| City | Hotel limit |\n|---|---|\n{rows}")
-    assert text == "**Page**\n…\n- City: Townc; Hotel limit: €300 … [1]"
-
-
 @pytest.mark.parametrize(
     ("passage", "kept"),
     [
@@ -109,7 +139,7 @@ def test_row_that_was_asked_for_is_shown_with_its_header():
 )
 def test_figure_keeps_its_condition_where_a_passage_is_cut(passage, kept):
     text = quoted("carry over", f"{FILLER * 20}\n\n{passage}\n\n{FILLER * 20}", tokens=9999)
-    assert "5 days" in text and kept in text and "…" in text
+    assert "5 days" in text and kept in text and len(text) < 600
 
 
 def test_overlong_sentence_is_cut_around_what_was_asked():
@@ -148,8 +178,9 @@ def test_reply_never_passes_its_limit(markdown, tokens, random):
     page = hits_of(markdown, tokens)
     assume(all("leave" in hit.passage.text for hit in page))  # A lone "25." is an empty list.
     hits = [hit.scored(1, 1) for hit in random.sample(page, len(page))]
-    assert 0 < length(quote(ranked("leave days", hits), page)) <= MAX_CHARACTERS
-    assert 0 < length(guess("leave days", hits)) <= MAX_CHARACTERS + 10
+    found = pinpointed(random.choice(["leave days", "how do I leave?"]), hits, page)
+    assert 0 < length(quote(found)) <= MAX_CHARACTERS
+    assert 0 < length(guess(found)) <= MAX_CHARACTERS
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def test_table_heading_and_list_are_sent_in_a_form_that_phones_show(running, tea
     table = "| Who | Days |\n| --- | --- |\n| Employees | 25 |"
     running.cohere.script.append(f"## Annual leave\n\n{table}\n\n- Employees get 25 days.")
     text = teams.ask(teams.channel(bo), bo, LEAVE)["text"]
-    assert "Employees get 25 days" in text and "Days: 25" in text
+    assert "Employees get 25 days" in text and "Who        Days\nEmployees  25" in text
     assert not any(line.startswith(("#", "|", "- ")) for line in text.splitlines())
 
 

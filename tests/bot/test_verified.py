@@ -63,8 +63,9 @@ async def test_it_leads_over_a_page_and_leaves_the_pages_other_questions_alone(c
     ):
         assert not (await ask(chat.app, question)).citations
     await add(chat, "How often are laptops replaced for interns?", "Never.")
-    broader = (await ask(chat.app, "How often are laptops replaced?")).text
-    assert "Never." in broader and broader.endswith("their own. [2]")
+    broader = await ask(chat.app, "How often are laptops replaced?")
+    assert broader.is_unsure and "Never." in broader.text and "3 years" in broader.text
+    assert "Verified by" not in broader.text
 
 
 async def test_chat_model_settles_a_doubtful_case(cohere, app, monkeypatch):

@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, replace
 
 from bot import wiring
+from bot.attributes import Profile
 from bot.chat.context import ReplyContext
 from bot.chat.messages import ButtonPress, ChatQuestion, Command, Deletion
 from bot.chat.platform import Place, Reply, Room, Said
@@ -44,6 +45,7 @@ class MemoryPlatform:
         """By id, the bot's messages as they read now."""
         self.files = {}
         """By address, what people have attached."""
+        self.profiles = {}
         self.calls = []
         self.faults = defaultdict(deque)
         """By method, what befalls its next calls: an error, an event to await, or "unconfirmed"."""
@@ -80,6 +82,9 @@ class MemoryPlatform:
 
     async def person(self, user_id, near=None):
         return self._person(user_id)
+
+    async def profile(self, person, near):
+        return self.profiles.get(person.id, Profile())
 
     async def room(self, message):
         await self._call("room")

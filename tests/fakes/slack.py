@@ -185,13 +185,13 @@ class FakeSlack(FakeSlackApi):
         self.deliver({"type": "app_home_opened", "user": user, "tab": "home", "ts": self._ts()})
         return shown(until(lambda: self.homes.get(user)))
 
-    def ask(self, channel, user, question):
+    def ask(self, channel, user, question, **more):
         """Mention the bot, or write to it. Return its reply, which later edits change in place."""
         if self.channels[channel].get("is_im"):
             before = len(self.replies(channel))
             self.say(channel, user, question)
             return until(lambda: self.replies(channel)[before:])[0]
-        thread = self.say(channel, user, f"<@{BOT}> {question}")
+        thread = self.say(channel, user, f"<@{BOT}> {question}", **more)
         return until(lambda: self.replies(channel, thread))[0]
 
     def replies(self, channel, thread=None):

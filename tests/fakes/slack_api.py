@@ -16,6 +16,8 @@ BOT_TOKEN, APP_TOKEN, SECRET = "xoxb-test", "xapp-test", "signing-secret"
 _SCOPES = {
     "users.info": "users:read",
     "users.list": "users:read",
+    "users.profile.get": "users.profile:read",
+    "team.profile.get": "users.profile:read",
     "conversations.info": "{kind}:read",
     "conversations.members": "{kind}:read",
     "conversations.replies": "{kind}:history",
@@ -29,8 +31,8 @@ _SCOPES = {
 _TIERS = {
     20: "users.list usergroups.list chat.startStream chat.stopStream reactions.remove",
     50: "conversations.info conversations.replies conversations.history conversations.open "
-    "chat.update chat.delete reactions.add users.lookupByEmail",
-    100: "users.info conversations.members chat.appendStream views.publish "
+    "chat.update chat.delete reactions.add users.lookupByEmail team.profile.get",
+    100: "users.info users.profile.get conversations.members chat.appendStream views.publish "
     "assistant.threads.setSuggestedPrompts",
 }
 _CALLS_A_MINUTE = {name: calls for calls, names in _TIERS.items() for name in names.split()}
@@ -53,6 +55,9 @@ class FakeSlackApi(Loopback):
         self.users = {BOT: {"id": BOT, "team_id": TEAM, "is_bot": True, "profile": {}}}
         self.channels = {}
         self.usergroups = {}
+        self.profile_fields = []
+        self.filled_fields = {}
+        """By user, the values of the workspace's own fields. `users.info` does not give them."""
         self.messages = defaultdict(list)
         self.responses = defaultdict(list)
         self.homes = {}
@@ -188,6 +193,17 @@ class FakeSlackApi(Loopback):
     def _apps_connections_open(self, _):
         self._tickets.add(ticket := f"t{time.monotonic_ns()}")
         return {"url": f"ws://127.0.0.1:{self.port}/socket?ticket={ticket}"}
+
+    def _team_profile_get(self, given):
+        wanted = {"visible": [False], "hidden": [True]}.get(given.get("visibility"), [False, True])
+        fields = [each for each in self.profile_fields if each.get("is_hidden", False) in wanted]
+        return {"profile": {"fields": fields}}
+
+    def _users_profile_get(self, given):
+        require(given.get("user") in self.users, "user_not_found")
+        filled = self.filled_fields.get(given["user"], {})
+        fields = {key: {"value": value, "alt": ""} for key, value in filled.items()}
+        return {"profile": {**self.users[given["user"]]["profile"], "fields": fields or None}}
 
     def _users_info(self, given):
         require(given["user"] in self.users, "user_not_found")

@@ -41,6 +41,8 @@ class FakeTeams(Loopback):
         """What people said, by conversation, for Graph."""
         self.streamed = []
         self.pictures = {}
+        self.directory = {}
+        """By id, a user in Graph. Without any, the app lacks User.Read.All."""
         self.grants_graph = True
         self.bot_url = None
         self._ids = itertools.count(int(time.time() * 1000))
@@ -242,6 +244,9 @@ class FakeTeams(Loopback):
         return web.json_response({"id": self.sent[conversation][-1]["id"]}, status=201)
 
     def _graph(self, path):
+        if path[0] == "users":
+            user = self.directory.get(path[1].partition("?")[0])
+            return web.json_response(user) if user else refuse(403, "Authorization_RequestDenied")
         if path == ["teams", "group"]:
             return web.json_response({"visibility": "public"})
         conversation = path[1] if path[0] == "chats" else f"{path[3]};messageid={path[5]}"

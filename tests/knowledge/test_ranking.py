@@ -5,7 +5,7 @@ import pytest
 from knowledge.document import Hit, Passage
 from knowledge.search import features, readings
 from knowledge.search.query import Query, Ranked
-from knowledge.search.twins import without_copies
+from knowledge.search.twins import recency, without_copies
 
 DAY = 86400
 LONG = (
@@ -19,7 +19,7 @@ def hit(title, text="Notice is 30 days.", score=0.0, updated_at=None, **more):
 
 
 def bonuses(query, *hits, replacement=None):
-    return features.bonuses(query, hits, replacement, prefer_newer=True)
+    return list(map(features.bonus, features.traits(query, hits, replacement, prefer_newer=True)))
 
 
 @pytest.mark.parametrize(
@@ -52,14 +52,14 @@ def test_identifier_outweighs_a_replacement_and_that_the_newer_page():
 def test_pages_from_one_template_are_no_copies():
     named = (("Billing", "Dana"), ("Search", "Omar"), ("Analytics", "Dana"))
     hits = [hit(title, LONG.format(name)) for title, name in named]
-    assert without_copies(hits, "access?", prefer_newer=True) == hits[:2]
-    assert without_copies(hits, "billing and analytics access?", prefer_newer=True) == hits
+    assert without_copies(hits, "access?", recency) == hits[:2]
+    assert without_copies(hits, "billing and analytics access?", recency) == hits
 
 
 def test_most_recent_copy_takes_the_place_of_the_best():
     old, new = hit("A", LONG, 2, DAY), hit("B", LONG, 1, 2 * DAY)
-    assert without_copies([old, new], "access?", prefer_newer=True) == [new.scored(2)]
-    assert without_copies([old, new], "access?", prefer_newer=False) == [old]
+    assert without_copies([old, new], "access?", recency) == [new.scored(2)]
+    assert without_copies([old, new], "access?", lambda _: ()) == [old]
 
 
 @pytest.mark.parametrize(

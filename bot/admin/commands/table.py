@@ -61,6 +61,12 @@ FOR_SOURCES = {
     "cache": CommandSpec("operate:clear_cache", "clear", "Forget every cached search."),
 }
 FOR_OVERSIGHT = {
+    "me": CommandSpec(
+        "me:command",
+        "[COUNTRY | OFFICE | TEAM | CONTRACT | clear]",
+        "Show or change the case that your answers are for.",
+        open_to="everyone",
+    ),
     "stats": CommandSpec(
         "report:stats",
         "[DAYS]",

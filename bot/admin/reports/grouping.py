@@ -8,6 +8,8 @@ import numpy as np
 
 from bot.admin.reports import likely_pages
 from bot.answer import deciding
+from bot.answer.pinpoint import pinpoint
+from bot.answer.quote.spots import Pinpointed
 from bot.answer.service import Answerer
 from bot.answer.types import Question
 from bot.store import Store, gaps
@@ -15,6 +17,7 @@ from bot.store.answers import StoredAnswer
 from knowledge.base import KnowledgeBase
 from knowledge.catalog import leases, state
 from knowledge.models import Vector
+from knowledge.search.engine import Searcher
 from knowledge.search.query import Query
 
 _SAME_MEANING = 0.72  # A cosine. Not tuned on a set: rewordings pass, and related subjects do not.
@@ -130,11 +133,16 @@ class Grouper:
         )
         if match and match.hit.passage.id not in used:
             return True
-        found = await parts.search.run(Query(miss.trace.query), miss.readers, parts.sources)
+
+        async def find(searcher: Searcher) -> Pinpointed:
+            found = await searcher.find(Query(miss.trace.query))
+            return await pinpoint(found, searcher, parts.weights, may_judge=found.scale.is_fitted)
+
+        found = await parts.search.using(miss.readers, parts.sources, find)
         if found.degraded or not deciding.is_sure(found, parts.settings):
             return False
         is_corrected = miss.revised_at is not None and miss.status == "answered" and bool(miss.text)
-        return is_corrected or found.hits[0].passage.id not in used
+        return is_corrected or used.isdisjoint(each.hit.passage.id for each in found.spots[:1])
 
 
 def _place(

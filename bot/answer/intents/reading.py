@@ -17,7 +17,7 @@ from knowledge.models import Embedder, Vector
 from knowledge.models.hub import cache_folder
 from knowledge.search.query import log_fallback
 from knowledge.search.vectors import Vectors
-from knowledge.text import english, keywords, small_talk
+from knowledge.text import asking, english, keywords, small_talk
 
 _MOST_TERMS = 10  # A longer message is a question, unless its opening says otherwise.
 _OPENING = re.compile(r"(.{4,60}?)(?:[,.:;!]| [-–—])\s+(?=\S[^?？]*$)", re.S)
@@ -25,6 +25,10 @@ _TWO_WORDS = re.compile(r"(\w+ \w+)\b\s*(\S.*)", re.S)
 _A_FEW = 4  # Words. "Remember that for next time" brings no answer of its own.
 _WITH_MORE_TO_SAY = ("wrong", "remember")
 _TYPED_COMMAND = re.compile(r"/footnote\b\s*", re.I)
+_TO_THE_BOT = re.compile(r"\b(?:human|person|expert|someone|somebody|my data|link|summary)\b", re.I)
+_ASKS_HOW = re.compile(r"(?:how|where|can|should) (?:\w+ )?(?:i|we|to)\b", re.I)
+_OF_A_PAGE = re.compile(r"\b(?:page|wiki|doc\w*|policy|guide|handbook)\b", re.I)
+_OF_AN_EVENT = re.compile(r"\b(?:release|version|meeting|sprint|launch|v?\d+\.\d+)\b", re.I)
 _LENIENT = 0.2  # A score, for where something else already speaks against a question.
 _AFTER_A_GREETING = 3  # Words, as in "good morning to you all".
 _PATIENCE = 15  # Seconds. A local model embeds the examples in about five, once on each machine.
@@ -42,7 +46,12 @@ class IntentReader:
             return "command"
         if examples.is_bare_link(text):
             return "summary"
+        is_pleasantry = text.strip() and small_talk.is_pleasantry(text)  # Also "?" or an emoji.
+        if is_pleasantry or small_talk.is_greeting(text):
+            return "abilities" if "help" in text.lower().split() else "chatter"
         words = examples.without_addresses(small_talk.without_greeting(text))
+        if asking.deed_in(words) and not _TO_THE_BOT.search(words):
+            return "question"
         if examples.is_one(opening_of(words), "remember"):
             return "remember"
         if english.questions_in(words):  # Each of several questions gets its own answer.
@@ -55,6 +64,10 @@ class IntentReader:
         if intent == "question" and (opening := opening_of(words)):
             first = await self._classify(opening, vectors)
             return first if first in _WITH_MORE_TO_SAY else intent
+        if intent == "command" and _ASKS_HOW.match(words):
+            return "question"
+        if intent == "changes" and not _OF_A_PAGE.search(words) and _OF_AN_EVENT.search(words):
+            return "question"
         if intent in ("summary", "thread_summary") and examples.addresses(text):
             return "summary"
         if intent == "summary" and not examples.subject_of(text, intent):

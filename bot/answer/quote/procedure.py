@@ -9,8 +9,13 @@ from bot.answer.quote.quotation import Quotation
 from knowledge.document import Hit
 
 _NUMBERED_HEADING = re.compile(r"\W*(?:(?:step|stage|phase) (\d{1,2})\b|(\d{1,2})[.)] )", re.I)
-_ASKS_HOW = re.compile(
-    r"\bhow (?!many|much|long|often)|\bwhat (do|should|must) (i|we)\b|\b(steps?|proce\w+)\b",
+ASKS_HOW = re.compile(
+    r"\bhow\b(?! (?:many|much|long|often|big|far|soon|old)\b)|\bwhat (do|should|must) (i|we)\b"
+    r"|\b(steps?|proce\w+)\b|\b(walk|talk) me through",
+    re.I,
+)
+_ASKS_A_FACT = re.compile(
+    r"\b(?:who|when|where|which|how (?:many|much|long|often))\b|^(?:is|are|can|do|does|will)\b",
     re.I,
 )
 
@@ -43,16 +48,29 @@ def run_around(quotations: Sequence[Quotation], at: int) -> range:
     return range(first, last + 1)
 
 
-def is_asked_for(question: str) -> bool:
-    return bool(_ASKS_HOW.search(question))
+def is_wanted(run: Sequence[Quotation], own: Quotation, n: int, question: str) -> bool:
+    """True if the run is a procedure that must be quoted whole, for this excerpt of one passage.
 
-
-def has_steps(run: Sequence[Quotation]) -> bool:
-    """True if the quotations are a procedure, and so must be quoted whole."""
-    return any(
-        _number_of(each.hit.passage.headings) or any(e.step is not None for e in each.excerpts)
-        for each in run
+    A question on one fact, such as who approves, is answered by the one step that has it.
+    """
+    if not any(_number_of(e.hit.passage.headings) or _steps_of(e) for e in run):
+        return False
+    is_a_step = _number_of(own.hit.passage.headings)
+    is_part_of_it = (
+        is_a_step or own.excerpts[n].introduces or own.excerpts[n].block in _steps_of(own)
     )
+    return bool(ASKS_HOW.search(question) or (is_part_of_it and not _ASKS_A_FACT.search(question)))
+
+
+def from_its_start(own: Quotation, n: int) -> Quotation:
+    """Without the prose above both this excerpt and the first step."""
+    first = next((at for at, each in enumerate(own.excerpts) if each.block in _steps_of(own)), 0)
+    return own.only(range(min(n, first), len(own.excerpts)))
+
+
+def _steps_of(quotation: Quotation) -> set[int]:
+    """The blocks that are numbered lists."""
+    return {each.block for each in quotation.excerpts if each.step is not None}
 
 
 def _continues(before: Quotation, after: Quotation) -> bool:

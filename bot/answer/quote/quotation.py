@@ -9,9 +9,9 @@ from bot.answer.excerpts import Excerpt, excerpts
 from bot.answer.types import Citation
 from knowledge.document import Hit
 from knowledge.text import keywords
-from knowledge.text.markup import LINK, plain
+from knowledge.text.markup import LINK, cells_of, plain
 
-_MAX_HEADING = 110
+_BRIEF, _MAX_HEADING = 60, 110
 _MAX_ADDRESSES = 3000  # In characters. A page of nothing but long links must still fit a message.
 _WINDOW_STEP = 40
 _CUT = "…"
@@ -31,7 +31,14 @@ class Quotation:
     goes_on: bool = False
     """The next passage continues this one."""
     labels: tuple[str, ...] = ()
-    """Those of its page's labels that stand in its heading."""
+    """What its heading must hold, such as the country or the year that it is for."""
+    opening: tuple[int, ...] = ()
+    """The excerpts that answer. They stand first, and what was above them stands last."""
+    hidden: frozenset[int] = frozenset()
+    """The columns that are left out of its rows."""
+    above: str = ""
+    below: str = ""
+    """Footnote's own words about a table."""
 
     @classmethod
     def of(cls, hit: Hit, last_step: int = -1) -> "Quotation":
@@ -55,8 +62,13 @@ class Quotation:
     def heading(self) -> str:
         """The line above the quote. It often holds the condition, such as "Berlin office"."""
         passage = self.hit.passage
-        parts = filter(None, (*self.labels, passage.title, *passage.headings[-2:]))
-        whole = (" › ".join(parts) or passage.document).replace("*", "")
+        steps = [each for each in (passage.title, *passage.headings) if each]
+        # The whole place is in the list of sources.
+        fitting = (n for n in range(len(steps)) if len(" › ".join(steps[n:])) <= _BRIEF)
+        first = next(fitting, len(steps) - 1)
+        kept = [each for n, each in enumerate(steps) if n >= first or each in self.labels]
+        own = [each for each in self.labels if each not in steps]
+        whole = (" › ".join([*own, *kept]) or passage.document).replace("*", "")
         if len(whole) <= _MAX_HEADING:
             return whole
         return f"{_CUT} {whole[-_MAX_HEADING:].split(' ', 1)[-1].removeprefix('› ')}"
@@ -70,10 +82,41 @@ class Quotation:
                 waiting.append(lead)
         return replace(self, shown=frozenset(shown))
 
+    def opened_by(self, wanted: Iterable[int], *, as_on_the_page: bool = False) -> "Quotation":
+        """A copy that also shows these excerpts, right behind its opening so far."""
+        more = self.only(wanted).shown
+        opening = [*self.opening, *sorted(more.difference(self.opening))]
+        opening = sorted(opening) if as_on_the_page else opening
+        return replace(self, shown=self.shown | more, opening=tuple(opening))
+
+    @property
+    def order(self) -> list[int]:
+        """The excerpts as they are shown. Steps keep their order, and an "it" follows its noun."""
+        last, order = max(self.opening, default=-1), list[int]()
+        rest = sorted(self.shown.difference(self.opening), key=lambda n: (n < last, n))
+        for n in (*self.opening, *rest):
+            each = self.excerpts[n]
+            kin = [m for m in order if self._root(m) == self._root(n)]
+            if each.step is not None or each.kind == "table":
+                kin += [m for m in order if self.excerpts[m].block == each.block]
+                if later := [order.index(m) for m in kin if m > n]:
+                    order.insert(min(later), n)
+                    continue
+            near = [m for m in kin if self._descends(m, each.lead)] or kin
+            order.insert(max(map(order.index, near), default=len(order) - 1) + 1, n)
+        return [n for n in order if n in self.shown]
+
+    def _root(self, n: int) -> int:
+        lead = self.excerpts[n].lead
+        return n if lead is None else self._root(lead)
+
+    def _descends(self, n: int | None, of: int | None) -> bool:
+        return n is not None and (n == of or self._descends(self.excerpts[n].lead, of))
+
     def shortened(self, question: str, room: int) -> "Quotation":
         """Cut what must be shown but is too long, keeping the part that the question is about."""
         excess = length([self]) - room
-        if excess <= 0:
+        if excess <= 0 or not any(self.excerpts[n].text for n in self.shown):
             return self
         n = max(self.shown, key=lambda n: len(self.excerpts[n].text))
         words = plain(self.excerpts[n].text)
@@ -87,30 +130,56 @@ class Quotation:
         part = words[best[0] and best[len(best) // 2] :][:kept]
         head = part if words.startswith(part) else f"{_CUT} {part.split(' ', 1)[-1]}"
         text = head if words.endswith(part) else f"{head.rsplit(' ', 1)[0]} {_CUT}"
-        cut = replace(self.excerpts[n], text=text if len(text) < len(words) else "")
+        # What is left of a row is no row any more.
+        kind = "list" if self.excerpts[n].kind == "table" else self.excerpts[n].kind
+        cut = replace(
+            self.excerpts[n], text=text if len(text) < len(words) else "", kind=kind, header=()
+        )
         shorter = replace(self, excerpts=(*self.excerpts[:n], cut, *self.excerpts[n + 1 :]))
         return shorter.shortened(question, room)
 
-    def body(self, *, follows: bool, is_followed: bool) -> str:
+    def body(self, *, follows: bool, is_followed: bool, is_in_a_table: bool) -> str:
         """The excerpts as Markdown, with each cut marked.
 
         `follows` says that the passage which this one continues is quoted just before it.
         """
-        shown = sorted(self.shown - self.repeated if follows else self.shown) or sorted(self.shown)
+        order = [n for n in self.order if not (follows and n in self.repeated)] or self.order
         text = ""
-        for previous, n in zip([None, *shown], shown, strict=False):
-            is_cut = self._is_cut_before(n, previous, follows=follows)
-            text += self._joint(previous, n, is_cut=is_cut) + self.excerpts[n].text
-        is_cut_short = shown[-1] + 1 < len(self.excerpts) or (self.goes_on and not is_followed)
-        return text + (f"{_gap_after(self.excerpts[shown[-1]])}{_CUT}" if is_cut_short else "")
+        for previous, n in zip([None, *order], order, strict=False):
+            each, before = self.excerpts[n], None if previous is None else self.excerpts[previous]
+            text += self._joint(
+                previous, n, is_cut=self._is_cut_before(n, previous, follows=follows)
+            )
+            if each.kind == "table" and not (
+                before.block == each.block if before else is_in_a_table
+            ):
+                text += f"{self._line(each.header)}\n{self._line(['---'] * len(each.header))}\n"
+            cells = [*cells_of(each.written), *[""] * len(each.header)]
+            text += self._line(cells[: len(each.header)]) if each.kind == "table" else each.text
+            if self.below and n == max(self.opening, default=n):
+                text += f"\n\n{self.below}"
+        is_cut_short = max(order) + 1 < len(self.excerpts) or (self.goes_on and not is_followed)
+        is_marked = is_cut_short and not self.below and self.last.kind != "table"
+        return text + (f"{_gap_after(self.last)}{_CUT}" if is_marked else "")
+
+    @property
+    def last(self) -> Excerpt:
+        return self.excerpts[self.order[-1]]
+
+    def _line(self, cells: Sequence[str]) -> str:
+        return f"| {' | '.join(each for n, each in enumerate(cells) if n not in self.hidden)} |"
 
     def _is_cut_before(self, n: int, previous: int | None, *, follows: bool) -> bool:
+        if self.excerpts[n].kind == "table" or self.above or self.below:  # Its notes say so.
+            return False
         only_repeats_before = self.repeated.issuperset(range(n))
         # The opening line is repeated in each part of a list, so the cut lies after that.
         is_resumed = bool(self.goes_on_from) and not follows and only_repeats_before
         if is_resumed and n not in self.repeated and self.excerpts[n].kind != "paragraph":
             return True
-        return not only_repeats_before if previous is None else n > previous + 1
+        if previous is None:  # A sentence that needs no other can open a reply as it is.
+            return not only_repeats_before and self.excerpts[n].kind != "paragraph"
+        return not self.shown.issuperset(range(previous + 1, n))
 
     def _joint(self, previous: int | None, n: int, *, is_cut: bool) -> str:
         """What stands between two excerpts, or before the first."""
@@ -119,13 +188,13 @@ class Quotation:
         if previous is None:
             return f"{_CUT}{space}" if is_cut else ""
         before = self.excerpts[previous]
-        if each.block != before.block:
-            space = "\n" if each.lead == previous else "\n\n"
+        if each.block != before.block or (n < previous and each.kind == "paragraph"):
+            space = "\n" if each.lead == previous and each.kind in ("list", "code") else "\n\n"
         return f"{_gap_after(before)}{_CUT}{space}" if is_cut else space
 
 
 def _gap_after(excerpt: Excerpt) -> str:
-    return "\n" if excerpt.kind == "code" else " "
+    return {"code": "\n", "table": "\n\n"}.get(excerpt.kind, " ")
 
 
 def citations_of(quotations: Sequence[Quotation], first: int = 1) -> list[Citation]:
@@ -148,18 +217,33 @@ def render(quotations: Sequence[Quotation], numbers: Sequence[int] | None = None
 
     ids = ["", *(each.hit.passage.id for each in quotations)]
     resumed = [*(each.goes_on_from for each in quotations), ""]
-    parts, previous = [], None
-    for number, each in enumerate(quotations, 1):
-        place = each.hit.page, each.heading
-        heading = f"**{each.heading}**\n" if place != previous else ""
+    whole, marks, before, is_in_a_table = "", "", None, False
+    for at, each in enumerate(quotations):
+        is_new = not before or (before.hit.page, before.heading) != (each.hit.page, each.heading)
+        opens_with_a_row = each.excerpts[each.order[0]].kind == "table"
         body = each.body(
-            follows=bool(each.goes_on_from) and each.goes_on_from == ids[number - 1],
-            is_followed=resumed[number] == ids[number],
+            follows=bool(each.goes_on_from) and each.goes_on_from == ids[at],
+            is_followed=resumed[at + 1] == ids[at + 1],
+            is_in_a_table=is_in_a_table,
         )
+        top = "\n".join(filter(None, (f"**{each.heading}**" if is_new else "", each.above)))
+        gap = "\n\n" if opens_with_a_row or each.above else "\n"
         known = links.addresses(f"{each.heading} {each.hit.passage.text}")
-        text = LINK.sub(within_room, links.only_known(heading + body, known))
-        gap = _gap_after(each.excerpts[max(each.shown)])
-        marks = [number] if numbers is None else numbers[number - 1 : number]
-        parts.append(text + "".join(f"{gap}[{n}]" for n in marks))
-        previous = place
-    return "\n\n".join(parts)
+        text = links.only_known(f"{top}{gap}{body}" if top else body, known)
+        whole += ("\n" if is_in_a_table else "\n\n") + LINK.sub(within_room, text)
+        marks += "".join(f"[{n}]" for n in ([at + 1] if numbers is None else numbers[at : at + 1]))
+        is_in_a_table, before = _goes_on_as_one_table(each, quotations[at + 1 : at + 2]), each
+        if not is_in_a_table:
+            gap = " " if each.below and whole.endswith(each.below) else _gap_after(each.last)
+            whole += gap + marks if marks else ""
+            marks = ""
+    return whole.lstrip("\n")
+
+
+def _goes_on_as_one_table(one: Quotation, following: Sequence[Quotation]) -> bool:
+    return not one.below and any(
+        (one.hit.page, one.heading) == (each.hit.page, each.heading)
+        and one.last.header == each.excerpts[each.order[0]].header != ()
+        and not each.above
+        for each in following
+    )

@@ -45,12 +45,13 @@ async def whom_to_ask(lookup: Lookup) -> Written | None:
 async def _in_plain_words(lookup: Lookup, pages: Sequence[Hit]) -> Written | None:
     """The answer to it as a question, unless that is about asking people and not the subject."""
     found = await lookup.inquiry.searcher.find(Query(lookup.question.text))
+    found = await lookup.inquiry.pinpoint(found)
     if not deciding.is_sure(found, lookup.inquiry.parts.settings):
         return None
     best = found.hits[0]
     if best.page not in {each.page for each in pages} or not best.share_of(lookup.subject):
         return None
-    chosen = await compose.quotations([found], lookup.inquiry)
+    chosen = compose.quotations([found])
     return Written(render(chosen), citations_of(chosen))
 
 

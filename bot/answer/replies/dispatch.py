@@ -1,6 +1,7 @@
 """Tell a request from a question, and reply to each kind of request."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.answer import compose, deciding, links, verified, wording
 from bot.answer.parts import Inquiry
@@ -127,7 +128,8 @@ async def _next_best(inquiry: Inquiry) -> Written:
         and (hit.relevance >= found.scale.filler or hit.share_of(words) >= _MOST_OF_THE_WORDS)
     ]
     is_near = deciding.is_near(found, inquiry.parts.settings)
-    if not (chosen := guess(words, rest[:1]) if rest and is_near else []):
+    next_best = await inquiry.pinpoint(replace(found, hits=rest[:1] if is_near else ()))
+    if not (chosen := guess(next_best)):
         return _no_answer(f"{_NOTHING_ELSE} {whom_to_ask}")
     text = f"{_NEXT_BEST}\n\n{render(chosen, numbers=())}\n\n{whom_to_ask}"
     return Written(text.strip(), citations_of(chosen), is_sure=False)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from bot.answer.log import AnswerLog
-from bot.chat.actions import deeper, votes, why
+from bot.chat.actions import deeper, own_case, votes, why
 from bot.chat.actions.handover import Handover
 from bot.chat.actions.press import NOT_YOURS, Press
 from bot.chat.actions.review import Reviews
@@ -35,6 +35,7 @@ class Actions:
             "share": partial(votes.share, store),
             "why": partial(why.why, log),
             "deeper": partial(deeper.dig, store, queue_limit),
+            "case": partial(own_case.choose, log, queue_limit),
             "person": handover.ask_a_person,
             "person_agreed": handover.share_with_experts,
             "wrong": handover.what_is_wrong,

@@ -31,9 +31,10 @@ _GROUP = re.compile(r"<!subteam\^(\w+)[^<>]*>")
 _CHANNEL = re.compile(r"<#(\w+)[^<>]*>")
 _HOLDS_TEXT = (
     *("pretext", "title", "text", "value"),
-    *("blocks", "attachments", "fields", "elements", "message_blocks", "message"),
+    *("blocks", "attachments", "fields", "elements", "message_blocks", "message", "rows"),
 )
 _OF_AN_APP = 200  # Characters. An alert names its subject first, and then lists labels and links.
+_OF_A_TABLE = 2000
 _ADDRESSES_SOMEONE = re.compile(r"<[@!]")
 
 
@@ -82,6 +83,7 @@ def from_event(
         addressing = "between_people"
     else:
         return None
+    typed = "\n".join(filter(None, (words(text, handles, with_links=True), _tables_in(event))))
     return ChatQuestion(
         platform=SLACK,
         channel=event["channel"],
@@ -89,7 +91,7 @@ def from_event(
         thread=thread,
         asker=asker,
         addressing=addressing,
-        text=intent.with_forwarded(words(text, handles, with_links=True), forwarded(event)),
+        text=intent.with_forwarded(typed, forwarded(event)),
         has_files=bool(event.get("files")),
         files=tuple(
             Attachment(storable(each.get("name") or ""), each.get("mimetype") or "", url)
@@ -209,6 +211,14 @@ def forwarded(message: dict[str, Any]) -> str:
     return "\n".join(
         filter(None, (words(each.get("text") or "") or _shown(each) for each in shared))
     )
+
+
+def _tables_in(message: dict[str, Any]) -> str:
+    """The rows of a pasted table, which its `text` leaves out."""
+    holders = (message, *(message.get("attachments") or ()))
+    tables = [e for each in holders for e in each.get("blocks") or () if e.get("type") == "table"]
+    rows = (row for each in tables for row in each.get("rows") or ())
+    return "\n".join(_shown({"rows": row}) for row in rows)[:_OF_A_TABLE]
 
 
 def said_in(message: dict[str, Any]) -> str:

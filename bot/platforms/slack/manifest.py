@@ -21,6 +21,7 @@ OPTIONAL_SCOPES = {
     "groups:history": "read threads and hear follow-ups in private channels",
     "mpim:history": "read threads and hear follow-ups in group messages",
     "usergroups:read": "let Slack's user groups be readers and admins",
+    "users.profile:read": "answer for the country, office or team in the asker's profile",
     "files:read": "read a screenshot or a log that comes with a question",
     "reactions:write": "show that it is working on a direct message",
     "assistant:write": "suggest questions in the assistant pane",

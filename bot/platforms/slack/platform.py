@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from bot.attributes import Profile
 from bot.chat.messages import Aside, Attachment, Incoming, Notice
 from bot.chat.platform import Place, Reply, Room, Said
 from bot.people import Person
@@ -53,6 +54,9 @@ class Slack:
 
     async def person(self, user_id: str, near: Incoming | None = None) -> Person:
         return await self.people.person(user_id)
+
+    async def profile(self, person: Person, near: Incoming) -> Profile:
+        return Profile(await self.people.profiles.attributes_of(person.id))
 
     async def room(self, message: Incoming) -> Room:
         return await self.people.room(message.channel, is_shared=SlackData.of(message).is_shared)

@@ -8,6 +8,8 @@ from typing import Any
 
 import structlog
 
+from bot import attributes
+from bot.platforms.recent import Recent
 from bot.platforms.slack.api import SlackApi
 from ingest.slack import SlackRefusedError
 from knowledge.errors import ChatError
@@ -31,6 +33,7 @@ class Profile:
     is_guest: bool
     is_reader: bool
     """False for an app or a deactivated account. Both stay on a channel's list of members."""
+    timezone: str = ""
 
     @classmethod
     def of(cls, user: dict[str, Any]) -> "Profile":
@@ -44,6 +47,7 @@ class Profile:
             is_reader=not (
                 user.get("is_bot") or user.get("deleted") or user.get("id") == "USLACKBOT"
             ),
+            timezone=user.get("tz") or "",
         )
 
 
@@ -55,6 +59,7 @@ class Profiles:
         self._known: dict[str, tuple[float, Profile | None]] = {}
         self._listing: asyncio.Task[None] | None = None
         self._is_large = asyncio.Event()
+        self._labels, self._fields = Recent[dict[str, str]]({}), Recent[dict[str, str]]({})
 
     def get(self, user_id: str, max_age: float) -> Profile | None:
         seen, profile = self._known.get(user_id, (0.0, None))
@@ -62,6 +67,31 @@ class Profiles:
 
     def forget(self, user_id: str) -> None:
         self._known[user_id] = time.monotonic(), None
+        self._fields.forget(user_id)
+
+    async def attributes_of(self, user_id: str) -> dict[str, str]:
+        """Their time zone, and those of the workspace's own fields that everyone can see."""
+
+        async def read_labels() -> dict[str, str]:
+            reply = await self._api.call("team.profile.get", patience=0, visibility="visible")
+            fields = (reply.get("profile") or {}).get("fields") or ()
+            names = {
+                e["id"]: attributes.name_for(e.get("label") or "")
+                for e in fields
+                if not e.get("is_hidden")
+            }
+            return {key: name for key, name in names.items() if name in attributes.STANDARD}
+
+        async def read_fields() -> dict[str, str]:
+            reply = await self._api.call("users.profile.get", patience=0, user=user_id)
+            filled = (reply.get("profile") or {}).get("fields") or {}
+            given = {labels[key]: filled[key].get("value") for key in labels if key in filled}
+            return attributes.cleaned(given)
+
+        labels = await self._labels.get("", read_labels)
+        own = await self._fields.get(user_id, read_fields) if labels else {}
+        profile = self.get(user_id, BYSTANDER_SECONDS)
+        return own | attributes.cleaned({"timezone": profile.timezone if profile else ""})
 
     async def look_up(self, user_id: str, patience: float) -> None:
         asked_at = time.monotonic()

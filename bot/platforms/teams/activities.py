@@ -41,6 +41,7 @@ class TeamsData(PlatformData):
     is_shared: bool = False
     object_id: str | None = None
     """The sender's id in Microsoft Graph."""
+    timezone: str | None = None
 
 
 def tenant_of(activity: dict[str, Any]) -> str:
@@ -97,6 +98,7 @@ def read(activity: dict[str, Any]) -> Incoming | None:
         channel_type=room.get("membershipType") or room.get("type"),
         is_shared=team.get("type") == "sharedChannel" or "sharedWithTeams" in room,
         object_id=sender.get("aadObjectId"),
+        timezone=activity.get("localTimezone"),
     )
     envelope: dict[str, Any] = {
         "platform": TEAMS,

@@ -2,15 +2,18 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import quote
 
 import structlog
 from microsoft_teams.api import TeamsChannelAccount
 
+from bot.attributes import Profile, cleaned
 from bot.chat.messages import Incoming
 from bot.chat.platform import Room
 from bot.people import Person
 from bot.platforms.ids import TEAMS
+from bot.platforms.recent import Recent
 from bot.platforms.teams.activities import TeamsData, is_personal
 from bot.platforms.teams.api import TeamsApi
 from bot.store import Store, contacts
@@ -34,6 +37,7 @@ class TeamsPeople:
         self._api = api
         self._store = store
         self._groups: dict[str, str] = {}
+        self._profiles = Recent(Profile())
 
     async def person(self, user_id: str, near: Incoming | None) -> Person:
         """Who someone is.
@@ -50,6 +54,20 @@ class TeamsPeople:
             except ChatError as error:
                 log.warning("someone could not be identified", cause=str(error))
         return Person(user_id)
+
+    async def profile(self, person: Person, near: Incoming) -> Profile:
+        """A profile card shows the office and the department, but no country and no contract."""
+        data = TeamsData.of(near)
+
+        async def read() -> Profile:
+            wanted = "$select=officeLocation,department,country,employeeType"
+            user = await self._api.graph(f"users/{quote(data.object_id or '', safe='')}?{wanted}")
+            shown, private = ("officeLocation", "department"), ("country", "employeeType")
+            return Profile(*(cleaned({key: user.get(key) for key in e}) for e in (shown, private)))
+
+        own = await self._profiles.get(person.id, read) if data.object_id else Profile()
+        zone = cleaned({"timezone": data.timezone})
+        return replace(own, shown={**own.shown, **zone})
 
     async def find(self, name: str) -> list[str]:
         if not name.startswith("user:"):

@@ -10,6 +10,7 @@ from microsoft_teams.api import Account, TypingActivityInput
 from microsoft_teams.api.activities.message import MessageActivityInput
 from microsoft_teams.api.clients.conversation import CreateConversationParams
 
+from bot.attributes import Profile
 from bot.chat.messages import Attachment, ButtonPress, Incoming
 from bot.chat.platform import Place, Reply, Room, Said
 from bot.people import Person
@@ -36,6 +37,9 @@ class Teams:
 
     async def person(self, user_id: str, near: Incoming | None = None) -> Person:
         return await self.people.person(user_id, near)
+
+    async def profile(self, person: Person, near: Incoming) -> Profile:
+        return await self.people.profile(person, near)
 
     async def room(self, message: Incoming) -> Room:
         return await self.people.room(message)

@@ -98,7 +98,8 @@ class AskPage:
 
     def _conversation(self, visit: Visit, key: str) -> Conversation:
         key = key if _ID.fullmatch(key) else uuid.uuid4().hex
-        return Conversation(visit.services.answerer, self.log, self.actions, visit.visitor, key)
+        answerer, people = visit.services.answerer, visit.services.people
+        return Conversation(answerer, people, self.log, self.actions, visit.visitor, key)
 
     def _noted(self, visit: Visit, said: StoredAnswer | Notice) -> StoredAnswer | Notice:
         """Have a miss among the gaps by the time that its asker looks there."""

@@ -17,6 +17,7 @@ from bot.answer.service import Answerer, Gates
 from bot.answer.types import Answer, Question
 from bot.chat import buttons, remarks
 from bot.chat.platform import Button, Reply
+from bot.people import People
 from bot.store import answers, exchanges, feedback
 from bot.store.answers import StoredAnswer
 from bot.web.pages.actions import Actions
@@ -45,6 +46,7 @@ class Conversation:
     """One visitor's questions under one id. Another visitor finds nothing under that id."""
 
     answerer: Answerer
+    people: People
     log: AnswerLog
     actions: Actions
     visitor: Visitor
@@ -127,6 +129,7 @@ class Conversation:
 
         turns, pages = await self.log.store.read(recall)
         question = Question(text, tuple(turns), (visitor.reader,), deep=deep, intent=meant)
+        question = replace(question, situation=await self.people.situation(visitor.person))
         return Asked(question, visitor.asker, visitor.person, context=pages)
 
     async def _answer(self, asked: Asked, gates: Gates, watcher: Watcher) -> StoredAnswer:
