@@ -2,8 +2,8 @@
 
 Usage: python -m bench.situations FOLDER [--show]
 
-A FOLDER of bench/data/situations is a made-up company with model-labelled cases. Tune on `tuning`
-alone. `--show` prints the replies that miss, and a second `--show` prints all.
+A FOLDER of bench/data/situations is a made-up company with model-labelled cases. Never tune on
+`held_out`. `--show` prints the replies that miss, and a second `--show` prints all.
 """
 
 import argparse

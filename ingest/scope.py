@@ -23,7 +23,9 @@ _FROM = re.compile(
     re.I | re.M,
 )
 _HELD = re.compile(
-    r"^\W*(?:(?:meeting |release )?date|held on|released(?: on)?)[\s:*|]+", re.I | re.M
+    r"(?:^\W*(?:(?:meeting |release )?date|when|released)|\b(?:held|took place|met|released) on)"
+    r"[\s:*|]+",
+    re.I | re.M,
 )
 _APPLIES_TO = r"\b(?:appl(?:y|ies)(?: only)? to|is (?:only )?for|covers)\b"
 _FOR = re.compile(
@@ -50,10 +52,16 @@ def labels_of(document: Document) -> tuple[str, ...]:
 
 
 def _day_after(words: re.Pattern[str], opening: str) -> str:
-    """The date as it is written, if one with a year follows these words."""
+    """The date as it is written, if just one with a year follows these words."""
+    found = []
     for match in words.finditer(opening):
-        rest = re.sub(r"^[a-z]+day,? ", "", opening[match.end() :][:50], flags=re.I)
-        for found in periods.dates_in(rest, date(2000, 1, 1))[:1]:
-            if not found.start and periods.has_a_year(rest[: found.end]):
-                return rest[: found.end]
-    return ""
+        rest = re.sub(r"^(?:[a-z]+day,? )?(?:the )?", "", opening[match.end() :][:50], flags=re.I)
+        for each in periods.dates_in(rest, date(2000, 1, 1))[:1]:
+            # "Effective 1 July: 70 euros" dates one figure, and not the page.
+            if (
+                not each.start
+                and periods.has_a_year(rest[: each.end])
+                and rest[each.end :][:1] != ":"
+            ):
+                found.append(rest[: each.end])
+    return found[0] if len(set(found)) == 1 else ""

@@ -123,13 +123,14 @@ async def _unsure_or_none(decision: Decision, attempt: Written, inquiry: Inquiry
     reply = Written(
         wording.DECLINE_IN_CHANNEL if inquiry.question.in_channel else wording.DECLINE, []
     )
-    if decision.verified:
-        reply = _followed_by(
-            Written(wording.MAY_FIT, []), _verified(decision.verified[0], 1, is_sure=False)
-        )
-        reply = _above_the_pages(
-            reply, quotations(decision.quote_from) or _guessed(decision), is_sure=False
-        )
+    if decision.verified and (chosen := _guessed(decision)):  # The answer is only a long shot.
+        reply = Written(f"{wording.UNSURE}\n\n{render(chosen, numbers=())}", citations_of(chosen))
+        similar = _verified(decision.verified[0], len(chosen) + 1, is_sure=False)
+        reply = _followed_by(reply, _followed_by(Written(wording.ANOTHER_QUESTION, []), similar))
+    elif decision.verified:
+        similar = _verified(decision.verified[0], 1, is_sure=False)
+        reply = _followed_by(Written(wording.MAY_FIT, []), similar)
+        reply = _above_the_pages(reply, quotations(decision.quote_from), is_sure=False)
     elif attempt.is_the_models_decline and (found := decision.write_from):
         asked, nearest = found.query.standalone, best_of_each_page(found.hits)[:_CLOSEST]
         close = [h for h in nearest if h.relevance >= found.scale.close and h.share_of(asked)]

@@ -14,6 +14,7 @@ from bot.answer.excerpts import excerpts
 from bot.answer.quote import alternatives, spots
 from bot.answer.quote.spots import Pinpointed, Spot
 from bot.answer.tables import rows
+from bot.answer.tables.rows import Rows
 from bot.answer.tables.table import may_be_a_row, tables_on
 from knowledge.document import Hit
 from knowledge.search import fitted
@@ -29,8 +30,9 @@ _MOST_JUDGED = 40
 _NO_IDEA = -3  # A logit. Above it, the slower embedder adds nothing on the labelled handbooks.
 _WORTH_OF_ALL_WORDS = 12  # In log odds, where keywords stand in for a reranker.
 # In log odds. The labelled sets hold too few tables to fit them.
-_FOR_ROWS = {"exact": 4.0, "likely": 0.0, "unclear": 0.0}
+_FOR_EXACT_ROWS, _ON_THE_BEST_PAGE = 4.0, {"named": 4.0, "unclear": 2.0}
 _NEARLY = 0.9  # Too low for a guess, but a chat model is still asked.
+_TOO_LONG = "The table is too long for me to go through all of it."
 _EXACT = 0.8  # The confidence in exact rows.
 
 
@@ -59,7 +61,8 @@ async def pinpoint(
     if not every or every[0].hit is not found.hits[0]:
         return whole
     logits = await _logits(every, found, searcher if may_judge else None)
-    cosines = await _cosines(every, found, searcher) if max(logits) < _NO_IDEA else []
+    needs_cosines = max(logits) < _NO_IDEA and not _is_picked_by_time(found, situation)
+    cosines = await _cosines(every, found, searcher) if needs_cosines else []
     for n, spot in enumerate(every):
         signals = spots.signals(spot, logits[n], cosines[n] if cosines else 0, found)
         every[n] = replace(spot, signals=signals, merit=fitted.weighed(weights.spot, signals))
@@ -108,7 +111,9 @@ def _contenders(found: Ranked, given: Sequence[Hit], searcher: Searcher) -> list
     within_reach = [  # A reranker thinks little of any table.
         hit
         for hit in hits[:_WITHIN]
-        if hit.score > hits[0].score - _FOR_ROWS["exact"] - 1 or hit.share_of(query.text) >= 0.5
+        if hit.score > hits[0].score - _FOR_EXACT_ROWS - 1
+        or hit.page == hits[0].page
+        or hit.share_of(query.text) >= 0.5
     ]
     near += best_of_each_page(
         hit
@@ -182,9 +187,7 @@ async def _with_whole_tables(
                 continue
             if chosen.is_worked_out and not is_whole:
                 chosen = replace(chosen, finding="unclear", note=_TOO_LONG)
-            in_tables.append(
-                replace(best, merit=best.merit + _FOR_ROWS[chosen.finding], rows=chosen)
-            )
+            in_tables.append(replace(best, merit=_merit_of(chosen, best, every), rows=chosen))
             for key in keys:
                 others.pop(key, None)
 
@@ -194,7 +197,13 @@ async def _with_whole_tables(
     return in_tables, list(others.values())
 
 
-_TOO_LONG = "The table is too long for me to go through all of it."
+def _merit_of(chosen: Rows, best: Spot, every: Sequence[Spot]) -> float:
+    """`best` is the table's best row. Exact rows beat the prose that only introduces them."""
+    is_on_the_best_page = best.hit.page == every[0].hit.page
+    if chosen.finding != "exact":
+        return best.merit + _ON_THE_BEST_PAGE.get(chosen.finding, 0) * is_on_the_best_page
+    prose = (each.merit + 1 for each in every if is_on_the_best_page and chosen.note)
+    return max(best.merit + _FOR_EXACT_ROWS, *prose, -math.inf)
 
 
 async def _with_its_confidence(
@@ -209,9 +218,11 @@ async def _with_its_confidence(
         return replace(found, confidence=max(found.confidence, _EXACT), doubt=doubt)
     if not any(each.is_about_it for each in found.spots) and not found.is_confident:
         return replace(found, confidence=min(found.confidence, found.scale.near * _NEARLY))
-    # A question for a whole page is meant to fit its heading best.
+    # A question for a whole page is meant to fit its heading best, and so is a thread.
     is_compared = found.side_by_side and not found.open_cases
-    is_for_a_page = is_compared or _is_picked_by_time(found, searcher.situation)
+    is_for_a_page = (
+        is_compared or found.query.context or _is_picked_by_time(found, searcher.situation)
+    )
     if is_for_a_page or not found.scale.is_fitted or found.confidence < found.scale.near:
         return found
     texts = [best.hit.passage.place, spots.as_judged(best.hit, best.n).partition("\n")[2]]

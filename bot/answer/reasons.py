@@ -13,8 +13,8 @@ _WORDS: dict[Finding, str] = {
     "{figures}",
     "unknown_subject": "The question is about something that no page names, so the best passage "
     "may be about something else, although {figures}",
-    "another_case": "The best passage is for another place, team or contract than the one that "
-    "was asked about, although {figures}",
+    "another_case": "The passage that fits best is for another place, team or contract than the "
+    "one that was asked about, although {figures}",
     "another_time": "The best passage is for another time than the one that was asked about, "
     "although {figures}",
     "unclear_table": "The answer may be in a table, but it is unclear which rows are meant, or no "

@@ -25,6 +25,7 @@ FALLBACKS = {
 }
 UNSURE = "I'm not sure that this answers it:"
 MAY_FIT = "I'm not sure that this answers it, since it was written for another question:"
+ANOTHER_QUESTION = "This was written for another question:"
 DECLINE = "I couldn't find an answer to that in the pages I can see."
 DECLINE_IN_CHANNEL = "I found nothing on that in the pages this channel can see."
 CANNOT_ACT = "I can't do that for you."

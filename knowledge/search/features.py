@@ -13,9 +13,8 @@ from knowledge.document import Hit, PageKey
 from knowledge.search import twins
 from knowledge.search.fitted import Signals
 from knowledge.search.query import Doubt, Query
-from knowledge.text import english, keywords
+from knowledge.text import english, keywords, periods
 from knowledge.text.markup import plain
-from knowledge.text.periods import WEEKDAYS
 
 BONUSES = {
     "identifiers": 30.0,  # No model tells INV-4471-B from INV-4417-B.
@@ -36,7 +35,10 @@ _KEYWORD_SHARE = 0.3
 _LEAST_SPREAD = 0.02
 _BRIEF = 7  # In terms.
 _BEFORE_NO_KIND = frozenset(("i", "we", "you", "they", "to", "how"))  # A verb or "much" follows.
-_OF_TIME = frozenset(keywords.terms(f"latest recent newest last next current {' '.join(WEEKDAYS)}"))
+# Such a word stands before a subject without naming a kind of it.
+_NO_KIND = re.compile(
+    r"\w+est|\w{3,}ed|bought|got|lost|recent|last|next|current|max\w*|min(?:imum)?"
+)
 _NAMED_CASE = re.compile(r"\b(?:about|at|for|in|of) (?:the )?([A-Z]\w+)")
 
 
@@ -74,7 +76,7 @@ def traits(
 
 def bonus(own: Signals) -> float:
     """What a hit's traits are worth."""
-    return sum(BONUSES[name] * value for name, value in own.items())
+    return sum(BONUSES.get(name, 0) * value for name, value in own.items())
 
 
 def doubt_about(own: Signals, query: Query) -> Doubt | None:
@@ -82,7 +84,8 @@ def doubt_about(own: Signals, query: Query) -> Doubt | None:
     if own.get("another_time") == 1:
         return "another_time"
     is_elsewhere = own.get("another_place") == 1 and english.is_about_the_asker(query.standalone)
-    return "another_case" if is_elsewhere or own.get("another_case") else None
+    is_a_guess = own.get("counterpart", 1) < 1
+    return "another_case" if is_elsewhere or is_a_guess or own.get("another_case") else None
 
 
 def _is_another_case(hit: Hit, others: Sequence[Hit], query: Query) -> bool:
@@ -135,7 +138,12 @@ def names_an_unknown_subject(query: Query, hits: Sequence[Hit]) -> bool:
         wanted += _NAMED_CASE.findall(query.text)
     if len(query.new_terms.split()) == 1:
         wanted.append(query.new_terms)
-    unknown = [terms for each in wanted if (terms := set(keywords.terms(each)) - _OF_TIME)]
+    kinds = (
+        periods.without_dates(e)
+        for e in wanted
+        if not (_NO_KIND.fullmatch(e) or e.lower() in periods.WEEKDAYS)
+    )
+    unknown = [terms for each in kinds if (terms := set(keywords.terms(each)))]
     for hit in hits:
         if unknown:
             held = set(keywords.terms(hit.passage.search_text))

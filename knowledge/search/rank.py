@@ -17,7 +17,7 @@ from knowledge.models.clearance import Clearance
 from knowledge.search import features, fitted
 from knowledge.search.cache import Cache, as_key
 from knowledge.search.fitted import Fit
-from knowledge.search.query import Query, Ranked, best_first, log_fallback
+from knowledge.search.query import Ranked, best_first, log_fallback
 from knowledge.search.retrieve import Candidates
 
 _CONTENDERS = 3
@@ -65,7 +65,7 @@ class Ranker:
     async def _by_its_scores(self, found: Candidates, reranker: Reranker) -> Ranked:
         """For a large model, whose scores need no second opinion."""
         judged = found.hits[: self.depth or reranker.candidates]
-        scores, cached = await self._of_hits(reranker, found.query, judged)
+        scores, cached = await self._of_hits(reranker, found, judged)
         merits = [fitted.logit(s) + bonus for s, bonus in zip(scores, found.bonuses, strict=False)]
         hits = _in_order(found, merits, scores)
         scale, doubt = fitted.scale_of(reranker.name), found.doubt_about(hits[0])
@@ -80,7 +80,7 @@ class Ranker:
         unread = features.for_the_fit(found.hits, found.matches, found.bonuses)
         # A number that someone has asked for is read in full. So are a thread's hits.
         read = range(len(unread)) if self.depth or query.context else fit.within_reach(unread)
-        scores, cached = await self._of_hits(reranker, query, [found.hits[n] for n in read])
+        scores, cached = await self._of_hits(reranker, found, [found.hits[n] for n in read])
         by_position = dict(zip(read, scores, strict=True))
         known = [
             {**each, "logit": fitted.logit(by_position.get(n, min(scores)))}
@@ -114,10 +114,9 @@ class Ranker:
         return None
 
     async def _of_hits(
-        self, reranker: Reranker, query: Query, hits: Sequence[Hit]
+        self, reranker: Reranker, found: Candidates, hits: Sequence[Hit]
     ) -> tuple[list[float], bool]:
-        texts = [hit.passage.search_text for hit in hits]
-        return await self._scores(reranker, query.standalone, texts)
+        return await self._scores(reranker, found.query.standalone, [*map(found.as_judged, hits)])
 
     async def _scores(
         self, reranker: Reranker, question: str, texts: Sequence[str]

@@ -80,7 +80,17 @@ def _with_or_without_the_thread(results: Mapping[Reading, Ranked], likeness: flo
     if not (alone and alone.hits and joined and joined.hits):
         return joined or alone or Ranked(Query(""))
     signs = signs_of_a_follow_up(alone, joined, likeness)
-    return mixed(alone, joined, fitted.chance(fitted.weights_in(WEIGHTS), signs))
+    follows_up = fitted.chance(fitted.weights_in(WEIGHTS), signs)
+    if _has_another_subject(alone.query.text, joined.hits[0]):
+        follows_up = min(follows_up, _THREAD_LEADS)
+    return mixed(alone, joined, follows_up)
+
+
+def _has_another_subject(question: str, best: Hit) -> bool:
+    """True for "do I get a company car?", if the thread's best hit says nothing of cars."""
+    subject = {*keywords.terms(question)} - keywords.LIGHT
+    is_whole = subject and english.is_yes_or_no(question) and not english.points_back(question)
+    return bool(is_whole) and subject.isdisjoint(keywords.terms(best.passage.search_text))
 
 
 def mixed(alone: Ranked, joined: Ranked, follows_up: float) -> Ranked:

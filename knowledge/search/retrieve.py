@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
@@ -29,6 +29,8 @@ from knowledge.text.cases import PLACE
 _PAGES = 10
 _CROWD, _MORE_ROUNDS = 10, 12
 _FOREIGN_KEYWORD_BOOST = 6  # Tuned on the german and chinese sets.
+# A passage's score plus its cosine with another country's. Chosen on bench/data/situations.
+_MAYBE_THE_SAME, _SURELY_THE_SAME = 0.62, 0.9
 _STAND_IN = 0.7  # About the cosine of a passage that answers the question.
 
 
@@ -53,6 +55,12 @@ class Candidates:
     @cached_property
     def bonuses(self) -> list[float]:
         return list(map(features.bonus, self.traits))
+
+    def as_judged(self, hit: Hit) -> str:
+        """A counterpart answers as well as the other country's passage, whatever its words."""
+        by_trait = {name: e for e, own in zip(self.hits, self.traits, strict=True) for name in own}
+        is_one = hit is by_trait.get("counterpart")
+        return (by_trait.get("has_a_counterpart", hit) if is_one else hit).passage.search_text
 
     def doubt_about(self, best: Hit) -> Doubt | None:
         at = [hit.passage.id for hit in self.hits].index(best.passage.id)
@@ -138,16 +146,20 @@ class Retriever:
             more = await self._hits(replace(probe, only_documents=[replacement[1]]))
             hits = best_first({hit.passage.id: hit for hit in (*hits, *more)}.values())
         hits = await self._with_the_unembedded(probe, hits, query)
-        hits, traits = self._in_order(replace(query, text=asked.text), hits, replacement)
+        hits, traits = await self._in_order(replace(query, text=asked.text), hits, replacement)
         matches = await self._matches(probe, hits[:judged], query)
         return Candidates(query, hits, traits, matches, is_foreign, self.vectors.embedder)
 
-    def _in_order(
+    async def _in_order(
         self, query: Query, hits: Sequence[Hit], replacement: PageKey | None
     ) -> tuple[list[Hit], list[Signals]]:
         """The hits without copies, in the order of their scores and bonuses, and their traits."""
         prefer_newer, ids = self.settings.prefer_newer, [hit.passage.id for hit in hits]
         suited = dict(zip(ids, situation.traits(hits, query, self.situation), strict=True))
+        if counterpart := await self._counterpart(hits, suited):
+            key, sureness = counterpart
+            suited[key]["counterpart"], suited[ids[0]]["has_a_counterpart"] = sureness, 1.0
+            hits = [hit.scored(hits[0].score) if hit.passage.id == key else hit for hit in hits]
 
         def preference(hit: Hit) -> tuple[object, ...]:
             return features.bonus(suited[hit.passage.id]), prefer_newer and twins.recency(hit)
@@ -160,6 +172,30 @@ class Retriever:
             key=lambda pair: -pair[0].score * features.LOG_ODDS_A_POINT - features.bonus(pair[1]),
         )[: HITS * 2]
         return [hit for hit, _ in pairs], [each for _, each in pairs]
+
+    async def _counterpart(
+        self, hits: Sequence[Hit], suited: Mapping[str, Signals]
+    ) -> tuple[str, float] | None:
+        """If the best hit is another country's, the id of its like for the asker's, and how sure.
+
+        One country's page may say "vacation", where the question and another's say "holiday".
+        """
+        own = [hit for hit in hits if suited[hit.passage.id].get("own_case") == 1]
+        first = suited[hits[0].passage.id] if own else {}
+        if 1 not in (first.get("another_place"), first.get("another_case")):
+            return None
+        hashes = [hit.passage.text_hash for hit in (hits[0], *own)]
+        identity = self.snapshot.collection.identity
+        stored = await self.snapshot.catalog.read(stored_vectors.load, identity, hashes)
+        likeness = {
+            hit: float(stored[key] @ stored[hashes[0]])
+            for hit, key in zip(own, hashes[1:], strict=True)
+            if {key, hashes[0]} <= stored.keys()
+        }
+        best = max(likeness, key=lambda hit: likeness[hit] + hit.score, default=None)
+        if not best or (worth := likeness[best] + best.score) < _MAYBE_THE_SAME:
+            return None
+        return best.passage.id, 1.0 if worth >= _SURELY_THE_SAME else 0.5
 
     async def _probe(
         self, texts: Sequence[tuple[str, float]], imagined: str = "", *, is_foreign: bool = False

@@ -3,9 +3,8 @@
 A passage's place says what it is for: "Germany > Sick pay", "Rates 2024", "from 1 March 2027".
 """
 
-import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from functools import cached_property, lru_cache
@@ -23,7 +22,6 @@ _AN_EDITION = (
     80  # Days. A page for a quarter or a year replaces the one before, and minutes do not.
 )
 _SAME_SUBJECT = 0.6  # The share of the words of two places that both have.
-_IN_FORCE_FROM = re.compile(r"\b(?:from|effective|as of|since|starting)\W+$", re.I)
 _SAYS_NO_SUBJECT = frozenset(
     keywords.terms("revised new old updated draft version employees staff")
 )
@@ -40,7 +38,7 @@ class Situation:
 
     @cached_property
     def own_cases(self) -> list[Case]:
-        return cases.cases_of(self.attributes)
+        return self.vocabulary.cases_of(self.attributes)
 
     @cached_property
     def key(self) -> str:
@@ -63,9 +61,9 @@ class Situation:
         """Of the first date in it that has a year."""
         return _scope((text,), 1, self.vocabulary, self.today).period
 
-    def scope_of(self, passage: Passage) -> "Scope":
+    def scope_of(self, passage: Passage, *, day_first: bool = True) -> "Scope":
         steps = (*passage.labels, passage.title, *passage.headings)
-        return _scope(steps, len(passage.labels) + 1, self.vocabulary, self.today)
+        return _scope(steps, len(passage.labels) + 1, self.vocabulary, self.today, day_first)
 
 
 class Scope(NamedTuple):
@@ -84,16 +82,27 @@ def traits(hits: Sequence[Hit], query: Query, situation: Situation) -> list[dict
     """For each hit, how far it is for the wanted case and time. `features` has the weights."""
     scopes = [situation.scope_of(hit.passage) for hit in hits]
     found = _by_case(hits, scopes, situation.wanted(query), situation.vocabulary)
+    # Where 03/04/2026 can be read in two ways, a hit must fit in both.
+    for order in periods.possible_orders(hit.passage.place for hit in hits):
+        scopes = [situation.scope_of(hit.passage, day_first=order) for hit in hits]
+        for n, misfit in _by_time(hits, scopes, query, situation):
+            found[n]["another_time"] = max(misfit, found[n].get("another_time", 0))
+    return found
+
+
+def _by_time(
+    hits: Sequence[Hit], scopes: Sequence[Scope], query: Query, situation: Situation
+) -> Iterator[tuple[int, float]]:
+    """The position of each hit that is for another time, and how far it is."""
     when = situation.when(query)
-    for members in _series(scopes):
-        editions = {scopes[n].period for n in members}
-        off = misfits(editions, when, situation.today)
+    asked = frozenset(keywords.terms(query.standalone) if when else ())
+    for members in _series(hits, scopes, asked):
+        off = misfits({scopes[n].period for n in members}, when, situation.today)
         for n in members:
             # A page for one year may still speak of another.
             is_spoken_of = when.is_written_out and hits[n].share_of(when.words) == 1
-            if misfit := off.get(scopes[n].period, 0) * (not is_spoken_of):
-                found[n]["another_time"] = misfit
-    return found
+            if (misfit := off.get(scopes[n].period)) and not is_spoken_of:
+                yield n, misfit
 
 
 def are_alternatives(one: Scope, other: Scope) -> bool:
@@ -145,12 +154,19 @@ def _depth(marks: Sequence[Case], wanted: Sequence[Case]) -> int | None:
     return max((mark.closeness(each) for mark, each in pairs), default=None)
 
 
-def _series(scopes: Sequence[Scope]) -> list[list[int]]:
-    """The positions of the hits that are the same page, or section, for different times."""
+def _series(hits: Sequence[Hit], scopes: Sequence[Scope], asked: frozenset[str]) -> list[list[int]]:
+    """The positions of the hits that are the same page, or section, for different times.
+
+    For "the latest town hall", those `asked` words are all that their titles need have in common.
+    """
     groups = defaultdict[tuple[frozenset[str], tuple[Case, ...]], list[int]](list)
+    dated_pages = {hit.page for hit, scope in zip(hits, scopes, strict=True) if scope.period}
     for n, scope in sorted(enumerate(scopes), key=lambda pair: not pair[1].period):
-        alike = (k for k in groups if k[1] == scope.cases and _are_alike(k[0], scope.series))
-        if key := next(alike, (scope.series, scope.cases) if scope.period else None):
+        words = (scope.series & asked if scope.period else None) or scope.series
+        alike = (k for k in groups if k[1] == scope.cases and _are_alike(k[0], words))
+        if scope.period:
+            groups[next(alike, (words, scope.cases))].append(n)
+        elif hits[n].page not in dated_pages and (key := next(alike, None)):
             groups[key].append(n)
     return list(groups.values())
 
@@ -180,14 +196,22 @@ def misfits(editions: Set[Period | None], when: When, today: date) -> dict[Perio
 
 
 @lru_cache(1024)
-def _scope(steps: tuple[str, ...], of_the_page: int, vocabulary: Vocabulary, today: date) -> Scope:
+def _scope(
+    steps: tuple[str, ...],
+    of_the_page: int,
+    vocabulary: Vocabulary,
+    today: date,
+    day_first: bool = True,
+) -> Scope:
     period, depth = None, of_the_page
     for n, step in enumerate(steps):
         # "13 October" under "2026" is of that year. With no year anywhere, it is no edition.
         near = date(period.first.year, 7, 1) if period else today
-        if (period or periods.has_a_year(step)) and (dates := periods.dates_in(step, near)):
+        if (period or periods.has_a_year(step)) and (
+            dates := periods.dates_in(step, near, day_first=day_first)
+        ):
             own = dates[0].period
-            if _IN_FORCE_FROM.search(step[: dates[0].start]) and own.days < _AN_EDITION:
+            if periods.is_a_start(step, dates[0]):
                 own = Period(own.first, date.max)
             if not period or n >= of_the_page or own.days < period.days or own.last == date.max:
                 period, depth = own, max(n + 1, of_the_page)

@@ -4,6 +4,7 @@ Common places and contracts are built in. A company's directory adds its own wor
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -14,6 +15,9 @@ from knowledge.text import keywords
 PLACE = "place"
 _WORD = re.compile(r"[^\W_]+")
 _LEADS_TO_A_CASE = re.compile(r"\s?\b(?:in|for|at|as)(?: the| an?)? $", re.I)
+_NOWHERE = re.compile(r"remote|home|hybrid|field|virtual|none|head|\bhq\b|main", re.I)
+_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
+_CODE = re.compile(r"(?:^[\W\d]*|(?<=[(\[]))([A-Z]{2})(?=[)\]:]| [-–—]|\*\*)")
 _CONTRACTS = {
     "contract": (
         "permanent",
@@ -66,25 +70,54 @@ class Vocabulary:
         return cls().including(*people)
 
     def including(self, *people: Mapping[str, str]) -> "Vocabulary":
-        found = {
-            words: case
-            for attributes in people
-            for case in cases_of(attributes)
-            if case.kind != PLACE and (words := _words(case.name)) not in self._by_words
+        """With the words of these people's cases. A town counts as in their country."""
+        found = defaultdict[Words, set[Case]](set)
+        for case in (each for attributes in people for each in self.cases_of(attributes)):
+            if self.named_in(case.name) != [case] and _words(case.name) not in self._by_words:
+                found[_words(case.name)].add(case)
+        # A row that gives the country says more than one that does not.
+        own = {
+            words: max(each, key=lambda e: (len(e.path), e.path)) for words, each in found.items()
         }
-        return Vocabulary((*self.own, *found.items())) if found else self
+        return Vocabulary((*self.own, *own.items())) if own else self
+
+    def cases_of(self, attributes: Mapping[str, str]) -> list[Case]:
+        """A person's cases. Of their places, only the narrowest is kept."""
+        country = attributes.get("country", "")
+        places = [_countries()[country.upper()]] if country.upper() in _countries() else []
+        others = []
+        for kind, value in sorted(attributes.items(), key=lambda pair: pair[0] != "country"):
+            if kind == "timezone" or (kind == "country" and places):
+                continue
+            named = self.named_in(value) if kind in ("country", PLACE) or len(value) > 2 else []
+            if kind not in ("country", "office", PLACE):  # The team "US Sales" is in no place.
+                named = [each for each in named if each.kind in (kind, *_CONTRACTS)]
+            fitting = [e for e in named if e.kind != PLACE or not places or e.closeness(places[-1])]
+            places += [each for each in fitting if each.kind == PLACE]
+            others += [each for each in fitting if each.kind != PLACE]
+            if fitting or not re.search(r"[^\W\d]{2}", value) or value.lower() in ("yes", "no"):
+                continue
+            if (
+                kind in ("country", "office")
+                and (places or kind == "country")
+                and not _NOWHERE.search(value)
+            ):
+                places.append(Case(PLACE, (*(places[0].path if places else ()), value)))
+            else:
+                others.append(Case(kind, (value,)))
+        return [*sorted(places, key=lambda each: len(each.path))[-1:], *others]
 
     def named_in(self, text: str) -> list[Case]:
-        """In their order. A code such as "DE" counts only where it is the whole text."""
+        """In their order. A code such as "DE" counts only where it stands apart."""
         if (code := text.strip().upper()) in _countries() and code not in _NO_CODES:
             return [_countries()[code]]
-        return list(dict.fromkeys(case for case, _ in self._scan(text)))
+        return list(dict.fromkeys(case for case, _ in self._scan(_spelt_out(text))))
 
     def without(self, text: str) -> str:
         """The text with the cases taken out, and so without the "in" of "in Spain"."""
         if text.strip().upper() in _countries().keys() - _NO_CODES:
             return ""
-        words = list(_WORD.finditer(text))
+        words = list(_WORD.finditer(text := _spelt_out(text)))
         for _, at in reversed(list(self._scan(text))):
             before = _LEADS_TO_A_CASE.sub("", text[: words[at.start].start()])
             text = before + text[words[at[-1]].end() :]
@@ -106,24 +139,6 @@ class Vocabulary:
             at += 1
 
 
-def cases_of(attributes: Mapping[str, str]) -> list[Case]:
-    """A person's cases. Of their places, only the narrowest is kept."""
-    country = attributes.get("country", "")
-    places = [_countries()[country.upper()]] if country.upper() in _countries() else []
-    others = []
-    for kind, value in sorted(attributes.items(), key=lambda pair: pair[0] != "country"):
-        if kind == "timezone" or (kind == "country" and places):
-            continue
-        named = Vocabulary().named_in(value) if kind == "country" or len(value) > 2 else []
-        fitting = [e for e in named if e.kind != PLACE or not places or e.closeness(places[-1])]
-        is_about_a_place = not re.search("team|department|role|title|language|nation", kind)
-        places += [each for each in fitting if each.kind == PLACE and is_about_a_place]
-        others += [each for each in fitting if each.kind != PLACE]
-        if not fitting and re.search(r"[^\W\d]{2}", value) and value.lower() not in ("yes", "no"):
-            others.append(Case(kind, (value,)))
-    return [*sorted(places, key=lambda each: len(each.path))[-1:], *others]
-
-
 def closest(marks: Sequence[Sequence[Case]], wanted: Sequence[Case]) -> list[int]:
     """Of alternatives that each name some cases, the positions of those nearest to a wanted one."""
     found: set[int] = set()
@@ -140,6 +155,18 @@ def differing(marks: Sequence[Sequence[Case]]) -> str | None:
         if any(one and other and one.isdisjoint(other) for one in sets for other in sets):
             return kind
     return None
+
+
+def _spelt_out(text: str) -> str:
+    """With the country's name in the place of a flag, and of a code as in "NL:" or "(NL)"."""
+
+    def name(code: str) -> str:
+        return _countries()[code].name if code in _countries() else code
+
+    text = _FLAG.sub(
+        lambda flag: name("".join(chr(ord(e) - 0x1F1E6 + 65) for e in flag[0])) + ":", text
+    )
+    return _CODE.sub(lambda m: m[0] if m[1] in _NO_CODES else m[0].replace(m[1], name(m[1])), text)
 
 
 def _is_a_name(written: Sequence[str], at: int, spelling: str) -> bool:

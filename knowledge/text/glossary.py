@@ -10,6 +10,7 @@ from knowledge.text import english, keywords
 _WORD = re.compile(rf"[{keywords.UNSPACED}]|[^\W_{keywords.UNSPACED}]+[+#]{{0,2}}")
 _ALTERNATIVES = 2  # Each costs a search.
 _ABOUT_A_WORD = frozenset(keywords.terms("mean stand short acronym abbreviation define definition"))
+_WHAT_IT_MEANS = re.compile(r"\b([A-Z][A-Z\d&]+)\W* (?:means?|stands? for)\b")
 
 
 class Entry(NamedTuple):
@@ -68,6 +69,8 @@ class Glossary:
         subject = asked - _ABOUT_A_WORD
         small_words = set(_key(question)) & english.FUNCTION_WORDS
         is_about_the_word = subject != asked or small_words <= {"what", "is", "are", "a", "an"}
+        if named := _WHAT_IT_MEANS.search(question):  # Whatever follows says where it was seen.
+            subject = frozenset(keywords.terms(named[1]))
         return self._defining.get(subject, []) if subject and is_about_the_word else []
 
     def _matches(self, text: str) -> Iterator[_Match]:

@@ -1,7 +1,7 @@
 """Dates as pages write them, and the time that a question asks about."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -15,14 +15,19 @@ _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
 )
-_DAY, _YEAR, _TO = r"[0-3]?\d(?:st|nd|rd|th)?(?!\d|:\d)", r"20\d\d", r"\s?(?:[-–—]|to|until)\s?"
+_DAY, _YEAR, _TO = (
+    r"[0-3]?\d(?:st|nd|rd|th)?(?!\d|:\d)",
+    r"20\d\d",
+    r"\s?(?:[-–—]|to|until|through)\s?",
+)
 _DATE = re.compile(
     rf"""(?<![\w$€£.,])(?:
       (?P<iso>{_YEAR}(?:[-/._ ][01]?\d[-/._ ][0-3]?\d|[01]\d[0-3]\d))(?:T\d\d)?
     | (?P<digits>[0-3]?\d[-/.][0-3]?\d[-/.]{_YEAR}|[0-3]?\d/[0-3]?\d/\d\d|\d\d\.\d\d\.\d\d)
     | (?P<days>{_DAY}{_TO}{_DAY}\ {_MONTH}|{_MONTH}\ {_DAY}{_TO}{_DAY}(?!\ {_MONTH}))
       (?:,?\ {_YEAR})?
-    | (?P<day>{_DAY}(?:\ of\ |\.?\ |-){_MONTH}|{_MONTH}\ (?:the\ )?{_DAY})(?:(?:,?\ |-){_YEAR})?
+    | (?P<day>{_DAY}(?:\ of\ |\.?\ |-){_MONTH}|{_MONTH}\ (?:the\ )?{_DAY})
+      (?:(?:,?\ |-){_YEAR}|(?:\ ['’]|-)(?P<short_year>\d\d))?
     | (?:{_YEAR}[-\ ]?w|(?:week|cw|wk)\ ?)(?P<week>[0-5]?\d)(?!\d|\ {_MONTH})(?:,?\ {_YEAR})?
     | (?:{_YEAR}[-\ ])?q(?P<quarter>[1-4])(?:\ {_YEAR})?
     | (?P<month>{_MONTH}\ {_YEAR}|{_YEAR}[-/\ ](?:0[1-9]|1[0-2]|{_MONTH})|{_MONTH})
@@ -33,6 +38,7 @@ _DATE = re.compile(
 )
 _ALSO_A_WORD = re.compile(r"may|march|mar|jan|sep|dec|august|april|june", re.I)
 _BEFORE_A_MONTH = re.compile(r"\b(?:in|for|of|during|last|next|this|since|until|from) $", re.I)
+_FROM = re.compile(r"\b(?:from|effective|as of|since|starting)(?: on| the)*\W+$", re.I)
 _JOINS = re.compile(rf"{_TO}(?:[a-z]{{3,9}},? )?", re.I)  # A weekday may stand before a date.
 _SEASON_STARTS = 4  # A year such as 2026/27 is taken to start in April, as most tax years do.
 
@@ -119,6 +125,20 @@ def dates_in(text: str, near: date, *, day_first: bool = True) -> list[Dated]:
     return found
 
 
+def possible_orders(texts: Iterable[str]) -> list[bool]:
+    """Whether their dates with slashes have the day first. Both, unless one of them settles it."""
+    written = " ".join(texts)
+    if re.search(r"(?<![\d/])\d\d?/(?:1[3-9]|[23]\d)/", written):
+        return [False]
+    is_settled = re.search(r"\b(?:1[3-9]|[23]\d)/\d\d?/", written) or "/" not in written
+    return [True] if is_settled else [True, False]
+
+
+def is_a_start(text: str, found: Dated) -> bool:
+    """True for a day or a month from which something holds, as in "effective 1 July"."""
+    return found.period.days <= 31 and bool(_FROM.search(text[: found.start]))
+
+
 def without_dates(text: str) -> str:
     for match in reversed(list(_matches(text))):
         text = f"{text[: match.start()]} {text[match.end() :]}"
@@ -126,7 +146,9 @@ def without_dates(text: str) -> str:
 
 
 def has_a_year(text: str) -> bool:
-    return any(re.search(_YEAR, each[0]) or each["digits"] for each in _matches(text))
+    return any(
+        re.search(_YEAR, each[0]) or each["digits"] or each["short_year"] for each in _matches(text)
+    )
 
 
 def asked_about(question: str, today: date) -> When:
@@ -157,7 +179,8 @@ def asked_about(question: str, today: date) -> When:
 
 def _matches(text: str) -> Iterator[re.Match[str]]:
     for match in _DATE.finditer(text):
-        is_doubtful = _ALSO_A_WORD.fullmatch(match[0].rstrip(".")) and match[0] != text.strip()
+        stands_apart = not match.start() and re.match(r"\W*$|\s?[-–—:]", text[match.end() :])
+        is_doubtful = _ALSO_A_WORD.fullmatch(match[0].rstrip(".")) and not stands_apart
         if not is_doubtful or _BEFORE_A_MONTH.search(
             text[max(match.start() - 9, 0) : match.start()]
         ):
@@ -169,9 +192,14 @@ def _period(match: re.Match[str], near: date, day_first: bool) -> Period:
         is_day_first = bool(match["digits"]) and (day_first or "." in written)
         day = parser.parse(re.sub(r"\D", "-", written), dayfirst=is_day_first).date()
         return Period(day, day)
+    if match["short_year"] and not re.match(_MONTH, match[0], re.I):
+        return _in_the_year(match, 2000 + int(match["short_year"]))
     if year := re.search(_YEAR, match[0]):
         return _in_the_year(match, int(year[0]))
-    around = (_in_the_year(match, near.year + away) for away in (0, -1, 1))
+    around = []
+    for away in (0, -1, 1):
+        with suppress(ValueError):  # Not every year has a week 53.
+            around.append(_in_the_year(match, near.year + away))
     return min(around, key=lambda each: abs(each.middle - near))
 
 

@@ -27,8 +27,10 @@ _WITH_MORE_TO_SAY = ("wrong", "remember")
 _TYPED_COMMAND = re.compile(r"/footnote\b\s*", re.I)
 _TO_THE_BOT = re.compile(r"\b(?:human|person|expert|someone|somebody|my data|link|summary)\b", re.I)
 _ASKS_HOW = re.compile(r"(?:how|where|can|should) (?:\w+ )?(?:i|we|to)\b", re.I)
-_OF_A_PAGE = re.compile(r"\b(?:page|wiki|doc\w*|policy|guide|handbook)\b", re.I)
-_OF_AN_EVENT = re.compile(r"\b(?:release|version|meeting|sprint|launch|v?\d+\.\d+)\b", re.I)
+_OF_A_PAGE = re.compile(r"\b(?:page|wiki|doc\w*|policy|guide|handbook|sum\w*|tl;?dr|recap)\b", re.I)
+_OF_AN_EVENT = re.compile(
+    r"\b(?:release|version|meeting|decided?|agreed?|sprint|launch|v?\d+\.\d+)\b", re.I
+)
 _LENIENT = 0.2  # A score, for where something else already speaks against a question.
 _AFTER_A_GREETING = 3  # Words, as in "good morning to you all".
 _PATIENCE = 15  # Seconds. A local model embeds the examples in about five, once on each machine.
@@ -66,7 +68,11 @@ class IntentReader:
             return first if first in _WITH_MORE_TO_SAY else intent
         if intent == "command" and _ASKS_HOW.match(words):
             return "question"
-        if intent == "changes" and not _OF_A_PAGE.search(words) and _OF_AN_EVENT.search(words):
+        if (
+            intent in ("changes", "summary")
+            and not _OF_A_PAGE.search(words)
+            and _OF_AN_EVENT.search(words)
+        ):
             return "question"
         if intent in ("summary", "thread_summary") and examples.addresses(text):
             return "summary"

@@ -67,7 +67,7 @@ class Quotation:
         fitting = (n for n in range(len(steps)) if len(" › ".join(steps[n:])) <= _BRIEF)
         first = next(fitting, len(steps) - 1)
         kept = [each for n, each in enumerate(steps) if n >= first or each in self.labels]
-        own = [each for each in self.labels if each not in steps]
+        own = [each for each in dict.fromkeys(self.labels) if each not in steps]
         whole = (" › ".join([*own, *kept]) or passage.document).replace("*", "")
         if len(whole) <= _MAX_HEADING:
             return whole

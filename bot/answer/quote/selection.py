@@ -22,7 +22,7 @@ _THAT_STEP = 0.5  # From this chance, a long procedure is cut around the step th
 _MOST_PASSAGES, _MOST_GUESSES, _MOST_CASES = 4, 2, 6
 _MANY_ROWS, _A_SAMPLE = 25, 5
 _LIMITS = re.compile(
-    r"\b(?:must|only|unless|except|provided|subject to|up to|at least|within|not"
+    r"\b(?:must|only|unless|except\w*|instead|provided|subject to|up to|at least|within|not"
     r"|need to|if)\b|n['’]t",
     re.I,
 )
@@ -119,11 +119,11 @@ class _Reply:
         before = [n for n in own if n < best.n and own[n].excerpt.step is None]
         limits = [n for n in (*after[:3], *before) if _LIMITS.search(own[n].excerpt.text)]
         # More of the first passage would bury the second, and more prose would bury a table.
-        is_brief = len(self.chosen) > 1 or best.rows
+        is_brief = (len(self.chosen) > 1 and self._found.scale.is_fitted) or best.rows
         for n in limits[:1] if is_brief else (*limits, *after):
             self.add(self._own[n], limit)
-        for n in () if self._found.scale.is_fitted else before:
-            self.add(self._own[n], limit)
+        for spot in () if self._found.scale.is_fitted else self._found.spots:
+            self.add(spot, limit)
 
     def add(self, spot: Spot, limit: int) -> None:
         """Add it if it says something new, and the reply stays within the limit."""

@@ -20,7 +20,7 @@ from knowledge.search.fitted import Signals
 from knowledge.search.query import Query, Ranked
 from knowledge.search.situation import Situation, misfits
 from knowledge.text import cases, english, keywords, periods
-from knowledge.text.cases import Case
+from knowledge.text.cases import PLACE, Case
 from knowledge.text.markup import LINK, plain
 
 WEIGHTS = Path(__file__).with_name("spots.json")
@@ -28,6 +28,7 @@ WEIGHTS = Path(__file__).with_name("spots.json")
 _UNRELATED = -8  # About the logit of a heading that has nothing to do with the question.
 _MARGIN = 2  # A sentence that answers beats its heading by this logit or more.
 _UNRELATED_COSINE = 0.33  # Below it, no guess on the labelled handbooks held the answer.
+_FOR_THE_OWN = 1.0  # In log odds.
 _FIGURE = r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|half|once|twice)\b"
 _DECIDES = re.compile(r"\b(?:decide|decision|agreed?\b|outcome|resolved)", re.I)
 _ADDRESS = r"\]\(|@|#\w|http"
@@ -163,40 +164,71 @@ def signals_of_an_answer(found: Pinpointed, heading: float, sentence: float) -> 
 
 
 def for_the_case(spots: Sequence[Spot], query: Query, situation: Situation) -> list[Spot]:
-    """Of one passage's spots that say the same for several cases or years, the wanted one leads.
+    """Of one passage's spots that speak of several cases or times, the wanted one leads.
 
     It gets the merit of the best, since often only the first names the subject.
     """
     said = {spot.n: plain(spot.excerpt.text) for spot in spots}
     marks = {n: situation.vocabulary.named_in(text) for n, text in said.items()}
-    dated = {n: situation.period_of(text) for n, text in said.items()}
-    marked = [spot for spot in spots if marks[spot.n] or dated[spot.n]]
-    if len(marked) < 2:
+    marked = sorted((spot for spot in spots if marks[spot.n]), key=lambda spot: -spot.merit)
+    if not marked:
+        return _for_the_time(spots, query, situation)
+    wanted = situation.wanted(query)
+
+    def is_like(one: Spot, other: Spot) -> bool:
+        return _are_parallel(said[one.n], said[other.n], situation)
+
+    alike = [each for each in marked if is_like(each, marked[0])]
+    group = marked if cases.differing([marks[e.n] for e in marked]) == PLACE and wanted else alike
+    kinds = {cases.differing([marks[each.n] for each in group])}
+    own = [
+        group[at]
+        for at in cases.closest([marks[e.n] for e in group], [e for e in wanted if e.kind in kinds])
+    ]
+    if not own and None not in kinds:
+        is_open = cases.differing([marks[each.n] for each in alike])
+        beside = tuple(sorted(each.n for each in alike)) if is_open else ()
+        return [replace(e, beside=beside) if e is marked[0] else e for e in spots]
+    if own:  # Two cases that the question compares are shown together.
+        beside = tuple(each.n for each in own) if cases.differing([marks[e.n] for e in own]) else ()
+        rest = [each for each in spots if each not in group or each in own[1:]]
+        return [replace(own[0], merit=marked[0].merit + _FOR_THE_OWN, beside=beside), *rest]
+    # One case is an exception to a rule for everyone.
+    exception, general = marked[0], [e for e in spots if not marks[e.n] and is_like(e, marked[0])]
+    known = [e for e in wanted if e.kind in {each.kind for each in marks[exception.n]}]
+    if not (general and known):
+        return _for_the_time(spots, query, situation)
+    rule = max(each.merit for each in general)
+    is_theirs = cases.closest([marks[exception.n]], known)
+    merit = max(rule, exception.merit) + _FOR_THE_OWN if is_theirs else rule - _FOR_THE_OWN
+    return [replace(each, merit=merit) if each is exception else each for each in spots]
+
+
+def _for_the_time(spots: Sequence[Spot], query: Query, situation: Situation) -> list[Spot]:
+    """As for the entries of a change log, or for a figure and the one that will replace it."""
+    said, when = {spot.n: plain(spot.excerpt.text) for spot in spots}, situation.when(query)
+    dated = {n: period for n, text in said.items() if (period := situation.period_of(text))}
+    if len(dated) < 2:
         return list(spots)
-    best = max(marked, key=lambda spot: spot.merit)
-    group = [each.n for each in marked if _are_parallel(said[each.n], said[best.n], situation)]
-    if cases.differing([marks[n] for n in group]):
-        wanted = [
-            group[at] for at in cases.closest([marks[n] for n in group], situation.wanted(query))
-        ]
-    else:
-        off = misfits({dated[n] for n in group}, situation.when(query), situation.today)
-        wanted = [n for n in group if not off.get(dated[n])]
-        if not wanted or wanted == group:
-            return list(spots)
-    shown = wanted or group
-    own = max((each for each in marked if each.n in shown), key=lambda spot: spot.merit)
-    is_open = bool(cases.differing([marks[n] for n in shown]))
-    leading = replace(own, merit=best.merit, beside=tuple(shown) if is_open else ())
-    return [leading, *(e for e in spots if e is not own and (e.n in shown or e.n not in group))]
+    best = max((each for each in spots if each.n in dated), key=lambda spot: spot.merit)
+    group = [n for n in dated if when or _are_parallel(said[n], said[best.n], situation)]
+    off = misfits({dated[n] for n in group}, when, situation.today)
+    wanted = [each for each in spots if each.n in group and not off.get(dated[each.n])]
+    if not 0 < len(wanted) < len(group):
+        return list(spots)
+    own = max(wanted, key=lambda spot: spot.merit)
+    rest = [e for e in spots if e is not own and (e in wanted or e.n not in group)]
+    return [replace(own, merit=best.merit + _FOR_THE_OWN), *rest]
 
 
 def _are_parallel(one: str, other: str, situation: Situation) -> bool:
     """True if they give figures of one kind, or have the same frame. A mere mention is neither."""
     rests = [periods.without_dates(situation.vocabulary.without(each)) for each in (one, other)]
-    if all(re.match(r"\W*:", each) for each in rests):
+    if all(re.match(r"\W*[:–—]", each) for each in rests):
         return True
-    units = [{e.unit for e in literals.of(each) if e.unit} for each in rests]
-    units = [{"money" if e in literals.CURRENCIES else e for e in each} for each in units]
+    units = [
+        {"money" if e in literals.CURRENCIES else e for e in literals.quantities(each)}
+        for each in rests
+    ]
     own, theirs = ({*keywords.terms(each)} for each in rests)
     return bool(units[0] & units[1]) or len(own & theirs) >= min(len(own), len(theirs)) / 2

@@ -1,5 +1,6 @@
 """Replies about a page as a whole: its link, its outline, and what has changed on it."""
 
+import re
 from collections.abc import Sequence
 
 from bot.answer import links, wording
@@ -60,6 +61,11 @@ async def changes(lookup: Lookup) -> Written | None:
             return await _lately_edited(lookup)
     if not (hits := await lookup.one_page()):
         return NO_SUCH_PAGE if lookup.addresses else None
+    if (
+        re.search(r"change ?log|release notes", hits[0].passage.title, re.I)
+        and not lookup.addresses
+    ):
+        return None  # The page itself says what has changed.
     first, edits = hits[0], await lookup.read(history.of, hits[0].page, _EDITS)
     if not edits:
         date = f" It is dated {wording.date(first.updated_at)}." if first.updated_at else ""

@@ -25,6 +25,7 @@ GENERIC = frozenset(
 """Words of a question that ask for no particular rows, unless a cell or a column has just them."""
 
 _SHORT_CELL = 5  # In terms. A longer one is prose, in which a shared word proves nothing.
+_PARTS = r"[,;/(:]"
 _DENIES = (
     r"(?:\b(?:no|not|non|without|lacks?|dont|doesnt)\b|n['’]t\b)(?:\W+(?!and|but)\w+){0,3}?\W+"
 )
@@ -55,6 +56,8 @@ class Condition(NamedTuple):
     """For the reply, as in "Office: Ghent"."""
     terms: frozenset[str] = frozenset()
     """Those of the question that it accounts for."""
+    is_partial: bool = False
+    """The question has only some words of the cell."""
 
 
 @dataclass(frozen=True)
@@ -82,9 +85,19 @@ class Reader:
             ]
             if named and len(named) < len(held):
                 terms = frozenset().union(*(held[each] for each in named))
-                said = " or ".join(named) if len(named) < 3 else " ".join(_words_for(terms, text))
+                said = " or ".join(named)
                 rows = frozenset(n for n, cell in enumerate(cells) if cell in named)
-                found.append(Condition(rows, column, self._said(column, said), terms))
+                parts = [re.split(_PARTS, each) for each in named]
+                is_partial = not all(
+                    any({*keywords.terms(p)} <= asked for p in e if p.strip()) for e in parts
+                )
+                said = self._said(
+                    column,
+                    said
+                    if len(named) < 3 and not any(e[1:] for e in parts)
+                    else " ".join(_words_for(terms, text)),
+                )
+                found.append(Condition(rows, column, said, terms, is_partial))
             elif by_case := self.by_case(self.situation.vocabulary.named_in(text), [column]):
                 found += by_case
         # "Office" may stand in two columns. It is meant for the one that has more of the words.
@@ -175,10 +188,8 @@ class Reader:
             return Condition(rows, 0, str(when.period))
         if not table.dated:
             return None
-        one, other = (
-            frozenset(_in_time(table.periods(day_first=order), when, today, among))
-            for order in (True, False)
-        )
+        one, *others = (frozenset(_in_time(each, when, today, among)) for each in table.readings)
+        other = others[0] if others else one
         said = str(when.period) if when.period else f"the {when.order} as of {today}"
         if one != other:
             said += ", since its dates may have the day or the month first"
@@ -191,7 +202,7 @@ class Reader:
 def _named(cell: str, asked: set[str], of_the_table: set[str], table: Table) -> frozenset[str]:
     """The asked terms that a cell has, if they make up enough of it or of one of its parts."""
     found: set[str] = set()
-    for part in re.split(r"[,;/(:]", cell):
+    for part in re.split(_PARTS, cell):
         own = {*keywords.terms(part)}
         held = own & asked
         is_enough = own <= asked or len(own) <= (_SHORT_CELL if table.names else 8)

@@ -27,6 +27,7 @@ _LISTS = re.compile(r"\b(?:which|list|all|every|what \w+( \w+)?s\b|compare)", re
 _NARROWS = re.compile(
     r"\b(?:in|at|for|with|without|from|on|that are|who are|are|have) (?:the |an? |our )?(\w+)", re.I
 )
+_NARROWS_A_CHOICE = re.compile(r"\b(?:with|without|for) (?:the |an? |our )?(\w+)", re.I)
 _NAMED, _A_FEW = 6, 8  # Rows.
 _NEAR_THE_BEST = 0.15
 
@@ -37,8 +38,8 @@ class Rows:
 
     table: Table
     chosen: Sequence[Row]
-    finding: Literal["exact", "likely", "unclear"] = "likely"
-    """It is exact if the table accounts for every word of the question."""
+    finding: Literal["exact", "named", "likely", "unclear"] = "likely"
+    """It is exact if the table accounts for the whole question, and named if for a part of it."""
     note: str = ""
     """What was worked out, in Markdown."""
     hidden: frozenset[int] = frozenset()
@@ -58,6 +59,25 @@ def may_need_a_table(query: Query, situation: Situation) -> bool:
 
 def choose(table: Table, query: Query, situation: Situation, odds: Mapping[int, float]) -> Rows:
     """`odds` is what the reranker made of some rows. It decides where the words do not."""
+    if table.turned and not _rival_columns(table, query, situation)[0]:
+        found, facts = _choose(table.turned, query, situation, {})
+        if found.is_worked_out and (facts or found.is_a_count):
+            hidden = frozenset(range(1, len(table.names))) - {row.n for row in found.chosen}
+            rows = [table.rows[n - 1] for n in sorted(facts)] or table.rows
+            return replace(
+                found,
+                table=table,
+                chosen=rows,
+                hidden=hidden,
+                note=found.note.replace(" rows", " columns"),
+            )
+    return _choose(table, query, situation, odds)[0]
+
+
+def _choose(
+    table: Table, query: Query, situation: Situation, odds: Mapping[int, float]
+) -> tuple[Rows, set[int]]:
+    """Also the columns that the choice went by, apart from the first."""
     reader, text = Reader(table, query, situation), query.standalone
     is_a_count, extreme = _counts_rows(table, text), _EXTREME.search(text)
     conditions, in_time = _conditions(reader, is_about_all=is_a_count or bool(extreme))
@@ -73,7 +93,10 @@ def choose(table: Table, query: Query, situation: Situation, odds: Mapping[int, 
     hidden, open_cases = _rival_columns(table, query, situation)
     if not any(reader.cases_in(each.column) for each in conditions) and not found.is_worked_out:
         open_cases = open_cases or _open_rows(reader, asked.kept)
-    return replace(found, chosen=found.chosen or table.rows, hidden=hidden, cases=open_cases)
+    if hidden and found.finding == "likely" and not conditions:
+        found = replace(found, finding="exact" if asked.is_all_known else "named")
+    found = replace(found, chosen=found.chosen or table.rows, hidden=hidden, cases=open_cases)
+    return found, {*(each.column for each in conditions), asked.measured} - {0}
 
 
 class _Asked:
@@ -87,6 +110,8 @@ class _Asked:
         self._reader, self._table, self._text = reader, table, text
         self._conditions, self._in_time = conditions, in_time
         self.kept = sorted({*range(len(table.rows))}.intersection(*(e.rows for e in conditions)))
+        self.measured = 0
+        """The column whose largest or smallest figure was looked for."""
         self._all = Rows(table, [table.rows[n] for n in self.kept])
         self._said = "; ".join(escaped(each.said) for each in conditions)
         self._matched = {term for each in conditions for term in each.terms}
@@ -106,7 +131,7 @@ class _Asked:
         return Rows(table, [table.rows[n] for n in sorted(shown)], "unclear", note)
 
     def count(self) -> Rows:
-        if self._is_narrower:
+        if self._is_narrowed_by(_NARROWS):
             return replace(self._all, finding="unclear")
         note = f"**{len(self.kept)}** {self._of_all}"
         return replace(self._all, finding="exact", note=note, is_a_count=True, is_worked_out=True)
@@ -119,6 +144,7 @@ class _Asked:
             # "The most that I can claim" is no comparison, but "which is the best" is one.
             is_a_choice = re.search(r"\b(?:which|who)\b|est\b", self._text, re.I)
             return replace(self._all, finding="unclear") if is_a_choice else self._all
+        self.measured = column
         figures = {n: each.amount for n in self.kept if (each := table.quantities[column][n])}
         top = (min if asked["low"] else max)(figures.values(), default=None)
         chosen = [table.rows[n] for n, amount in figures.items() if amount == top]
@@ -128,20 +154,29 @@ class _Asked:
         is_whole = all(
             n in figures or not table.columns[column][n].strip("-–— ") for n in self.kept
         )
-        is_exact = chosen and is_whole and not self._is_narrower
+        is_exact = chosen and is_whole and not self._is_narrowed_by(_NARROWS_A_CHOICE)
         return Rows(table, chosen, "exact" if is_exact else "unclear", note, is_worked_out=True)
 
     def filtered(self, odds: Mapping[int, float]) -> Rows:
         is_on_subject = self._known & {*keywords.terms(self._text)} or len(self._matched) > 1
-        is_exact = is_on_subject and len(self._unknown) <= bool(self._in_time)
-        found = replace(self._all, finding="exact" if is_exact else "likely")
+        is_partial, is_for_all = (
+            any(e.is_partial for e in self._conditions),
+            _LISTS.search(self._text),
+        )
+        is_clear = not (is_partial or self._is_narrowed_by(_NARROWS))
+        leeway = bool(self._in_time or (is_for_all and is_clear))
+        is_exact = is_on_subject and len(self._unknown) <= leeway
+        found = replace(
+            self._all, finding="exact" if is_exact else "likely" if is_partial else "named"
+        )
         if self._in_time:
             return replace(found, note=f"For {escaped(self._in_time.said)}:")
-        is_asked_for_all = _LISTS.search(self._text)
-        if any(each.column for each in self._conditions) and (is_exact or is_asked_for_all):
+        if any(each.column and each.terms for each in self._conditions) and (
+            is_exact or is_for_all
+        ):
             note = f"{_names(found.chosen)}{len(self.kept)} {self._of_all}"
             return replace(found, note=note, is_worked_out=True)
-        if is_exact or is_asked_for_all:
+        if is_exact or is_for_all or not is_partial:
             return found
         # A word may stand in a cell by chance.
         liked = _liked(self._table, {n: odds[n] for n in self.kept if n in odds})
@@ -155,17 +190,20 @@ class _Asked:
         return replace(self._all, chosen=liked)
 
     @property
+    def is_all_known(self) -> bool:
+        return not self._unknown
+
+    @property
     def _of_all(self) -> str:
         nouns, whole = f"{_noun(self._table)}s", len(self._table.rows)
         return f"of {whole} {nouns} ({self._said})." if self._said else f"{nouns} in all."
 
-    @property
-    def _is_narrower(self) -> bool:
+    def _is_narrowed_by(self, words: re.Pattern[str]) -> bool:
         """True if a word that the table does not have limits the rows, as "in Paris" would."""
         text, vocabulary = self._text, self._reader.situation.vocabulary
         counted = match["what"].split()[:1] if (match := _COUNT.search(text)) else []
         places = {*keywords.terms(text)} - {*keywords.terms(vocabulary.without(text))}
-        narrowing = keywords.terms(" ".join([*counted, *_NARROWS.findall(text)]))
+        narrowing = keywords.terms(" ".join([*counted, *words.findall(text)]))
         return not self._unknown.isdisjoint([*places, *narrowing])
 
 
@@ -194,9 +232,7 @@ def _conditions(reader: Reader, *, is_about_all: bool) -> tuple[list[Condition],
     when = situation.when(query)
     in_time = reader.by_time(when or _now(situation), among)
     if in_time and not when:  # With no word on time, a rota or a list of rates is read for today.
-        is_lasting = (
-            any(e and e.days > 1 for e in table.periods(day_first=True)) if table.dated else 0
-        )
+        is_lasting = any(e and e.days > 1 for e in table.readings[0]) if table.dated else 0
         asks_who = re.match(r"who(?:'s|’s|s| is| has| does)\b", query.text, re.I)
         is_of_now = (is_lasting or asks_who) and not re.search(r"\bwhen\b", query.text, re.I)
         in_time = in_time if in_time.rows and is_of_now and not is_a_list else None
@@ -260,7 +296,7 @@ def _open_rows(reader: Reader, kept: Sequence[int]) -> list[Case]:
 
 def _nearest_in_time(table: Table, when: When, situation: Situation) -> frozenset[int]:
     day = when.period.first if when.period else situation.today
-    days = table.periods(day_first=True) if table.dated else []
+    days = table.readings[0] if table.dated else []
     away = {n: abs(each.first - day) for n, each in enumerate(days) if each}
     return frozenset(sorted(away, key=lambda n: away[n])[:2])
 

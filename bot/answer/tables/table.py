@@ -36,8 +36,9 @@ _SIZES: dict[str, dict[str, float]] = {
     "£": {"£": 1, "gbp": 1, "pound": 1},
 }
 _UNITS = {name: (kind, size) for kind, sizes in _SIZES.items() for name, size in sizes.items()}
+_MOST_FACTS = 40
 _BESIDE_A_DATE = 30  # Characters, as for a weekday and a remark.
-_A_WEEK = re.compile(r"\bweek|\bw/?c\b", re.I)
+_A_WEEK = re.compile(r"\bweek(?!s|ly|day)|\b(?:w/?c|wk|cw)\b", re.I)
 _A_START = re.compile(r"\b(?:from|effective|since|starting)\b", re.I)
 
 
@@ -111,29 +112,51 @@ class Table:
         every = range(len(self.columns))
         return [n for n in every if self._mostly(n, self._dates(n, day_first=True))]
 
-    def periods(self, *, day_first: bool) -> list[Period | None]:
-        """The days that each row is for. `day_first` is ignored where a cell settles the order."""
-        written = " ".join(cell for n in self.dated for cell in self.columns[n])
-        if re.search(r"\b(?:1[3-9]|[23]\d)/\d\d?/", written):
-            day_first = True
-        elif re.search(r"(?<![\d/])\d\d?/(?:1[3-9]|[23]\d)/", written):
-            day_first = False
+    @cached_property
+    def readings(self) -> list[list[Period | None]]:
+        """The days that each row is for, in each way that the dates can be read."""
+        written = (cell for n in self.dated for cell in self.columns[n])
+        return [self._periods(day_first=each) for each in periods.possible_orders(written)]
+
+    def _periods(self, *, day_first: bool) -> list[Period | None]:
         first, *others = self.dated
         starts, name = self._dates(first, day_first=day_first), self.name(first)
         if others and re.search(r"\b(?:to|until|ends?|through|last)\b", self.name(others[0]), re.I):
             ends = self._dates(others[0], day_first=day_first)
             pairs = zip(starts, ends, strict=True)
             return [s and Period(s.first, e.last if e else date.max) for s, e in pairs]
-        if any(each and each.days > 1 for each in starts):
-            return starts
-        if _A_WEEK.search(name):
+        if _A_WEEK.search(name) and not any(each and each.days > 1 for each in starts):
             back = timedelta(6 * bool(re.search("ending", name, re.I)))
             return [each and Period.of(each.first - back, days=7) for each in starts]
-        if _A_START.search(name):  # Each row holds until the next one does.
-            days = [*sorted({each.first for each in starts if each}), date.max]
-            ends_of = {day: after - timedelta(1) for day, after in pairwise(days)}
-            return [each and Period(each.first, ends_of[each.first]) for each in starts]
-        return starts
+        days = [*sorted({each.first for each in starts if each}), date.max]
+        ends_of = {day: after - timedelta(1) for day, after in pairwise(days)}
+        return [  # A row that says from when it holds does so until the next one does.
+            Period(each.first, ends_of[each.first])
+            if each and each.days == 1 and _A_START.search(f"{name} {cell[:20]}")
+            else each
+            for each, cell in zip(starts, self.columns[first], strict=True)
+        ]
+
+    @cached_property
+    def turned(self) -> "Table | None":
+        """With its columns as rows, if it has a column for each thing and a row for each fact.
+
+        A row's `n` is then the column that it was.
+        """
+        if len(self.names) < 3 or not 0 < len(self.rows) <= _MOST_FACTS or self.dated:
+            return None
+        first = self.rows[0]
+        rows = [Row(first.hit, n, (e, *self.columns[n])) for n, e in enumerate(self.names) if n]
+        turned = Table((self.names[0], *self.columns[0]), rows, self.today, self.about)
+        return turned if turned._sameness > self._sameness or not self.names[0] else None
+
+    @property
+    def _sameness(self) -> float:
+        """The share of its columns that hold one kind of thing."""
+        every = range(1, len(self.names))
+        kinds = {n: {e and e.kind for e in each} for n, each in self.quantities.items()}
+        is_marks = {n: all(_YES.match(e) or _NO.match(e) for e in self.columns[n]) for n in every}
+        return sum(is_marks[n] or len(kinds.get(n, ())) == 1 for n in every) / len(every)
 
     @cached_property
     def weekdays(self) -> list[int | None]:
@@ -151,6 +174,8 @@ class Table:
             )
             for row in rows:
                 cell = row.cells[column]
+                if cell.isdecimal() and _A_WEEK.search(self.name(column)):
+                    cell = f"week {cell}"
                 dates = periods.dates_in(cell, near or self.today, day_first=day_first)
                 is_its_point = self.is_a_list or len(periods.without_dates(cell)) < _BESIDE_A_DATE
                 found.append(dates[0].period if dates and is_its_point else None)
@@ -162,7 +187,7 @@ class Table:
 
 
 def weekday_in(text: str) -> int | None:
-    word = text.partition(":")[0].strip().lower().removesuffix("s")
+    word = re.split(r"[:–—]| - ", text)[0].strip().lower().removesuffix("s")
     return next((n for n, e in enumerate(WEEKDAYS) if len(word) > 2 and e.startswith(word)), None)
 
 

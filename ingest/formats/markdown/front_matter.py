@@ -9,6 +9,11 @@ from ingest.formats import Page, timestamp
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.S)
 _DATE_KEYS = ("updated", "last_updated", "last_modified_at", "lastmod", "modified", "date")
+_PLACE_KEYS = ("country", "office", "region", "applies_to")
+_START_KEYS = ("effective", "effective_date", "effective_from", "valid_from")
+_OF_AN_EVENT = re.compile(
+    r"meeting|minutes|release|retro|stand-?up|town hall|all.hands|newsletter|board|committee", re.I
+)
 _KEY = re.compile(r"[\w.$@-]+|\w+ \w+")
 
 
@@ -21,7 +26,7 @@ def read(text: str) -> Page:
         author=", ".join(_texts(facts.get("owner") or facts.get("author"))),
         updated_at=next(filter(None, (timestamp(_text(facts.get(k))) for k in _DATE_KEYS)), None),
         is_deprecated=_is_deprecated(facts),
-        labels=_aliases(facts),
+        labels=(*_aliases(facts), *_scope(facts, body)),
     )
 
 
@@ -47,6 +52,16 @@ def _aliases(facts: dict[str, Any]) -> tuple[str, ...]:
     given = facts.get("aliases") or facts.get("alias")
     names = given.strip("[]").split(",") if isinstance(given, str) else _texts(given)
     return tuple(name for each in names if (name := _text(each).strip("\"'")) and "/" not in name)
+
+
+def _scope(facts: dict[str, Any], body: str) -> list[str]:
+    """Where and from when it holds. Any page may have a `date`, but only an event's says much."""
+    labels = [each for key in _PLACE_KEYS for each in _texts(facts.get(key))[:3]]
+    labels += [f"from {day}" for key in _START_KEYS for day in _texts(facts.get(key))[:1]]
+    if _OF_AN_EVENT.search(f"{_text(facts.get('title'))} {body.lstrip()[:80]}"):
+        days = [re.sub(r"[T ]\d\d:.*", "", each) for each in _texts(facts.get("date"))[:1]]
+        labels += [day for day in days if day not in body[:120]]
+    return labels
 
 
 def _is_deprecated(facts: dict[str, Any]) -> bool:
