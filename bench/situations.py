@@ -3,7 +3,7 @@
 Usage: python -m bench.situations FOLDER [--show]
 
 A FOLDER of bench/data/situations is a made-up company with model-labelled cases. Never tune on
-`held_out`. `--show` prints the replies that miss, and a second `--show` prints all.
+those that are held out. `--show` prints the replies that miss, and a second `--show` prints all.
 """
 
 import argparse

@@ -58,7 +58,8 @@ class AccessVersion:
         directory = _DIRECTORY.validate_python(written["directory"])
         if directory.attributes_stamp:  # They grant nothing, so each process may read the file.
             with suppress(SettingsError):
-                directory.attributes = Directory.load(settings.access.directory, {}).attributes
+                read = Directory.load(settings.access.directory, {})
+                directory.attributes, directory.vocabulary = read.attributes, read.vocabulary
         return cls(settings, directory)
 
     @cached_property
@@ -69,10 +70,7 @@ class AccessVersion:
         """
         settings = self.settings
         sets = settings.model_dump(mode="json", include={*KEYS} - {"sources"})
-        left_out = {
-            "attributes",
-            *(() if self.directory.attributes_stamp else ["attributes_stamp"]),
-        }
+        left_out = None if self.directory.attributes_stamp else {"attributes_stamp"}
         sets["directory"] = _DIRECTORY.dump_python(self.directory, mode="json", exclude=left_out)
         sources = {
             name: {**each.model_dump(mode="json", exclude_unset=True), "type": each.type}

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from bot import attributes
@@ -30,16 +29,15 @@ class Directory:
     """By address, the wiki accounts that hide it, each as SOURCE/ID or as an id alone."""
     emails: dict[str, str] = field(default_factory=dict)
     """By Slack id."""
-    attributes: dict[str, dict[str, str]] = field(default_factory=dict)
-    """By address, from the further columns. They are never stored in the catalog."""
     attributes_stamp: str = ""
-    """Changes whenever they do."""
+    """Changes whenever anyone's attributes do."""
 
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
+    def __post_init__(self) -> None:
+        # No fields, since those are stored in the catalog, where `forget` could not erase them.
+        self.attributes: dict[str, dict[str, str]] = {}
+        """By address, from the further columns."""
+        self.vocabulary = Vocabulary()
         """The company's teams, offices and other cases."""
-        distinct = {tuple(each.items()) for each in self.attributes.values()}
-        return Vocabulary.of(map(dict, sorted(distinct)))
 
     @classmethod
     def load(cls, file: Path | None, groups: Mapping[str, Iterable[str]]) -> "Directory":
@@ -56,6 +54,7 @@ class Directory:
             if own := attributes.cleaned(further, email):
                 directory.attributes.setdefault(email, {}).update(own)
         directory.attributes_stamp = digest(directory.attributes) if directory.attributes else ""
+        directory.vocabulary = Vocabulary.of(directory.attributes.values())
         return directory
 
     async def reader(
@@ -106,9 +105,6 @@ def _rows(file: Path) -> list[dict[str, str]]:
                 )
         if not _ADDRESS.fullmatch(row["email"]):
             raise SettingsError(f"{where} needs exactly one address under `email`.")
-        zone = attributes.cleaned(row).get("timezone")
-        if zone and not attributes.zone_named(zone):
-            raise SettingsError(f'{where} has the time zone "{zone}". Write it as Europe/Berlin.')
         for column in ("slack_id", "account"):
             for key in _listed(row.get(column)):
                 source, _, own = key.rpartition("/")

@@ -140,4 +140,9 @@ class People:
                 "With several wikis, write each `account` in the directory as SOURCE/ID. An id "
                 "alone counts only while just one wiki has such an account and hides its address."
             )
-        return notices
+        zones = {each.get("timezone", "UTC") for each in self.directory.attributes.values()}
+        return notices + [
+            f'The time zone "{name}" in the directory is ignored. Write it as Europe/Berlin is.'
+            for name in sorted(zones)
+            if not zone_named(name)
+        ]

@@ -33,7 +33,7 @@ _WORTH_OF_ALL_WORDS = 12  # In log odds, where keywords stand in for a reranker.
 _FOR_EXACT_ROWS, _ON_THE_BEST_PAGE = 4.0, {"named": 4.0, "unclear": 2.0}
 _NEARLY = 0.9  # Too low for a guess, but a chat model is still asked.
 _TOO_LONG = "The table is too long for me to go through all of it."
-_EXACT = 0.8  # The confidence in exact rows.
+_EXACT = 0.8  # The confidence in exact rows, and in two pages that a question names.
 
 
 @dataclass(frozen=True)
@@ -187,7 +187,9 @@ async def _with_whole_tables(
                 continue
             if chosen.is_worked_out and not is_whole:
                 chosen = replace(chosen, finding="unclear", note=_TOO_LONG)
-            in_tables.append(replace(best, merit=_merit_of(chosen, best, every), rows=chosen))
+            in_tables.append(
+                replace(best, merit=_merit_of(chosen, best, every, query.text), rows=chosen)
+            )
             for key in keys:
                 others.pop(key, None)
 
@@ -197,13 +199,17 @@ async def _with_whole_tables(
     return in_tables, list(others.values())
 
 
-def _merit_of(chosen: Rows, best: Spot, every: Sequence[Spot]) -> float:
-    """`best` is the table's best row. Exact rows beat the prose that only introduces them."""
+def _merit_of(chosen: Rows, best: Spot, every: Sequence[Spot], question: str) -> float:
+    """`best` is the table's best row. What is worked out beats the prose that introduces it."""
     is_on_the_best_page = best.hit.page == every[0].hit.page
-    if chosen.finding != "exact":
-        return best.merit + _ON_THE_BEST_PAGE.get(chosen.finding, 0) * is_on_the_best_page
-    prose = (each.merit + 1 for each in every if is_on_the_best_page and chosen.note)
-    return max(best.merit + _FOR_EXACT_ROWS, *prose, -math.inf)
+    bonus = _ON_THE_BEST_PAGE.get(chosen.finding, 0) * is_on_the_best_page
+    merit = best.merit + (_FOR_EXACT_ROWS if chosen.finding == "exact" else bonus)
+    is_meant = chosen.finding == "exact" or (
+        chosen.finding == "unclear" and question.lower().startswith("which")
+    )
+    if is_on_the_best_page and chosen.note and is_meant:
+        return max(merit, *(each.merit + 1 for each in every))
+    return merit
 
 
 async def _with_its_confidence(
@@ -213,16 +219,16 @@ async def _with_its_confidence(
     best = found.spots[0]
     if best.rows and best.rows.finding == "unclear":
         return replace(found, doubt=found.doubt or "unclear_table")
-    if best.rows and best.rows.finding == "exact":
+    is_compared = (
+        found.side_by_side and not found.open_cases and found.confidence >= found.scale.near
+    )
+    if is_compared or (best.rows and best.rows.finding == "exact"):
         doubt = None if found.doubt == "unknown_subject" else found.doubt
         return replace(found, confidence=max(found.confidence, _EXACT), doubt=doubt)
     if not any(each.is_about_it for each in found.spots) and not found.is_confident:
         return replace(found, confidence=min(found.confidence, found.scale.near * _NEARLY))
     # A question for a whole page is meant to fit its heading best, and so is a thread.
-    is_compared = found.side_by_side and not found.open_cases
-    is_for_a_page = (
-        is_compared or found.query.context or _is_picked_by_time(found, searcher.situation)
-    )
+    is_for_a_page = found.query.context or _is_picked_by_time(found, searcher.situation)
     if is_for_a_page or not found.scale.is_fitted or found.confidence < found.scale.near:
         return found
     texts = [best.hit.passage.place, spots.as_judged(best.hit, best.n).partition("\n")[2]]

@@ -43,7 +43,7 @@ class Situation:
     @cached_property
     def key(self) -> str:
         """For the cache, so that it hands nobody another person's case or another day's."""
-        return digest(self.own_cases, self.today, self.vocabulary)
+        return digest(self.own_cases, self.today, self.vocabulary.key)
 
     def named(self, query: Query) -> list[Case]:
         """The cases that the question names. "And in Spain?" replaces that of the one before."""

@@ -1,8 +1,10 @@
 """What a message asks, where it is no plain question: an e-mail, an order, or a mishap."""
 
 import re
+from itertools import dropwhile
 
-from knowledge.text import english, keywords
+from knowledge.text import english, keywords, small_talk
+from knowledge.text.markup import sentences
 
 _QUOTED = re.compile(
     r"^(?:>|On .{5,200}wrote:|-{2,} ?(?:Original|Forwarded) message|From: .*\n(?:Sent|Date|To): )",
@@ -20,11 +22,16 @@ _BY_THE_WAY = re.compile(
 _ORDER = re.compile(
     r"(?P<polite>(?:please|pls|(?:can|could|would|will) (?:you|u)(?: please)?"
     r"|i (?:need|want|would like) you to) )?"
-    r"(?P<deed>(?:reset|unlock|book|reserve|order|buy|cancel|approve|submit|file|raise|log|create"
-    r"|open|grant|change|update|add|remove|delete|renew|extend|schedule|set up|install|register"
-    r"|enrol+|sign|put|request|assign|move|replace|fix|restore|reimburse|send|email|get|give)\b.+?)"
-    r"(?P<for_me> for me)?(?:,? (?:please|pls))?[.?!]*",
+    r"(?P<deed>(?P<verb>[a-z]+) .+?)(?P<for_me> for me)?(?:,? (?:please|pls))?[.?!]*",
     re.I,
+)
+_DEEDS = frozenset(
+    """
+    reset unlock book reserve order buy cancel approve submit file raise log create open grant
+    change update add remove delete renew extend schedule set install register enrol enroll sign
+    put request assign move replace fix restore reimburse send email get give swap arrange make
+    close transfer upgrade print enable disable activate rebook reschedule issue claim report
+    """.split()  # noqa: SIM905
 )
 _ASKS_FOR_WORDS = re.compile(
     r"(?:get|give|send|email|update)(?: me)? (?!.*\b(?:access|new|licen[cs]e|account|my)\b)", re.I
@@ -45,6 +52,7 @@ def own_words(message: str) -> str:
     quoted = _QUOTED.search(message)
     own = message[: quoted.start()] if quoted else message
     own = _BY_THE_WAY.sub("", _SIGN_OFF.sub("", _SALUTE.sub("", f"{own}\n")).strip())
+    own = "".join(dropwhile(small_talk.is_pleasantry, sentences(own)))
     subject = len(set(keywords.terms(own)))
     is_enough = "?" in own and subject >= (4 if english.points_back(own) else 2)
     return own if is_enough else message
@@ -53,7 +61,9 @@ def own_words(message: str) -> str:
 def deed_in(message: str) -> str:
     """What the bot is told to do, as in "reset my password". Empty for any other message."""
     match = _ORDER.fullmatch(message.strip())
-    if not match or _ASKS_FOR_WORDS.match(match["deed"]) or _ASKS.search(message):
+    if not match or match["verb"].lower() not in _DEEDS:
+        return ""
+    if _ASKS_FOR_WORDS.match(match["deed"]) or _ASKS.search(message):
         return ""
     is_personal = re.search(r"\b(?:my|me)\b", match["deed"], re.I)
     return match["deed"] if is_personal or match["polite"] or match["for_me"] else ""

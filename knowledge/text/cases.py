@@ -3,10 +3,11 @@
 Common places and contracts are built in. A company's directory adds its own words.
 """
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -17,7 +18,7 @@ _WORD = re.compile(r"[^\W_]+")
 _LEADS_TO_A_CASE = re.compile(r"\s?\b(?:in|for|at|as)(?: the| an?)? $", re.I)
 _NOWHERE = re.compile(r"remote|home|hybrid|field|virtual|none|head|\bhq\b|main", re.I)
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
-_CODE = re.compile(r"(?:^[\W\d]*|(?<=[(\[]))([A-Z]{2})(?=[)\]:]| [-–—]|\*\*)")
+_CODE = re.compile(r"(?:^[\W\d]*|(?<=[(\[]))([A-Z]{2,3})(?=[)\]:]| [-–—]|\*\*)")
 _CONTRACTS = {
     "contract": (
         "permanent",
@@ -30,7 +31,7 @@ _CONTRACTS = {
     "hours": ("full-time", "part-time"),
 }
 # In a wiki these are departments and words, and no countries.
-_NO_CODES = frozenset(("HR", "ID", "IS", "IT", "MY", "NO", "QA", "SA", "CO", "MA", "PE", "TH"))
+_NO_CODES = frozenset("HR ID IS IT MY NO QA SA CO MA PE TH ARE EST FIN MAR PER ROI KEN DEN".split())  # noqa: SIM905
 
 Words = tuple[str, ...]
 
@@ -53,21 +54,27 @@ class Case:
         return depth * (self.kind == other.kind and self.path[:depth] == other.path[:depth])
 
 
-@dataclass(frozen=True)
 class Vocabulary:
-    """Finds the cases that a text names."""
+    """Finds the cases that a text names. Two with the same words are equal."""
 
-    own: tuple[tuple[Words, Case], ...] = ()
-    """The company's, which go before those that are built in."""
-    _by_words: Mapping[Words, Case] = field(init=False, repr=False, compare=False)
+    def __init__(self, own: Mapping[Words, Case] | None = None) -> None:
+        """`own` holds the company's, which go before those that are built in."""
+        self._by_words = dict(own or {})
+        self.key = hashlib.sha256(
+            repr(sorted(self._by_words.items())).encode(errors="replace")
+        ).hexdigest()
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "_by_words", dict(self.own))
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Vocabulary) and other.key == self.key
 
     @classmethod
     def of(cls, people: Iterable[Mapping[str, str]]) -> "Vocabulary":
-        """From the attributes of these people."""
-        return cls().including(*people)
+        """From the attributes of these people, who may be many thousands."""
+        facts = {(e.get("country", ""), *pair) for e in people for pair in e.items()}
+        return cls().including(*({"country": c, kind: value} for c, kind, value in sorted(facts)))
 
     def including(self, *people: Mapping[str, str]) -> "Vocabulary":
         """With the words of these people's cases. A town counts as in their country."""
@@ -79,7 +86,7 @@ class Vocabulary:
         own = {
             words: max(each, key=lambda e: (len(e.path), e.path)) for words, each in found.items()
         }
-        return Vocabulary((*self.own, *own.items())) if own else self
+        return Vocabulary(self._by_words | own) if own else self
 
     def cases_of(self, attributes: Mapping[str, str]) -> list[Case]:
         """A person's cases. Of their places, only the narrowest is kept."""
@@ -192,7 +199,11 @@ def _first(names: str) -> str:
 
 @cache
 def _countries() -> dict[str, Case]:
-    return {code: Case(PLACE, (_first(names),)) for code, names, _ in _lines()}
+    return {
+        code: Case(PLACE, (_first(names),))
+        for codes, names, _ in _lines()
+        for code in codes.split(",")
+    }
 
 
 @cache

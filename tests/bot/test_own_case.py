@@ -176,3 +176,27 @@ def test_whatever_names_a_person_is_no_attribute():
         "team": "IT",
         "shift": "Night",
     }
+
+
+async def test_time_zone_that_cannot_be_read_is_named_and_locks_nobody_out(company):
+    (company.folder / "people.csv").write_text(DIRECTORY.replace("Pacific/Auckland", "Kiwi time"))
+    async with company.open() as app:
+        assert '"Kiwi time"' in " ".join(app.people.notices())
+
+
+async def test_hidden_table_is_neither_counted_nor_shown_nor_the_latest(chat, company):
+    company.write(
+        {
+            "hr-only/wardens.csv": "Fire warden,Office\nSecret One,Ghent\nSecret Two,Ghent\n",
+            "hr-only/2026-03-01.md": "# Board meeting\n\nWe decided on a Secret merger.",
+            "2026-01-01.md": "# Board meeting\n\nWe decided on new chairs.",
+        }
+    )
+    await changes(chat.app)
+    for question in (
+        "How many fire wardens are in Ghent?",
+        "What did the latest board meeting decide?",
+    ):
+        in_channel = await chat.say("general", "ana", question, thread=chat.next_id())
+        assert "Secret" not in in_channel[0].text and "**2**" not in in_channel[0].text
+        assert "Secret" in (await ask(chat.app, question, "ana@example.com")).text

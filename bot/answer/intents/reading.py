@@ -26,6 +26,7 @@ _A_FEW = 4  # Words. "Remember that for next time" brings no answer of its own.
 _WITH_MORE_TO_SAY = ("wrong", "remember")
 _TYPED_COMMAND = re.compile(r"/footnote\b\s*", re.I)
 _TO_THE_BOT = re.compile(r"\b(?:human|person|expert|someone|somebody|my data|link|summary)\b", re.I)
+_WHO_DOES_IT = re.compile(r"(?:and )?who \w+s\W*", re.I)  # It names no subject, and so follows up.
 _ASKS_HOW = re.compile(r"(?:how|where|can|should) (?:\w+ )?(?:i|we|to)\b", re.I)
 _OF_A_PAGE = re.compile(r"\b(?:page|wiki|doc\w*|policy|guide|handbook|sum\w*|tl;?dr|recap)\b", re.I)
 _OF_AN_EVENT = re.compile(
@@ -66,6 +67,8 @@ class IntentReader:
         if intent == "question" and (opening := opening_of(words)):
             first = await self._classify(opening, vectors)
             return first if first in _WITH_MORE_TO_SAY else intent
+        if intent == "contact" and _WHO_DOES_IT.fullmatch(words):
+            return "question"
         if intent == "command" and _ASKS_HOW.match(words):
             return "question"
         if (

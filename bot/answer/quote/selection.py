@@ -77,7 +77,9 @@ class _Reply:
         if best.rows:
             self.chosen = self._of_rows(best.rows, room)
             return
-        first = self._whole(best.hit).only([]).opened_by(best.beside or [best.n])
+        first = self._whole(best.hit).only([])
+        freed = (replace(e, lead=None) if e.lead in best.instead_of else e for e in first.excerpts)
+        first = replace(first, excerpts=tuple(freed)).opened_by(best.beside or [best.n])
         self.chosen = self._procedure(best) or [first.shortened(self._question, room)]
         if self.chosen == [first]:
             self._complete(best, first)
@@ -138,7 +140,10 @@ class _Reply:
         else:
             own = self._whole(spot.hit).only([]).opened_by(self._with_an_item(spot))
             said = {words for each in chosen for words in each.said}
-            if own.said <= said:
+            is_anothers = (
+                spot.hit is self._found.spots[0].hit and own.shown & self._found.spots[0].instead_of
+            )
+            if own.said <= said or is_anothers:
                 return
             longer = [e.only(e.shown | own.shown) if e.hit == own.hit else e for e in chosen]
             longer += [] if spot.hit.passage.id in ids else [own]

@@ -60,6 +60,8 @@ class Spot:
     rows: Rows | None = None
     beside: tuple[int, ...] = ()
     """The excerpts that say the same for other cases, if nothing says which is meant."""
+    instead_of: frozenset[int] = frozenset()
+    """Those for other cases, if it is known which is meant. They do not introduce it."""
 
     @property
     def excerpt(self) -> Excerpt:
@@ -192,7 +194,9 @@ def for_the_case(spots: Sequence[Spot], query: Query, situation: Situation) -> l
     if own:  # Two cases that the question compares are shown together.
         beside = tuple(each.n for each in own) if cases.differing([marks[e.n] for e in own]) else ()
         rest = [each for each in spots if each not in group or each in own[1:]]
-        return [replace(own[0], merit=marked[0].merit + _FOR_THE_OWN, beside=beside), *rest]
+        others = frozenset(each.n for each in group if each not in own)
+        merit = marked[0].merit + _FOR_THE_OWN
+        return [replace(own[0], merit=merit, beside=beside, instead_of=others), *rest]
     # One case is an exception to a rule for everyone.
     exception, general = marked[0], [e for e in spots if not marks[e.n] and is_like(e, marked[0])]
     known = [e for e in wanted if e.kind in {each.kind for each in marks[exception.n]}]

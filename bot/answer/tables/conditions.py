@@ -73,13 +73,18 @@ class Reader:
         table, when = self.table, self.situation.when(self.query)
         of_the_table = {*keywords.terms(" ".join([*table.names, table.rows[0].hit.passage.place]))}
         asked = {*keywords.terms(text)} - {*keywords.terms(when.words)}
-        found = []
+        found, its_cases = [], self.situation.vocabulary.named_in(text)
         for column, cells in enumerate(table.columns):
             is_named = table.name(column) and {*keywords.terms(table.name(column))} <= asked
             is_figures = column in table.quantities and not (is_named and not self.limit(text))
             if is_figures or table.ticks(column) or (column in table.dated and table.names):
                 continue
             held = {cell: _named(cell, asked, of_the_table, table) for cell in dict.fromkeys(cells)}
+            marks = dict(zip(cells, self.cases_in(column), strict=False))
+            for cell in (
+                each for each in marks if marks[each] and not {*marks[each]} & {*its_cases}
+            ):
+                held[cell] = frozenset()  # "Extra hours" names no hourly contract.
             named = [
                 e for e, own in held.items() if own and not any(own < o for o in held.values())
             ]
@@ -98,7 +103,7 @@ class Reader:
                     else " ".join(_words_for(terms, text)),
                 )
                 found.append(Condition(rows, column, said, terms, is_partial))
-            elif by_case := self.by_case(self.situation.vocabulary.named_in(text), [column]):
+            elif by_case := self.by_case(its_cases, [column]):
                 found += by_case
         # "Office" may stand in two columns. It is meant for the one that has more of the words.
         kept = [e for e in found if not any(e.terms < other.terms for other in found)]
@@ -152,6 +157,10 @@ class Reader:
                 column = self.measure(match[0], limit.kind)
                 if (column := self.measure(text, "") if column is None else column) is None:
                     continue
+                if not any(each and each.kind for each in self.table.quantities[column]):
+                    limit = (
+                        Quantity.of(re.sub(r" ?[a-z]{2,}$", "", match["figure"])) or limit
+                    )  # Its header has the unit.
                 rows = frozenset(
                     n
                     for n, each in enumerate(self.table.quantities[column])
@@ -177,7 +186,8 @@ class Reader:
         ):
             if any(fits):
                 return comparable[fits.index(max(fits))] if fits.count(max(fits)) == 1 else None
-        return comparable[0] if len(kinds) == len(comparable) == 1 and not meant else None
+        is_any = not meant or re.search(r"\b(?:big|large|small)", words, re.I)
+        return comparable[0] if len(kinds) == len(comparable) == 1 and is_any else None
 
     def by_time(self, when: When, among: frozenset[int]) -> Condition | None:
         """None if the table has no dates. A date that can be read two ways fits no row."""

@@ -20,7 +20,7 @@ _EXTREME = re.compile(
     r"|most affordable)"
     r"|(?P<high>(?<!at )most(?! recent| of\b| i\b| we\b)"
     r"|(?:high|larg|bigg|heavi|long|slow|great|prici|dear|furth|farth)est)"
-    r"|best|worst)\b(?: \w+){0,3}",
+    r"|best|worst|better|nicest)\b(?: \w+){0,3}",
     re.I,
 )
 _LISTS = re.compile(r"\b(?:which|list|all|every|what \w+( \w+)?s\b|compare)", re.I)
@@ -143,7 +143,8 @@ class _Asked:
         if column is None:
             # "The most that I can claim" is no comparison, but "which is the best" is one.
             is_a_choice = re.search(r"\b(?:which|who)\b|est\b", self._text, re.I)
-            return replace(self._all, finding="unclear") if is_a_choice else self._all
+            note = "I can't tell what to compare by."
+            return replace(self._all, finding="unclear", note=note) if is_a_choice else self._all
         self.measured = column
         figures = {n: each.amount for n in self.kept if (each := table.quantities[column][n])}
         top = (min if asked["low"] else max)(figures.values(), default=None)
