@@ -27,7 +27,7 @@ WEIGHTS = Path(__file__).with_name("spots.json")
 
 _UNRELATED = -8  # About the logit of a heading that has nothing to do with the question.
 _MARGIN = 2  # A sentence that answers beats its heading by this logit or more.
-_UNRELATED_COSINE = 0.33  # Below it, no guess on the labelled handbooks held the answer.
+_UNRELATED_COSINE = 0.28  # With a margin: on the labelled handbooks, no right guess had under 0.33.
 _FOR_THE_OWN = 1.0  # In log odds.
 _FIGURE = r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|half|once|twice)\b"
 _DECIDES = re.compile(r"\b(?:decide|decision|agreed?\b|outcome|resolved)", re.I)
