@@ -8,7 +8,7 @@ COPY pyproject.toml constraints.txt README.md LICENSE /src/
 COPY bot /src/bot
 COPY ingest /src/ingest
 COPY knowledge /src/knowledge
-RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[drive,postgres,sharepoint,teams]" \
+RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[drive,ocr,postgres,sharepoint,teams]" \
     && rm -r /src \
     && useradd --uid 10001 --create-home footnote \
     && install -d -o footnote /data
@@ -25,6 +25,6 @@ WORKDIR /data
 VOLUME /data
 EXPOSE 8080
 HEALTHCHECK --start-period=30s --timeout=5s CMD ["python", "-c", \
-    "import os, urllib.request as r; r.urlopen('http://127.0.0.1:%s/healthz' % os.environ['FOOTNOTE_HTTP_PORT'], timeout=3)"]
+    "import os, http.client as h; c = h.HTTPConnection('127.0.0.1', int(os.environ['FOOTNOTE_HTTP_PORT']), 3); c.request('GET', '/healthz'); assert c.getresponse().status == 200"]
 ENTRYPOINT ["footnote"]
 CMD ["serve"]

@@ -27,8 +27,9 @@ from bot.evaluate import cases
 from knowledge.models.chat import Chat
 from knowledge.models.choice import ChatOptions
 from knowledge.models.cohere.chat import CohereChat
+from knowledge.models.http import Endpoint
 from knowledge.models.openai.chat import OpenAIChat
-from knowledge.models.openai.server import Endpoint
+from knowledge.network import Network
 from knowledge.text.markup import sentences
 from tests.fakes.models import KEY, Citing, FakeCohere, FakeOpenAI
 
@@ -82,10 +83,12 @@ async def main(folder: Path, replies: Path, *, show: bool) -> list[tuple[str, fl
     recordings = [each for _, each in cases.json_lines(replies) if NO_ANSWER not in each["reply"]]
     rows = []
     with PlayedByOpenAI() as openai, PlayedByCohere() as cohere:
-        endpoint = Endpoint(f"{openai.url}/v1", KEY, "OPENAI_API_KEY", self_hosted=True)
+        endpoint = Endpoint(
+            f"{openai.url}/v1", KEY, "OPENAI_API_KEY", self_hosted=True, network=Network({})
+        )
         clients: list[Chat] = [
             OpenAIChat("recorded", endpoint, ChatOptions()),
-            CohereChat("recorded", KEY, cohere.url, calls_tools=False),
+            CohereChat("recorded", replace(endpoint, url=cohere.url), ChatOptions(tools=False)),
         ]
         async with copies.opened(folder) as (app, _):
             for chat in clients:

@@ -20,8 +20,9 @@ from bot.answer import pipeline
 from knowledge.access import COLLEAGUE
 from knowledge.models.chat import ChatEvent, Message, Reference, Text
 from knowledge.models.choice import ChatOptions, ModelSettings
+from knowledge.models.http import Endpoint
 from knowledge.models.openai.chat import OpenAIChat
-from knowledge.models.openai.server import Endpoint
+from knowledge.network import Network
 
 _OPTIONS = ChatOptions(timeout="10m")
 
@@ -42,7 +43,11 @@ class Recorded(OpenAIChat):
 
 
 async def main(folder: Path, url: str, model: str, count: int) -> None:
-    chat = Recorded(model, Endpoint(url, None, "OPENAI_API_KEY", self_hosted=True), _OPTIONS)
+    chat = Recorded(
+        model,
+        Endpoint(url, None, "OPENAI_API_KEY", self_hosted=True, network=Network({})),
+        _OPTIONS,
+    )
     timeouts = ModelSettings(chat_options=_OPTIONS).timeouts(30, is_fixed=False)
     async with copies.opened(folder) as (app, cases):
         quoting = replace(app.answerer.parts, chat=None)

@@ -20,6 +20,7 @@ from bot.answer.types import Answer, Question
 from bot.answer.warm_up import load_models
 from bot.answer.write.judges import ENTAILMENT_MODEL
 from bot.environment import Environment
+from bot.hidden_accounts import HiddenAccounts
 from bot.people import People
 from bot.providers import Providers
 from bot.settings import Settings
@@ -146,13 +147,19 @@ async def open_app(
         crises = screen.Screen(providers.beside_the_others(screen.MODEL))
         answerer = Answerer(parts, store, settings.limits, crises)
         live.on_change.append(partial(_rewire, live, sources, answerer))
+        if "SLACK_REFRESH_TOKEN" in environment:
+            from bot.platforms.slack.rotation import Rotation
+
+            await stack.enter_async_context(Rotation(live, catalog).kept_up())
         if not for_server:
             if running := await catalog.write(_apply_unless_a_bot_runs, own):
                 live.follow(running, is_quiet=for_reload and running.settings.file == settings.file)
             else:
                 await repair_all(base, sources.with_verified)
-        people, answers = People(catalog, sources, live), AnswerLog(store, snapshots, sources)
-        yield App(live, base, store, sources, people, answerer, answers)
+        people = People(catalog, sources, live, HiddenAccounts(sources))
+        yield App(
+            live, base, store, sources, people, answerer, AnswerLog(store, snapshots, sources)
+        )
 
 
 def _rewire(live: LiveSettings, sources: SourceRegistry, answerer: Answerer) -> None:
@@ -194,10 +201,12 @@ def _index(settings: Settings, environment: Environment, *, in_a_child: bool) ->
     if url := environment.get("QDRANT_URL"):
         from knowledge.index.server import ServerIndex
 
-        return ServerIndex(url, environment.get("QDRANT_API_KEY"), settings.qdrant)
+        return ServerIndex(
+            environment.network, url, environment.get("QDRANT_API_KEY"), settings.qdrant
+        )
     return SharedIndex(settings.data_dir / "index", in_a_child=in_a_child)
 
 
 def _cache(environment: Environment) -> Cache:
     url = environment.get("REDIS_URL")
-    return RedisCache(url) if url else MemoryCache()
+    return RedisCache(url, environment.get("SSL_CERT_FILE")) if url else MemoryCache()

@@ -1,7 +1,7 @@
 """The directory: people's attributes, and their principals from it, the settings and the wikis."""
 
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -58,9 +58,18 @@ class Directory:
         return directory
 
     async def reader(
-        self, catalog: Catalog, wikis: Mapping[str, str], email: str | None, *, member: bool
+        self,
+        catalog: Catalog,
+        wikis: Mapping[str, str],
+        email: str | None,
+        *,
+        member: bool,
+        find: Callable[[str, set[str]], Awaitable[set[str]]] | None = None,
     ) -> Reader:
-        """`wikis` holds the sources that report permissions, each with its origin."""
+        """`wikis` holds the sources that report permissions, each with its origin.
+
+        `find` looks for the person's accounts in those wikis where none is known.
+        """
         own = access.reader(email, member=member, groups=self.groups)
         if not email or not wikis:
             return own
@@ -79,7 +88,13 @@ class Directory:
             hiding = {wikis[name] for name, a in found if a.id == account.id and not a.email}
             return account.id in named and hiding == {wikis[source]}
 
-        return own.union(*(each.principals for source, each in found if is_theirs(source, each)))
+        theirs = [(source, each) for source, each in found if is_theirs(source, each)]
+        if find and (more := await find(email, wikis.keys() - {source for source, _ in theirs})):
+            found = await catalog.read(
+                grants.accounts_of, email, [e.partition("/")[2] for e in more]
+            )
+            theirs += [(source, each) for source, each in found if f"{source}/{each.id}" in more]
+        return own.union(*(each.principals for _, each in theirs))
 
 
 def _rows(file: Path) -> list[dict[str, str]]:

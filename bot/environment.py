@@ -1,5 +1,6 @@
 """Secrets and addresses, which come from the environment or `.env` and never from the file."""
 
+import io
 import os
 import re
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from knowledge.errors import SettingsError
+from knowledge.network import Network
 
 _WEB_ADDRESSES = (
     "SLACK_API_URL",
@@ -14,11 +16,16 @@ _WEB_ADDRESSES = (
     "TEAMS_KEYS_URL",
     "TEAMS_GRAPH_URL",
     "CO_API_URL",
+    "CO_CHAT_URL",
+    "CO_EMBEDDER_URL",
+    "CO_RERANKER_URL",
     "QDRANT_URL",
     "OPENAI_BASE_URL",
     "FOOTNOTE_CHAT_URL",
     "FOOTNOTE_EMBEDDER_URL",
 )
+# A value in quotes, or before a comment. A "#" with no space around it may be part of a password.
+_AS_WRITTEN_IN_A_FILE = re.compile(r"""(["']).*\1(\s+#.*)?|\S*(\s+#\s|\s\s+#).*""")
 
 
 class Environment(dict[str, str]):
@@ -43,7 +50,9 @@ class Environment(dict[str, str]):
                 unread.append(file)
             except (OSError, UnicodeError) as error:
                 raise SettingsError(f"{file} cannot be read as UTF-8 text.") from error
-        given |= os.environ
+        for name, value in os.environ.items():
+            in_the_file = given.pop(name, None)  # So that it also wins over another spelling.
+            given[name] = value if value == in_the_file else _as_meant(value)
         found = cls(
             {name: value.strip() for name, value in given.items() if value and value.strip()}
         )
@@ -54,6 +63,10 @@ class Environment(dict[str, str]):
                 )
         found.unread = tuple(unread)
         return found
+
+    @property
+    def network(self) -> Network:
+        return Network(self)
 
     @property
     def cohere_key(self) -> str | None:
@@ -69,3 +82,12 @@ class Environment(dict[str, str]):
 
     def __repr__(self) -> str:
         return "Environment(…)"
+
+
+def _as_meant(value: str) -> str | None:
+    """`docker run --env-file` and `kubectl` pass on a line's quotes and its comment."""
+    if not _AS_WRITTEN_IN_A_FILE.fullmatch(value):
+        return value
+    if value.lstrip().startswith("#"):
+        return None
+    return dotenv_values(stream=io.StringIO(f"_={value}"), interpolate=False).get("_", value)

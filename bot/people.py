@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from bot.access_settings import LiveSettings
 from bot.attributes import Profile, zone_named
 from bot.directory import Directory
+from bot.hidden_accounts import HiddenAccounts
 from bot.store import choices
 from ingest.registry import SourceRegistry
 from knowledge.access import COLLEAGUE, STRANGER, Reader
@@ -28,6 +29,8 @@ class Person:
     groups: frozenset[str] = frozenset()
     """The platform's own groups, as principals."""
     name: str = ""
+    sign_in_name: str = ""
+    """Another address of theirs that the company has given them, and may list them by."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class People:
     catalog: Catalog
     sources: SourceRegistry
     live: LiveSettings
+    hidden_accounts: HiddenAccounts
 
     @property
     def admins(self) -> frozenset[str]:
@@ -71,8 +75,12 @@ class People:
         return self.live.access.directory
 
     async def reader(self, email: str | None, *, member: bool = True) -> Reader:
-        """The principals that the owner of this address holds."""
-        return await self.directory.reader(self.catalog, self.sources.wikis, email, member=member)
+        """The principals that the owner of this address holds.
+
+        Only a colleague's is searched for, since a guest could choose one that is like another.
+        """
+        wikis, find = self.sources.wikis, self.hidden_accounts.of if member else None
+        return await self.directory.reader(self.catalog, wikis, email, member=member, find=find)
 
     async def viewer(self, person: Person) -> Viewer:
         """Add their rights to a person. Whoever the platform cannot identify is a stranger."""
@@ -80,6 +88,8 @@ class People:
             return Viewer(person, STRANGER)
         email = person.email or self.directory.emails.get(person.id)
         reader = await self.reader(email, member=person.is_member) | person.groups
+        if person.sign_in_name not in ("", email):
+            reader |= await self.reader(person.sign_in_name, member=person.is_member)
         is_trusted = Viewer(person, reader).is_among(self.live.settings.access.trusted_guests)
         return Viewer(person, reader | COLLEAGUE if is_trusted else reader)
 

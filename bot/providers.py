@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from bot.environment import Environment
@@ -10,12 +9,12 @@ from knowledge.errors import SettingsError
 from knowledge.models import Embedder, Reranker, hub
 from knowledge.models.chat import Chat
 from knowledge.models.choice import NONE, ModelSettings, full_name
+from knowledge.models.http import Endpoint
 from knowledge.models.local import LocalEmbedder, LocalReranker
 from knowledge.models.openai.hosting import is_public_service
 
-if TYPE_CHECKING:
-    from knowledge.models.openai.server import Endpoint
-
+_ROLES = ("chat", "embedder", "reranker")
+_COHERE_URL = "https://api.cohere.com"
 _LOCAL_RERANKER = full_name("reranker", "local").removeprefix("local:")
 
 
@@ -29,8 +28,12 @@ class Providers:
     _remote_reranker: Reranker | None = None
     _embedders: dict[str, Embedder] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self.environment.network.serve_the_model_hub()
+
     def chosen(self, role: str) -> str:
-        return self.settings.chosen(role, has_cohere_key=bool(self.environment.cohere_key))
+        own = {f"CO_{role.upper()}_URL", f"CO_{role.upper()}_KEY"} & self.environment.keys()
+        return self.settings.chosen(role, has_cohere_key=bool(own or self.environment.cohere_key))
 
     def embedder(self, name: str) -> Embedder:
         """The embedder of this name. It is made once, and kept until `close`."""
@@ -47,7 +50,9 @@ class Providers:
             return [self._local_reranker(model)]
         from knowledge.models.cohere.reranker import CohereReranker
 
-        self._remote_reranker = self._remote_reranker or CohereReranker(model, *self._cohere())
+        self._remote_reranker = self._remote_reranker or CohereReranker(
+            model, self._cohere("reranker")
+        )
         return [self._remote_reranker, self._local_reranker(_LOCAL_RERANKER)]
 
     def _local_reranker(self, model: str) -> Reranker:
@@ -73,7 +78,7 @@ class Providers:
         if provider == "cohere":
             from knowledge.models.cohere.chat import CohereChat
 
-            return CohereChat(model, *self._cohere(), calls_tools=self.settings.chat_options.tools)
+            return CohereChat(model, self._cohere("chat"), self.settings.chat_options)
         from knowledge.models.openai.chat import OpenAIChat
 
         return OpenAIChat(model, self._endpoint("chat"), self.settings.chat_options)
@@ -89,32 +94,47 @@ class Providers:
         if provider == "cohere":
             from knowledge.models.cohere.embedder import CohereEmbedder
 
-            return CohereEmbedder(model, *self._cohere(), self.settings.cohere_embeds_per_minute)
+            per_minute = self.settings.cohere_embeds_per_minute
+            return CohereEmbedder(model, self._cohere("embedder"), per_minute)
         from knowledge.models.openai.embedder import OpenAIEmbedder
 
-        return OpenAIEmbedder(model, self._endpoint("embedder"), self.settings.embedder_options)
+        return OpenAIEmbedder.at(model, self._endpoint("embedder"), self.settings.embedder_options)
 
     @property
     def _quantize(self) -> bool:
         return self.settings.precision == "int8"
 
-    def _cohere(self) -> tuple[str, str | None]:
-        if not self.environment.cohere_key:
+    def _cohere(self, role: str) -> Endpoint:
+        """CO_API_KEY belongs to CO_API_URL, or else to Cohere, and is sent nowhere else."""
+        environment, key_name = self.environment, f"CO_{role.upper()}_KEY"
+        url, key = self._cohere_address(role), environment.get(key_name)
+        if not key and _origin(url) == _origin(environment.get("CO_API_URL", _COHERE_URL)):
+            key, key_name = environment.cohere_key, "CO_API_KEY"
+        is_coheres = is_public_service(urlsplit(url).hostname or "")
+        if not key and is_coheres:
             raise SettingsError("A Cohere model needs CO_API_KEY in the environment or in .env.")
-        return self.environment.cohere_key, self.environment.get("CO_API_URL")
+        self_hosted = getattr(self.settings, f"{role}_options").self_hosted
+        if self_hosted is None and not self._filled_by("openai"):
+            addresses = [url, *map(self._cohere_address, self._filled_by("cohere"))]
+            self_hosted = self.settings.self_hosted and _is_the_one(url, addresses)
+        return Endpoint(url, key, key_name, self_hosted and not is_coheres, environment.network)
 
-    def _endpoint(self, role: str) -> "Endpoint":
+    def _cohere_address(self, role: str) -> str:
+        own = self.environment.get(f"CO_{role.upper()}_URL")
+        return own or self.environment.get("CO_API_URL", _COHERE_URL)
+
+    def _filled_by(self, provider: str) -> list[str]:
+        return [each for each in _ROLES if self.chosen(each).startswith(f"{provider}:")]
+
+    def _endpoint(self, role: str) -> Endpoint:
         """The role's server. What was set for "the" server never holds for a second one."""
-        from knowledge.models.openai.server import Endpoint
-
         # No default address: text that must stay inside never goes out by an oversight.
         if not (url := self._address(role)):
             raise SettingsError(
                 "An OpenAI-compatible model needs OPENAI_BASE_URL, such as "
                 "http://localhost:11434/v1 for Ollama."
             )
-        served = [each for each in ("chat", "embedder") if self.chosen(each).startswith("openai:")]
-        addresses = [url, *filter(None, map(self._address, served))]
+        addresses = [url, *filter(None, map(self._address, self._filled_by("openai")))]
         key_name = f"FOOTNOTE_{role.upper()}_KEY"
         if key_name not in self.environment and self._takes_the_openai_key(url, addresses):
             key_name = "OPENAI_API_KEY"
@@ -122,7 +142,8 @@ class Providers:
         self_hosted = options.self_hosted
         if self_hosted is None and (not self.settings.self_hosted or _is_the_one(url, addresses)):
             self_hosted = self.settings.self_hosted
-        return Endpoint(url, self.environment.get(key_name), key_name, self_hosted)
+        key = self.environment.get(key_name)
+        return Endpoint(url, key, key_name, self_hosted, self.environment.network)
 
     def _address(self, role: str) -> str | None:
         own = self.environment.get(f"FOOTNOTE_{role.upper()}_URL")

@@ -42,6 +42,7 @@ Role = Literal["all", "bot", "ingest"]
 
 _NO_CHAT = "no chat is set up. To try questions in a browser, run `footnote dashboard`"
 _DRAIN_SECONDS = 7  # Docker waits 10 s before it kills.
+_CHECK_SLACK_EVERY, _CHECK_TEAMS_EVERY = 1, 30
 
 
 async def serve(
@@ -58,6 +59,7 @@ async def serve(
     loop = asyncio.get_running_loop()
     loop.add_signal_handler(signal.SIGHUP, reloader.signalled.set)
     health = Health(app.base, app.sources, answers_questions=role != "ingest")
+    health.refused_keys = app.answerer.parts.search.breakers.refused_keys
     metrics = Metrics(app.store, app.sources, health)
     answerer, services = app.answerer, wiring.admin_services(app)
     answerer.count_answer, answerer.count_tokens = metrics.count_answer, metrics.count_tokens
@@ -105,7 +107,7 @@ async def serve(
         for notice in await settings_notices(app.base, app.people, app.environment):
             log.warning(notice)
 
-        jobs: list[Coroutine[Any, Any, None]] = [reloader.run()]
+        jobs: list[Coroutine[Any, Any, None]] = [reloader.run(), health.watch()]
         if role != "ingest":
             await app.catalog.write(state.put, dashboard.ADDRESS, pages)
             jobs.append(answer())
@@ -148,14 +150,15 @@ async def _connect(
         listening = listeners.listen(
             app.environment, api, me, slack, worker.receive, overhear, routes
         )
-        health.hears_slack = await intake.enter_async_context(listening)
+        health.platforms[SLACK] = await intake.enter_async_context(listening), _CHECK_SLACK_EVERY
         log.info("connected to Slack", workspace=me.team, transport=transport)
     if registration := Registration.of(app.environment):
         from bot.platforms.teams import listener
+        from bot.platforms.teams.api import connect
 
-        teams = listener.listen(registration, app.store, worker.receive, routes)
-        platforms[TEAMS] = await clients.enter_async_context(teams)
-        health.serves_teams = True
+        connector = await clients.enter_async_context(connect(registration, app.store))
+        platforms[TEAMS] = listener.listen(connector, app.store, worker.receive, routes)
+        health.platforms[TEAMS] = connector.sign_in, _CHECK_TEAMS_EVERY
         log.info("connected to Teams", tenant=registration.tenant)
     return platforms
 

@@ -11,7 +11,12 @@ groups:
         expr: min(footnote_slack_up) == 0
         for: 5m
         annotations:
-          summary: A replica cannot connect to Slack, and hears no questions.
+          summary: A replica cannot connect to Slack, or Slack refuses its token.
+      - alert: FootnoteCannotUseAService
+        expr: min by (service) (footnote_service_up{service!="slack"}) == 0
+        for: 5m
+        annotations:
+          summary: A replica cannot use {{ $labels.service }}. `footnote doctor` says why.
       - alert: FootnoteQueueIsStuck
         expr: max(footnote_queue_age_seconds) > 120
         for: 2m

@@ -1,21 +1,24 @@
-# Two replicas with PostgreSQL, Qdrant and Redis. See docs/operating.md.
+# Two replicas behind a balancer, with PostgreSQL, Qdrant and Redis. See docs/operating.md.
 # Beside this file: .env with POSTGRES_PASSWORD and the chat tokens, and config/footnote.toml.
 services:
   footnote:
     build: ..
     image: footnote
+    command: [serve, --replica]
     deploy:
       replicas: 2
     restart: unless-stopped
     stop_grace_period: 20s
     env_file: .env
     environment:
-      DATABASE_URL: postgresql://footnote:${POSTGRES_PASSWORD:?set it in .env}@postgres/footnote
+      DATABASE_URL: postgresql://footnote@postgres/footnote
+      PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env} # Not in the address, where @ and / would break it.
       QDRANT_URL: http://qdrant:6333
       REDIS_URL: redis://redis
+      no_proxy: qdrant,${NO_PROXY:-},${no_proxy:-}
+      NO_PROXY: qdrant,${NO_PROXY:-},${no_proxy:-}
       FOOTNOTE_DATA_DIR: /home/footnote/store # Each replica's own, and safe to lose.
-    ports:
-      - "127.0.0.1:8080-8081:8080"
+      FOOTNOTE_HTTP_PRIVATE_HOST: 0.0.0.0
     volumes:
       - ./config:/config:ro
       - models:/data
@@ -26,6 +29,15 @@ services:
         condition: service_started
       redis:
         condition: service_started
+
+  balancer:
+    image: caddy:2-alpine
+    restart: unless-stopped
+    ports:
+      - "127.0.0.1:8080:8080"
+      - "127.0.0.1:8081:8081" # For `http.private_port = 8081`.
+    volumes:
+      - ./Caddyfile:/etc/caddy/Caddyfile:ro
 
   postgres:
     image: postgres:17

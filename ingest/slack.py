@@ -5,7 +5,7 @@ here, since it may have posted a message.
 """
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 import aiohttp
@@ -14,10 +14,16 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from knowledge.errors import ChatError, UnconfirmedError
 from knowledge.explanation import explanation
-from knowledge.network import Network
+from knowledge.network import Network, why_unreachable
 
 BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
-_MAYBE_DONE = ("internal_error", "fatal_error", "request_timeout", "service_unavailable")
+_MAYBE_DONE = (
+    "internal_error",
+    "fatal_error",
+    "request_timeout",
+    "service_unavailable",
+    "fetch_members_failed",
+)
 
 
 class SlackRefusedError(ChatError):
@@ -35,13 +41,14 @@ class SlackFailedError(UnconfirmedError):
     def __init__(self, method: str, status: int, code: str | None) -> None:
         super().__init__(f"Slack failed at {method}: {code or status}.")
         self.status = status
+        self.may_pass = status >= 500 or code in _MAYBE_DONE
 
 
 class SlackUnreachableError(UnconfirmedError):
     """No answer came that could be read. `failure` is what the HTTP library raised."""
 
     def __init__(self, method: str, failure: Exception) -> None:
-        super().__init__(f"Slack could not be reached for {method} ({type(failure).__name__}).")
+        super().__init__(f"Slack could not be reached for {method} ({why_unreachable(failure)}).")
         self.failure = failure
 
 
@@ -52,11 +59,12 @@ class SlackClient:
     """A listing that has more is refused."""
 
     def __init__(
-        self, token: str, url: str, network: Network, limits: aiohttp.ClientTimeout
+        self, token: Callable[[], str], url: str, network: Network, limits: aiohttp.ClientTimeout
     ) -> None:
+        """`token` is asked at each call, since a rotating one is renewed meanwhile."""
         # With its retry handlers, the SDK would post again after a broken connection.
-        self.sdk = AsyncWebClient(token, url.rstrip("/") + "/", retry_handlers=[])
-        self._network, self._limits = network, limits
+        self.sdk = AsyncWebClient(token(), url.rstrip("/") + "/", retry_handlers=[])
+        self._token, self._network, self._limits = token, network, limits
         self._opening = asyncio.Lock()
 
     async def call(self, method: str, *, patience: float = 2, **arguments: Any) -> Any:
@@ -84,6 +92,15 @@ class SlackClient:
                 raise SlackRefusedError(method, "incomplete_listing")
             cursor = following
 
+    async def workspaces(self, me: Any) -> list[str | None]:
+        """The `team_id`s under which to list people and groups. `me` is the reply of `auth.test`.
+
+        Only an app that is installed for a whole Grid organisation must name its workspaces.
+        """
+        if not me.get("is_enterprise_install"):
+            return [None]
+        return [each["id"] async for each in self.each("auth.teams.list", "teams")]
+
     async def aclose(self) -> None:
         if self.sdk.session:
             await self.sdk.session.close()
@@ -95,9 +112,10 @@ class SlackClient:
         return self.sdk.session
 
     async def _call_once(self, method: str, arguments: dict[str, Any]) -> Any:
+        self.sdk.token = self._token()
         send = getattr(self.sdk, method.replace(".", "_"))
-        await self._session()
         try:
+            await self._session()
             return await send(**arguments)
         except SlackApiError as error:
             raise _failure(method, arguments, error.response) from None

@@ -10,6 +10,11 @@ from knowledge.errors import ModelError, SettingsError
 from knowledge.index import Index
 from knowledge.models import Embedder
 
+_OTHER_PREFIXES = (
+    "The index was built with other prefixes than {} now gets, and still uses those. "
+    "Run `footnote reindex` to switch."
+)
+
 
 @dataclass(frozen=True)
 class KnowledgeBase:
@@ -34,9 +39,9 @@ class KnowledgeBase:
                 await embedder.identity()
             except (ModelError, SettingsError) as error:
                 raise ModelError(f"The index needs its own embedder. {error} {advice}") from error
-        if await embedder.identity() != collection.identity:
+        if not (own := await embedder.as_for(collection.identity)):
             raise ModelError(f"{embedder.name} has changed since the index was built. {advice}")
-        return embedder
+        return own
 
     async def tidy(self) -> bool:
         """Have the index compacted, if it needs that. True while that goes on."""
@@ -48,8 +53,11 @@ class KnowledgeBase:
             await asyncio.sleep(0.1)
 
     def notice_about(self, collection: Collection | None) -> str | None:
-        if collection is None or collection.embedder == self.embedder.name:
+        if collection is None:
             return None
+        if collection.embedder == self.embedder.name:
+            is_current = self.embedder.is_set_up_as(collection.identity)
+            return None if is_current else _OTHER_PREFIXES.format(collection.embedder)
         return (
             f"The index was built with {collection.embedder} and still uses it. "
             f"Run `footnote reindex` to switch to {self.embedder.name}."

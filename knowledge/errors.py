@@ -6,6 +6,7 @@ FootnoteError
 │   └── QuestionError
 │       └── TooFastError
 ├── ModelError          an embedder, reranker or chat model failed
+│   ├── KeyRefusedError
 │   └── UnusableError
 ├── StoreError          the catalog or the index failed
 │   ├── IndexMissingError
@@ -21,6 +22,7 @@ FootnoteError
 │   └── GoneError
 ├── StoppedError        an admin has silenced the bot
 └── ChatError           the chat platform refused a call
+    ├── StreamStoppedError
     └── UnconfirmedError
 """
 
@@ -52,6 +54,10 @@ class TooFastError(QuestionError):
 
 class ModelError(FootnoteError):
     """A model could not be loaded or reached, or its reply made no sense."""
+
+
+class KeyRefusedError(ModelError):
+    """The provider no longer takes the key, or never did."""
 
 
 class UnusableError(ModelError):
@@ -140,6 +146,10 @@ class StoppedError(FootnoteError):
 
 class ChatError(FootnoteError):
     """The chat platform refused a call, which therefore had no effect."""
+
+
+class StreamStoppedError(ChatError):
+    """The asker has pressed Stop on a reply that was being written. It must stay as it is."""
 
 
 class UnconfirmedError(ChatError):

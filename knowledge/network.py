@@ -11,68 +11,82 @@ import ipaddress
 import os
 import re
 import ssl
+import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import SplitResult, urlsplit
 
 import httpx
-
-from knowledge.errors import SourceError
+import truststore
 
 if TYPE_CHECKING:
     import aiohttp
     import requests
 
 _SOCKET_SCHEMES = {"ws": "http", "wss": "https"}
+_PROXY = re.compile(r"(https?://)?([^/@\s]+@)?([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?/?", re.I)
 _HUB_TIMEOUT = 60
 _HUB_LOCK = threading.Lock()
 
 
-class MalformedProxyError(httpx.ProxyError):
-    """The proxy's address cannot be used, so trying again is no use."""
+class NetworkSettingError(httpx.TransportError, ValueError):
+    """A proxy's address or a file of certificates cannot be used, so trying again is no use.
+
+    It has both bases so that it is caught wherever a request's failure is, in any library.
+    """
 
 
 class Network:
     """The proxies that an environment names, and the certificate authorities that are trusted."""
 
-    def __init__(
-        self, environment: Mapping[str, str] = os.environ, ca_file: Path | None = None
-    ) -> None:
+    def __init__(self, environment: Mapping[str, str], ca_file: Path | None = None) -> None:
         """`ca_file` is a source's own authority, which is trusted beside the usual ones."""
+        self._environment = environment
         self._proxies = {
-            name.lower().removesuffix("_proxy"): value
+            name.lower().removesuffix("_proxy"): (name, value)
             for name, value in environment.items()
-            if name.lower().endswith("_proxy")
+            if name.lower().endswith("_proxy") and value
         }
-        self._exempt = re.split(r"[\s,]+", self._proxies.pop("no", "").lower())
+        self._exempt = re.split(r"[\s,]+", self._proxies.pop("no", ("", ""))[1].lower())
         self._ca_file = ca_file
 
-    @classmethod
-    def without_proxy(cls) -> "Network":
-        return cls({})
+    def without_proxy(self) -> "Network":
+        return Network({**self._environment, "no_proxy": "*", "NO_PROXY": "*"}, self._ca_file)
 
     def proxy_for(self, url: str) -> str | None:
-        """The proxy that HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY choose for an address."""
+        """The proxy that HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY choose for an address.
+
+        A proxy on another machine cannot reach this one's loopback, so it is never asked to.
+        """
         address = urlsplit(url)
         scheme = _SOCKET_SCHEMES.get(address.scheme, address.scheme)
-        proxy = self._proxies.get(scheme) or self._proxies.get("all")
+        variable, proxy = self._proxies.get(scheme) or self._proxies.get("all") or ("", "")
         if not proxy or any(_covers(entry, address) for entry in self._exempt):
             return None
-        return proxy if "://" in proxy else f"http://{proxy}"
+        parts = _PROXY.fullmatch(proxy)
+        if _is_loopback(address.hostname or "") and not (parts and _is_loopback(parts[3])):
+            return None
+        if not parts:  # Its value may hold a password.
+            raise NetworkSettingError(
+                f"{variable} must be as in http://USER:PASSWORD@HOST:PORT, with signs such as @ "
+                "and / in the password written as %40 and %2F. SOCKS is not supported"
+            )
+        return proxy if parts[1] else f"http://{proxy}"
 
     def certificates(self) -> ssl.SSLContext:
-        """The trusted authorities. Loading them blocks."""
-        if not self._ca_file:
-            return _usual_certificates()
-        trusted = _load_certificates()
-        try:
-            trusted.load_verify_locations(self._ca_file)
-        except OSError as error:
-            raise SourceError(f"`ca_file` {self._ca_file} holds no PEM certificate.") from error
-        return trusted
+        """The system's authorities, and those that the settings add. Loading them blocks."""
+        files = {**self._own_authorities, "`ca_file`": self._ca_file}
+        named = [(setting, Path(path)) for setting, path in files.items() if path]
+        return _trusting(named) if named else _systems_certificates()
+
+    @property
+    def _own_authorities(self) -> dict[str, str]:
+        """Those from `.env`. The system's store takes in what the process's environment names."""
+        named = {name: self._environment.get(name) for name in ("SSL_CERT_FILE", "SSL_CERT_DIR")}
+        return {name: path for name, path in named.items() if path and path != os.environ.get(name)}
 
     def httpx_client(
         self,
@@ -88,7 +102,13 @@ class Network:
 
     def httpx_options(self, url: str) -> dict[str, Any]:
         """For an SDK that makes its own httpx client of one server, as Qdrant's does."""
-        return {"proxy": self.proxy_for(url), "verify": self.certificates(), "trust_env": False}
+        trusted = self.certificates()
+        return {"proxy": self._httpx_proxy(url, trusted), "verify": trusted, "trust_env": False}
+
+    def _httpx_proxy(self, url: str, trusted: ssl.SSLContext) -> httpx.Proxy | None:
+        proxy = self.proxy_for(url)
+        is_secure = proxy and proxy.lower().startswith("https:")
+        return httpx.Proxy(proxy, ssl_context=trusted if is_secure else None) if proxy else None
 
     async def aiohttp_session(self, limits: "aiohttp.ClientTimeout") -> "aiohttp.ClientSession":
         """For Slack's SDK. It overrules the proxy that the SDK names, which ignores NO_PROXY."""
@@ -132,25 +152,83 @@ class Network:
         session.mount("https://", Adapter())
         return session
 
+    def git_variables(self, url: str) -> dict[str, str]:
+        """For the `git` program, which takes only one file of authorities."""
+        if not url.lower().startswith(("http://", "https://")):
+            return {}
+        proxy = self.proxy_for(url) or ""
+        variables = {"http_proxy": proxy, "https_proxy": proxy}
+        variables |= dict.fromkeys(("no_proxy", "NO_PROXY"), "" if proxy else "*")
+        if "@" in proxy:  # As the other clients do. Otherwise git first tries without the password.
+            variables["GIT_HTTP_PROXY_AUTHMETHOD"] = "basic"
+        ca_file = self._ca_file or self._own_authorities.get("SSL_CERT_FILE")
+        return variables | ({"GIT_SSL_CAINFO": str(ca_file)} if ca_file else {})
+
+    def serve_the_model_hub(self) -> None:
+        """Have models downloaded through this network. The hub's library has only one client."""
+        global _hubs_network
+        _hubs_network = self
+
+
+_hubs_network = Network(os.environ)
+
+
+def _trusting(named: Sequence[tuple[str, Path]] = ()) -> ssl.SSLContext:
+    """The system's authorities, and those in the file or folder that each setting names."""
+    trusted = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    for setting, path in named:
+        try:
+            trusted.load_verify_locations(*((None, path) if path.is_dir() else (path,)))
+        except OSError:
+            raise NetworkSettingError(f"{setting} {path} holds no PEM certificate") from None
+    if sys.platform != "linux":
+        return trusted
+    # Here truststore only loads the system's files, but anew for each connection, which would
+    # stall the event loop for 20 ms. The context of one such connection has them for good.
+    return trusted.wrap_bio(ssl.MemoryBIO(), ssl.MemoryBIO(), server_hostname="any").context
+
+
+_systems_certificates = cache(_trusting)
+
+
+def why_unreachable(failure: BaseException) -> str:
+    """The cause of a request's failure, in a few words that never hold an address or a secret."""
+    if isinstance(failure, NetworkSettingError):
+        return str(failure)
+    if "CERTIFICATE_VERIFY_FAILED" in str(failure):
+        return (
+            "its certificate is not trusted. Add your company's authority to the system's store, "
+            "or name its file in SSL_CERT_FILE"
+        )
+    if "Proxy" not in type(failure).__name__:
+        return type(failure).__name__
+    if re.search(r"(^|\s)407\b", str(failure)):
+        return "the proxy refused its password. Check HTTPS_PROXY"
+    return "the proxy did not let it through. Check HTTPS_PROXY and NO_PROXY"
+
 
 def connect_model_hub() -> None:
-    """Give Hugging Face's library its client. It has one for the whole process."""
     with _HUB_LOCK:  # A second client would close the first, under another thread's download.
         _replace_hubs_client()
 
 
 @cache
 def _replace_hubs_client() -> None:
-    """The library runs on a fork of httpx. That trusts the system's store, and is left to do so."""
-    from huggingface_hub import get_session, set_client_factory
+    """The library runs on a fork of httpx."""
+    from huggingface_hub import constants, get_session, set_client_factory
     from huggingface_hub.utils import httpx as hubs_httpx  # type: ignore[attr-defined]
 
-    network, hooks = Network(), get_session().event_hooks  # These make HF_HUB_OFFLINE work.
-    pool_for = cache(lambda proxy: hubs_httpx.HTTPTransport(proxy=proxy))
+    constants.HF_HUB_DISABLE_XET = True  # That downloader has a client of its own.
+    hooks = get_session().event_hooks  # These make HF_HUB_OFFLINE work.
+
+    @cache
+    def pool_for(network: Network, proxy: str | None) -> hubs_httpx.HTTPTransport:
+        return hubs_httpx.HTTPTransport(proxy=proxy, verify=network.certificates())
 
     class Transport(hubs_httpx.BaseTransport):
         def handle_request(self, request: hubs_httpx.Request) -> hubs_httpx.Response:
-            return pool_for(network.proxy_for(str(request.url))).handle_request(request)
+            proxy = _hubs_network.proxy_for(str(request.url))
+            return pool_for(_hubs_network, proxy).handle_request(request)
 
     set_client_factory(
         lambda: hubs_httpx.Client(
@@ -168,31 +246,20 @@ class _Transport(httpx.AsyncBaseTransport):
         self._opening = asyncio.Lock()
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        proxy = self._network.proxy_for(str(request.url))
+        proxy = self._network.proxy_for(url := str(request.url))
         async with self._opening:
             if proxy not in self._pools:
-                self._pools[proxy] = await asyncio.to_thread(self._open, proxy)
+                options = await asyncio.to_thread(self._network.httpx_options, url)
+                self._pools[proxy] = httpx.AsyncHTTPTransport(**options)
         return await self._pools[proxy].handle_async_request(request)
 
     async def aclose(self) -> None:
         for pool in self._pools.values():
             await pool.aclose()
 
-    def _open(self, proxy: str | None) -> httpx.AsyncHTTPTransport:
-        try:
-            return httpx.AsyncHTTPTransport(verify=self._network.certificates(), proxy=proxy)
-        except (ImportError, ValueError, httpx.InvalidURL):  # They may quote its password.
-            raise MalformedProxyError("The proxy's address is malformed.") from None
 
-
-def _load_certificates() -> ssl.SSLContext:
-    """Those of certifi, or else of SSL_CERT_FILE or SSL_CERT_DIR, and those of the system."""
-    trusted = httpx.create_ssl_context()
-    trusted.load_default_certs()
-    return trusted
-
-
-_usual_certificates = cache(_load_certificates)  # Each client would take 60 ms to load them again.
+def _is_loopback(host: str) -> bool:
+    return bool(re.fullmatch(r"(.*\.)?localhost|127(\.\d+){3}|\[?::1\]?", host, re.I))
 
 
 def _covers(entry: str, address: SplitResult) -> bool:

@@ -19,7 +19,14 @@ Company.forks = True
 shortcuts.take()
 shortcuts.copy_empty_shards()
 
-SLOWEST = ("test_operating.py", "test_no_leaks.py", "test_pages.py", "test_corrections.py")
+SLOWEST = (
+    "test_deploy.py",
+    "test_operating.py",
+    "test_no_leaks.py",
+    "test_pages.py",
+    "test_corrections.py",
+    "test_service_faults.py",
+)
 
 
 def pytest_collection_modifyitems(items):

@@ -15,6 +15,7 @@ import tests.forking  # noqa: F401
 from ingest.formats import files
 from knowledge.catalog import Catalog
 from knowledge.models.cohere.api import CohereModel
+from knowledge.models.http import Endpoint
 from knowledge.network import Network
 from knowledge.text import language
 from tests import shortcuts
@@ -22,8 +23,10 @@ from tests import shortcuts
 shortcuts.take()
 shortcuts.load_prepared_models()
 language.load()
-Network().certificates()
-CohereModel("any", "key")  # The first one imports most of the SDK.
+Network({}).certificates()
+CohereModel(
+    "any", Endpoint("http://127.0.0.1", "key", "", None, Network({}))
+)  # The first one imports most of the SDK.
 files.parse("page.md", "# Café".encode())
 with tempfile.TemporaryDirectory() as folder:
     Catalog(Path(folder, "catalog.sqlite")).close()

@@ -1,4 +1,4 @@
-"""Real Redis and PostgreSQL servers, on loopback, that a test may stop and start again."""
+"""Real Redis, PostgreSQL and proxy servers, on loopback, that a test may stop and start again."""
 
 import os
 import shutil
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
+import redis
 
 from tests.fakes.loopback import until
 
@@ -57,14 +58,60 @@ class Server:
 
 
 class Redis(Server):
+    options = ()
+
     @property
     def url(self):
         return f"redis://127.0.0.1:{self.port}"
 
     def start(self):
-        options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", "", *self.options]
         command = [need("redis-server", "redis-server"), *options]
         self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
+        until(lambda: is_listening(self.port))
+
+
+class RedisNode(Redis):
+    def prepare(self):
+        self.bus = free_port()
+        self.options = ["--cluster-enabled", "yes", "--cluster-port", str(self.bus)]
+
+    def join(self, other):
+        """Make a cluster of the two, each with half of the keys."""
+        nodes = [redis.Redis(port=each.port) for each in (self, other)]
+        for node, slots in zip(nodes, ((0, 8191), (8192, 16383)), strict=True):
+            node.execute_command("CLUSTER", "ADDSLOTSRANGE", *slots)
+        nodes[0].execute_command("CLUSTER", "MEET", "127.0.0.1", other.port, other.bus)
+        until(lambda: all(b"state:ok" in e.execute_command("CLUSTER", "INFO") for e in nodes))
+
+
+class Proxy(Server):
+    """mitmproxy as a company's: it wants a password, and opens TLS with an authority of its own.
+
+    It alone knows the host service.test, whose ports are those of this machine's loopback.
+    """
+
+    @property
+    def url(self):
+        return f"http://footnote:p%40ss@127.0.0.1:{self.port}"
+
+    @property
+    def authority(self):
+        return self.folder / "mitmproxy-ca-cert.pem"
+
+    def start(self):
+        options = {
+            "confdir": self.folder,
+            "listen_host": "127.0.0.1",
+            "listen_port": self.port,
+            "proxyauth": "footnote:p@ss",
+            "connection_strategy": "lazy",
+            "upstream_cert": "false",
+            "map_remote": "|^https://service.test:|http://127.0.0.1:",
+        }
+        command = [need("mitmdump", "mitmproxy"), "--quiet"]
+        command += [f"--set={name}={value}" for name, value in options.items()]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         until(lambda: is_listening(self.port))
 
 

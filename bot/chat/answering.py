@@ -75,7 +75,7 @@ class Answering:
             await self._privately(await ask(None), await platform.private_place(message))
             return None
         asked = await ask(readers)
-        with context.delivery(context.here) as delivery:
+        async with context.delivery(context.here) as delivery:
             has_guests = self.asker.is_member and audience.has_outsiders(readers)
             # Steps are not shown where the reply may yet go to a direct message.
             watcher = (
@@ -91,7 +91,7 @@ class Answering:
         return None
 
     async def _privately(self, asked: Asked, place: Place, then_say: str = "") -> None:
-        with self.context.delivery(place) as delivery:
+        async with self.context.delivery(place) as delivery:
             watcher = Watcher(delivery.show, delivery.step)
             answer = await self.answerer.answer(asked.question, self.gates, watcher)
             await self._deliver(delivery, asked, answer, then_say)

@@ -47,7 +47,7 @@ class FileReader:
             async with asyncio.timeout(SECONDS):
                 for file in attached[:MAX_FILES]:
                     try:
-                        found.append(await self._read(platform, file))
+                        found.append(await self._read(platform, await platform.described(file)))
                     except (ChatError, DocumentError) as error:
                         log.warning("a question's file could not be read", cause=str(error))
         except TimeoutError:

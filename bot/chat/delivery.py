@@ -5,6 +5,7 @@ attempt that finds such a record looks for that reply and overwrites it.
 """
 
 import asyncio
+from collections.abc import Awaitable
 from contextlib import suppress
 
 from sqlalchemy import Connection
@@ -15,16 +16,17 @@ from bot.chat.platform import Place, Platform, Reply, Stream
 from bot.store import Store, answers, controls, replies
 from bot.store.answers import StoredAnswer
 from bot.store.inbox import Job
-from knowledge.errors import ChatError, StoppedError, UnconfirmedError
+from knowledge.errors import ChatError, StoppedError, StreamStoppedError, UnconfirmedError
 
 _BETWEEN_APPENDS = 1  # Teams takes one a second, and Slack about 100 a minute from all streams.
+_TO_END_A_STREAM = 2
 
 
 class Delivery:
     """One reply on its way to one place.
 
     Call `show` or `step` while the answer is being made, and `send` once it is complete. Use it in
-    a `with` block, so that a stream ends if the answer fails.
+    an `async with` block, so that a stream ends if the answer fails.
     """
 
     def __init__(
@@ -44,6 +46,7 @@ class Delivery:
         self._progress = ""
         """The id of the message that shows the steps."""
         self._stream: Stream | None = None
+        self._has_ended = False
         self._streaming: asyncio.Task[None] | None = None
         self._more = asyncio.Event()
         self._complete = asyncio.Event()
@@ -92,12 +95,16 @@ class Delivery:
         await self._record(None, answer)
         return await self._platform.post(self._place, reply)
 
-    def __enter__(self) -> "Delivery":
+    async def __aenter__(self) -> "Delivery":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    async def __aexit__(self, *_: object) -> None:
+        """While a stream is open, Teams streams nothing else into that chat."""
         if self._streaming:
             self._streaming.cancel()
+        if self._stream and not self._has_ended:
+            with suppress(ChatError, TimeoutError):
+                await asyncio.wait_for(self._stream.end(), _TO_END_A_STREAM)
 
     async def _show_steps(self) -> None:
         while not self._complete.is_set():
@@ -138,14 +145,25 @@ class Delivery:
                 if text != self._sent:
                     await self._stream.append(text.removeprefix(self._sent))
                 self._sent = text
+            except StreamStoppedError:
+                self._has_ended = True
+                return
             except ChatError:
                 self._sent = ""  # Nobody knows now what the message holds.
                 return
 
     async def _finish_stream(self, stream: Stream, reply: Reply) -> None:
-        if self._sent and reply.text.startswith(self._sent):
-            with suppress(ChatError):
-                return await stream.finish(reply.text.removeprefix(self._sent), reply)
+        """What the asker has stopped stays as it is, and counts as their reply."""
+        if self._has_ended:
+            return
+        self._has_ended = True
+        is_whole = bool(self._sent) and reply.text.startswith(self._sent)
+        try:
+            if is_whole and await _succeeds(stream.finish(reply.text[len(self._sent) :], reply)):
+                return
+            await _succeeds(stream.end())
+        except StreamStoppedError:
+            return
         await self._platform.replace(self._place, stream.id, reply)
 
     async def _earlier_reply(self) -> str | None:
@@ -169,3 +187,13 @@ class Delivery:
 
     def _is_silenced(self, db: Connection) -> bool:
         return self._obeys_stop and controls.is_stopped(db)
+
+
+async def _succeeds(call: Awaitable[None]) -> bool:
+    try:
+        await call
+    except StreamStoppedError:
+        raise
+    except ChatError:
+        return False
+    return True

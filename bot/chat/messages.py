@@ -70,6 +70,7 @@ class Attachment:
     media_type: str
     url: str
     """It may grant access by itself, so it is a secret."""
+    id: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

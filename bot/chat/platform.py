@@ -117,7 +117,10 @@ class Reply:
 
 
 class Stream(Protocol):
-    """A reply that is shown while it is still being written."""
+    """A reply that is shown while it is still being written.
+
+    Each call raises StreamStoppedError once the asker has pressed the platform's Stop button.
+    """
 
     id: str
 
@@ -126,6 +129,9 @@ class Stream(Protocol):
 
     async def finish(self, rest: str, reply: Reply) -> None:
         """Add the rest of the text, and then the reply's sources and buttons."""
+
+    async def end(self) -> None:
+        """Close it with what it shows by now. Only then is it sure to take an edit."""
 
 
 class Platform(Protocol):
@@ -148,6 +154,9 @@ class Platform(Protocol):
 
     async def said_before(self, message: Incoming) -> list[Said]:
         """As much of the message's thread as can be read, oldest first. Never raises."""
+
+    async def described(self, file: Attachment) -> Attachment:
+        """The file with its name, type and address, which an event may leave out."""
 
     async def download(self, file: Attachment, max_bytes: int) -> bytes:
         """Fetch a question's file, from the platform's own hosts alone. Raise ChatError if not."""

@@ -102,6 +102,9 @@ def serve(
         Path | None,
         typer.Option(metavar="FOLDER", help="Try this folder in a browser. It needs no settings."),
     ] = None,
+    replica: Annotated[
+        bool, typer.Option("--replica", help="Refuse to start without stores that others share.")
+    ] = False,
     config: ConfigOption = None,
 ) -> None:
     """Run the bot, the scheduled syncs and HTTP."""
@@ -111,7 +114,7 @@ def serve(
     async def work(app: "App") -> None:
         from bot.admin.commands import dashboard
         from bot.serve import serve
-        from bot.store import sessions
+        from bot.store import replicas, sessions
         from bot.store.sessions import Holder
 
         async def invite() -> None:
@@ -121,6 +124,8 @@ def serve(
             print(f"For another, run: footnote dashboard --docs {shlex.quote(str(docs))}\n")
             sys.stdout.flush()
 
+        if replica:
+            replicas.demand_shared_stores(app.catalog, app.environment)
         await serve(app, role, invite if docs else None)
 
     run(work, config, docs, for_server=True)

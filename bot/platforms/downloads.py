@@ -1,13 +1,17 @@
 """Download a question's file, with a limit on its size."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 
 import httpx
 
 from knowledge.errors import ChatError
-from knowledge.network import Network
+from knowledge.network import Network, why_unreachable
 
 _TIMEOUT = 15
+_MOST_HOPS = 4
+
+HeadersFor = Callable[[str], Awaitable[Mapping[str, str] | None]]
+"""What to send to an address, such as the bot's token. None unless it is the platform's own."""
 
 
 def is_at(url: str, service: str) -> bool:
@@ -23,23 +27,31 @@ def is_under(url: str, domain: str) -> bool:
     return is_plain and f".{given.host}".endswith(f".{domain}")
 
 
-async def fetch(url: str, headers: Mapping[str, str], max_bytes: int) -> bytes:
-    """The caller has checked the host, so a redirect is never followed."""
-    data = bytearray()
+async def fetch(network: Network, url: str, headers_for: HeadersFor, max_bytes: int) -> bytes:
+    """Redirects are followed one by one, so that each host is checked before it is asked."""
     try:
-        async with (
-            Network().httpx_client(_TIMEOUT) as http,
-            http.stream("GET", url, headers={**headers, "Accept-Encoding": "identity"}) as reply,
-        ):
-            # Whoever may not have a file is often given a page on which to sign in.
-            if reply.status_code != 200 or "text/html" in reply.headers.get("Content-Type", ""):
-                raise ChatError(f"The file was not given ({reply.status_code}).")
-            async for part in reply.aiter_raw():
-                data += part
-                if len(data) > max_bytes:
-                    raise ChatError(f"The file is larger than {max_bytes // 2**20} MB.")
+        async with network.httpx_client(_TIMEOUT, headers={"Accept-Encoding": "identity"}) as http:
+            for _ in range(_MOST_HOPS):
+                if (headers := await headers_for(url)) is None:
+                    raise ChatError("The file is not on the platform's own hosts.")
+                async with http.stream("GET", url, headers=headers) as reply:
+                    if not reply.next_request:
+                        return await _content(reply, max_bytes)
+                    url = str(reply.next_request.url)
     except httpx.HTTPError as error:
-        raise ChatError(f"The file could not be downloaded ({type(error).__name__}).") from None
+        raise ChatError(f"The file could not be downloaded ({why_unreachable(error)}).") from None
+    raise ChatError("The file's address leads round in a circle.")
+
+
+async def _content(reply: httpx.Response, max_bytes: int) -> bytes:
+    # Whoever may not have a file is often given a page on which to sign in.
+    if reply.status_code != 200 or "text/html" in reply.headers.get("Content-Type", ""):
+        raise ChatError(f"The file was not given ({reply.status_code}).")
+    data = bytearray()
+    async for part in reply.aiter_raw():
+        data += part
+        if len(data) > max_bytes:
+            raise ChatError(f"The file is larger than {max_bytes // 2**20} MB.")
     return bytes(data)
 
 

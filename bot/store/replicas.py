@@ -35,16 +35,27 @@ def _lock(data_dir: Path) -> FileLock:
     return FileLock(data_dir / "serve.lock", thread_local=False)
 
 
+def _why_alone(catalog: Catalog, environment: Environment) -> str:
+    """Empty if other replicas can share its stores."""
+    embedded = {
+        "the catalog is a SQLite file (set DATABASE_URL)": catalog.file is not None,
+        "the index is embedded in one process (set QDRANT_URL)": "QDRANT_URL" not in environment,
+    }
+    return " and ".join(reason for reason, holds in embedded.items() if holds)
+
+
+def demand_shared_stores(catalog: Catalog, environment: Environment) -> None:
+    """Replicas with disks of their own cannot see each other, so each would start by itself."""
+    if reasons := _why_alone(catalog, environment):
+        raise SettingsError(f"A replica needs stores that all of them share, but {reasons}.")
+
+
 @asynccontextmanager
 async def presence(
     catalog: Catalog, data_dir: Path, environment: Environment
 ) -> AsyncIterator[bool]:
     """Count as a running bot until the block ends. Gives True if it joins other replicas."""
-    embedded = {
-        "the catalog is a SQLite file (set DATABASE_URL)": catalog.file is not None,
-        "the index is embedded in one process (set QDRANT_URL)": "QDRANT_URL" not in environment,
-    }
-    reasons = " and ".join(reason for reason, holds in embedded.items() if holds)
+    reasons = _why_alone(catalog, environment)
     refusal = SettingsError(
         f"Another `serve` is running, and there can be only one while {reasons}."
     )

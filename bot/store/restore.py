@@ -23,6 +23,7 @@ from knowledge.catalog import (
     rules,
     sources,
     speakers,
+    state,
     upsert,
     verified,
 )
@@ -60,7 +61,7 @@ def restore(file: Path, catalog: Catalog, *, replace: bool) -> None:
                 ):
                     raise UsageError("The catalog is not empty. To overwrite it, add --replace.")
                 decided, readers = _Decisions.of(target), LaterReaders.of(target)
-                threads = _threads(target)
+                threads, tokens = _threads(target), state.values(target, state.SLACK_TOKENS)
                 for part in (corpus.metadata, tables.metadata):
                     for table in part.sorted_tables:
                         if table.name != "leases":
@@ -74,6 +75,8 @@ def restore(file: Path, catalog: Catalog, *, replace: bool) -> None:
                 # Chat tells of an edit only once, so no sync would find those since the backup.
                 rereads.ask_for(target, [page for page, _ in _threads(target) - threads])
                 decided.make_again(target)
+                for key, value in tokens.items():
+                    state.put(target, key, value)
 
 
 def _threads(db: Connection) -> set[tuple[PageKey, float | None]]:

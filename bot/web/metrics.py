@@ -56,12 +56,13 @@ class Metrics:
             name: Gauge(
                 f"footnote_{name}",
                 about,
-                ["source"] if name.startswith("source") else [],
+                [each for each in ("source", "service") if name.startswith(each)],
                 registry=self._registry,
             )
             for name, about in {
                 "catalog_up": "1 if the catalog can be read and written.",
-                "slack_up": "0 while this replica's connection for Socket Mode is down.",
+                "slack_up": "0 while Slack refuses the token, or this replica's socket is down.",
+                "service_up": "0 while this replica cannot use that service.",
                 "stopped": "1 after `stop`.",
                 "queue_depth": "Messages that wait or are being answered.",
                 "queue_age_seconds": "The age of the oldest of them.",
@@ -92,7 +93,9 @@ class Metrics:
                 await self._store.read(self._read_gauges)
                 is_up = await self._health.is_catalog_up()
             self._gauges["catalog_up"].set(is_up)
-            self._gauges["slack_up"].set(self._health.hears_slack())
+            self._gauges["slack_up"].set("slack" not in self._health.problems)
+            for name in self._health.services:
+                self._gauges["service_up"].labels(name).set(name not in self._health.problems)
             return Response(generate_latest(self._registry), media_type=CONTENT_TYPE_LATEST)
 
         return routes

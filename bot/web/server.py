@@ -17,7 +17,7 @@ from bot.web.rendering import NOT_FOUND, addresses, asset_routes, page, route_pa
 from knowledge.errors import SettingsError, StoreError
 
 
-def health_routes(status: Callable[[], Awaitable[str]]) -> APIRouter:
+def health_routes(status: Callable[[], Awaitable[dict[str, object]]]) -> APIRouter:
     routes = APIRouter()
 
     @routes.get("/healthz")
@@ -27,7 +27,7 @@ def health_routes(status: Callable[[], Awaitable[str]]) -> APIRouter:
     @routes.get("/readyz")
     async def readyz() -> JSONResponse:
         now = await status()
-        return JSONResponse({"status": now}, 200 if now == "ready" else 503)
+        return JSONResponse(now, 200 if now["status"] == "ready" else 503)
 
     return routes
 

@@ -1,9 +1,12 @@
+# A StatefulSet, so that each pod keeps its volume, and with it the models.
 apiVersion: apps/v1
-kind: Deployment
+kind: StatefulSet
 metadata:
   name: footnote-ingest
 spec:
-  strategy: {type: Recreate} # Two releases must not share a catalog.
+  serviceName: footnote
+  podManagementPolicy: Parallel
+  updateStrategy: {type: OnDelete} # Two releases must not share a catalog.
   replicas: 1
   selector:
     matchLabels: {app: footnote, role: ingest}
@@ -25,7 +28,12 @@ spec:
       containers:
         - name: footnote
           image: footnote:0.3.0
-          args: [serve, --role, ingest]
+          args: [serve, --role, ingest, --replica]
+          env:
+            - name: DATABASE_URL
+              valueFrom: {secretKeyRef: {name: footnote, key: DATABASE_URL}}
+            - name: QDRANT_URL
+              valueFrom: {secretKeyRef: {name: footnote, key: QDRANT_URL}}
           envFrom:
             - secretRef: {name: footnote}
           ports:
@@ -55,7 +63,10 @@ spec:
       volumes:
         - name: settings
           configMap: {name: footnote}
-        - name: data
-          emptyDir: {}
         - name: tmp
           emptyDir: {}
+  volumeClaimTemplates:
+    - metadata: {name: data}
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources: {requests: {storage: 5Gi}}

@@ -28,6 +28,7 @@ from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
 from ingest.sources.wikilinks import Targets
 from knowledge.document import Document
 from knowledge.errors import SourceError
+from knowledge.network import Network, NetworkSettingError
 from knowledge.settings import Duration, LocalPath, beside_the_file
 
 _REMOTE = re.compile(
@@ -150,7 +151,7 @@ class Git:
             "GIT_TERMINAL_PROMPT": "0",
             "LANGUAGE": "en",  # Some of its messages are recognised.
             "GIT_CONFIG_COUNT": str(len(options)),
-            **({"GIT_SSL_CAINFO": str(settings.ca_file)} if settings.ca_file else {}),
+            **_way_to(settings, context),
         }
         for number, (key, value) in enumerate(options.items()):
             self._environment |= {
@@ -309,3 +310,10 @@ class Git:
             advice = self._advice_on_credentials if _WANTS_CREDENTIALS.search(cause) else ""
             raise SourceError(f"{advice}git {arguments[0]} failed: {cause}")
         return output
+
+
+def _way_to(settings: GitSettings, context: SourceContext) -> dict[str, str]:
+    try:
+        return Network(context.environment, settings.ca_file).git_variables(settings.url)
+    except NetworkSettingError as error:
+        raise SourceError(f"{error}.") from None

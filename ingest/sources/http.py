@@ -21,7 +21,7 @@ from ingest.sources.settings import SourceSettings
 from knowledge.errors import DocumentError, GoneError, HttpError, SourceError
 from knowledge.explanation import explanation
 from knowledge.models.http import retry_after
-from knowledge.network import MalformedProxyError, Network
+from knowledge.network import Network, NetworkSettingError, why_unreachable
 from knowledge.settings import Duration, LocalPath
 
 T = TypeVar("T")
@@ -91,9 +91,11 @@ class PassingError(Exception):
 
 def unreachable(url: str, failure: Exception, *, is_down: bool) -> Exception:
     """What to raise when no answer came. A server that is down fails the whole source."""
+    problem = f"{_where(url)} could not be reached ({why_unreachable(failure)})."
     if "CERTIFICATE_VERIFY_FAILED" in str(failure):
-        return SourceError(f"{_where(url)}'s certificate is not trusted. Set `ca_file`.")
-    problem = f"{_where(url)} could not be reached ({type(failure).__name__})."
+        return SourceError(f"{problem} For this source alone, set `ca_file`.")
+    if isinstance(failure, NetworkSettingError):
+        return SourceError(problem)
     final = SourceError(problem) if is_down else HttpError(problem, 504)
     return PassingError(final, None, throttled=False)
 
@@ -207,8 +209,6 @@ class Client:
                 async for part in reply.aiter_bytes():
                     body += part
                     files.check_size(len(body))
-        except MalformedProxyError as error:
-            raise SourceError(str(error)) from None
         except (httpx.TooManyRedirects, httpx.DecodingError, httpx.UnsupportedProtocol) as error:
             raise HttpError(f"{_where(str(url))} failed ({type(error).__name__}).", 502) from None
         except (httpx.HTTPError, TimeoutError) as error:

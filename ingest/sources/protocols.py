@@ -132,6 +132,13 @@ class ReportsPermissions(Protocol):
         """Yield the people whom the grants name, each with the principals that they hold."""
 
 
+class FindsAccounts(Protocol):
+    """For a source whose service hides addresses, but can be searched for one."""
+
+    async def account_of(self, email: str) -> str | None:
+        """The id of the account with this address. None in any doubt."""
+
+
 @dataclass(frozen=True)
 class Webhook:
     """A request that asks for a sync. Nothing in it is believed until it has been checked."""

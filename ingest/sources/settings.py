@@ -92,6 +92,8 @@ class SourceSettings(SettingsTable):
     """Its documents are conversations, and its source `LooksUp` those that events name."""
     search_may_lag: ClassVar[bool] = False
     """A listing may miss a document, so its source `LooksUp` each before that is removed."""
+    finds_accounts: ClassVar[bool] = False
+    """Its service may hide people's addresses, and its source `FindsAccounts` by one."""
 
     type: str
     readers: tuple[Principal, ...]

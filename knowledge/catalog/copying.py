@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, MetaData, func, insert, select
 
-from knowledge.catalog import Catalog, copy_sqlite, migrations, revision_of
+from knowledge.catalog import Catalog, copy_sqlite, migrations, revision_of, state
 from knowledge.errors import StoreError, UsageError
 
 _ROWS = 1000
@@ -34,6 +34,9 @@ def back_up(catalog: Catalog, file: Path) -> None:
                             (tables := MetaData()).reflect(target)
                             copy_rows(tables, source, target)
                         copy_sqlite(Path(folder) / "rows", draft)
+            with closing(sqlite3.connect(draft, isolation_level=None)) as db:
+                db.execute("PRAGMA secure_delete = ON")
+                db.execute("DELETE FROM state WHERE key = ?", [state.SLACK_TOKENS])
             draft.replace(file)
     except (OSError, sqlite3.Error) as error:
         raise StoreError(f"The backup {file} could not be written: {error}.") from error

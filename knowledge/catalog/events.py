@@ -15,12 +15,13 @@ Kind = Literal[
     "pages_withheld",
     "pages_followed",
     "answers_narrowed",
+    "service_failing",
 ]
 
 
 @dataclass(frozen=True)
 class Event:
-    """Something that happened to a source, and that the admins should be told."""
+    """Something that happened to a source or a service, and that the admins should be told."""
 
     id: int
     kind: Kind

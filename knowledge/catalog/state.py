@@ -10,6 +10,9 @@ from sqlalchemy import Connection, bindparam, or_, select
 from knowledge.catalog import upsert
 from knowledge.catalog.tables import sources, state
 
+SLACK_TOKENS = "slack tokens"
+"""The key of the only secret in the catalog. It goes into no backup, and outlasts a restore."""
+
 _ALL = select(state).where(
     or_(*(state.c.key == key for key in ("generation", "collection", "spare")))
 )

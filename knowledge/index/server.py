@@ -1,10 +1,11 @@
 """The index on a Qdrant server or cluster, over REST."""
 
+import re
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import httpx
@@ -16,15 +17,20 @@ from qdrant_client.http.exceptions import (
     UnexpectedResponse,
 )
 
-from knowledge.errors import IndexMissingError, StoreError
+from knowledge.errors import IndexMissingError, SettingsError, StoreError
 from knowledge.explanation import explanation
 from knowledge.index import DENSE, FILTERED_FIELDS, KEYWORDS, Point, Probe, QdrantSettings, hybrid
-from knowledge.network import Network
+from knowledge.network import Network, NetworkSettingError, why_unreachable
 
 T = TypeVar("T")
 
 _TIMEOUT = 10
 _OWN_PORT = 6333
+_NO_COLLECTION = re.compile(rb'"error":\s*"Not found: Collection')  # Any server can answer 404.
+_NOT_QDRANT = (
+    "QDRANT_URL does not lead to a working Qdrant server: what is there answered with {}. "
+    "Check its host, port and path, and NO_PROXY if there is a proxy."
+)
 _QUANTIZATION: dict[str, models.QuantizationConfig | None] = {
     "none": None,
     "scalar": models.ScalarQuantization(
@@ -38,7 +44,11 @@ class ServerIndex:
     """`Index` on a Qdrant server."""
 
     def __init__(
-        self, url: str, key: str | None = None, settings: QdrantSettings | None = None
+        self,
+        network: Network,
+        url: str,
+        key: str | None = None,
+        settings: QdrantSettings | None = None,
     ) -> None:
         self._settings = settings or QdrantSettings()
         self._key = key
@@ -58,7 +68,7 @@ class ServerIndex:
                 api_key=key,
                 timeout=_TIMEOUT,
                 check_compatibility=False,
-                **Network().httpx_options(url if address.port else f"{origin}:{port}"),
+                **_options(network, url if address.port else f"{origin}:{port}"),
             )
             for port in ports
         ]
@@ -149,16 +159,22 @@ class ServerIndex:
                 self._on_the_port_that_answers(partial(self._index_fields, collection))
                 return self._on_the_port_that_answers(request)
         except UnexpectedResponse as error:
-            if error.status_code == 404:
+            if error.status_code == 404 and _NO_COLLECTION.search(error.content):
                 raise IndexMissingError from error
-            advice = " Check QDRANT_API_KEY." if error.status_code in (401, 403) else ""
+            if error.status_code in (401, 403):
+                advice = " Check QDRANT_API_KEY."
+            elif b'"status"' in error.content:
+                advice = ""
+            else:
+                raise StoreError(_NOT_QDRANT.format(f"status {error.status_code}")) from error
             said = explanation(error.content, secrets=[self._key])
             raise StoreError(f"Qdrant answered {error.status_code}.{advice}{said}") from error
-        except (ApiException, QdrantException) as error:
-            cause = str(getattr(error, "source", error)).partition("\n")[0][:200]
-            cause = cause or type(error).__name__
+        except (ApiException, AssertionError, QdrantException, ValueError) as error:
+            failure = getattr(error, "source", error)
+            if isinstance(failure, AssertionError | ValueError):  # The client could not read it.
+                raise StoreError(_NOT_QDRANT.format("something else")) from error
             raise StoreError(
-                f"Qdrant could not be used ({cause}). Check it and QDRANT_URL."
+                f"Qdrant could not be used ({why_unreachable(failure)}). Check it and QDRANT_URL."
             ) from error
 
     def _on_the_port_that_answers(self, request: Callable[[QdrantClient], T]) -> T:
@@ -201,6 +217,13 @@ class ServerIndex:
         except UnexpectedResponse as error:
             if error.status_code != 409:  # Another source's sync came first.
                 raise
+
+
+def _options(network: Network, url: str) -> dict[str, Any]:
+    try:
+        return network.httpx_options(url)
+    except NetworkSettingError as error:
+        raise SettingsError(f"{error}.") from None
 
 
 def _uuid(passage_id: str) -> str:

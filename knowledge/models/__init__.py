@@ -19,14 +19,22 @@ class Embedder(Protocol):
     max_tokens: int
     texts_per_call: int
     english_only: bool
-    is_outside: bool
-    """What it is given leaves the company, or `locate` has not yet found that it does not."""
+
+    @property
+    def is_outside(self) -> bool:
+        """What it is given leaves the company, or `locate` has not yet found that it does not."""
 
     async def locate(self) -> None:
         """Settle `is_outside`. Raise ModelError if its server cannot be asked."""
 
     async def identity(self) -> str:
         """Load the model, and name its vector space. Equal names mean comparable vectors."""
+
+    async def as_for(self, identity: str) -> "Embedder | None":
+        """This model as an index of that identity needs it. None if the model has changed."""
+
+    def is_set_up_as(self, identity: str) -> bool:
+        """False if the settings have changed how it embeds, so that a reindex would differ."""
 
     def count_tokens(self, text: str) -> int:
         """Count a text's tokens, or guess high if there is no tokenizer. Call `identity` first."""
@@ -77,9 +85,6 @@ class RemoteEmbedder:
 
     name: str
     english_only = False
-
-    async def identity(self) -> str:
-        return self.name
 
     def count_tokens(self, text: str) -> int:
         return estimate_tokens(text)

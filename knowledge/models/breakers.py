@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from knowledge.errors import ModelError, UnusableError
+from knowledge.errors import KeyRefusedError, ModelError, UnusableError
 
 _STRIKES = 4  # In a row. A timeout counts twice, since it costs the most.
 REST = 20
@@ -20,6 +20,8 @@ class Breakers:
         self._resting_until: dict[str, float] = {}
         self.problems: dict[str, str] = {}
         """By model, why its last call failed, if it did."""
+        self.refused_keys: dict[str, str] = {}
+        """The same, for the models that have refused their key and not worked since."""
 
     @asynccontextmanager
     async def calling(self, model: str, seconds: float | None) -> AsyncIterator[None]:
@@ -40,9 +42,12 @@ class Breakers:
             raise
         except (ModelError, TimeoutError) as error:
             self.problems[model] = str(error) or f"{model} gave no answer in time."
+            if isinstance(error, KeyRefusedError):
+                self.refused_keys[model] = str(error)
             if not model.startswith("local:"):  # That one is slow only while the machine is busy.
                 self._strikes[model] += 2 if isinstance(error, TimeoutError) else 1
                 self._resting_until[model] = time.monotonic() + REST
             raise
         self._strikes.pop(model, None)
         self.problems.pop(model, None)
+        self.refused_keys.pop(model, None)

@@ -59,10 +59,12 @@ class RoleOptions(SettingsTable):
 
     timeout: Duration | None = None
     """For one call during a question, its wait for a free place included."""
+    self_hosted: bool | None = None
+    """Whether this role's server is the company's own."""
 
 
 class ServerOptions(RoleOptions):
-    """A role's options. All but `timeout` are for an OpenAI-compatible server."""
+    """The further options of a role that a server may fill."""
 
     parallel: int | None = Field(None, ge=1)
     """How many calls each replica has open at once."""
@@ -70,8 +72,13 @@ class ServerOptions(RoleOptions):
         default_factory=dict
     )
     """Further fields for every request."""
-    self_hosted: bool | None = None
-    """Whether this role's server is the company's own."""
+
+
+class EmbedderOptions(ServerOptions):
+    """The [models.embedder_options] table. Well-known models get their prefixes by name."""
+
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
 
 
 class ChatOptions(ServerOptions):
@@ -106,10 +113,10 @@ class ModelSettings(SettingsTable):
     precision: Literal["int8", "float32"] = "int8"
     """Of the local models."""
     self_hosted: bool | None = None
-    """Whether the OpenAI-compatible server is the company's own. With two, each role says."""
+    """Whether the models' server is the company's own. With several, each role says."""
     cohere_embeds_per_minute: int = Field(1800, ge=96)
     """For syncs. A key may embed 2,000 texts a minute, and the rest are left to questions."""
-    embedder_options: ServerOptions = ServerOptions()
+    embedder_options: EmbedderOptions = EmbedderOptions()
     reranker_options: RoleOptions = RoleOptions()
     chat_options: ChatOptions = ChatOptions()
 

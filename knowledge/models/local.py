@@ -126,6 +126,12 @@ class LocalEmbedder(_LocalModel):
         # A question is embedded to screen it, and a moment later to search for it.
         self._query_vector = lru_cache(64)(_pooled)
 
+    async def as_for(self, identity: str) -> "LocalEmbedder | None":
+        return self if await self.identity() == identity else None
+
+    def is_set_up_as(self, identity: str) -> bool:
+        return True
+
     async def identity(self) -> str:
         self._loaded = await self._encoder()
         card = self._loaded.card

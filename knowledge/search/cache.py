@@ -5,6 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, Protocol
 
 import structlog
@@ -60,11 +61,16 @@ class RedisCache:
     After a failure it is left alone for a while, so that no question waits on it twice.
     """
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, ca_file: str | None = None) -> None:
+        """`ca_file` holds authorities to trust beside the system's."""
         from redis.asyncio import Redis
 
+        self._url = url
+        self._options: dict[str, Any] = (
+            {"ssl_ca_certs": ca_file} if url.startswith("rediss:") else {}
+        )
         try:
-            self._redis = Redis.from_url(url)
+            self._redis: Any = Redis.from_url(url, **self._options)
         except ValueError as error:
             raise SettingsError(
                 "REDIS_URL must start with redis://, rediss:// or unix://"
@@ -79,15 +85,16 @@ class RedisCache:
         return found if isinstance(found, bytes) else None
 
     async def put(self, key: str, value: bytes) -> None:
-        await self._try(lambda: self._redis.set(f"footnote:{key}", value, ex=_LIFETIME))
+        await self._try(partial(self._set, key, value))
 
     async def check(self) -> float | None:
         """Connect, and return the seconds that a call then takes. None if it fails."""
-        await self._call(self._redis.ping)
-        started = time.monotonic()
-        if not self.problem:
-            await self._call(lambda: self._redis.set("footnote:check", b"", ex=60))
-        return None if self.problem else time.monotonic() - started
+        for key in "abca":  # In a cluster, these lie on different nodes.
+            started = time.monotonic()
+            await self._call(partial(self._set, f"check {key}", b""))
+            if self.problem:
+                return None
+        return time.monotonic() - started
 
     async def close(self) -> None:
         for task in self._late:
@@ -95,6 +102,9 @@ class RedisCache:
         with suppress(TimeoutError):
             async with asyncio.timeout(REDIS_WAIT):
                 await self._call(self._redis.aclose)
+
+    async def _set(self, key: str, value: bytes) -> None:
+        await self._redis.set(f"footnote:{key}", value, ex=_LIFETIME)
 
     async def _try(self, call: Callable[[], Any]) -> Any:
         """With TLS and a password, connecting takes five round trips or more."""
@@ -108,17 +118,31 @@ class RedisCache:
         return None
 
     async def _call(self, call: Callable[[], Any]) -> Any:
-        from redis import RedisError
+        from redis.exceptions import RedisClusterException, RedisError
 
         try:
             async with asyncio.timeout(_REDIS_TIMEOUT):
                 self.problem = None
-                return await call()
-        except (RedisError, OSError) as error:
+                return await self._on_any_node(call)
+        except (RedisClusterException, RedisError, OSError) as error:
             self.problem = str(error) or "no answer in time"
             self._resting_until = time.monotonic() + _REDIS_REST
             log.warning("Redis is unavailable, so nothing is cached", cause=self.problem)
             return None
+
+    async def _on_any_node(self, call: Callable[[], Any]) -> Any:
+        """A node of a cluster looks like any server, until it is asked for another node's key."""
+        from redis.asyncio import RedisCluster
+        from redis.exceptions import MovedError
+
+        asked = self._redis
+        try:
+            return await call()
+        except MovedError:
+            if self._redis is asked:
+                self._redis = RedisCluster.from_url(self._url, **self._options)
+                await asked.aclose()
+            return await call()
 
 
 def as_key(question: str) -> str:

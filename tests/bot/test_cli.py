@@ -167,3 +167,19 @@ def test_manifest_is_valid():
     schema = json.loads((SHARED / "contracts/slack/manifest.schema.json").read_text())
     jsonschema.validate(manifest(), schema)
     jsonschema.validate(manifest(channel_history=False), schema)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ('path = "pages"', 'path = "pages"\nexclude = ["**"]', "gives no document"),
+        ('path = "pages"', 'path = "pages"\nreaders = ["group:nobody"]', "nobody may read any"),
+    ],
+)
+def test_doctor_does_not_call_a_useless_source_ok(company, cohere, old, new, said):
+    company.change_settings(old, new)
+    lines = [
+        e for e in company.run("doctor", status=1).stdout.splitlines() if "source handbook" in e
+    ]
+    assert lines[0].startswith("failed") and said in lines[0]
+    assert not any(each.startswith("ok") for each in lines)

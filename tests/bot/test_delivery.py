@@ -59,7 +59,7 @@ async def test_reply_is_posted_and_its_id_returned(attempt, platform):
 
 
 async def test_text_is_streamed_as_it_comes_into_one_message(attempt, platform):
-    with await attempt() as delivery:
+    async with await attempt() as delivery:
         delivery.show("One.")
         await eventually(lambda: texts(platform) == ["One."])
         delivery.show(" Two.")
@@ -71,7 +71,7 @@ async def test_text_is_streamed_as_it_comes_into_one_message(attempt, platform):
 
 async def test_slow_platform_does_not_hold_up_the_writer(attempt, platform):
     platform.faults["start_stream"].append(go_on := asyncio.Event())
-    with await attempt() as delivery:
+    async with await attempt() as delivery:
         delivery.show("One.")
         await eventually(lambda: platform.calls)
         delivery.show(" Two.")
@@ -84,7 +84,7 @@ async def test_slow_platform_does_not_hold_up_the_writer(attempt, platform):
 @pytest.mark.parametrize("call", ["start_stream", "append", "finish"])
 async def test_stream_that_the_platform_refuses_still_ends_whole(attempt, platform, call):
     platform.faults[call].append(ChatError("refused"))
-    with await attempt() as delivery:
+    async with await attempt() as delivery:
         delivery.show("One.")
         await eventually(lambda: platform.calls)
         delivery.show(" Two.")
@@ -103,7 +103,7 @@ async def test_answer_that_ends_while_the_stream_reads_the_stop_switch_is_sent(
         await may_go_on.wait()
         return await read(*arguments)
 
-    with await attempt() as delivery:
+    async with await attempt() as delivery:
         monkeypatch.setattr(store, "read", slow_read)
         delivery.show("One.")
         await is_reading.wait()
@@ -115,7 +115,7 @@ async def test_answer_that_ends_while_the_stream_reads_the_stop_switch_is_sent(
 
 
 async def test_reply_that_differs_from_what_was_streamed_replaces_it(attempt, platform):
-    with await attempt() as delivery:
+    async with await attempt() as delivery:
         delivery.show("Half a thought")
         await eventually(lambda: platform.posted)
         await delivery.send(Reply("A quote."))
@@ -123,7 +123,7 @@ async def test_reply_that_differs_from_what_was_streamed_replaces_it(attempt, pl
 
 
 async def test_steps_are_shown_in_the_message_that_then_holds_the_answer(attempt, platform):
-    with await attempt() as delivery:
+    async with await attempt() as delivery:
         delivery.step("Searching")
         await eventually(lambda: "Searching" in str(texts(platform)))
         delivery.step("Reading")
@@ -158,7 +158,7 @@ async def test_worker_that_lost_the_question_posts_nothing(attempt, platform):
 
 @pytest.mark.parametrize("has_begun", [False, True])
 async def test_stop_keeps_back_the_rest_of_a_reply(attempt, platform, store, has_begun):
-    with await attempt() as delivery:
+    async with await attempt() as delivery:
         if has_begun:
             delivery.show("Secret.")
             await eventually(lambda: platform.posted)

@@ -12,6 +12,7 @@ from bot import wiring
 from bot.admin import doctor
 from bot.answer.parts import Watcher
 from bot.answer.types import Question
+from knowledge.catalog import state
 from knowledge.models.cohere import embedder as cohere_embedder
 from tests.company import ask, changes
 from tests.fakes.models import KEY
@@ -53,8 +54,60 @@ async def test_each_kind_of_server_writes_the_answer(company, server, kind):
 
 async def test_tool_call_goes_back_with_its_signature(company, server):
     server.kind = "gemini"
-    server.plans.append([("search", {"query": "contractors"})])
+    server.plans.append([("search", {"query": each}) for each in ("contractors", "laptops", "pay")])
     assert not (await answer_of(company, deep=True)).degraded
+    messages = (each for body in server.sent_to("completions") for each in body["messages"])
+    assert [len(each["tool_calls"]) for each in messages if "tool_calls" in each] == [3]
+
+
+@pytest.mark.parametrize("kind", ["newest", "reasoning"])
+@pytest.mark.parametrize("effort", [None, "minimal", "none", "low"])
+async def test_effort_that_a_model_refuses_gives_way_to_one_that_it_takes(
+    company, server, kind, effort
+):
+    server.kind = kind
+    if effort:
+        company.add_settings(f'chat_options.extra.reasoning_effort = "{effort}"')
+    server.plans.append([("search", {"query": "contractors"})])
+    assert not (await answer_of(company, deep=True)).degraded and not server.plans
+    if effort == "low":  # Only the calls with tools do without it.
+        assert server.sent_to("completions")[-1]["reasoning_effort"] == "low"
+
+
+def embedded(server):
+    return [text for body in server.sent_to("embeddings") for text in body["input"]]
+
+
+async def test_known_embedder_gets_its_prefixes_and_an_index_keeps_its_own(company, server):
+    company.change_settings("openai:e", "openai:nomic-embed-text")
+    await answer_of(company)
+    assert f"search_query: {LEAVE}" in embedded(server)
+    assert any(e.startswith("search_document: ") and "25 days" in e for e in embedded(server))
+    company.add_settings('embedder_options = { query_prefix = "Q: ", passage_prefix = "" }')
+    server.requests.clear()
+    assert not (await answer_of(company)).degraded and f"search_query: {LEAVE}" in embedded(server)
+    assert any("other prefixes" in text for _, text in await complaints(company))
+    company.run("reindex")
+    assert not (await answer_of(company)).degraded and f"Q: {LEAVE}" in embedded(server)
+
+
+async def test_index_from_before_prefixes_goes_on_without_them(company, server):
+    company.change_settings("openai:e", name := "openai:nomic-embed-text")
+    async with company.open() as app:
+        await app.catalog.write(state.use, state.Collection.new(name, name))
+    assert not (await answer_of(company)).degraded and LEAVE in embedded(server)
+    assert not any(each.startswith("search_") for each in embedded(server))
+
+
+async def test_embedder_that_is_swapped_under_its_name_is_noticed(company, server):
+    await answer_of(company)
+    server.is_swapped = True
+    company.write({"parking.md": "Parking is free."})
+    async with company.open() as app:
+        assert "Run `footnote reindex`" in (await app.sync("handbook")).error
+        assert "search" in (await ask(app, "How often are laptops replaced?")).degraded
+    company.run("reindex")
+    assert not (await answer_of(company)).degraded
 
 
 @pytest.mark.parametrize("opening", ["", "<think>"])

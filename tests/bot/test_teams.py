@@ -12,6 +12,10 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 from PIL import Image
 
+from bot.environment import Environment
+from bot.platforms.teams.api import connect
+from bot.platforms.teams.people import TeamsPeople
+from bot.platforms.teams.registration import Registration
 from tests.company import SHARED, Company
 from tests.fakes.loopback import until
 from tests.fakes.models import FakeCohere
@@ -109,7 +113,7 @@ def test_slow_answer_gets_a_prompt_200_streams_and_is_sent_once(running, teams, 
     running.cohere.script.append(
         ["Employees get 25 days. ", "That is annual leave. ", go_on, "It is for a year."]
     )
-    activity = teams.activity(f"a:{bo}", bo, text=LEAVE)
+    teams.written[f"a:{bo}"].append(activity := teams.activity(f"a:{bo}", bo, text=LEAVE))
     assert [teams.deliver(activity).status_code for _ in range(2)] == [200, 200]
     until(lambda: teams.streamed[before:])
     assert not teams.replies(f"a:{bo}")
@@ -122,6 +126,75 @@ def test_slow_answer_gets_a_prompt_200_streams_and_is_sent_once(running, teams, 
     assert [teams.streamed[n]["streamType"] for n in (before, -1)] == ["streaming", "final"]
 
 
+def is_idle(running):
+    return not running.company.sql("SELECT 1 FROM inbox WHERE state IN ('waiting', 'working')")
+
+
+def begin_streaming(running, user, *rest, start="Employees get 25 days. That is annual leave. "):
+    """Return the event that lets the model go on."""
+    running.cohere.script.append([*start.partition(". "), go_on := threading.Event(), *rest])
+    running.teams.say(f"a:{user}", user, LEAVE)
+    until(lambda: f"a:{user}" in running.teams.open_streams)
+    return go_on
+
+
+def test_stream_that_the_asker_stops_is_left_as_it_is(running, teams, bo):
+    go_on, asked = begin_streaming(running, bo, "It is for a year."), len(running.cohere.requests)
+    teams.press_stop(f"a:{bo}")
+    go_on.set()
+    until(lambda: is_idle(running))
+    [shown] = (each["text"] for each in teams.sent[f"a:{bo}"] if "text" in each)
+    assert "for a year" not in shown and len(running.cohere.requests) == asked
+
+
+def test_stream_is_closed_when_the_model_breaks_off(running, teams, bo):
+    running.cohere.faults["chat"].append("cut")
+    begin_streaming(running, bo, "It is").set()
+    until(lambda: teams.replies(f"a:{bo}") and is_idle(running))
+    [reply] = teams.replies(f"a:{bo}")
+    assert "25 days of annual leave a year" in reply["text"] and not teams.open_streams
+
+
+def test_stream_is_closed_when_the_bot_is_stopped(running, teams, ana, bo):
+    go_on = begin_streaming(running, bo, "It is for a year.")
+    running.company.run("stop")
+    go_on.set()
+    try:
+        until(lambda: is_idle(running))
+        assert not teams.open_streams and "for a year" not in str(teams.sent[f"a:{bo}"])
+    finally:
+        running.company.run("start")
+
+
+def test_quoted_message_is_the_question_and_its_tag_is_not(running, teams, ana, bo):
+    def quoting(sender, preview, words):
+        quoted = {"messageId": "17", "senderId": sender, "preview": preview}
+        entities = [{"type": "quotedReply", "quotedReply": quoted}]
+        return teams.ask(f"a:{bo}", bo, f'<quoted messageId="17"/>{words}', entities=entities)
+
+    assert "25 days" in quoting(ana, LEAVE, "")["text"]
+    assert "/footnote me" in quoting(ana, LEAVE, "\nhelp")["text"]
+    quoting(f"28:{APP}", "The salary band is 77,000.", " When are laptops replaced?")
+    stored = str(running.company.sql("SELECT question FROM answers"))
+    assert "When are laptops" in stored and "quoted" not in stored and "77,000" not in stored
+
+
+def test_person_is_known_by_their_address_and_by_their_principal_name(running, teams, bo):
+    by_name = teams.user("x1", email="ana.b@example.com", userPrincipalName="ana@example.com")
+    assert "88,000" in teams.ask(f"a:{by_name}", by_name, PAY)["text"]
+    guest = teams.user("x2", userPrincipalName="ana@example.com", userRole="guest")
+    assert "88,000" not in teams.ask(f"a:{guest}", guest, PAY)["text"]
+
+
+async def test_expert_who_never_wrote_is_found_by_either_name(cohere, app, teams):
+    people = [teams.user(e, userPrincipalName=f"{e}@corp.example") for e in ("fay", "gil")]
+    async with connect(Registration.of(Environment(teams.environment)), app.store) as api:
+        await api.learn_service(teams.url)
+        await (known := TeamsPeople(api, app.store)).note_conversation(teams.channel(*people))
+        names = ("fay@example.com", "gil@corp.example", "nobody@example.com")
+        assert [await known.find(f"user:{each}") for each in names] == [people[:1], people[1:], []]
+
+
 def test_refused_stream_and_rate_limit_end_in_a_plain_message(running, teams, bo):
     teams.faults["stream"].append(403)
     teams.faults["message"].append(429)
@@ -132,8 +205,7 @@ def test_refused_stream_and_rate_limit_end_in_a_plain_message(running, teams, bo
 
 
 def test_refused_buttons_are_logged_and_the_reply_stands(running, teams, bo):
-    busy = "SELECT 1 FROM inbox WHERE state IN ('waiting', 'working')"
-    until(lambda: not running.company.sql(busy))  # An earlier reply's buttons would take a fault.
+    until(lambda: is_idle(running))  # An earlier reply's buttons would take a fault.
     teams.faults["message"] += [None, 403]
     thread = teams.say(teams.channel(bo), bo, LEAVE)
     until(lambda: "a reply's buttons could not be sent" in running.company.log)

@@ -93,6 +93,9 @@ class MemoryPlatform:
     async def said_before(self, message):
         return [each for each in self._said[message.channel] if each.id < message.message_id]
 
+    async def described(self, file):
+        return file
+
     async def download(self, file, max_bytes):
         await self._call("download")
         return self.files[file.url]
@@ -148,6 +151,9 @@ class _Stream:
 
     async def finish(self, rest, reply):
         await self._write("finish", rest, reply)
+
+    async def end(self):
+        await self.platform._call("end")
 
     async def _write(self, method, more, reply):
         await self.platform._call(method)

@@ -1,10 +1,11 @@
 <?php
 /**
- * Stands in for three plugins that Debian lacks. Each shows what the reader of the moment may see.
+ * Stands in for four plugins that Debian lacks. Each shows what the reader of the moment may see.
  *
  * <ifauth @group>words</ifauth>  ordinary text, for that group alone, as by ifauthex
  * {{page>id}}                    another page inside a wrapper, as by include
  * {{pages>namespace}}            a plain list of the pages there, by their headings
+ * <note kind>words</note>        a box of the class notekind, as by note
  */
 class syntax_plugin_standin extends DokuWiki_Syntax_Plugin
 {
@@ -16,6 +17,7 @@ class syntax_plugin_standin extends DokuWiki_Syntax_Plugin
     public function connectTo($mode)
     {
         $this->Lexer->addSpecialPattern('<ifauth .*?</ifauth>', $mode, 'plugin_standin');
+        $this->Lexer->addSpecialPattern('<note .*?</note>', $mode, 'plugin_standin');
         $this->Lexer->addSpecialPattern('\{\{pages?>.*?\}\}', $mode, 'plugin_standin');
     }
 
@@ -25,6 +27,8 @@ class syntax_plugin_standin extends DokuWiki_Syntax_Plugin
         if ($format != 'xhtml') return false;
         if (preg_match('/^<ifauth @(\w+)>(.*)<\/ifauth>$/s', $written, $found)) {
             if (in_array($found[1], $USERINFO['grps'])) $this->show($renderer, $found[2]);
+        } elseif (preg_match('/^<note (\w+)>(.*)<\/note>$/s', $written, $found)) {
+            $renderer->doc .= "<div class='note$found[1]'>" . hsc($found[2]) . '</div>';
         } elseif (preg_match('/^\{\{page>(.*)\}\}$/', $written, $found)) {
             $renderer->doc .= '<div class="plugin_include_content plugin_include__page">';
             if (auth_quickaclcheck($found[1])) $this->show($renderer, rawWiki($found[1]));

@@ -54,6 +54,8 @@ class File:
     is_hidden: bool = False
     """The account can see neither it nor that it is something's parent."""
     is_only_viewed: bool = False
+    is_closed: bool = False
+    """A folder with limited access that the account can see, and not open."""
     edits: int = 0
 
     @property
@@ -108,6 +110,7 @@ class FakeDrive(Loopback):
     async def handle(self, request):
         path, query = request.path, request.query
         call = re.sub(r"id\d+|[\w.-]+@[\w.-]+", "*", path.partition("/v")[2][2:] or "token")
+        call = "link" if path.startswith("/feeds/") else call
         call += "?media" * (query.get("alt") == "media")
         self.requests[call] += 1
         try:
@@ -121,7 +124,9 @@ class FakeDrive(Loopback):
             if subject not in (ACCOUNT, *self.delegated):
                 raise RefusalError(401, "authError")
             key = path.split("/")[4] if path.startswith("/drive/v3/") and "*" in call else ""
-            if path.startswith("/admin/"):
+            if call == "link":
+                found = self.files[query["id"]].content[query["type"]]
+            elif path.startswith("/admin/"):
                 found = self._directory(subject, scopes, path.split("/")[4:], query)
             else:
                 found = self._drive(scopes, call, key, query)
@@ -188,6 +193,8 @@ class FakeDrive(Loopback):
         """Shared drives are left out unless both flags ask for them, and the bin is left in."""
         parent, drive = re.search(r"'(\w+)' in parents", query["q"]), query.get("driveId")
         assert bool(drive) == (query.get("corpora") == "drive")
+        if drive and self.files[drive].is_hidden:
+            raise RefusalError(403, "teamDriveMembershipRequired")
         with_drives = (
             query.get("supportsAllDrives") == query.get("includeItemsFromAllDrives") == "true"
         )
@@ -195,7 +202,12 @@ class FakeDrive(Loopback):
             each
             for each in list(self.files.values())
             if each.parent and not each.is_hidden and (not parent or each.parent.id == parent[1])
-            if (with_drives and each.line[-1].id == drive if each.line[-1].is_drive else not drive)
+            if (
+                with_drives and drive in (None, each.line[-1].id)
+                if each.line[-1].is_drive
+                else not drive
+            )
+            if not any(at.is_closed for at in each.line[1:])
             if "trashed=false" not in query["q"] or not any(at.is_trashed for at in each.line)
         ]
         page = self._page("files", found, query, 100 if "permissions(" in query["fields"] else 1000)
@@ -215,6 +227,10 @@ class FakeDrive(Loopback):
             "inheritedPermissionsDisabled": file.is_limited,
             "capabilities": {"canShare": not file.is_only_viewed, "canDownload": True},
         }
+        facts["capabilities"]["canListChildren"] = file.kind == FOLDER and not file.is_closed
+        if isinstance(file.content, dict):
+            link = f"{self.url}/feeds/export?id={file.id}&type="
+            facts["exportLinks"] = {kind: link + kind for kind in file.content}
         if file.parent and not file.parent.is_hidden:
             facts["parents"] = [file.parent.id]
         if not file.kind.startswith(GOOGLE):

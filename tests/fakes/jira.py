@@ -49,6 +49,8 @@ class Issue:
     status: str = "Done"
     parent: "Issue | None" = None
     is_resolved: bool = True
+    restricted_to: list | None = field(default_factory=list)
+    """In a team-managed project, the ids of roles. None if Jira leaves that field out."""
     is_indexed: bool = True
     edits: int = 0
 
@@ -68,6 +70,8 @@ class FakeJira(Loopback):
         self.groups = {STAFF: {"ana", "bo", "cy"}}
         self.products = {"jira-software": [STAFF]}
         self.inactive, self.is_admin, self.has_expired = set(), True, False
+        self.hides_addresses = False
+        self.display_names = {}
         self.page_size, self.requests = 1000, Counter()
         self._numbers = itertools.count(10_000)
 
@@ -150,6 +154,15 @@ class FakeJira(Loopback):
                 return {
                     "actors": [*map(self._actor, self.projects[steps[1]].roles.get(steps[3], ()))]
                 }
+            case "user/search":
+                asked = query["query" if self.is_cloud else "username"].lower()
+                names = {
+                    name
+                    for name in set().union(*self.groups.values())
+                    for each in (f"{name}@example.com", self.display_names.get(name, name))
+                    if each.lower().startswith(asked) or (not self.is_cloud and f".{asked}" in each)
+                }
+                return [*map(self._user, sorted(names))][: int(query["maxResults"])]
             case "applicationrole":
                 return [{"key": key, "groups": groups} for key, groups in self.products.items()]
             case "group/member":
@@ -205,7 +218,9 @@ class FakeJira(Loopback):
             each
             for each in list(self.issues.values())
             if each.is_indexed and (each.project.key == project or each.id == only)
-            if each.is_resolved or "resolution is not EMPTY" not in jql
+            if each.is_resolved
+            or "resolution is not EMPTY" not in jql
+            or (each.status == "Done" and "OR statusCategory = Done" in jql)
             if not each.level or "level is EMPTY" not in jql
             if not words or words[1] in each.summary
         ]
@@ -240,6 +255,9 @@ class FakeJira(Loopback):
         if parent := issue.parent:
             inner = {"summary": parent.summary, **self._place_in_its_workflow(parent)}
             fields["parent"] = {"id": parent.id, "key": parent.key, "fields": inner}
+        if issue.restricted_to is not None:
+            roles = {"projectrole": issue.restricted_to} if issue.restricted_to else {}
+            fields["issuerestriction"] = {"issuerestrictions": roles, "shouldDisplay": True}
         if issue.project.hides_levels:
             del fields["security"]
         found = {
@@ -252,7 +270,9 @@ class FakeJira(Loopback):
 
     def _place_in_its_workflow(self, issue):
         kind = {"id": f"id-{issue.kind}", "name": issue.kind, "subtask": issue.kind == "Sub-task"}
-        return {"issuetype": kind, "status": {"id": f"id-{issue.status}", "name": issue.status}}
+        category = {"statusCategory": {"key": "done" if issue.status == "Done" else "new"}}
+        status = {"id": f"id-{issue.status}", "name": issue.status, **category}
+        return {"issuetype": kind, "status": status}
 
     def _comments(self, issue):
         return [
@@ -284,8 +304,8 @@ class FakeJira(Loopback):
             else {"key": f"JIRAUSER{name}", "name": name}
         )
         return own | {
-            "emailAddress": f"{name}@example.com",
-            "displayName": name,
+            **({} if self.hides_addresses else {"emailAddress": f"{name}@example.com"}),
+            "displayName": self.display_names.get(name, name),
             "active": name not in self.inactive,
         }
 

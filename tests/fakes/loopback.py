@@ -18,6 +18,8 @@ def until(condition, seconds=40):
 
 
 class Loopback:
+    is_behind_the_proxy = False
+
     def __init__(self):
         self.faults = defaultdict(deque)
         """By call, what to do to its next requests in turn: see `fault`."""
@@ -28,7 +30,9 @@ class Loopback:
 
     @property
     def url(self):
-        return f"http://127.0.0.1:{self.port}"
+        if self.is_behind_the_proxy:  # Only the proxy of tests/servers.py knows this host.
+            return f"https://service.test:{self.port}"
+        return f"http{'s' if self.tls else ''}://127.0.0.1:{self.port}"
 
     async def handle(self, request):
         raise NotImplementedError

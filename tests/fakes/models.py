@@ -47,6 +47,7 @@ class Citing(str):
 
 class _Models(Loopback):
     dimensions = 256
+    key = KEY
 
     def __init__(self):
         super().__init__()
@@ -65,7 +66,7 @@ class _Models(Loopback):
 
     async def handle(self, request):
         call, body = request.path.rsplit("/", 1)[1], await request.json()
-        if request.headers.get("Authorization") != f"Bearer {KEY}":
+        if request.headers.get("Authorization") != f"Bearer {self.key}":
             return refuse(401, "invalid api token")
         self.requests.append((call, body))
         if not body.get("model") or body["model"] == "unknown":
@@ -133,13 +134,17 @@ class FakeCohere(_Models):
     embeds_a_minute, minute = 2000, 60
     takes_fast_citations = True
     thinks = False
+    """Then it does so unless it is told not to, and that counts against `max_tokens`."""
+    root = ""
+    """What its routes start with, as on Azure."""
 
     def __init__(self):
         super().__init__()
         self._embedded_at = deque()
 
     async def handle(self, request):
-        if request.method != "POST" or request.path not in ("/v2/embed", "/v2/rerank", "/v2/chat"):
+        routes = [f"{self.root}/v2/{each}" for each in ("embed", "rerank", "chat")]
+        if request.method != "POST" or request.path not in routes:
             return refuse(404, "not found")
         return await super().handle(request)
 
@@ -182,6 +187,8 @@ class FakeCohere(_Models):
         is_fast = body.get("citation_options", {}).get("mode") == "FAST"
         if is_fast and not self.takes_fast_citations:
             return refuse(400, "invalid request: citation mode FAST is not supported by this model")
+        if "thinking" in body and not self.thinks:
+            return refuse(422, "unprocessable entity")
         first = documents[0]["data"]["text"].split("\n\n")[0] if documents else None
         response, send = await self.events(request)
         await send(
@@ -204,9 +211,12 @@ class FakeCohere(_Models):
             await send({"type": "citation-start", "index": 0, "delta": {"message": citation}})
             await send({"type": "citation-end", "index": 0})
 
-        if self.thinks and documents:
+        if self.thinks and body.get("thinking", {}).get("type") != "disabled":
             content = {"content": {"thinking": "The last one is of no use."}}
             await send({"type": "content-delta", "index": 0, "delta": {"message": content}})
+            if body["max_tokens"] < 200:
+                await send({"type": "message-end", "delta": {"finish_reason": "MAX_TOKENS"}})
+                return response
             await cite(0, "The last one", documents[-1:], "THINKING_CONTENT")
         if fault == "garbled":
             await send(f'{{"type": "debug", "prompt": "{first}')
@@ -236,7 +246,8 @@ class FakeOpenAI(_Models):
     """Unless it is made one of the `kind`s below, it is as lenient as the most lenient server.
 
     reasoning  OpenAI's and Azure's reasoning models: no `max_tokens`, and no temperature
-    gemini     no `index` of 0, and each tool call must come back with its signature
+    newest     the same, with no "minimal" effort, and no tools unless the effort is "none"
+    gemini     no `index` of 0, and whole tool calls, all under 0, that must come back signed
     vllm       a `context` that the prompt and `max_tokens` must fit, and no tools
     ollama     takes `load_seconds` to load, which a hang-up aborts, and cuts a long prompt's start
     """
@@ -248,6 +259,8 @@ class FakeOpenAI(_Models):
     reasoning = ""
     """What comes before each reply."""
     repeats_everything = False
+    is_swapped = False
+    """Another embedder of the same size now goes by the same name."""
     listings = MappingProxyType({})
     """By route, what it says of its models."""
     open_calls = most_open_calls = 0
@@ -263,6 +276,8 @@ class FakeOpenAI(_Models):
             {"index": index, "embedding": vector(self.synonyms.get(text, text), self.dimensions)}
             for index, text in enumerate(body["input"])
         ]
+        for row in rows if self.is_swapped else ():
+            row["embedding"].reverse()
         if self.kind == "gemini":
             del rows[0]["index"]
         return web.json_response({"data": rows[::-1]})
@@ -284,13 +299,24 @@ class FakeOpenAI(_Models):
         """The field at fault, and the message."""
         prompt = sum(len(each.get("content", "")) for each in body["messages"]) // 4
         calls = [call for each in body["messages"] for call in each.get("tool_calls", ())]
-        if self.kind == "reasoning" and "max_tokens" in body:
+        if self.kind in ("reasoning", "newest") and "max_tokens" in body:
             return "max_tokens", (
                 "Unsupported parameter: 'max_tokens' is not supported with this model. "
                 "Use 'max_completion_tokens' instead."
             )
-        if self.kind == "reasoning" and body.get("temperature", 1) != 1:
+        if self.kind in ("reasoning", "newest") and body.get("temperature", 1) != 1:
             return "temperature", "Unsupported value: 'temperature' does not support 0."
+        effort = body.get("reasoning_effort")
+        if (self.kind, effort) in (("reasoning", "none"), ("newest", "minimal")):
+            return (
+                "reasoning_effort",
+                f"Unsupported value: 'reasoning_effort' cannot be '{effort}'.",
+            )
+        if self.kind == "newest" and "tools" in body and effort != "none":
+            return "reasoning_effort", (
+                "Function tools with reasoning_effort are not supported in /v1/chat/completions. "
+                "Use /v1/responses or set reasoning_effort to 'none'."
+            )
         if self.kind == "gemini" and not all(call.get("extra_content") for call in calls):
             return None, "Function call is missing a thought_signature."
         if self.kind == "vllm" and "tools" in body:
@@ -315,11 +341,15 @@ class FakeOpenAI(_Models):
         signed = {"extra_content": {"google": "signature"}} if self.kind == "gemini" else {}
         response, send = await self.events(request)
         for n, (key, name, given) in enumerate(self.planned_calls(body)):
-            for piece in (
-                {"id": key, "function": {"name": name, "arguments": given[:5]}, **signed},
-                {"function": {"arguments": given[5:]}},
-            ):
-                await send({"choices": [{"delta": {"tool_calls": [{"index": n, **piece}]}}]})
+            pieces = [
+                {"index": n, "id": key, "function": {"name": name, "arguments": given[:5]}},
+                {"index": n, "function": {"arguments": given[5:]}},
+            ]
+            if self.kind == "gemini":
+                whole = {"name": name, "arguments": given}
+                pieces = [{"index": 0, "id": key if n % 2 else "", "function": whole, **signed}]
+            for piece in pieces:
+                await send({"choices": [{"delta": {"tool_calls": [piece]}}]})
         size = 10**6 if self.repeats_everything else 3
         async for piece in self.pieces([self.reasoning, *reply]):
             for at in range(0, len(piece), size):

@@ -20,16 +20,20 @@ class FakeQdrant(Loopback):
         """By collection. As in Qdrant Cloud's strict mode, only these fields may be filtered."""
 
     async def handle(self, request):
-        _, _, name, *rest = request.path.split("/")
+        _, area, name, *rest = f"{request.path}/".replace("//", "/").split("/")
+        rest = list(filter(None, rest))
+        if area != "collections":
+            return web.Response(status=404)
         route = (request.method, "/".join(rest))
         body = await request.json() if request.can_read_body else None
         self.requests.append((*route, body))
         if (fault := await self.fault(route[1])) is not None:
             return fault
         if self.store.collection_exists(name) == (route == ("PUT", "")):
-            return web.json_response(
-                {"status": {"error": name}}, status=409 if route == ("PUT", "") else 404
-            )
+            status, error = 404, f"Not found: Collection `{name}` doesn't exist!"
+            if route == ("PUT", ""):
+                status, error = 409, f"Wrong input: Collection `{name}` already exists!"
+            return web.json_response({"status": {"error": error}, "time": 0}, status=status)
         if lacking := set(re.findall(r'"key": "(\w+)"', json.dumps(body))) - self.indexed[name]:
             error = f'Bad request: Index required but not found for "{min(lacking)}"'
             return web.json_response({"status": {"error": error}}, status=400)

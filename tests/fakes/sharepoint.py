@@ -39,6 +39,17 @@ class Item:
     """None if it inherits. Each is a login name or a site group's number, perhaps with a mask."""
     text: str = "Some words."
     is_draft: bool = False
+    is_checked_out: bool = False
+    published: list = field(default_factory=list)
+    """The texts of its earlier major versions."""
+    keeps_drafts: bool = True
+    needs_approval: bool = False
+    tells_state: bool = True
+    """Of a library: Graph gives its files a `publication`."""
+    is_classic: bool = False
+    """Of a site: it has no library of pages."""
+    is_slow: bool = False
+    """A request for its role assignments times out."""
     edits: int = 0
     links: list = field(default_factory=list)
     """What Graph lists as its permissions."""
@@ -69,7 +80,21 @@ class Item:
         return next(each for each in self.line if each.kind == kind)
 
     def write(self, text):
+        if not self.is_draft:
+            self.published.append(self.text)
         self.text, self.edits = text, self.edits + 1
+
+    def draft(self, text):
+        self.write(text)
+        self.is_draft = True
+
+    @property
+    def state(self):
+        major = len(self.published)
+        if self.is_draft and not self.is_checked_out:
+            return {"level": "draft", "versionId": f"{major}.1"}
+        level = "checkout" if self.is_checked_out else "published"
+        return {"level": level, "versionId": f"{major + 1}.0"}
 
 
 class FakeSharePoint(Loopback):
@@ -89,10 +114,6 @@ class FakeSharePoint(Loopback):
         self._site_users = {}
         self.page_size, self.requests, self.units = 200, Counter(), 0
         self._numbers = itertools.count(1)
-
-    @property
-    def url(self):
-        return f"https://127.0.0.1:{self.port}"
 
     def settings(self, *sites):
         return {
@@ -121,7 +142,8 @@ class FakeSharePoint(Loopback):
         if path.startswith(f"/{TENANT}/"):
             return await self._sign_in(request)
         if path.startswith("/download/"):
-            return web.Response(text=self.items[int(path[10:])].text)
+            item, major = self.items[int(path[10:])], int(request.query.get("major", 0))
+            return web.Response(text=item.published[major - 1] if major else item.text)
         site, is_rest, route = path.partition("/_api/")
         route = route.removeprefix("web/") or path.removeprefix("/v1.0/")
         call = (
@@ -210,6 +232,8 @@ class FakeSharePoint(Loopback):
             case "sites/*/drives":
                 return [self._drive(each) for each in self._in(item, "library")]
             case "sites/*/pages/microsoft.graph.sitePage":
+                if item.is_classic:
+                    raise KeyError(route)
                 return [
                     self._page(e)
                     for e in self.items.values()
@@ -250,6 +274,14 @@ class FakeSharePoint(Loopback):
                 return web.Response(
                     status=302, headers={"Location": f"{self.url}/download/{item.number}"}
                 )
+            case "drives/*/items/*/versions":
+                return [{"id": item.state["versionId"]}] + [
+                    {"id": f"{n}.0"} for n in range(len(item.published), 0, -1)
+                ]
+            case "drives/*/items/*/versions/*.*/content":
+                _, number, major, _ = re.findall(r"\d+", route)
+                location = f"{self.url}/download/{number}?major={major}"
+                return web.Response(status=302, headers={"Location": location})
             case "drives/*/items/*/permissions":
                 return item.links
             case "users":
@@ -267,13 +299,23 @@ class FakeSharePoint(Loopback):
 
     def _rest(self, site, call, route, numbered, query):
         top = site.line[-1]
-        if call.endswith("/RoleAssignments"):
-            return [self._assignment(site, each) for each in numbered[-1].effective]
+        if call.endswith("RoleAssignments"):
+            holder = numbered[-1] if numbered else site
+            if holder.is_slow or len(holder.effective) > 100 < int(query.get("$top", 101)):
+                return web.json_response({"odata.error": {"code": "-2146232060"}}, status=500)
+            given = holder.effective[int(query.get("$skip", 0)) :][: int(query.get("$top", 100))]
+            return [self._assignment(site, each) for each in given]
         match call:
-            case "lists(guid'*')":
-                return {"ReadSecurity": numbered[0].read_security}
-            case "GetFileById('*')/ListItemAllFields/ParentList":
-                return {"ReadSecurity": site.read_security}
+            case "lists(guid'*')" | "GetFileById('*')/ListItemAllFields/ParentList":
+                own = numbered[0] if call.startswith("lists") else site
+                facts = {
+                    "ReadSecurity": own.read_security,
+                    "EnableMinorVersions": own.keeps_drafts,
+                    "EnableModeration": own.needs_approval,
+                }
+                return {name: facts[name] for name in query["$select"].split(",")}
+            case "webs":
+                return [{"Url": self.address(each)} for each in self._in(site, "site")]
             case "lists(guid'*')/items":
                 inside = (e for e in self.items.values() if numbered[0] in e.line[1:])
                 return [
@@ -359,7 +401,7 @@ class FakeSharePoint(Loopback):
         return {"id": str(site.number), "webUrl": self.address(site)}
 
     def _page(self, page):
-        state = {"publishingState": {"level": "draft" if page.is_draft else "published"}}
+        state = {"publishingState": page.state}
         return self._described(page) | state | {"name": f"{page.name}.aspx", "title": page.name}
 
     def _file(self, item, is_hierarchical):
@@ -379,7 +421,7 @@ class FakeSharePoint(Loopback):
             item.kind: {},
             "size": len(item.text),
         }
-        return found | {"publication": {"level": "draft" if item.is_draft else "published"}}
+        return found | ({"publication": item.state} if library.tells_state else {})
 
     def _described(self, item):
         facts = {"id": str(item.number), "name": item.name, "webUrl": self.address(item)}

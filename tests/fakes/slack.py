@@ -60,7 +60,11 @@ class FakeSlack(FakeSlackApi):
     def channel(self, *members, **facts):
         channel = f"C{next(self._numbers)}"
         self.channels[channel] = {"id": channel, "members": [BOT, *members], **facts}
-        self.channels[channel] = {"name": "help", "is_private": False} | self.channels[channel]
+        self.channels[channel] = {
+            "name": "help",
+            "is_private": False,
+            "context_team_id": TEAM,
+        } | self.channels[channel]
         return channel
 
     def thread(self, channel, asker, question, *replies):

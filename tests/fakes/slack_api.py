@@ -1,8 +1,10 @@
 """Slack's Web API, with its limits and scopes."""
 
+import base64
 import itertools
 import json
 import math
+import re
 import time
 from collections import defaultdict, deque
 
@@ -13,6 +15,7 @@ from tests.fakes.loopback import Loopback
 
 BOT, TEAM = "UBOT", "T1"
 BOT_TOKEN, APP_TOKEN, SECRET = "xoxb-test", "xapp-test", "signing-secret"
+CLIENT_ID, CLIENT_SECRET = "1.2", "client-secret"
 _SCOPES = {
     "users.info": "users:read",
     "users.list": "users:read",
@@ -26,6 +29,7 @@ _SCOPES = {
     "reactions.add": "reactions:write",
     "reactions.remove": "reactions:write",
     "usergroups.list": "usergroups:read",
+    "files.info": "files:read",
     "assistant.threads.setSuggestedPrompts": "assistant:write",
 }
 _TIERS = {
@@ -52,6 +56,13 @@ class FakeSlackApi(Loopback):
         super().__init__()
         self.scopes = set(manifest()["oauth_config"]["scopes"]["bot"])
         self.enterprise_id = None
+        self.workspaces = None
+        """Their ids, if the app is installed for a whole Grid organisation."""
+        self.tokens = {BOT_TOKEN: None}
+        """Each of the bot's, with the error that it now gets."""
+        self.refresh_token = None
+        """The one that is still good, if the app has token rotation on."""
+        self.token_seconds = 43200
         self.users = {BOT: {"id": BOT, "team_id": TEAM, "is_bot": True, "profile": {}}}
         self.channels = {}
         self.usergroups = {}
@@ -63,6 +74,9 @@ class FakeSlackApi(Loopback):
         self.homes = {}
         self.files = {}
         """By path under /files-pri/, each uploaded file's type and content."""
+        self.uploads = {}
+        self.file_origin = None
+        """Where a file's address leads on to, as on Enterprise Grid."""
         self.calls = []
         self.page_size = 1000
         self.limits = dict(_CALLS_A_MINUTE)
@@ -98,7 +112,8 @@ class FakeSlackApi(Loopback):
         self.files[path := f"{TEAM}-{key}/download/{name}"] = mimetype, content
         url = f"{self.url}/files-pri/{path}"
         facts = {"id": key, "name": name, "mimetype": mimetype, "size": len(content)}
-        return {**facts, "url_private": url, "url_private_download": url}
+        self.uploads[key] = {**facts, "url_private": url, "url_private_download": url}
+        return self.uploads[key]
 
     def _download(self, request, path):
         """Without the token or the scope, Slack gives its page for signing in, and no error."""
@@ -106,6 +121,8 @@ class FakeSlackApi(Loopback):
         has_token = request.headers.get("Authorization") == f"Bearer {BOT_TOKEN}"
         if not has_token or "files:read" not in self.scopes:
             return web.Response(text="<html>Sign in to your workspace", content_type="text/html")
+        if self.file_origin and "origin" not in request.query:
+            raise web.HTTPFound(f"{self.file_origin}{request.path}?origin=1")
         return web.Response(content_type=self.files[path][0], body=self.files[path][1])
 
     async def handle(self, request):
@@ -132,8 +149,7 @@ class FakeSlackApi(Loopback):
             return fault
         try:
             require(fault in (None, "unconfirmed"), fault)
-            token = APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN
-            require(request.headers.get("Authorization") == f"Bearer {token}", "invalid_auth")
+            self._check_token(method, request.headers.get("Authorization", ""))
             channel = arguments.get("channel") or arguments.get("channel_id")
             require(channel is None or channel in self.channels, "channel_not_found")
             scope = _SCOPES.get(method, "chat:write").format(kind=channel and self._kind(channel))
@@ -152,6 +168,40 @@ class FakeSlackApi(Loopback):
         if fault == "unconfirmed":
             request.transport.abort()
         return web.json_response(result, headers={"x-oauth-scopes": ",".join(self.scopes)})
+
+    def _check_token(self, method, header):
+        if method == "oauth.v2.access":
+            client = "Basic " + base64.b64encode(f"{CLIENT_ID}:{CLIENT_SECRET}".encode()).decode()
+            return require(header == client, "bad_client_secret")
+        known = {APP_TOKEN: None} if method == "apps.connections.open" else self.tokens
+        refusal = known.get(header.removeprefix("Bearer "), "invalid_auth")
+        return require(not refusal, refusal)
+
+    def _oauth_v2_access(self, given):
+        """A refresh token serves once, and only the two latest tokens stay alive."""
+        require(given["grant_type"] == "refresh_token", "invalid_grant_type")
+        require(given["refresh_token"] == self.refresh_token, "invalid_refresh_token")
+        self.tokens |= dict.fromkeys([*self.tokens][:-1], "token_revoked")
+        self.tokens[token := f"xoxe.xoxb-{next(self._numbers)}-rotated"] = None
+        self.refresh_token = f"xoxe-{next(self._numbers)}-refresh"
+        issued = {"access_token": token, "refresh_token": self.refresh_token}
+        return {**issued, "token_type": "bot", "expires_in": self.token_seconds}
+
+    def _team_in(self, given):
+        """A workspace's token ignores `team_id`, and an organisation's needs it."""
+        require(self.workspaces is None or "team_id" in given, "missing_argument")
+        return TEAM if self.workspaces is None else given["team_id"]
+
+    def _auth_teams_list(self, given):
+        return self._page("teams", [{"id": each} for each in self.workspaces], given)
+
+    def _users_conversations(self, given):
+        joined = [e for e in self.channels.values() if BOT in e["members"] and not e.get("is_im")]
+        return self._page("channels", joined, given)
+
+    def _files_info(self, given):
+        require(given["file"] in self.uploads, "file_not_found")
+        return {"file": self.uploads[given["file"]]}
 
     def _throttle(self, method):
         recent, now = self.recent[method], time.monotonic()
@@ -186,13 +236,14 @@ class FakeSlackApi(Loopback):
             "bot_id": "B1",
             "team": "Example",
             "url": "https://example.slack.com/",
-            "team_id": TEAM,
+            "team_id": TEAM if self.workspaces is None else self.enterprise_id,
+            "is_enterprise_install": self.workspaces is not None,
             "enterprise_id": self.enterprise_id,
         }
 
     def _apps_connections_open(self, _):
         self._tickets.add(ticket := f"t{time.monotonic_ns()}")
-        return {"url": f"ws://127.0.0.1:{self.port}/socket?ticket={ticket}"}
+        return {"url": f"ws{self.url.removeprefix('http')}/socket?ticket={ticket}"}
 
     def _team_profile_get(self, given):
         wanted = {"visible": [False], "hidden": [True]}.get(given.get("visibility"), [False, True])
@@ -218,7 +269,8 @@ class FakeSlackApi(Loopback):
         require(found, "users_not_found")
         return {"user": found[0]}
 
-    def _usergroups_list(self, _):
+    def _usergroups_list(self, given):
+        self._team_in(given)
         return {
             "usergroups": [
                 {"id": key, "handle": key[1:].lower(), "users": users}
@@ -227,8 +279,9 @@ class FakeSlackApi(Loopback):
         }
 
     def _users_list(self, given):
+        team = self._team_in(given)
         return self._page(
-            "members", [each for each in self.users.values() if each["team_id"] == TEAM], given
+            "members", [e for e in self.users.values() if e["team_id"] == team], given
         )
 
     def _conversations_info(self, given):
@@ -366,8 +419,11 @@ class FakeSlackApi(Loopback):
     def _check_blocks(self, given):
         blocks = given.get("blocks") or []
         markdown = [block["text"] for block in blocks if block["type"] == "markdown"]
-        require(len(blocks) <= 50 and all(markdown), "invalid_blocks")
+        # Each heading, and each run of text between two, becomes a block of its own.
+        more = 2 * sum(len(re.findall(r"^#+ ", each, re.M)) for each in markdown)
+        require(len(blocks) + more <= 50 and all(markdown), "invalid_blocks")
         require(sum(map(len, markdown)) <= 12_000, "msg_blocks_too_long")
+        require(len(json.dumps(blocks, ensure_ascii=False)) <= 13_200, "msg_blocks_too_long")
         for block in blocks:
             if block["type"] == "section":
                 require(0 < len(block["text"]["text"]) <= 3000, "invalid_blocks")

@@ -19,8 +19,8 @@ BOT = f"28:{APP}"
 _CONNECTOR, _GRAPH = "https://api.botframework.com/.default", "https://graph.microsoft.com/.default"
 
 
-def refuse(status, code):
-    return web.json_response({"error": {"code": code, "message": code}}, status=status)
+def refuse(status, code, message=None):
+    return web.json_response({"error": {"code": code, "message": message or code}}, status=status)
 
 
 def citations(activity):
@@ -40,6 +40,11 @@ class FakeTeams(Loopback):
         self.written = defaultdict(list)
         """What people said, by conversation, for Graph."""
         self.streamed = []
+        self.open_streams = {}
+        """By conversation, the time of its one open stream's latest request."""
+        self.stopped = set()
+        """The messages on which someone has pressed Stop."""
+        self.secret = SECRET
         self.pictures = {}
         self.directory = {}
         """By id, a user in Graph. Without any, the app lacks User.Read.All."""
@@ -169,7 +174,7 @@ class FakeTeams(Loopback):
             return web.json_response({"keys": [{**key, "kid": "k", "use": "sig"}]})
         if path == f"/{TENANT}/oauth2/v2.0/token":
             form = await request.post()
-            if (form["client_id"], form["client_secret"]) != (APP, SECRET):
+            if (form["client_id"], form["client_secret"]) != (APP, self.secret):
                 return refuse(401, "invalid_client")
             return web.json_response({"access_token": form["scope"], "expires_in": 3600})
         is_graph = path.startswith("/v1.0/")
@@ -205,7 +210,9 @@ class FakeTeams(Loopback):
                 {"members": [self.users[m] for m in members[at : at + 2]], **more}
             )
         if route == "members":
-            found = [self.users[m] for m in members if key in (m, self.users[m]["email"])]
+            found = [
+                self.users[m] for m in members if key in (m, self.users[m]["userPrincipalName"])
+            ]
             return web.json_response(found[0]) if found else refuse(404, "MemberNotFound")
         if request.method == "DELETE":
             self.sent[conversation] = [
@@ -229,19 +236,47 @@ class FakeTeams(Loopback):
         if activity.get("text") and activity.get("attachments"):  # It is split, and gets no id.
             return refuse(400, "BadSyntax") if key else web.json_response({}, status=202)
         stream = next((each for each in entities if each["type"] == "streaminfo"), None)
-        if stream and self._type(conversation) != "personal":
-            return refuse(403, "ContentStreamNotAllowed")
-        if stream:
-            self.streamed.append(stream)
+        if key in self.stopped:
+            return refuse(403, "Forbidden")
+        if stream and (refusal := self._stream(conversation, stream, activity)):
+            return refusal
         if key := key or (stream or {}).get("streamId"):
             old = [each for each in self.sent[conversation] if each["id"] == key]
-            if not old or (stream and not activity["text"].startswith(old[0]["text"])):
-                return refuse(403 if old else 404, "ContentStreamNotAllowed")
+            if not old:
+                return refuse(404, "NotFound")
             old[0].clear()
             old[0].update(activity, id=key)
             return web.json_response({} if stream else {"id": key}, status=202 if stream else 200)
         self.sent[conversation].append({**activity, "id": str(next(self._ids))})
         return web.json_response({"id": self.sent[conversation][-1]["id"]}, status=201)
+
+    def press_stop(self, conversation):
+        """It sends no event."""
+        self.stopped.add([e["id"] for e in self.sent[conversation] if "text" in e][-1])
+        del self.open_streams[conversation]
+
+    def _stream(self, conversation, stream, activity):
+        def not_allowed(why):
+            return refuse(403, "ContentStreamNotAllowed", f"Content stream {why}")
+
+        self.streamed.append(stream)
+        asked = (each["id"] for each in self.written[conversation])
+        if self._type(conversation) != "personal" or activity.get("replyToId") not in asked:
+            return not_allowed("is not allowed")
+        if stream.get("streamId") in self.stopped:
+            return not_allowed("was canceled by user.")
+        if bool(stream.get("streamId")) != (conversation in self.open_streams):
+            return not_allowed("is not allowed on an already completed streamed message")
+        if time.monotonic() < self.open_streams.get(conversation, 0) + 1:
+            return refuse(429, "TooManyRequests")
+        own = (each for each in self.sent[conversation] if each["id"] == stream.get("streamId"))
+        shown = next(own, {}).get("text", "")
+        if not activity["text"].startswith(shown):
+            return not_allowed("should contain the previously streamed content")
+        self.open_streams[conversation] = time.monotonic()
+        if stream["streamType"] == "final":
+            del self.open_streams[conversation]
+        return None
 
     def _graph(self, path):
         if path[0] == "users":

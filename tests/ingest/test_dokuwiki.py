@@ -2,12 +2,15 @@
 
 import os
 import random
+import xmlrpc.client
 
 import pytest
+from aiohttp import web
 
 from ingest.sources.testing import PermissionsSuite, SourceSuite
 from knowledge.errors import SourceError
 from tests.dokuwiki import DokuWiki
+from tests.fakes.loopback import Loopback
 from tests.mirrors import Mirror
 
 PEOPLE, GROUPS = ("ana", "bo.b", "cy-c", "di_d"), ("user", "HR", "it-ops", "admin")
@@ -186,3 +189,46 @@ async def test_broken_access_line_is_refused_by_its_number(wiki):
     wiki.set_access(["* @user 1", "", "secret @user none"])
     with pytest.raises(SourceError, match=r"Line 4 of acl\.auth\.php"):
         await wiki.mirror()
+
+
+async def test_warning_is_kept_and_an_unknown_block_is_counted_until_it_is_named(wiki):
+    wiki.write("start", "Pull it.\n\n<note warning>Unplug first.</note>\n\n<note box>Twice.</note>")
+    page = await (await wiki.mirror()).fetch("start")
+    assert "Unplug first." in page.markdown and "Twice" not in page.markdown
+    assert len(page.unread) == 1 and "notebox" in page.unread[0]
+    page = await (await wiki.mirror(keep_blocks=["notebox"])).fetch("start")
+    assert "Twice." in page.markdown and not page.unread
+
+
+async def test_wiki_with_no_access_lists_is_read_as_a_visitor(wiki):
+    wiki.write("start", "Words.")
+    wiki.configure("$conf['useacl'] = 0;")
+    with pytest.raises(SourceError, match="leave `user` out"):
+        await wiki.mirror()
+    assert (await wiki.mirror(user=None)).readers("start") == "ana bo cy"
+    wiki.configure("")
+    wiki.write("secret", "Words.")
+    wiki.set_access(["start @ALL 1", "secret @user 1"])
+    assert list((await wiki.mirror(user=None)).listed) == ["start"]
+
+
+async def test_link_that_leads_nowhere_names_the_folder_to_mount(wiki, tmp_path):
+    wiki.write("start", "Words.")
+    (tmp_path / "acl.auth.php").symlink_to("/var/lib/elsewhere/acl/acl.auth.php")
+    with pytest.raises(SourceError, match="mount /var/lib/elsewhere/acl too"):
+        await wiki.mirror(conf=str(tmp_path))
+
+
+class Dokuwiki2024(Loopback):
+    """Its listing has no number in `mtime`, and with no depth it lacks what is not yet indexed."""
+
+    async def handle(self, request):
+        arguments, method = xmlrpc.client.loads(await request.read())
+        page = {"id": "copied:in", "rev": 1700000000, "hash": "h", "lastModified": "20231114T22:13"}
+        found = [page] * bool(arguments[1].get("depth")) if method.endswith("Pagelist") else 1
+        return web.Response(text=xmlrpc.client.dumps((found,), methodresponse=True))
+
+
+async def test_listing_of_a_newer_release_is_understood(wiki):
+    with Dokuwiki2024() as newer:
+        assert (await wiki.mirror(url=newer.url)).listed["in"].entry.details == 1700000000

@@ -4,6 +4,7 @@ import io
 
 import openpyxl
 import pytest
+from aiohttp import web
 
 from ingest.sources.testing import PermissionsSuite, SourceSuite
 from knowledge.errors import FormatError, SourceError
@@ -103,7 +104,7 @@ async def test_folder_with_limited_access_keeps_the_drives_members_out(drive):
     mirror = await drive.mirror(
         drives=[], folders=[f"https://drive.google.com/drive/u/0/folders/{inner.id}?x=1"]
     )
-    assert mirror.readers("plain") == "cy" and "further up" in mirror.doubt("plain")
+    assert mirror.readers("plain") == "ana cy" and "further up" in mirror.doubt("plain")
 
 
 async def test_drive_that_is_only_for_members_voids_other_shares(drive):
@@ -113,7 +114,7 @@ async def test_drive_that_is_only_for_members_voids_other_shares(drive):
         assert (await drive.mirror(**more)).readers("shared before") == "ana"
     drive.doc("far down", inner := drive.add("Inner", folder), user("bo"))
     folder.is_hidden = True
-    assert not (await drive.mirror(drives=[], folders=[inner.id])).readers("far down")
+    assert (await drive.mirror(drives=[], folders=[inner.id])).readers("far down") == "ana"
     drive.faults["files"].append((403, "dailyLimitExceeded"))
     with pytest.raises(SourceError, match="quota"):
         await drive.mirror()
@@ -145,10 +146,45 @@ async def test_drive_that_is_only_for_the_organisation_bars_outsiders_whom_it_st
     assert "member of" in mirror.doubt("by name")
 
 
+async def test_one_folder_of_a_drive_is_read_without_being_a_member_of_that_drive(drive):
+    drive.doc("Leave", drive.add("Deep", folder := drive.add("Given", drive.top, user("bo"))))
+    drive.top.is_hidden, drive.users = True, {"ana": {}, "bo": {}}
+    assert (await drive.mirror(drives=[], folders=[folder.id])).readers("Leave") == "ana bo"
+
+
+async def test_share_with_the_company_by_link_is_counted_and_can_be_admitted(drive):
+    drive.doc("ours", drive.top, domain(found=False))
+    drive.doc("theirs", drive.top, domain("partner.example", found=False))
+    assert "company_links" in (await drive.mirror()).doubt("ours")
+    mirror = await drive.mirror(company_links=True)
+    assert (mirror.readers("ours"), mirror.readers("theirs")) == ("ana bo cy", "ana")
+
+
+async def test_folder_that_the_account_cannot_open_is_not_taken_for_empty(drive):
+    drive.doc("Pay", drive.add("HR", drive.top, is_limited=True, is_closed=True))
+    assert "limited access" in (await drive.mirror()).unlisted[0].reason
+    assert not (await drive.mirror(exclude=["Handbook/HR/**"])).unlisted
+
+
+@pytest.mark.parametrize("faults", [[], [500] * 4])
+async def test_export_that_is_too_large_for_the_api_comes_by_its_link(drive, faults):
+    picture = "x" * (0 if faults else 10 * 2**20)
+    drive.doc("Heavy", drive.top, text=f"## Doors\n\nUse the left.\n\n[image1]: <data:{picture}>")
+    drive.faults["files/*/export"] += faults
+    assert "## Doors" in (await (await drive.mirror()).fetch("Heavy")).markdown
+
+
+async def test_address_from_a_domain_alias_is_the_persons_own(drive):
+    drive.users["robert"] = {"nonEditableAliases": ["bo@example.com"]}
+    drive.doc("own", drive.top, user("robert"))
+    assert (await drive.mirror()).readers("own") == "ana bo"
+
+
 async def test_comments_of_a_doc_that_is_read_as_text_stay_out(drive):
     doc = drive.doc("Heavy", drive.top, text="Hotels may cost 150 euros.\nSee note [1].")
     doc.comment("Lower it\n\nbefore the layoffs.", "[a] is right.")
     doc.content["text/markdown"] = b"x" * (10 * 2**20 + 1)
+    drive.faults["link"].append(404)
     drive.doc("Choices", drive.top, text="Pick one:\n\n[a] Tea\n\n[b] Coffee")
     mirror = await drive.mirror()
     told = (await mirror.fetch("Heavy")).markdown.replace("\\", "")
@@ -218,6 +254,7 @@ async def test_each_kind_of_file_is_read_or_fails_alone(drive):
     assert doors.is_deprecated and not doors.labels and doors.url.endswith("/edit")
     for name, words in (("Limits", "Oslo"), ("Heavy", "Light."), ("Notes", "Café")):
         assert words in (await mirror.fetch(name)).markdown
+    drive.faults["link"].append(web.Response(text="Sign in", content_type="text/html"))
     for name, cause in (("Vast", "10 MB"), ("Locked", "exported")):
         with pytest.raises(FormatError, match=cause):
             await mirror.fetch(name)

@@ -4,7 +4,7 @@ import pytest
 
 from ingest.sources.testing import PermissionsSuite, SourceSuite
 from knowledge.errors import SourceError
-from tests.company import changes
+from tests.company import ask, changes
 from tests.fakes.jira import STAFF, FakeJira, group_id
 from tests.mirrors import Mirror, as_toml
 
@@ -181,13 +181,52 @@ async def test_neither_an_expired_token_nor_a_lagging_search_deletes_anything(
     jira, company, cohere
 ):
     lagging, reopened, _ = (jira.issue(jira.it, f"Q{n}") for n in range(3))
-    jira.issue(jira.it, "Open", is_resolved=False)
+    jira.issue(jira.it, "Open", is_resolved=False, status="Open")
     company.environment |= jira.environment
     company.configure(as_toml("jira", jira.settings()))
     async with company.open() as app:
         assert await changes(app, "jira") == {"added": 3}
-        lagging.is_indexed, reopened.is_resolved = False, False
+        lagging.is_indexed, reopened.is_resolved, reopened.status = False, False, "Open"
         assert await changes(app, "jira") == {"unchanged": 2, "removed": 1}
         jira.has_expired = True
         assert "JIRA_TOKEN" in (await app.sync("jira", mode="confirm_removals")).error
     assert len(company.sql("SELECT id FROM documents WHERE NOT held")) == 2
+
+
+async def test_done_issue_with_no_resolution_is_read(jira):
+    done = jira.issue(jira.it, "Done", is_resolved=False)
+    jira.issue(jira.it, "Open", is_resolved=False, status="Open")
+    mirror = await jira.mirror()
+    assert list(mirror.listed) == [done.key]
+    async with mirror.configured.open() as source:
+        found = [type(each).__name__ async for each in source.look_up(list(jira.issues))]
+    assert found == ["Entry", "Gone"]
+
+
+@pytest.mark.parametrize("jira", ["cloud"], indirect=True)
+async def test_team_managed_project_is_for_the_readers_that_the_settings_name(jira):
+    jira.groups["design"] = {"bo", "unlicensed"}
+    project = jira.project("NEW", is_team_managed=True)
+    plain, *others = (jira.issue(project, "Q", restricted_to=e) for e in ([], [{"id": 1}], None))
+    assert 'NEW = ["everyone"]' in (await jira.mirror()).doubt(plain.key)
+    for readers, expected in (("everyone", "ana bo cy"), ("group:trial/design", "bo")):
+        mirror = await jira.mirror(team_managed={"new": [readers]})
+        assert mirror.readers(plain.key, ("ana", "bo", "cy", "unlicensed")) == expected
+        assert not any(mirror.readers(each.key) for each in others)
+
+
+async def test_account_that_hides_its_address_is_found_when_its_owner_asks(jira, company, cohere):
+    jira.hides_addresses, jira.display_names = True, {"bo": "di@example.com"}
+    jira.groups[STAFF].add("mary.eli")
+    jira.issue(jira.it, "Printer jams", description="Open tray two of the printer.")
+    company.environment |= jira.environment
+    company.add_settings(as_toml("jira", jira.settings()))
+    async with company.open() as app:
+        await changes(app, "jira")
+        for _ in range(2):
+            assert "tray two" in (await ask(app, "Printer jams?", "ana@example.com")).text
+        assert jira.requests["user/search"] == 1
+        staff = f"group:jira/{STAFF}"
+        for stranger in ("di@example.com", "eli@example.com"):
+            assert staff not in await app.people.reader(stranger)
+        assert staff not in await app.people.reader("ana@example.co", member=False)

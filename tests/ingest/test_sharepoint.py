@@ -5,8 +5,9 @@ import pytest
 from ingest.sources.sharepoint.site_policies import admin_address
 from ingest.sources.testing import PermissionsSuite, SourceSuite
 from knowledge.errors import GoneError, SourceError
+from tests.company import changes, stored
 from tests.fakes.sharepoint import ALL_USERS, LIMITED, SECRET, FakeSharePoint, entra, person
-from tests.mirrors import Mirror
+from tests.mirrors import Mirror, as_toml
 
 
 @pytest.fixture
@@ -239,6 +240,99 @@ async def test_without_full_control_only_what_surely_inherits_is_read(tenant):
     assert list(mirror.listed) == ["plain.md"] and mirror.readers("plain.md") == "ana"
     assert "Without full control" in mirror.configured.settings.cautions[0]
     tenant.marks_sharing = False
-    assert not (await tenant.mirror(**limited, readers=["everyone"])).listed
+    mirror = await tenant.mirror(**limited, readers=["everyone"])
+    readable = [name for name in mirror.listed if mirror.readers(name)]
+    assert readable == ["plain.md"] and "of its own" in mirror.doubt("inner.md")
     with pytest.raises(SourceError, match="both the private key and the certificate"):
         await tenant.mirror(certificate_file=tenant.table["ca_file"])
+
+
+async def test_long_list_of_permissions_is_paged_and_one_that_fails_denies_only_itself(tenant):
+    tenant.file("crowded", [*(person(f"p{n}") for n in range(230)), person("cy")])
+    tenant.file("slow", [person("ana")], is_slow=True), tenant.file("plain")
+    mirror = await tenant.mirror()
+    readers = {name: mirror.readers(name) for name in mirror.listed}
+    assert readers == {"crowded.md": "cy", "slow.md": "", "plain.md": "ana bo"}
+    assert "fewer people" in mirror.doubt("slow.md")
+    tenant.site.is_slow = True
+    with pytest.raises(SourceError, match="500"):
+        await tenant.mirror()
+
+
+@pytest.mark.parametrize("tells_state", [True, False])
+async def test_readers_of_a_file_get_its_last_published_version(tenant, tells_state):
+    tenant.library.tells_state = tells_state
+    tenant.file("plain", text="Published.")
+    tenant.file("edited", text="Published.").draft("Layoffs in May.")
+    tenant.file("new", text="Layoffs in May.", is_draft=True)
+    mirror = await tenant.mirror()
+    assert {(await mirror.fetch(e)).markdown for e in ("plain.md", "edited.md")} == {"Published."}
+    with pytest.raises((GoneError, KeyError)):
+        await mirror.fetch("new.md")
+
+
+async def test_file_with_no_state_is_read_unless_it_may_be_waiting_for_approval(tenant):
+    tenant.library.tells_state = tenant.library.keeps_drafts = False
+    tenant.file("plain", text="Published.")
+    assert (await (await tenant.mirror()).fetch("plain.md")).markdown == "Published."
+    assert not tenant.requests["drives/*/items/*/versions"]
+    tenant.library.needs_approval = True
+    with pytest.raises(GoneError):
+        await (await tenant.mirror()).fetch("plain.md")
+
+
+async def test_file_that_is_checked_out_is_read_as_it_was(tenant):
+    tenant.library.keeps_drafts = False
+    tenant.file("out", text="Published.", is_checked_out=True).draft("Layoffs in May.")
+    assert (await (await tenant.mirror()).fetch("out.md")).markdown == "Published."
+
+
+async def test_stored_page_stands_under_a_draft_until_another_is_published(tenant, company, cohere):
+    page = tenant.add("Policy", "page", tenant.site, text="Published.")
+    company.add_settings(as_toml("hr", tenant.table))
+    async with company.open() as app:
+        await changes(app, "hr")
+        page.draft("Layoffs in May.")
+        await changes(app, "hr")
+        [kept] = (await stored(app, "hr")).values()
+        assert kept.markdown.startswith("Published.")
+        page.is_draft = False
+        page.draft("Another draft, over a version that was never stored.")
+        await changes(app, "hr")
+        assert not await stored(app, "hr")
+
+
+async def test_onedrive_is_read_and_restricted_by_the_name_that_a_browser_shows(tenant):
+    own = tenant.add("bo", "site", assigned=[person("bo"), person("cy")])
+    drive = tenant.add("Documents", "library", own, shown_as="OneDrive")
+    tenant.add("pay.md", "file", tenant.add("HR", "folder", drive))
+    tenant.file("leave")
+    tenant.library.shown_as = "Dokumente"
+    only_bo = {"path": "bo@example.com/Documents/HR/**", "readers": ["user:bo@example.com"]}
+    mirror = await tenant.mirror(
+        onedrives=["bo@example.com"], libraries=["Documents"], restrict=[only_bo]
+    )
+    assert (mirror.readers("pay.md"), mirror.readers("leave.md")) == ("bo", "ana bo")
+    assert '"Dokumente"' in (await tenant.mirror(libraries=["Files"])).unlisted[0].reason
+
+
+async def test_classic_site_and_subsites_that_graph_does_not_list_end_no_walk(tenant):
+    classic = tenant.add("Old", "site", tenant.site, is_classic=True)
+    tenant.add("News", "page", tenant.add("Inner", "site", classic))
+    tenant.faults["sites/*/sites"].append(404)
+    mirror = await tenant.mirror()
+    assert list(mirror.listed) == ["News.aspx"] and not mirror.unlisted
+
+
+async def test_link_to_a_folder_lets_its_people_into_what_it_holds(tenant):
+    tenant.site.groups[4] = "SharingLinks.1.Flexible.2", [person("bo"), person("cy")]
+    links = [
+        {
+            "roles": ["write"],
+            "link": {"scope": "users", "type": kind},
+            "grantedToIdentitiesV2": [{"user": {"id": f"id-of-{name}"}}],
+        }
+        for kind, name in (("edit", "cy"), ("createOnly", "bo"))
+    ]
+    tenant.add("plan.md", "file", tenant.add("Team", "folder", tenant.library, [4], links=links))
+    assert (await tenant.mirror()).readers("plan.md") == "cy"

@@ -88,9 +88,6 @@ async def test_only_what_people_answered_is_kept(workspace):
     slack.write(channel, ANA, "Is anyone there?")
     slack.thread(channel, ANA, "Where is the printer?", (ANA, "Still looking for the printer"))
     slack.thread(channel, ANA, "Where is the gym?", (BOT, "On floor two."))
-    slack.write(
-        channel, BO, "Roll it back.", slack.write(channel, "UAPP", "Alert", bot_id="B9")["ts"]
-    )
     slack.write(channel, CY, "<@UCY> has joined", subtype="channel_join")
     asides = [
         "+1",
@@ -283,7 +280,7 @@ async def test_forget_finds_an_answer_whose_thread_has_left_the_source(workspace
 async def test_thread_that_keeps_failing_holds_up_no_other(workspace, app, company):
     _, reply = workspace.thread(workspace.help, ANA, VPN, (BO, "Open the portal."))
     await history.note(app.store, app.sources, workspace.edit(workspace.help, reply, "Phone IT."))
-    workspace.faults["conversations.replies"].append("fatal_error")
+    workspace.faults["conversations.replies"].extend(["fatal_error"] * 4)
     assert await changes(app, "help") == {"added": 1} and company.sql("SELECT * FROM rereads")
 
 
@@ -333,3 +330,52 @@ def test_replies_edits_and_deletions_arrive_by_event(workspace, company, cohere)
         slack.delete(channel, reply)
         until(lambda: not is_stored("Reset") and "token" not in shown(told))
         assert not company.sql("SELECT * FROM history")
+
+
+async def texts(workspace):
+    mirror = await workspace.mirror()
+    pages = [await mirror.fetch(each) for each in mirror.listed]
+    return [f"{each.title}: {each.markdown}" for each in pages if each.markdown]
+
+
+async def test_question_from_a_form_and_a_reply_through_an_app_are_kept(workspace):
+    slack, channel = workspace, workspace.help
+    form = {"type": "section", "text": {"type": "mrkdwn", "text": f"<@{ANA}> asks: {VPN}"}}
+    shared = {"is_share": True, "text": "Layoffs in May"}
+    posted = {"subtype": "bot_message", "bot_id": "B7", "blocks": [form], "attachments": [shared]}
+    del (opening := slack.write(channel, None, "", **posted))["user"]
+    slack.write(channel, ANA, "It says that the code is wrong.", opening["ts"])
+    slack.write(channel, BO, "Use the portal.", opening["ts"], bot_id="B8", app_id="A8")
+    slack.write(channel, slack.user("app", is_bot=True), "Ticket 7.", opening["ts"], bot_id="B9")
+    slack.write(channel, BO, "Too low.", slack.write(channel, BOT, "88,000", bot_id="B1")["ts"])
+    assert await texts(slack) == [
+        f"Ana Example asks: {VPN}: The asker: It says that the code is wrong.\n\nUse the portal."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("method", "error"),
+    [
+        ("conversations.history", "internal_error"),
+        ("conversations.members", "fetch_members_failed"),
+    ],
+)
+async def test_failure_that_comes_with_status_200_is_tried_again(workspace, method, error):
+    workspace.channels[workspace.help]["is_private"] = True
+    workspace.thread(workspace.help, ANA, VPN, (BO, "Use the portal."))
+    workspace.faults[method].append(error)
+    assert len(await texts(workspace)) == 1
+
+
+async def test_archived_channel_gets_advice_that_can_be_followed(workspace):
+    workspace.channels[workspace.help] |= {"is_archived": True, "members": [ANA]}
+    assert "Unarchive" in (await workspace.mirror()).unlisted[0].reason
+
+
+async def test_public_channel_of_an_organisations_app_is_for_its_own_workspace(workspace):
+    workspace.enterprise_id, workspace.workspaces = "E1", ["T1", "T2"]
+    workspace.users[CY]["team_id"] = "T2"
+    other = workspace.channel(CY, context_team_id="T2")
+    threads = [workspace.thread(e, ANA, VPN, (BO, "Use it."))[0] for e in (workspace.help, other)]
+    mirror = await workspace.mirror(channels=[workspace.help, other])
+    assert [mirror.readers(each) for each in threads] == ["ana bo", "cy"]

@@ -140,9 +140,9 @@ async def test_slow_throttled_and_failing_requests_are_tried_again(company, site
         assert await changes(app, "site") == {"added": 3}
 
 
-async def test_proxy_from_the_environment_is_used(company, site):
+async def test_proxy_from_the_environment_is_used(company, site, cohere):
     use(company, f"http://127.0.0.1:{free_port()}")
-    company.environment["HTTP_PROXY"] = site.url
+    company.environment |= {"HTTP_PROXY": site.url, "NO_PROXY": f"127.0.0.1:{cohere.port}"}
     async with company.open() as app:
         assert await changes(app, "site") == {"added": 3}
         app.environment["NO_PROXY"] = "127.0.0.1"
@@ -154,9 +154,9 @@ async def test_private_certificate_is_trusted_only_with_its_ca_file(company, sit
     site.tls = self_signed(company.folder)
     site.start()
     for more, trusted in (("", False), ('ca_file = "ca.pem"', True)):
-        use(company, site.url.replace("http", "https"), more)
+        use(company, site.url, more)
         async with company.open() as app:
-            assert ("Set `ca_file`" not in ((await app.sync("site")).error or "")) is trusted
+            assert ("set `ca_file`" not in ((await app.sync("site")).error or "")) is trusted
             assert bool(await paths(app)) is trusted
 
 

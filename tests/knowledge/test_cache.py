@@ -5,6 +5,7 @@ import pytest
 
 from knowledge.search.cache import MemoryCache, RedisCache
 from tests.company import ask
+from tests.servers import RedisNode
 
 
 @pytest.fixture(params=["memory", "redis"])
@@ -23,6 +24,17 @@ async def test_gives_back_the_latest_value(cache):
     await cache.put("key", b"old")
     await cache.put("key", b"\x00new")
     assert await cache.get("key") == b"\x00new"
+
+
+async def test_cluster_keeps_the_keys_of_every_node():
+    with RedisNode() as one, RedisNode() as other:
+        one.join(other)
+        cache, keys = RedisCache(one.url), [str(n) for n in range(12)]
+        assert await cache.check() is not None
+        for key in keys:
+            await cache.put(key, b"kept")
+        assert [await cache.get(key) for key in keys] == [b"kept"] * 12
+        await cache.close()
 
 
 async def test_memory_forgets_the_least_recently_used():

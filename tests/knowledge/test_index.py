@@ -11,15 +11,20 @@ from contextlib import ExitStack, closing
 import httpx
 import jsonschema
 import pytest
+from aiohttp import web
 
 from knowledge.errors import IndexMissingError, StoreError
 from knowledge.index import Point, Probe
 from knowledge.index.embedded import EmbeddedIndex
 from knowledge.index.server import ServerIndex
 from knowledge.index.shared import SharedIndex
+from knowledge.network import Network
 from tests.company import SHARED
 from tests.fakes.loopback import until
 from tests.fakes.qdrant import FakeQdrant
+from tests.fakes.website import FakeWebsite
+
+NETWORK = Network(os.environ)
 
 A, B, C, D = (letter * 32 for letter in "abcd")
 NAME = f"test_{uuid.uuid4().hex}"
@@ -43,10 +48,12 @@ def index(request, tmp_path):
             stack.enter_context(closing(SharedIndex(deep))).count(NAME, "wiki")
             made = SharedIndex(deep)
         elif request.param == "server":
-            made = ServerIndex(stack.enter_context(FakeQdrant()).url)
+            made = ServerIndex(NETWORK, stack.enter_context(FakeQdrant()).url)
         else:
-            url = os.environ.get("QDRANT_URL") or pytest.skip("QDRANT_URL is not set")
-            made = ServerIndex(url, os.environ.get("QDRANT_API_KEY"))
+            url = os.environ.get("SCRATCH_QDRANT_URL") or pytest.skip(
+                "it needs a Qdrant to write to"
+            )
+            made = ServerIndex(NETWORK, url, os.environ.get("QDRANT_API_KEY"))
         stack.enter_context(closing(made)).upsert(NAME, POINTS)
         yield made
         made.drop(NAME)
@@ -113,9 +120,9 @@ def test_second_process_takes_over_when_the_owner_leaves(tmp_path):
 def test_server_gets_the_field_indexes_that_an_interrupted_start_left_out():
     with FakeQdrant() as qdrant:
         qdrant.faults["index"].append(500)
-        with closing(ServerIndex(qdrant.url)) as first, pytest.raises(StoreError):
+        with closing(ServerIndex(NETWORK, qdrant.url)) as first, pytest.raises(StoreError):
             first.upsert(NAME, POINTS)
-        with closing(ServerIndex(qdrant.url)) as second:
+        with closing(ServerIndex(NETWORK, qdrant.url)) as second:
             assert second.count(NAME, "wiki") == 3
 
 
@@ -131,16 +138,16 @@ def test_address_without_a_port_reaches_an_ingress(monkeypatch):
             return send(transport, request)
 
         monkeypatch.setattr(httpx.HTTPTransport, "handle_request", only_port_80)
-        with closing(ServerIndex("http://127.0.0.1")) as index:
+        with closing(ServerIndex(NETWORK, "http://127.0.0.1")) as index:
             index.upsert(NAME, POINTS)
             assert set(search(index)) == {A, B}
 
 
 def test_server_that_restarts_is_used_again():
-    with FakeQdrant() as qdrant, closing(ServerIndex(qdrant.url)) as index:
+    with FakeQdrant() as qdrant, closing(ServerIndex(NETWORK, qdrant.url)) as index:
         index.upsert(NAME, POINTS)
         qdrant.stop()
-        with pytest.raises(StoreError, match=r"could not be used.*refused"):
+        with pytest.raises(StoreError, match=r"could not be used.*ConnectError"):
             search(index)
         qdrant.start()
         assert set(search(index)) == {A, B}
@@ -149,7 +156,7 @@ def test_server_that_restarts_is_used_again():
 @pytest.mark.skipif(not SHARED.exists(), reason="needs Qdrant's OpenAPI file")
 def test_requests_to_the_server_follow_its_openapi_file():
     spec = json.loads((SHARED / "contracts/qdrant/openapi.json").read_text())
-    with FakeQdrant() as qdrant, closing(ServerIndex(qdrant.url)) as index:
+    with FakeQdrant() as qdrant, closing(ServerIndex(NETWORK, qdrant.url)) as index:
         index.upsert(NAME, POINTS)
         search(index, keywords={2: 1.0})
         index.prune(NAME, "wiki", ["one"], [A])
@@ -198,3 +205,21 @@ def test_rewritten_shard_is_compacted_while_searches_and_writes_go_on(tmp_path, 
     with closing(EmbeddedIndex(tmp_path)) as index:
         assert index.count(NAME, "wiki") == 299
         assert list(search(index, dense=None, keywords={0: 1.0, 1: 1.0})) == [edition(6)[0].id]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"status": 404},
+        {"status": 404, "text": "default backend - 404"},
+        {"text": "<html>Welcome</html>", "content_type": "text/html"},
+        {"text": '{"hello": "world"}', "content_type": "application/json"},
+    ],
+)
+def test_address_that_is_no_qdrant_is_not_taken_for_an_empty_index(reply):
+    with FakeWebsite() as site, closing(ServerIndex(NETWORK, site.url)) as index:
+        for route in ("count", "delete"):
+            site.faults[f"/collections/c/points/{route}"].append(web.Response(**reply))
+        for call in (lambda: index.count("c", "wiki"), lambda: index.prune("c", "wiki", None, [])):
+            with pytest.raises(StoreError, match="does not lead to a working Qdrant"):
+                call()

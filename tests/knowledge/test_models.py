@@ -11,11 +11,13 @@ import pytest
 from bot.environment import Environment
 from bot.providers import Providers
 from knowledge.errors import ModelError
-from knowledge.models.chat import Cited, Message, Reference, Text, TokenUsage
-from knowledge.models.choice import ModelSettings
+from knowledge.models.chat import Cited, Message, Reference, Text, TokenUsage, complete
+from knowledge.models.choice import ChatOptions, ModelSettings
 from knowledge.models.cohere.chat import CohereChat
 from knowledge.models.cohere.reranker import CohereReranker
+from knowledge.models.http import Endpoint
 from knowledge.models.local import LocalEmbedder, LocalReranker
+from knowledge.network import Network
 from tests.company import ROOT
 from tests.fakes.models import FakeCohere, FakeOpenAI
 
@@ -89,7 +91,7 @@ async def test_chat_streams_text_and_usage_and_cites_if_it_says_so(provider):
 @pytest.mark.parametrize("fault", ["cut", "nonsense", 500, 429])
 async def test_broken_stream_is_an_error_and_not_a_short_answer(provider, fault):
     for call in ("chat", "completions"):
-        provider.fake.faults[call] += [fault, fault]
+        provider.fake.faults[call] += [fault] * 3
     with pytest.raises(ModelError):
         await events(provider("chat").chat())
 
@@ -132,20 +134,36 @@ async def test_folder_without_a_model_says_what_it_lacks(tmp_path):
         await LocalReranker(str(tmp_path)).load()
 
 
+@with_each("cohere", "openai:any")
 @pytest.mark.parametrize("fault", [429, 503])
-async def test_cohere_chat_is_tried_once_more_though_its_sdk_would_not(fault):
+async def test_chat_is_tried_again_after_a_refusal_that_may_pass(provider, fault):
+    provider.fake.faults["chat"].append(fault)
+    provider.fake.faults["completions"].append(fault)
+    streamed = await events(provider("chat").chat())
+    assert "".join(each.text for each in streamed if isinstance(each, Text)).startswith(LEAVE)
+
+
+def at(fake):
+    return Endpoint(fake.url, fake.key, "CO_API_KEY", None, Network({}))
+
+
+@pytest.mark.parametrize("model", ["command-a-reasoning-08-2025", "our-deployment"])
+async def test_cohere_model_that_reasons_is_told_not_to_unless_that_is_asked_for(model):
     with FakeCohere() as fake:
-        fake.faults["chat"].append(fault)
-        chat = CohereChat("m", fake.environment["CO_API_KEY"], fake.url, calls_tools=True)
-        streamed = await events(chat)
-        await chat.close()
-    assert "".join(each.text for each in streamed if isinstance(each, Text)) == LEAVE
+        fake.thinks = True
+        chat = CohereChat(model, at(fake), ChatOptions())
+        if "reasoning" not in model:  # Its first reply gives it away.
+            await events(chat)
+        assert (await complete(chat, QUESTION, max_tokens=50)).text
+        extra = {"thinking": {"type": "enabled", "token_budget": 500}}
+        await events(CohereChat(model, at(fake), ChatOptions(extra=extra)))
+    assert fake.sent_to("chat")[-1]["thinking"] == extra["thinking"]
 
 
 async def test_event_that_coheres_sdk_cannot_read_stays_out_of_the_log(caplog):
     with FakeCohere() as fake:
         fake.faults["chat"].append("garbled")
-        chat = CohereChat("m", fake.environment["CO_API_KEY"], fake.url, calls_tools=True)
+        chat = CohereChat("m", at(fake), ChatOptions())
         await events(chat)
         await chat.close()
     assert "25 days" not in caplog.text
@@ -160,7 +178,7 @@ def test_coheres_sdk_is_not_imported_without_a_key():
 async def test_cohere_is_tried_once_more_after_a_failure_that_may_pass(faults, calls):
     with FakeCohere() as fake:
         fake.faults["rerank"] += faults
-        reranker = CohereReranker("m", fake.environment["CO_API_KEY"], fake.url)
+        reranker = CohereReranker("m", at(fake))
         if len(faults) < calls:
             assert await reranker.rerank("leave", [LEAVE]) == [1.0]
         else:
@@ -170,17 +188,28 @@ async def test_cohere_is_tried_once_more_after_a_failure_that_may_pass(faults, c
     assert len(fake.requests) == calls
 
 
-async def test_cohere_is_reached_through_the_proxy_in_the_environment(monkeypatch):
-    with FakeCohere() as proxy, FakeCohere() as direct:
-        monkeypatch.setenv("HTTP_PROXY", proxy.url)
-        for exempt in ("", "127.0.0.1"):
-            monkeypatch.setenv("NO_PROXY", exempt)
-            monkeypatch.setenv("no_proxy", exempt)
-            reranker = CohereReranker("m", direct.environment["CO_API_KEY"], direct.url)
-            await reranker.rerank(f"exempt {exempt}", [LEAVE])
-            await reranker.close()
-    assert [each["query"] for each in proxy.sent_to("rerank")] == ["exempt "]
-    assert [each["query"] for each in direct.sent_to("rerank")] == ["exempt 127.0.0.1"]
+async def test_each_of_coheres_roles_can_have_an_address_and_a_key_of_its_own():
+    with FakeCohere() as azure, FakeCohere() as own:
+        azure.root, azure.key, own.key = "/providers/cohere", "azure-key", "none"
+        variables = {
+            "CO_RERANKER_URL": f"{azure.url}/providers/cohere/v2/rerank",  # As Azure shows it.
+            "CO_RERANKER_KEY": azure.key,
+            "CO_CHAT_URL": own.url,
+        }
+        settings = ModelSettings(chat_options=ChatOptions(self_hosted=True))
+        assert Providers(settings, Environment(variables)).chosen("embedder").startswith("local:")
+        providers = Providers(settings, Environment(variables, CO_API_KEY="for-cohere-alone"))
+        reranker, chat = providers.rerankers()[0], providers.chat()
+        assert await reranker.rerank("leave", [LEAVE]) == [1.0] and await events(chat)
+    assert (reranker.is_outside, chat.is_outside) == (True, False)
+
+
+def test_coheres_own_service_is_outside_whatever_the_settings_say():
+    settings = ModelSettings(self_hosted=True, chat_options=ChatOptions(self_hosted=True))
+    assert Providers(settings, Environment(CO_API_KEY="k")).chat().is_outside
+    own = Environment(CO_API_URL="https://cohere.corp.example", CO_API_KEY="k")
+    assert not Providers(ModelSettings(self_hosted=True), own).rerankers()[0].is_outside
+    assert Providers(ModelSettings(), own).rerankers()[0].is_outside
 
 
 async def test_mpnet_gives_its_publishers_similarities():

@@ -1,11 +1,10 @@
 """Every kind of client takes the same proxy, and goes round it for the same addresses."""
 
 import os
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import huggingface_hub
 import pytest
-from huggingface_hub.utils._http import default_client_factory
 from slack_bolt.async_app import AsyncApp
 
 from bot.environment import Environment
@@ -15,7 +14,7 @@ from bot.platforms.slack.socket import Socket
 from knowledge import network
 from knowledge.errors import FootnoteError
 from knowledge.index.server import ServerIndex
-from knowledge.network import MalformedProxyError, Network
+from knowledge.network import Network, NetworkSettingError
 from tests.company import eventually
 from tests.fakes.website import FakeWebsite
 
@@ -50,39 +49,40 @@ def proxy(monkeypatch):
     ],
 )
 def test_no_proxy_takes_ranges_and_wildcards(exempt, url, is_direct):
-    network = Network({"ALL_PROXY": "proxy:3128", "NO_PROXY": exempt})
+    network = Network({"ALL_PROXY": "localhost:3128", "NO_PROXY": exempt})
     assert (network.proxy_for(url) is None) is is_direct
 
 
 async def download(url):
-    await downloads.fetch(url, {}, 100)
+    async def headers_for(_):
+        return {}
+
+    await downloads.fetch(Network(os.environ), url, headers_for, 100)
 
 
 async def slack_api(url):
-    environment = Environment(SLACK_BOT_TOKEN="xoxb-test", SLACK_API_URL=url)
+    environment = Environment(os.environ, SLACK_BOT_TOKEN="xoxb-test", SLACK_API_URL=url)
     async with listeners.connect(environment):
         pass
 
 
 async def qdrant(url):
-    index = ServerIndex(url)
-    index.count("passages", "handbook")
-    index.close()
+    with closing(ServerIndex(Network(os.environ), url)) as index:
+        index.count("passages", "handbook")
 
 
 async def msal(url):
-    with Network().requests_session(5) as session:
+    with Network(os.environ).requests_session(5) as session:
         session.get(url)
 
 
 async def model_hub(url):
-    network._replace_hubs_client.cache_clear()
+    Network(os.environ).serve_the_model_hub()
     try:
         network.connect_model_hub()
         huggingface_hub.get_session().get(url)
     finally:  # Later downloads must not take this test's proxy.
-        huggingface_hub.set_client_factory(default_client_factory)
-        network._replace_hubs_client.cache_clear()
+        Network({}).serve_the_model_hub()
 
 
 @pytest.mark.parametrize("call", [download, slack_api, qdrant, msal, model_hub])
@@ -97,10 +97,10 @@ async def test_client_takes_the_proxy_unless_a_range_exempts_the_server(call, pr
 
 async def test_slacks_socket_goes_round_the_proxy_for_an_exempt_range(slack, proxy, monkeypatch):
     monkeypatch.setenv("NO_PROXY", RANGES)
-    environment = Environment(slack.environment())
+    environment = Environment(os.environ | slack.environment())
     async with listeners.connect(environment) as (api, _):
         bolt = AsyncApp(client=api.sdk, request_verification_enabled=False)
-        socket = Socket(bolt, environment["SLACK_APP_TOKEN"])
+        socket = Socket(bolt, environment["SLACK_APP_TOKEN"], environment.network)
         async with socket.kept_open():
             await eventually(socket.is_up)
     assert not proxy.requests
@@ -112,7 +112,14 @@ def test_secure_socket_takes_the_proxy_for_https():
     )
 
 
-async def test_malformed_proxy_is_named_without_its_password(proxy):
-    async with Network({"HTTP_PROXY": "htp://ana:secret@127.0.0.1"}).httpx_client(5) as http:
-        with pytest.raises(MalformedProxyError, match=r"^The proxy's address is malformed\.$"):
-            await http.get(proxy.url)
+def test_proxy_on_another_machine_is_not_asked_for_this_ones_loopback():
+    network = Network({"ALL_PROXY": "proxy:3128"})
+    hosts = ("localhost", "127.0.0.1", "[::1]", "127.0.0.1.example")
+    assert [bool(network.proxy_for(f"http://{e}:6333")) for e in hosts] == [False] * 3 + [True]
+
+
+@pytest.mark.parametrize("given", ["htp://ana:secret@p", "socks5://p:1080", "http://ana:sec/ret@p"])
+def test_malformed_proxy_is_named_without_its_password(given):
+    with pytest.raises(NetworkSettingError, match=r"^ALL_PROXY must be") as caught:
+        Network({"ALL_PROXY": given}).proxy_for("https://example.com")
+    assert "ana" not in str(caught.value)

@@ -1,4 +1,4 @@
-"""Tell the admins what ingest has reported."""
+"""Tell the admins what ingest and the replicas have reported."""
 
 import time
 from collections.abc import Mapping
@@ -27,6 +27,9 @@ _TEXTS = {
         "{held:,} of the {of:,} documents of {source} are missing from it. I no longer cite them, "
         "but have kept them in case that is a fault. If they are meant to be gone, run "
         "`/footnote sync {source} --confirm-removals`."
+    ),
+    "service_failing": (
+        "At {since}, this was wrong: {problem} `footnote doctor` shows whether it still is."
     ),
     "answers_narrowed": (
         "Verified answer {answer} holds words that stand on a restricted page, so it is now only "

@@ -10,12 +10,45 @@ from pathlib import Path
 from bot.admin.doctor.findings import Level, Verdict
 from bot.answer.wording import counted
 from bot.directory import Directory
+from ingest.registry import ConfiguredSource
 from ingest.sync.listing import Listed
 from knowledge import access
 from knowledge.access import COLLEAGUE, Policy
 from knowledge.catalog.grants import Account, Grant
 
 _SHOWN = 5
+
+
+def has_a_reader(
+    source: ConfiguredSource,
+    found: Sequence[Listed],
+    accounts: Sequence[Account],
+    directory: Directory,
+) -> bool:
+    """True if anyone whom chat could identify may read any of the documents.
+
+    Who is in a chat platform's own group is not known here, so that counts as someone.
+    """
+    name, policy = source.name, source.policy
+    rules = {
+        policy.rule_for(e.entry.path, e.grant.rule if e.grant else None, e.entry.aliases)
+        for e in found
+    }
+    mapped = set().union(*directory.accounts.values())
+    held = {*COLLEAGUE, *(f"group:{group}" for group, emails in directory.groups.items() if emails)}
+    for each in accounts:
+        is_mapped = not mapped.isdisjoint({each.id, f"{name}/{each.id}"})
+        if each.email or is_mapped or source.settings.finds_accounts:
+            held.update(each.principals)
+
+    def is_held(principal: str) -> bool:
+        is_of_a_wiki = principal.lower().startswith(
+            (f"group:{name}/".lower(), f"group:{name}~".lower())
+        )
+        is_elsewhere = principal.startswith("user:") or ("/" in principal and not is_of_a_wiki)
+        return principal in held or is_elsewhere
+
+    return any(rule and all(any(map(is_held, layer)) for layer in rule) for rule in rules)
 
 
 def of_pages(
@@ -45,13 +78,13 @@ def of_pages(
 
 
 async def of_accounts(
-    name: str, accounts: Sequence[Account], directory: Directory, data_dir: Path
+    source: ConfiguredSource, accounts: Sequence[Account], directory: Directory, data_dir: Path
 ) -> list[Verdict]:
     """Check how many of a wiki's accounts can be matched to a person.
 
     Accounts whose address the wiki hides are written to a file, for an admin to fill in.
     """
-    mapped = set().union(*directory.accounts.values())
+    name, mapped = source.name, set().union(*directory.accounts.values())
     unmatched = [
         each
         for each in accounts
@@ -67,6 +100,8 @@ async def of_accounts(
     except OSError as error:
         advice = f"{file} could not be written ({error.strerror}). Add them to"
     found = f"No address for {counted(len(unmatched), 'account')}: {some}."
+    if source.settings.finds_accounts:
+        found += " Each is searched for when its owner asks. For those whom that does not find:"
     return [("warning", f"{found} {advice} the file that `directory` in [access] names.")]
 
 

@@ -12,6 +12,8 @@ from ingest.registry import ConfiguredSource
 from ingest.sources.settings import MirrorSettings
 from ingest.sync import listing
 
+_NOTHING = "It gives no document. Check what its settings name, and what its account may see."
+_NO_READER = "Check its `readers` and `restrict`, and that its people can be matched by address."
 _NO_LINKS = (
     "Its citations have no links, so people cannot open the page. Say where the pages are "
     'published: `url` for a folder, or `web_url` for git, as "https://wiki.example.com/{path}".'
@@ -26,20 +28,26 @@ async def check(
     async with configured.open() as source:
         with closing(await listing.read(configured, source)) as listed:
             found = [each async for batch in listed.batches() for each in batch]
-    outcomes: list[Verdict] = [("ok" if found else "warning", counted(len(found), "document"))]
+    outcomes: list[Verdict] = [
+        ("ok", counted(len(found), "document")) if found else ("failed", _NOTHING)
+    ]
     for part in listed.unlisted[:5]:
         outcomes.append(("warning", f"{part.name} is left out: {part.reason}."))
     if listed.skipped:
-        outcomes.append(("ok", describe_skipped(listed.skipped)))
+        is_most = listed.skipped.total() > len(found)
+        outcomes.append(("warning" if is_most else "ok", describe_skipped(listed.skipped)))
     outcomes += [("warning", text) for text in settings.cautions]
     paths = [path for each in found for path in each.entry.paths]
     outcomes += [("warning", text) for text in settings.idle_restrictions(paths)]
     if not settings.has_links:
         outcomes.append(("warning", _NO_LINKS))
-    if isinstance(settings, MirrorSettings):
+    is_readable = coverage.has_a_reader(configured, found, listed.accounts, directory)
+    if found and not is_readable:
+        outcomes[0] = "failed", f"{outcomes[0][1]}, but nobody may read any. {_NO_READER}"
+    if found and isinstance(settings, MirrorSettings):
         advice = settings.if_nothing_is_company_wide
         outcomes += coverage.of_pages(name, found, listed.accounts, configured.policy, advice)
-        outcomes += await coverage.of_accounts(name, listed.accounts, directory, data_dir)
+        outcomes += await coverage.of_accounts(configured, listed.accounts, directory, data_dir)
     if (
         settings.webhook_secret_env
         and settings.webhook_secret_env not in configured.context.environment
@@ -47,4 +55,5 @@ async def check(
         outcomes.append(
             ("warning", f"Webhooks are refused until {settings.webhook_secret_env} is set.")
         )
-    return outcomes
+    is_of_use = found and is_readable
+    return [(level if is_of_use or level != "ok" else "warning", text) for level, text in outcomes]

@@ -1,6 +1,9 @@
 """What the bot needs of Slack besides plain calls: its tokens, answers to commands, and files."""
 
+import time
+from collections import deque
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import aiohttp
@@ -10,12 +13,14 @@ from slack_sdk.webhook.async_client import AsyncWebhookClient
 from bot.environment import Environment
 from bot.platforms import downloads
 from ingest.slack import BAD_TOKEN, SlackClient, SlackRefusedError
-from knowledge.errors import ChatError, SettingsError, UnconfirmedError
+from knowledge.errors import SettingsError, UnconfirmedError
 from knowledge.explanation import explanation
-from knowledge.network import Network
 
+BASE_URL = AsyncWebClient.BASE_URL
 _TIMEOUT = 10
-_FILE_HOSTS = ("files.slack.com", "files.slack-gov.com")
+# On Enterprise Grid, a file's address leads on to files-origin, which wants the token again.
+_FILE_HOSTS = [f"{at}.{s}.com" for at in ("files", "files-origin") for s in ("slack", "slack-gov")]
+_SIGNED_FILE_HOSTS = ("slack-files.com", "slack-files-gov.com")  # The address alone opens these.
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,22 @@ class Identity:
     team_id: str
     enterprise_id: str | None
     scopes: frozenset[str] | None
+    workspaces: tuple[str | None, ...] = (None,)
+    """As `SlackClient.workspaces` gives them."""
+
+
+class Allowance:
+    """A share of one of Slack's limits, for calls that can be done without."""
+
+    def __init__(self, a_minute: int) -> None:
+        self._used: deque[float] = deque(maxlen=a_minute)
+
+    @property
+    def is_spent(self) -> bool:
+        return len(self._used) == self._used.maxlen and time.monotonic() - self._used[0] < 60
+
+    def use(self) -> None:
+        self._used.append(time.monotonic())
 
 
 class SlackApi(SlackClient):
@@ -35,9 +56,8 @@ class SlackApi(SlackClient):
     max_pages = 200
 
     def __init__(self, environment: Environment) -> None:
-        token = environment["SLACK_BOT_TOKEN"]
-        url = environment.get("SLACK_API_URL", AsyncWebClient.BASE_URL)
-        super().__init__(token, url, Network(), aiohttp.ClientTimeout(_TIMEOUT))
+        url, limits = environment.get("SLACK_API_URL", BASE_URL), aiohttp.ClientTimeout(_TIMEOUT)
+        super().__init__(lambda: environment["SLACK_BOT_TOKEN"], url, environment.network, limits)
 
     async def respond(self, url: str, message: dict[str, Any]) -> None:
         """Answer a command or a button, so that only its sender sees it."""
@@ -52,18 +72,24 @@ class SlackApi(SlackClient):
 
     async def download(self, url: str, max_bytes: int) -> bytes:
         """A remote file's address is its app's own, and must never be sent the token."""
-        is_slacks = any(downloads.is_under(url, each) for each in _FILE_HOSTS)
-        if not (is_slacks or downloads.is_at(url, self.sdk.base_url)):
-            raise ChatError("The file is not on Slack's own hosts.")
-        return await downloads.fetch(url, {"Authorization": f"Bearer {self.sdk.token}"}, max_bytes)
+
+        async def headers_for(address: str) -> dict[str, str] | None:
+            is_under = partial(downloads.is_under, address)
+            if any(map(is_under, _FILE_HOSTS)) or downloads.is_at(address, self.sdk.base_url):
+                return {"Authorization": f"Bearer {self._token()}"}
+            return {} if any(map(is_under, _SIGNED_FILE_HOSTS)) else None
+
+        return await downloads.fetch(self._network, url, headers_for, max_bytes)
 
     async def identify(self) -> Identity:
-        me = await self._with_token("auth.test", "SLACK_BOT_TOKEN", "xoxb-")
+        me = await self.check_bot_token()
         listed = me.headers.get("x-oauth-scopes")
         scopes = frozenset(scope.strip() for scope in listed.split(",")) if listed else None
-        return Identity(
-            me["user_id"], me.get("team", ""), me["team_id"], me.get("enterprise_id"), scopes
-        )
+        team, workspaces = (me.get("team", ""), me["team_id"]), tuple(await self.workspaces(me))
+        return Identity(me["user_id"], *team, me.get("enterprise_id"), scopes, workspaces)
+
+    async def check_bot_token(self) -> Any:
+        return await self._with_token("auth.test", "SLACK_BOT_TOKEN", "xoxb-")
 
     async def check_app_token(self, token: str) -> None:
         await self._with_token("apps.connections.open", "SLACK_APP_TOKEN", "xapp-", app_token=token)

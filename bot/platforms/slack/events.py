@@ -94,9 +94,9 @@ def from_event(
         text=intent.with_forwarded(typed, forwarded(event)),
         has_files=bool(event.get("files")),
         files=tuple(
-            Attachment(storable(each.get("name") or ""), each.get("mimetype") or "", url)
+            attachment(each)
             for each in event.get("files") or ()
-            if (url := each.get("url_private_download") or each.get("url_private"))
+            if attachment(each).url or each.get("file_access") == "check_file_info"
         ),
         workflow=workflow,
         platform_data=SlackData(
@@ -104,6 +104,12 @@ def from_event(
             is_shared=bool(body.get("is_ext_shared_channel")),
         ),
     )
+
+
+def attachment(file: dict[str, Any]) -> Attachment:
+    url = file.get("url_private_download") or file.get("url_private") or ""
+    name = storable(file.get("name") or "")
+    return Attachment(name, file.get("mimetype") or "", url, file.get("id") or "")
 
 
 def _deleted(event: dict[str, Any]) -> str | None:

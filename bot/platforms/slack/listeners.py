@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
+import math
 import re
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import structlog
@@ -14,6 +17,7 @@ from slack_bolt.adapter.fastapi.async_handler import AsyncSlackRequestHandler
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
+from bot.admin.health import Check
 from bot.chat.messages import Incoming
 from bot.environment import Environment
 from bot.platforms.slack import events
@@ -23,6 +27,8 @@ from bot.platforms.slack.socket import Socket
 from knowledge.errors import FootnoteError, SettingsError
 
 log = structlog.get_logger()
+
+_TRY_THE_TOKEN_EVERY = 10
 
 Receive = Callable[[Incoming], Awaitable[None]]
 Overhear = Callable[[dict[str, Any]], Awaitable[None]]
@@ -47,11 +53,39 @@ def transport(environment: Environment) -> str | None:
 @asynccontextmanager
 async def connect(environment: Environment) -> AsyncIterator[tuple[SlackApi, Identity]]:
     """Open a client, and check the tokens. With a wrong one, the SDK would try for ever."""
+    if (
+        environment["SLACK_BOT_TOKEN"].startswith("xoxe.")
+        and "SLACK_REFRESH_TOKEN" not in environment
+    ):
+        raise SettingsError(
+            "SLACK_BOT_TOKEN is a rotating token, which ends within 12 hours. So that it can be "
+            "renewed, also set SLACK_REFRESH_TOKEN, SLACK_CLIENT_ID and SLACK_CLIENT_SECRET."
+        )
     async with aclosing(SlackApi(environment)) as api:
         me = await api.identify()
         if transport(environment) == "socket":
             await api.check_app_token(environment["SLACK_APP_TOKEN"])
         yield api, me
+
+
+@dataclass
+class Connection:
+    """Tells whether questions can come in, and replies can go out."""
+
+    api: SlackApi
+    socket: Socket | None = None
+    _token_passed_at: float = -math.inf
+
+    async def check(self) -> None:
+        """A revoked token gives no sign of itself: the socket stays up, and events still come."""
+        if self.socket and not self.socket.is_up():
+            raise SettingsError(
+                "The socket to Slack is down, so no question arrives. Check SLACK_APP_TOKEN, and "
+                "that the network lets WebSockets through."
+            )
+        if time.monotonic() - self._token_passed_at > _TRY_THE_TOKEN_EVERY:
+            await self.api.check_bot_token()
+            self._token_passed_at = time.monotonic()
 
 
 @asynccontextmanager
@@ -63,8 +97,8 @@ async def listen(
     receive: Receive,
     overhear: Overhear,
     routes: APIRouter,
-) -> AsyncIterator[Callable[[], bool]]:
-    """Pass Slack's events to `receive`, until the block ends. It is told whether they can come.
+) -> AsyncIterator[Check]:
+    """Pass Slack's events to `receive`, until the block ends. It can check that they still come.
 
     In HTTP mode, this adds the endpoint to `routes`.
     """
@@ -84,11 +118,11 @@ async def listen(
         async def slack_events(request: Request) -> Response:
             return await handler.handle(request)
 
-        yield lambda: True
+        yield Connection(api).check
         return
-    socket = Socket(bolt, environment["SLACK_APP_TOKEN"])
+    socket = Socket(bolt, environment["SLACK_APP_TOKEN"], environment.network)
     async with socket.kept_open():
-        yield socket.is_up
+        yield Connection(api, socket).check
 
 
 def _bolt(

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from typing import Any
 
 import structlog
 
@@ -22,13 +23,20 @@ _GROUP_SECONDS = 60
 _PATIENCE = 60  # A rate limit is sat out where nothing is known that could stand in.
 
 
+async def user_groups(api: SlackApi, me: Identity) -> list[Any]:
+    found = []
+    for team in me.workspaces:
+        found += (await api.call("usergroups.list", include_users=True, team_id=team))["usergroups"]
+    return found
+
+
 class SlackPeople:
     """Identifies people, user groups and the members of channels in one workspace."""
 
     def __init__(
         self, api: SlackApi, me: Identity, settings_name_groups: Callable[[], bool]
     ) -> None:
-        self.profiles = Profiles(api)
+        self.profiles = Profiles(api, me.workspaces)
         self.channels = Channels(api)
         self._api = api
         self._me = me
@@ -124,14 +132,17 @@ class SlackPeople:
             self._groups_due = time.monotonic() + _GROUP_SECONDS  # An event meanwhile undoes this.
             listed = None
             try:
-                listed = (await self._api.call("usergroups.list", include_users=True))["usergroups"]
+                listed = await user_groups(self._api, self._me)
             except ChatError as error:
                 log.warning("Slack's user groups could not be read", cause=str(error))
             finally:
                 if listed is None:
                     self.forget_groups()
             live = [each for each in listed or () if not each.get("date_delete")]
-            self._groups = {f"group:slack/{g['id']}": frozenset(g.get("users") or ()) for g in live}
+            self._groups = {}
+            for each in live:  # An organisation's group may come once for each workspace.
+                known = self._groups.get(name := f"group:slack/{each['id']}", frozenset())
+                self._groups[name] = known.union(each.get("users") or ())
             self._handles |= {each["id"]: each.get("handle") or "" for each in live}
 
     def _person(self, user_id: str, max_age: float) -> Person:
@@ -140,7 +151,7 @@ class SlackPeople:
             return Person(user_id, profile.email if profile else None)
         me = self._me
         # `is_stranger` misses outsiders who share a channel with us, so compare ids.
-        inside = profile.team_id == me.team_id or (
+        inside = profile.team_id in (me.team_id, *filter(None, me.workspaces)) or (
             me.enterprise_id is not None and profile.enterprise_id == me.enterprise_id
         )
         groups = frozenset(name for name, members in self._groups.items() if user_id in members)

@@ -1,10 +1,9 @@
 """Slack as a chat platform."""
 
-import time
-from collections import deque
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from bot.attributes import Profile
@@ -13,7 +12,7 @@ from bot.chat.platform import Place, Reply, Room, Said
 from bot.people import Person
 from bot.platforms.ids import SLACK
 from bot.platforms.slack import events, mrkdwn, render
-from bot.platforms.slack.api import Identity, SlackApi
+from bot.platforms.slack.api import Allowance, Identity, SlackApi
 from bot.platforms.slack.events import SlackData
 from bot.platforms.slack.people import SlackPeople
 from ingest.slack import SlackRefusedError
@@ -23,20 +22,8 @@ _POST_PATIENCE = 60
 _NO_UNFURLS = {"unfurl_links": False, "unfurl_media": False}
 _PROMPTS = 4  # Slack takes no more.
 _REACTION = "eyes"
-
-
-class _Allowance:
-    """For niceties whose call, or the call that ends them, Slack allows about 20 times a minute."""
-
-    def __init__(self) -> None:
-        self._used: deque[float] = deque(maxlen=18)
-
-    @property
-    def is_spent(self) -> bool:
-        return len(self._used) == self._used.maxlen and time.monotonic() - self._used[0] < 60
-
-    def use(self) -> None:
-        self._used.append(time.monotonic())
+_NICETIES = 18  # Slack allows about 20 streams a minute, and as many removals of a reaction.
+_TOO_MUCH = ("msg_blocks_too_long", "msg_too_long", "invalid_blocks")
 
 
 class Slack:
@@ -48,7 +35,7 @@ class Slack:
         self.people = SlackPeople(api, me, settings_name_groups)
         self._api = api
         self._me = me
-        self._streams, self._reactions = _Allowance(), _Allowance()
+        self._streams, self._reactions = Allowance(_NICETIES), Allowance(_NICETIES)
         self._direct_channels: dict[str, str] = {}
         self._reacted: set[tuple[str, str]] = set()
 
@@ -79,6 +66,12 @@ class Slack:
                         events.as_written(each),
                     )
         return [found[ts] for ts in sorted(found)]
+
+    async def described(self, file: Attachment) -> Attachment:
+        """In a channel that is shared with another organisation, an event gives only its id."""
+        if file.url:
+            return file
+        return events.attachment((await self._api.call("files.info", file=file.id))["file"])
 
     async def download(self, file: Attachment, max_bytes: int) -> bytes:
         if self._me.scopes is not None and "files:read" not in self._me.scopes:
@@ -126,23 +119,14 @@ class Slack:
         if SlackData.of(message).is_pane:
             await self._suggest(message, reply.prompts)
             return ""
-        content = await self._content(place, reply)
         if isinstance(message, Aside) and place.is_aside:
-            content |= {"replace_original": reply.closes, **_NO_UNFURLS}
+            fields: dict[str, Any] = {"replace_original": reply.closes, **_NO_UNFURLS}
             if thread := SlackData.of(message).thread:
-                content["thread_ts"] = thread
-            await self._api.respond(message.reply_url or "", content)
+                fields["thread_ts"] = thread
+            await self._api.respond(message.reply_url or "", render.aside(reply) | fields)
             return ""
-        posted = await self._api.call(
-            "chat.postMessage",
-            patience=_POST_PATIENCE,
-            channel=place.channel,
-            thread_ts=place.thread or None,
-            metadata=_mark(message),
-            **content,
-            **_NO_UNFURLS,
-        )
-        return str(posted["ts"])
+        fields = {"thread_ts": place.thread or None, "metadata": _mark(message), **_NO_UNFURLS}
+        return str((await self._send("chat.postMessage", place, reply, **fields))["ts"])
 
     def can_stream(self, place: Place) -> bool:
         """Slack streams only into a thread, so not into a plain direct message."""
@@ -165,10 +149,9 @@ class Slack:
 
     async def replace(self, place: Place, reply_id: str, reply: Reply) -> None:
         message = {"channel": place.channel, "ts": reply_id}
-        content = await self._content(place, reply)
         for _ in range(2):
             try:
-                await self._api.call("chat.update", patience=_POST_PATIENCE, **message, **content)
+                await self._send("chat.update", place, reply, ts=reply_id)
                 return
             except SlackRefusedError as error:
                 if error.code != "streaming_state_conflict":
@@ -236,13 +219,22 @@ class Slack:
             **options,
         )
 
-    async def _content(self, place: Place, reply: Reply) -> dict[str, Any]:
+    async def _send(self, method: str, place: Place, reply: Reply, **fields: Any) -> Any:
+        """Not all of Slack's limits are documented, so a refusal leads to a plainer form."""
         url = None
         if place.is_elsewhere and place.message.in_channel:
             with suppress(ChatError):
                 asked = {"channel": place.message.channel, "message_ts": place.message.message_id}
                 url = (await self._api.call("chat.getPermalink", patience=2, **asked))["permalink"]
-        return render.message(reply, url and mrkdwn.plain(url), is_aside=place.is_aside)
+        send = partial(self._api.call, method, patience=_POST_PATIENCE, channel=place.channel)
+        *richer, plainest = render.forms(reply, url and mrkdwn.plain(url))
+        for form in richer:
+            try:
+                return await send(**fields, **form())
+            except SlackRefusedError as error:
+                if error.code not in _TOO_MUCH:
+                    raise
+        return await send(**fields, **plainest())
 
 
 @dataclass
@@ -259,6 +251,9 @@ class SlackStream:
     async def finish(self, rest: str, reply: Reply) -> None:
         text, blocks = render.markdown(rest), render.footer(reply)
         await self._call("chat.stopStream", markdown_text=text or None, blocks=blocks or None)
+
+    async def end(self) -> None:
+        await self._call("chat.stopStream")
 
     async def _call(self, method: str, **arguments: Any) -> None:
         await self.api.call(method, patience=5, channel=self.channel, ts=self.id, **arguments)

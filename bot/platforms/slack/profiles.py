@@ -10,7 +10,7 @@ import structlog
 
 from bot import attributes
 from bot.platforms.recent import Recent
-from bot.platforms.slack.api import SlackApi
+from bot.platforms.slack.api import Allowance, SlackApi
 from ingest.slack import SlackRefusedError
 from knowledge.errors import ChatError
 
@@ -18,6 +18,7 @@ log = structlog.get_logger()
 
 BYSTANDER_SECONDS = 300  # A `user_change` event ends it sooner.
 _ONE_BY_ONE = 20  # users.info allows 100 calls a minute. users.list gives up to 1,000 people.
+_LOOK_UPS_A_MINUTE = 60  # Of bystanders. The rest of those calls are kept for askers.
 _WAIT_FOR_THE_LIST = 4
 _LIST_EVERY = 120
 
@@ -54,8 +55,10 @@ class Profile:
 class Profiles:
     """Recent profiles, kept so that a large channel's members need not be asked about each time."""
 
-    def __init__(self, api: SlackApi) -> None:
+    def __init__(self, api: SlackApi, workspaces: Sequence[str | None]) -> None:
         self._api = api
+        self._workspaces = workspaces
+        self._one_by_one = Allowance(_LOOK_UPS_A_MINUTE)
         self._known: dict[str, tuple[float, Profile | None]] = {}
         self._listing: asyncio.Task[None] | None = None
         self._is_large = asyncio.Event()
@@ -110,7 +113,12 @@ class Profiles:
                 self._is_large.set()
                 if len(unknown()) > _ONE_BY_ONE:
                     raise ChatError("The workspace's people are still being listed.")
+        if len(unknown()) > _LOOK_UPS_A_MINUTE * BYSTANDER_SECONDS / 60:
+            raise ChatError("Too many of its members are in workspaces that the app cannot list.")
         for user_id in unknown():
+            if self._one_by_one.is_spent:
+                raise ChatError("Its members from other workspaces are still being looked up.")
+            self._one_by_one.use()
             await self.look_up(user_id, patience=2)
 
     async def keep_fresh(self) -> None:
@@ -129,12 +137,18 @@ class Profiles:
         return self._listing
 
     async def _list(self) -> None:
+        for team in self._workspaces:
+            await self._list_workspace(team)
+
+    async def _list_workspace(self, team: str | None) -> None:
         """Slack allows about 20 pages a minute. After a 429 it goes on from the same page."""
         cursor = None
         while True:
             asked_at = time.monotonic()
             try:
-                page = await self._api.call("users.list", patience=0, limit=1000, cursor=cursor)
+                page = await self._api.call(
+                    "users.list", patience=0, limit=1000, cursor=cursor, team_id=team
+                )
             except ChatError as error:
                 if isinstance(error, SlackRefusedError) and error.retry_after:
                     await asyncio.sleep(error.retry_after)

@@ -39,8 +39,9 @@ _SDK_LOG.addFilter(_without_ticket)
 class Socket:
     """The connection over which Slack sends its events."""
 
-    def __init__(self, bolt: AsyncApp, app_token: str) -> None:
+    def __init__(self, bolt: AsyncApp, app_token: str, network: Network) -> None:
         self._bolt = bolt
+        self._network = network
         self._app_token = app_token
         self._connected_at = -math.inf
 
@@ -77,7 +78,7 @@ class Socket:
 
     async def _new_handler(self) -> AsyncSocketModeHandler:
         """The SDK cannot be given a session, so the one that it makes is replaced."""
-        session = await Network().aiohttp_session(aiohttp.ClientTimeout(_MOST_PATIENCE))
+        session = await self._network.aiohttp_session(aiohttp.ClientTimeout(_MOST_PATIENCE))
         handler = AsyncSocketModeHandler(self._bolt, self._app_token, _SDK_LOG)
         await handler.client.aiohttp_client_session.close()
         handler.client.aiohttp_client_session = session

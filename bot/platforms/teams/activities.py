@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from typing import Any, Literal
 
+from bot.chat import intent
 from bot.chat.messages import (
     SHORTCUT,
     Addressing,
@@ -25,6 +26,7 @@ from knowledge.text.markup import storable
 SHORTCUT_INVOKE = "composeExtension/fetchTask"
 
 _MENTION = re.compile(r"<at[^<>]{0,200}>([^<>]{0,300})</at>")
+_QUOTE = re.compile(r"<quoted\b[^<>]{0,200}>")
 _PREFIXED = re.compile(r"/footnote\b\s*|/(?=[a-z]+(\s|$))", re.I)
 # Teams has no slash commands. These are safe to take bare: "stop" might be meant for one answer.
 _BARE = {"help", *(name for name, spec in COMMANDS.items() if spec.only_reads)}
@@ -181,7 +183,7 @@ def _said(
 ) -> tuple[Addressing | Literal["command"], str] | None:
     mentions = (each for each in activity.get("entities") or () if each.get("type") == "mention")
     ids = {each["mentioned"].get("name"): each["mentioned"]["id"] for each in mentions}
-    me, written = activity["recipient"]["id"], activity.get("text") or ""
+    me, written = activity["recipient"]["id"], _QUOTE.sub(" ", activity.get("text") or "")
     others = {name: key for name, key in ids.items() if key != me}
 
     def words(people: dict[str, str]) -> str:
@@ -202,4 +204,17 @@ def _said(
         return "command", text
     if text.lower() in COMMANDS and is_own_chat:
         return "command", f"{text}?"  # It gets the hint that a mistyped command gets.
-    return "direct" if is_own_chat else "mention", text
+    return "direct" if is_own_chat else "mention", intent.with_forwarded(text, _quoted(activity))
+
+
+def _quoted(activity: dict[str, Any]) -> str:
+    """What the colleagues' messages that it quotes say. The bot's own are in its thread anyway."""
+    entities = activity.get("entities") or ()
+    quotes = (e.get("quotedReply") or {} for e in entities if e.get("type") == "quotedReply")
+    own = activity["recipient"]["id"].removeprefix("28:")
+    return "\n".join(
+        html.unescape(each["preview"])
+        for each in quotes
+        if each.get("preview") and not each.get("isReplyDeleted")
+        if (each.get("senderId") or own).removeprefix("28:") != own
+    )

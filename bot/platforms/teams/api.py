@@ -15,11 +15,12 @@ from microsoft_teams.common.http import Client, ClientOptions
 
 from bot.platforms import downloads
 from bot.platforms.teams.registration import Registration
+from bot.platforms.teams.tokens import Tokens
 from bot.store import Store
 from knowledge.catalog import state
 from knowledge.errors import ChatError, SettingsError, UnconfirmedError
 from knowledge.explanation import explanation
-from knowledge.network import Network
+from knowledge.network import why_unreachable
 
 T = TypeVar("T")
 
@@ -47,23 +48,36 @@ def _explanation(refusal: httpx.Response, secret: str | None = None) -> str:
 class TeamsApi:
     """A client of the Bot Connector and of Graph, whose failures are ChatErrors.
 
-    It uses the SDK's clients, and not its `App`.
-
-    That takes secrets and switches from the environment, and may look for a managed identity.
+    It uses the SDK's clients, and not its `App`, which takes secrets and switches from the
+    environment, and may look for a managed identity.
     """
 
     def __init__(self, me: Registration, store: Store, http: httpx.AsyncClient) -> None:
         self.me = me
+        self.tokens = Tokens(me, http)
         self._store = store
         self._http = http
         self._sdk = Client(ClientOptions(token=partial(self.token, PUBLIC.bot_scope)), _http=http)
-        self._tokens: dict[str, tuple[float, str]] = {}
+        self._issued: dict[str, tuple[float, str]] = {}
         self._connector: ApiClient | None = None
 
+    async def sign_in(self) -> None:
+        """Ask for a new token. Raise SettingsError if the secret is wrong or has expired."""
+        try:
+            await self._new_token(PUBLIC.bot_scope)
+        except TeamsRefusedError as error:
+            if error.status in (400, 401):
+                raise SettingsError(
+                    "Microsoft refused TEAMS_APP_ID, TEAMS_APP_SECRET or TEAMS_TENANT_ID. "
+                    f"The secret is its value, not its id, and it expires.{error.said}"
+                ) from None
+            raise
+
     async def token(self, scope: str) -> str:
-        ends, token = self._tokens.get(scope, (0.0, ""))
-        if time.monotonic() < ends:
-            return token
+        ends, token = self._issued.get(scope, (0.0, ""))
+        return token if time.monotonic() < ends else await self._new_token(scope)
+
+    async def _new_token(self, scope: str) -> str:
         given = {"client_id": self.me.app_id, "client_secret": self.me.secret, "scope": scope}
         try:
             reply = await self._http.post(
@@ -72,12 +86,12 @@ class TeamsApi:
             )
             issued = reply.raise_for_status().json()
             ends = time.monotonic() + int(issued["expires_in"]) - _RENEW_EARLY
-            self._tokens[scope] = ends, issued["access_token"]
+            self._issued[scope] = ends, issued["access_token"]
         except httpx.HTTPStatusError as error:
             raise TeamsRefusedError("a token", error.response, self.me.secret) from None
         except (httpx.HTTPError, LookupError, ValueError) as error:
-            raise ChatError(f"Microsoft gave no token ({type(error).__name__}).") from None
-        return self._tokens[scope][1]
+            raise ChatError(f"Microsoft gave no token ({why_unreachable(error)}).") from None
+        return self._issued[scope][1]
 
     async def learn_service(self, url: str) -> None:
         """Remember the address of the tenant's Connector, which only a signed activity gives."""
@@ -109,12 +123,14 @@ class TeamsApi:
 
         An attached file is on SharePoint, and its address alone grants access.
         """
-        if downloads.is_at(url, await self._store.read(state.value, _SERVICE) or ""):
-            token = await self.token(PUBLIC.bot_scope)
-            return await downloads.fetch(url, {"Authorization": f"Bearer {token}"}, max_bytes)
-        if not downloads.is_under(url, "sharepoint.com"):
-            raise ChatError("The file is not on Microsoft's own hosts.")
-        return await downloads.fetch(url, {}, max_bytes)
+        service = await self._store.read(state.value, _SERVICE) or ""
+
+        async def headers_for(address: str) -> dict[str, str] | None:
+            if downloads.is_at(address, service):
+                return {"Authorization": f"Bearer {await self.token(PUBLIC.bot_scope)}"}
+            return {} if downloads.is_under(address, "sharepoint.com") else None
+
+        return await downloads.fetch(self.me.network, url, headers_for, max_bytes)
 
 
 async def _patiently(what: str, request: Callable[[], Awaitable[T]], patience: float) -> T:
@@ -132,21 +148,13 @@ async def _patiently(what: str, request: Callable[[], Awaitable[T]], patience: f
             await asyncio.sleep(seconds)
         except (httpx.HTTPError, ValueError) as error:
             raise UnconfirmedError(
-                f"Teams did not answer {what} ({type(error).__name__})."
+                f"Teams did not answer {what} ({why_unreachable(error)})."
             ) from None
 
 
 @asynccontextmanager
 async def connect(me: Registration, store: Store) -> AsyncIterator[TeamsApi]:
-    async with Network().httpx_client(_TIMEOUT) as http:
+    async with me.network.httpx_client(_TIMEOUT) as http:
         api = TeamsApi(me, store, http)
-        try:
-            await api.token(PUBLIC.bot_scope)
-        except TeamsRefusedError as error:
-            if error.status in (400, 401):
-                raise SettingsError(
-                    "Microsoft refused TEAMS_APP_ID, TEAMS_APP_SECRET or TEAMS_TENANT_ID. "
-                    f"The secret is its value, not its id, and it expires.{error.said}"
-                ) from None
-            raise
+        await api.sign_in()
         yield api

@@ -13,7 +13,8 @@ async def check(environment: Environment, store: Store, http: HttpSettings) -> l
         return []
     from bot.platforms.teams.api import connect
 
-    async with connect(me, store):
+    async with connect(me, store) as api:
+        await api.tokens.fetch_keys()
         outcomes: list[Verdict] = [("ok", f"signed in to the tenant {me.tenant}")]
     if http.private_port is None:
         advice = "Set `http.private_port`, or forward only /api/messages."

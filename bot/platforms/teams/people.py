@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from urllib.parse import quote
 
 import structlog
@@ -38,6 +39,7 @@ class TeamsPeople:
         self._store = store
         self._groups: dict[str, str] = {}
         self._profiles = Recent(Profile())
+        self._rosters = Recent[dict[str | None, str]]({})
 
     async def person(self, user_id: str, near: Incoming | None) -> Person:
         """Who someone is.
@@ -76,10 +78,15 @@ class TeamsPeople:
         if found := await self._store.read(contacts.with_email, TEAMS, email):
             return found
         for where in await self._store.read(state.value, _CONVERSATIONS) or ():
+            # Teams finds a member only by their principal name, which need not be their address.
+            ids = await self._rosters.get(where, partial(self._ids_by_address, where))
             with suppress(ChatError):
-                person = await self._look_up(where, email, None)
-                return [person.id] if person.email == email else []
+                person = await self._look_up(where, ids.get(email, email), None)
+                return [person.id] if email in (person.email, person.sign_in_name) else []
         return []
+
+    async def _ids_by_address(self, conversation: str) -> dict[str | None, str]:
+        return {each.email: each.id for each in await self._members(conversation)}
 
     async def note_conversation(self, conversation: str) -> None:
         """Remember a team or chat, as a place to look for people who never wrote to the bot."""
@@ -176,4 +183,6 @@ class TeamsPeople:
         is_inside = (account.tenant_id or "").lower() == self._api.me.tenant
         is_guest = role != "user" or "#ext#" in name.lower()
         email = (account.email or (name if not is_guest else "")).lower() or None
-        return Person(account.id, email, is_inside and not is_guest, True, name=account.name or "")
+        is_member = is_inside and not is_guest
+        person = Person(account.id, email, is_member, True, name=account.name or "")
+        return replace(person, sign_in_name=name.lower()) if is_member else person

@@ -1,5 +1,9 @@
 """Teams as a chat platform."""
 
+import asyncio
+import math
+import re
+import time
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,11 +24,12 @@ from bot.platforms.teams.activities import conversation_of, is_personal, reply_i
 from bot.platforms.teams.api import TeamsApi, TeamsRefusedError
 from bot.platforms.teams.people import TeamsPeople
 from bot.store import Store, replies
-from knowledge.errors import ChatError
+from knowledge.errors import ChatError, StreamStoppedError
 
 log = structlog.get_logger()
 
 _POST_PATIENCE = 60
+_BETWEEN_CHUNKS = 1
 
 
 class Teams:
@@ -46,6 +51,9 @@ class Teams:
 
     async def said_before(self, message: Incoming) -> list[Said]:
         return await threads.said_before(self._api, self.people, message)
+
+    async def described(self, file: Attachment) -> Attachment:
+        return file
 
     async def download(self, file: Attachment, max_bytes: int) -> bytes:
         return await self._api.download(file.url, max_bytes)
@@ -83,10 +91,11 @@ class Teams:
         return await self._post(await self._personal_chat(message.asker), reply)
 
     def can_stream(self, place: Place) -> bool:
-        return (place.is_elsewhere or is_personal(place.message)) and not place.is_aside
+        """Teams streams only a reply, so not into a chat that the bot has opened."""
+        return is_personal(place.message) and not (place.is_elsewhere or place.is_aside)
 
     async def start_stream(self, place: Place, text: str) -> "TeamsStream":
-        stream = TeamsStream(self._api, place.channel, self._set_card)
+        stream = TeamsStream(self._api, place.channel, place.message.message_id, self._set_card)
         await stream.append(text)
         return stream
 
@@ -154,33 +163,54 @@ class TeamsStream:
 
     api: TeamsApi
     conversation: str
+    question_id: str
     set_card: Callable[[str, Reply], Awaitable[None]]
     id: str = ""
     _text: str = ""
+    _shown: str = ""
     _sequence: int = 0
+    _sent_at: float = -math.inf
 
     async def append(self, text: str) -> None:
         self._text += text
         if not (shown := render.settled(self._text)):
             raise ChatError("The answer starts with a table, so it is sent whole.")
-        self._sequence += 1
-        info = self._info("streaming") | {"streamSequence": self._sequence}
-        activity = {"type": "typing", "text": shown, "entities": [info]}
-        key = await _send(self.api, self.conversation, activity, patience=2 if self.id else 0)
-        self.id = self.id or reply_id(self.conversation, key)
+        if shown != self._shown:
+            self._sequence += 1
+            activity = {"type": "typing", "text": shown, "entities": []}
+            key = await self._send(activity, "streaming", streamSequence=self._sequence)
+            self.id = self.id or reply_id(self.conversation, key)
 
     async def finish(self, rest: str, reply: Reply) -> None:
-        activity = render.message(reply)
-        activity["entities"].append(self._info("final"))
-        await _send(self.api, self.conversation, activity, patience=5)
+        await self._send(render.message(reply), "final")
         await self.set_card(self.id, reply)
 
-    def _info(self, kind: str) -> dict[str, Any]:
-        return {
+    async def end(self) -> None:
+        await self._send({"type": "message", "text": self._shown, "entities": []}, "final")
+
+    async def _send(self, activity: dict[str, Any], kind: str, **more: int) -> str:
+        if not activity["text"].startswith(
+            self._shown
+        ):  # As when a line turns out to be a heading.
+            raise ChatError("Teams lets no text that was streamed be changed.")
+        info = {
             "type": "streaminfo",
             "streamType": kind,
             "streamId": self.id.partition(" ")[2] or None,
         }
+        activity["entities"].append(info | more)
+        activity["replyToId"] = self.question_id
+        await asyncio.sleep(self._sent_at + _BETWEEN_CHUNKS - time.monotonic())
+        try:
+            key = await _send(self.api, self.conversation, activity, patience=5 if self.id else 0)
+        except TeamsRefusedError as error:
+            if error.status == 403 and re.search("cancell?ed", error.said, re.I):
+                raise StreamStoppedError("The asker has stopped the reply.") from None
+            raise
+        finally:
+            self._sent_at = time.monotonic()
+        self._shown = activity["text"]
+        return key
 
 
 async def _send(

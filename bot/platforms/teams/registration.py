@@ -5,6 +5,7 @@ from importlib.util import find_spec
 
 from bot.environment import Environment
 from knowledge.errors import SettingsError
+from knowledge.network import Network
 
 _VARIABLES = ("TEAMS_APP_ID", "TEAMS_APP_SECRET", "TEAMS_TENANT_ID")
 
@@ -19,6 +20,7 @@ class Registration:
     login_url: str
     keys_url: str
     graph_url: str
+    network: Network
 
     @classmethod
     def of(cls, environment: Environment) -> "Registration | None":
@@ -38,4 +40,5 @@ class Registration:
             environment.get("TEAMS_LOGIN_URL", "https://login.microsoftonline.com").rstrip("/"),
             environment.get("TEAMS_KEYS_URL", "https://login.botframework.com/v1/.well-known/keys"),
             environment.get("TEAMS_GRAPH_URL", "https://graph.microsoft.com").rstrip("/"),
+            environment.network,
         )

@@ -27,8 +27,8 @@ def markdown(text: str) -> str:
 
 
 def settled(text: str) -> str:
-    """The start of an unfinished text, as far as further words cannot change how it is shown."""
-    return markdown(re.split(r"^ *\|", text, maxsplit=1, flags=re.M)[0])
+    """The start of an unfinished text, up to any line that may be a table's."""
+    return markdown(re.split(r"^[^|\n]*\|", text, maxsplit=1, flags=re.M)[0])
 
 
 def _paragraph(line: Line) -> str:

@@ -1,5 +1,6 @@
 """The files in DokuWiki's `conf` folder, and the settings that its PHP files hold."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +26,7 @@ class Conf:
     def read(cls, folder: Path) -> "Conf":
         """This blocks."""
         settings: dict[str, str | None] = {}
-        for file in (folder / each for each in _SETTINGS_FILES if (folder / each).exists()):
+        for file in filter(os.path.lexists, (folder / each for each in _SETTINGS_FILES)):
             code = _STRING_OR_COMMENT.sub(lambda each: each[1] or "", text_of(file))
             for name, operator, written in _ASSIGNMENT.findall(code):
                 settings[name] = _value(written) if written and operator == "=" else None
@@ -40,7 +41,10 @@ def text_of(file: Path) -> str:
     try:
         return file.read_text("utf-8-sig", errors="replace")
     except OSError as error:
-        raise SourceError(f"{file} cannot be read ({error.strerror}). Check `conf`.") from None
+        advice = "Check `conf`."
+        if file.is_symlink():  # As in Debian's package.
+            advice = f"It is a link, so mount {file.resolve().parent} too, under that very name."
+        raise SourceError(f"{file} cannot be read ({error.strerror}). {advice}") from None
 
 
 def _value(written: str) -> str | None:

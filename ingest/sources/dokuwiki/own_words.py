@@ -6,18 +6,19 @@ from other pages may be more than the page's readers may see.
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ingest.formats import html
 
-# A block is left out unless it has one of DokuWiki's own classes, or that of the plugin that only
-# styles text.
-_ITS_OWN = ".level1 .level2 .level3 .level4 .level5 .li .table .inline .no .footnotes .fn .content"
-_IS_FOREIGN = "".join(f":not({each})" for each in (*_ITS_OWN.split(), ".plugin_wrap"))
-_NOT_ITS_OWN = ", ".join(
-    f"{block}{_IS_FOREIGN}" for block in ("div", "table", "ul[class]", '[class*="plugin_"]')
+# A block is left out unless it has one of DokuWiki's own classes, or one of the plugins wrap and
+# note, which only style text.
+_ITS_OWN = (
+    "level1 level2 level3 level4 level5 li table inline no footnotes fn content "
+    "plugin_wrap wikinote noteclassic noteimportant notewarning notetip"
 )
+_BLOCKS = ("div", "table", "ul[class]", '[class*="plugin_"]')
 _LEFT_OUT = "data-left-out"
 _LINES = ("li", "tr", "dl", "p", "h1", "h2", "h3", "h4", "h5")
 _LINK = re.compile(r"\[\[([^\[\]|#?]*)[^\[\]|]*\|?([^\[\]]*)")  # Its target, and its label.
@@ -29,16 +30,24 @@ _SPELT_OUT = str.maketrans(
 )
 
 
-def to_markdown(rendered: str, source: str, page: str, url: str) -> str:
-    """`source` is the page as its author wrote it, and `page` is its id. This blocks."""
+def to_markdown(
+    rendered: str, source: str, page: str, url: str, kept: Sequence[str] = ()
+) -> tuple[str, list[str]]:
+    """The page, and the classes of the blocks with words that were left out. This blocks.
+
+    `source` is the page as its author wrote it, `page` is its id, and `kept` are further classes.
+    """
     tree = LexborHTMLParser(rendered)
-    for each in (*tree.css(_NOT_ITS_OWN), *map(_line_of, _links_not_in(source, page, tree))):
+    is_foreign = "".join(f":not(.{each})" for each in (*_ITS_OWN.split(), *kept))
+    foreign = tree.css(", ".join(block + is_foreign for block in _BLOCKS))
+    classes = ((each.attrs.get("class") or "").split() for each in foreign if each.text().strip())
+    left_out = sorted({each[0] for each in classes if each})
+    for each in (*foreign, *map(_line_of, _links_not_in(source, page, tree))):
         each.attrs[_LEFT_OUT] = ""
     for each in _footnotes_without_a_mark(tree):
         each.attrs[_LEFT_OUT] = ""
-    return html.to_markdown(
-        tree.html or "", url, without=f"[{_LEFT_OUT}]", dead_links="a.wikilink2"
-    )
+    options = {"without": f"[{_LEFT_OUT}]", "dead_links": "a.wikilink2"}
+    return html.to_markdown(tree.html or "", url, **options), left_out
 
 
 def _links_not_in(source: str, page: str, tree: LexborHTMLParser) -> list[LexborNode]:

@@ -6,9 +6,11 @@ import re
 import xmlrpc.client
 from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 from urllib.parse import quote
 from xml.parsers.expat import ExpatError
+
+from pydantic import Field
 
 from ingest.formats import Page, files
 from ingest.sources.documents import document_of
@@ -26,15 +28,21 @@ from knowledge.errors import GoneError, HttpError, SourceError
 from knowledge.settings import LocalPath
 from knowledge.text.markup import blocks, heading_words
 
-_READING = 2
-"""Raise it when something more is left out of pages. Stored pages are then read again."""
+_DEEPEST = 100
+_READING = 3
+"""Raise it when what is left out of pages changes. Stored pages are then read again."""
 # The tags of plugins that show words to some readers only, and put no mark around those words.
 _FOR_SOME_READERS = re.compile(
     r"[<\[]/(ifauth|isauth|showif|nodisp)\b|<if\s[^<>]*\b(user|group|nsread|nsedit|ip)\b", re.I
 )
 _WITHHELD = "words that are withheld, since a tag such as ifauth shows some to only a few readers"
+_PLUGINS_BLOCK = "a plugin's block of the class {}, which `keep_blocks` does not name"
 _NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _SET_UP = "Turn on `remote` in its settings, and name the account in `remoteuser`."
+_REFUSED = (
+    "DokuWiki refused {}. Check {}. If the wiki's setting `useacl` is off, nobody can log in and "
+    "every page is open: then leave `user` out."
+)
 _ODD_NAMES = "some user's login or group has more than A to Z, digits and . _ - in it"
 _ODD_PATTERN = (
     "the wiki's setting `hidepages` was not understood. Write it as one quoted pattern, with no "
@@ -45,13 +53,17 @@ _ODD_PATTERN = (
 class DokuWikiSettings(CompanySettings, RemoteSettings):
     """The settings of a source with `type = "dokuwiki"`."""
 
+    shapes_documents: ClassVar[set[str]] = {"keep_blocks"}
     if_nothing_is_company_wide: ClassVar[str] = (
         'If every colleague may have an account in the group "user", set company_groups = ["user"]'
     )
 
     conf: LocalPath
-    user: str
+    user: str | None = None
+    """With none, it reads as a visitor, so all that it finds is open to anyone."""
     password_env: str = "DOKUWIKI_PASSWORD"
+    keep_blocks: tuple[Annotated[str, Field(pattern=r"^[A-Za-z_][\w-]*$")], ...] = ()
+    """The HTML classes of plugins' blocks that hold nothing but the page's own words."""
 
     @property
     def location(self) -> str:
@@ -66,9 +78,10 @@ class DokuWiki:
 
     def __init__(self, settings: DokuWikiSettings, context: SourceContext) -> None:
         self._name, self._settings = context.name, settings
-        self._password = password = context.secret(settings.password_env)
+        self._password = password = context.secret(settings.password_env) if settings.user else ""
         basic = base64.b64encode(f"{settings.user}:{password}".encode()).decode()
-        headers = {"Authorization": f"Basic {basic}", "Content-Type": "text/xml"}
+        signed = {"Authorization": f"Basic {basic}"} if settings.user else {}
+        headers = {**signed, "Content-Type": "text/xml"}
         self._http = Client(settings, context, headers, [password])
         self._conf = Once(lambda: asyncio.to_thread(Conf.read, settings.conf))
         self._access = Once(self._read_access_list)
@@ -77,18 +90,18 @@ class DokuWiki:
 
     async def list(self) -> AsyncIterator[Entry | Skipped]:
         """With a wrong password, the wiki may answer as it would to a stranger."""
-        if not await self._call("dokuwiki.login", self._settings.user, self._password):
-            raise SourceError(
-                f"DokuWiki refused {self._settings.user}. Check {self._settings.password_env}."
-            )
+        user = self._settings.user
+        if user and not await self._call("dokuwiki.login", user, self._password):
+            raise SourceError(_REFUSED.format(user, self._settings.password_env))
         hidden = (await self._conf()).hidden_pages
-        for page in await self._call("dokuwiki.getPagelist", "", {"hash": True}):
+        # With no depth, releases since 2024 list from the search index, which may lack pages.
+        for page in await self._call("dokuwiki.getPagelist", "", {"hash": True, "depth": _DEEPEST}):
             key = str(page["id"])
-            path, version = key.replace(":", "/"), digest(page["hash"], page["mtime"], _READING)
+            path, version = key.replace(":", "/"), digest(page["hash"], page["rev"], _READING)
             if hidden and hidden.search(f":{key}"):
                 yield Skipped(path, "hidden pages")
             else:
-                yield Entry(key, version, path, details=page["mtime"])
+                yield Entry(key, version, path, details=page["rev"])
 
     async def fetch(self, entry: Entry) -> Document:
         """A page with text for some readers only is stored empty, in place of any older copy."""
@@ -103,10 +116,15 @@ class DokuWiki:
                 markdown, unread = "", [_WITHHELD]
             else:
                 files.check_length(rendered)
-                markdown = await asyncio.to_thread(
-                    own_words.to_markdown, rendered, source, entry.id, url
+                markdown, left_out = await asyncio.to_thread(
+                    own_words.to_markdown,
+                    rendered,
+                    source,
+                    entry.id,
+                    url,
+                    self._settings.keep_blocks,
                 )
-                unread = []
+                unread = [_PLUGINS_BLOCK.format(each) for each in left_out]
         headings = (heading_words(each.text) for each in blocks(markdown[:5000]) if each.level)
         title = next(headings, "") or files.name_as_title(f"{entry.path}.txt")
         page = Page(
@@ -117,6 +135,8 @@ class DokuWiki:
     async def grants(self, entries: Sequence[Entry]) -> Mapping[str, Grant]:
         if not (await self._conf()).hidden_pages:
             return {each.id: Grant(access.rule(), _ODD_PATTERN) for each in entries}
+        if not self._settings.user:
+            return {each.id: Grant(access.rule([access.ANYONE])) for each in entries}
         known = await self._access()
         return await asyncio.to_thread(lambda: {e.id: self._grant(known, e.id) for e in entries})
 

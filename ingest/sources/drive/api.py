@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlsplit
 
 from ingest.sources.drive.settings import DriveOptions
 from ingest.sources.http import Client
@@ -96,6 +96,22 @@ class Api:
     async def download(self, route: str, **query: object) -> bytes:
         place = await self._to_drive(route, _DOWNLOAD, query)
         return (await self.http.request(*place, headers=await self._drive.headers())).body
+
+    async def download_link(self, url: str) -> bytes | None:
+        """One of a file's `exportLinks`. None unless it is Google's, and gives the file."""
+        if urlsplit(url)[:2] not in (
+            ("https", "docs.google.com"),
+            urlsplit(self._settings.url)[:2],
+        ):
+            return None
+        try:
+            reply = await self.http.request(url, headers=await self._drive.headers())
+        except HttpError as error:
+            if error.status >= 500:
+                raise
+            return None
+        is_for_signing_in = "text/html" in reply.headers.get("Content-Type", "")
+        return None if is_for_signing_in else reply.body
 
     async def pages(self, route: str, **query: object) -> AsyncIterator[Any]:
         """The pages of one of Drive's lists."""

@@ -53,7 +53,7 @@ class People:
         groups = tuple(sorted(self._held.get(email, ())))
         if groups:
             yield Account(email, "", email, groups)
-        for alias in user.get("aliases", ()):
+        for alias in (*user.get("aliases", ()), *user.get("nonEditableAliases", ())):
             yield Account(alias.lower(), "", alias, (f"user:{email}", *groups))
 
     async def _enrol_the_organisation(self) -> str:
@@ -67,7 +67,8 @@ class People:
     async def _read_users(self) -> dict[str, Any]:
         if not self._may_list_users:
             return {}
-        fields = "nextPageToken,users(primaryEmail,aliases,suspended,archived,isGuestUser)"
+        own = "primaryEmail,aliases,nonEditableAliases,suspended,archived,isGuestUser"
+        fields = f"nextPageToken,users({own})"
         try:
             found = await self._api.directory(
                 "users", "users", customer="my_customer", maxResults=500, fields=fields

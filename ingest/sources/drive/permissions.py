@@ -19,6 +19,10 @@ Permission = dict[str, Any]
 _READING_ROLES = ("owner", "organizer", "fileOrganizer", "writer", "commenter", "reader")
 _UNREADABLE = "the account may not see who can open it. Make it an Editor, or a Content manager"
 _FROM_ABOVE = "it is shared through a folder further up, which the account cannot see"
+_BY_LINK = (
+    "the company can open it only by its link. To let everyone find such files, set "
+    "company_links = true"
+)
 _UNSEEN_DRIVE = (
     "its shared drive may bar people outside the organisation, so they are left out. Make the "
     "account a member of that drive"
@@ -80,13 +84,15 @@ class Permissions:
         """Those who inherit from above the highest folder that can be seen.
 
         A folder up there may have limited access, and Drive may still list those whom it bars.
+        None bars a shared drive's Managers.
         """
         top = line[-1]
-        if top["id"] == top.get("driveId") or (
-            top["id"] not in self._tree.items and not top.get("parents")
+        if top.get("driveId") in (top["id"], *top.get("parents", ())) or (
+            top["id"] not in self._tree.items and not top.get("parents") and not top.get("driveId")
         ):
             return set()
-        return {_grantee(each) for each in await self._list_of(top) if not _is_direct(each)}
+        inherited = (each for each in await self._list_of(top) if not _is_direct(each))
+        return {_grantee(each) for each in inherited if each.get("role") != "organizer"}
 
     def _opens_it(self, permission: Permission) -> bool:
         """One that would expire while this sweep is still trusted is left out already."""
@@ -96,8 +102,7 @@ class Permissions:
         )
         if expires and (timestamp(expires) or 0) < trusted_until:
             return False
-        is_by_link = permission["type"] in ("domain", "anyone")
-        if is_by_link and permission.get("allowFileDiscovery") is not True:
+        if permission["type"] == "anyone" and _is_by_link(permission):
             return False
         is_void = permission.get("deleted") or permission.get("view")
         return permission.get("role") in _READING_ROLES and not is_void
@@ -107,7 +112,8 @@ class Permissions:
             case "anyone", _:
                 return {access.ANYONE}, ""
             case "domain", domain if domain in self._domains:
-                return {access.EVERYONE}, ""
+                is_hidden = _is_by_link(permission) and not self._settings.company_links
+                return (set(), _BY_LINK) if is_hidden else ({access.EVERYONE}, "")
             case "domain", domain:
                 return set(), f"it is shared with {domain}, which is not in `company_domains`"
             case "user", email if email and not await self._people.is_barred(email):
@@ -120,7 +126,8 @@ class Permissions:
     async def _list_of(self, item: Item) -> Sequence[Permission]:
         if "permissions" in item:
             return list(item["permissions"])
-        if item.get("capabilities", {}).get("canShare") is False:
+        # In a shared drive, a member who may not share can still see who has access.
+        if item.get("capabilities", {}).get("canShare") is False and not item.get("driveId"):
             raise DoubtError(_UNREADABLE)
         return await self._lists(item["id"])
 
@@ -138,6 +145,10 @@ def _only_inherits(item: Item) -> bool:
 def _grantee(permission: Permission) -> tuple[str, str]:
     name = permission.get("emailAddress") or permission.get("domain") or ""
     return permission["type"], name.lower()
+
+
+def _is_by_link(permission: Permission) -> bool:
+    return permission.get("allowFileDiscovery") is not True
 
 
 def _is_direct(permission: Permission) -> bool:

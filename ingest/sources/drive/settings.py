@@ -26,7 +26,8 @@ class DriveOptions(CompanySettings, RemoteSettings):
     hides_folders: ClassVar[bool] = True
     if_nothing_is_company_wide: ClassVar[str] = (
         "If these files are shared with a group of all staff, name its address in "
-        "`company_groups`. If they are shared with your domain, name that in `company_domains`."
+        "`company_groups`. If they are shared with your domain, name that in `company_domains`, "
+        "and if that is by link only, also set company_links = true"
     )
 
     url: WebAddress = "https://www.googleapis.com/drive/v3"
@@ -37,6 +38,8 @@ class DriveOptions(CompanySettings, RemoteSettings):
     user: str | None = None
     admin: str | None = None
     company_domains: tuple[str, ...] = ()
+    company_links: bool = False
+    """Whether a file that those domains can open only by its link is for `everyone` too."""
     units_per_minute: int = Field(200_000, ge=1000)
 
     @model_validator(mode="after")

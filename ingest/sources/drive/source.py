@@ -23,7 +23,7 @@ from knowledge.errors import FormatError, HttpError
 
 _GOOGLE = "application/vnd.google-apps."
 _OFFICE = "application/vnd.openxmlformats-officedocument."
-# Each is tried in turn, since pictures may take the first over Drive's limit. CSV would hold only
+# Each is tried in turn, since pictures may make the first too large. CSV would hold only
 # a spreadsheet's first sheet.
 _EXPORTS = {
     f"{_GOOGLE}document": {".md": "text/markdown", ".txt": "text/plain"},
@@ -36,6 +36,10 @@ _EXPORTS = {
 _PICTURE = re.compile(rb"^\[image\d+\]: <?data:.*$|!\[[^\[\]]*\]\[image\d+\]", re.M)
 _FIRST_COMMENT = re.compile(rb"^\[a\]", re.M)
 _COMMENT_MARK = re.compile(rb"\[[a-z]{1,2}\]")
+_CLOSED = (
+    "it is a folder with limited access, which the account may not open. Add the account to it, "
+    "or put its path into `exclude`"
+)
 _EXPORT_READING = 2
 """Raise it when something more is cut from exports. Stored Docs and decks are then read again."""
 
@@ -75,7 +79,7 @@ class Drive:
 
     def __init__(self, settings: DriveOptions, context: SourceContext) -> None:
         self._name, self._api = context.name, Api(settings, context)
-        self._tree = Tree(self._api)
+        self._settings, self._tree = settings, Tree(self._api)
         self._listed = Once(lambda: self._tree.read(settings.drives, settings.folders))
         self._people = People(self._name, self._api, may_list_users=bool(settings.admin))
         self._permissions = Permissions(self._name, settings, self._tree, self._people)
@@ -85,6 +89,9 @@ class Drive:
         await self._listed()
         for part in self._tree.unlisted:
             yield part
+        for folder in self._tree.closed_folders:
+            if not self._settings.excludes(f"{self._tree.path(folder)}/any file"):
+                yield Unlisted(folder["id"], _CLOSED, prefix="")
         for key, item in self._tree.items.items():
             if item["mimeType"] in (FOLDER, f"{_GOOGLE}shortcut"):
                 continue
@@ -126,18 +133,38 @@ class Drive:
         return await isolated.parse(file.name, data)
 
     async def _export(self, key: str, file: _File) -> Page:
+        failure: Exception = FormatError("Google does not let it be exported")
         for extension, kind in _EXPORTS[file.kind].items():
             try:
-                data = await self._api.download(f"files/{key}/export", mimeType=kind)
+                data = await asyncio.to_thread(
+                    _cleaned, await self._exported_as(key, kind), extension
+                )
+                return replace(await isolated.parse(f"export{extension}", data), title=file.name)
+            except FormatError as error:
+                failure = error
             except HttpError as error:
                 if error.code == "cannotExportFile":
-                    raise FormatError("Google does not let it be exported") from None
-                if error.code != "exportSizeLimitExceeded":
+                    break
+                if not _may_be_too_large(error):
                     raise
-            else:
-                data = await asyncio.to_thread(_cleaned, data, extension)
-                return replace(await isolated.parse(f"export{extension}", data), title=file.name)
-        raise FormatError("it is larger than the 10 MB that Google exports")
+                failure = error
+        raise failure
+
+    async def _exported_as(self, key: str, kind: str) -> bytes:
+        """The API exports about 10 MB. The file's own links give more."""
+        try:
+            return await self._api.download(f"files/{key}/export", mimeType=kind)
+        except HttpError as error:
+            if not _may_be_too_large(error):
+                raise
+        found = await self._api.get(f"files/{key}", fields="exportLinks", **ALL_DRIVES)
+        if not (data := await self._api.download_link(found.get("exportLinks", {}).get(kind, ""))):
+            raise FormatError("it is larger than the 10 MB that Google's API exports")
+        return data
+
+
+def _may_be_too_large(error: HttpError) -> bool:
+    return error.code == "exportSizeLimitExceeded" or error.status == 500
 
 
 def _cleaned(export: bytes, extension: str) -> bytes:

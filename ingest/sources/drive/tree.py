@@ -14,7 +14,8 @@ PERMISSION = (
 )
 _FILE = (
     "id,name,mimeType,parents,driveId,modifiedTime,md5Checksum,size,webViewLink,"
-    "inheritedPermissionsDisabled,hasAugmentedPermissions,owners(emailAddress)"
+    "inheritedPermissionsDisabled,hasAugmentedPermissions,owners(emailAddress),"
+    "capabilities(canShare,canListChildren)"
 )
 _NOT_FOUND = "it was not found. Check its id, and share it with the account that reads it"
 _DEEPEST = 200  # Drive allows 100 levels.
@@ -45,6 +46,12 @@ class Tree:
                     key, _NOT_FOUND if error.status == 404 else f"Google answered {error.outcome}"
                 )
 
+    @property
+    def closed_folders(self) -> list[Item]:
+        """Those with limited access that the account can see, but not open. They seem empty."""
+        folders = (each for each in self.items.values() if each["mimeType"] == FOLDER)
+        return [e for e in folders if e.get("capabilities", {}).get("canListChildren") is False]
+
     def ancestors(self, item: Item) -> Iterator[Item]:
         """The folders above it, the nearest first."""
         for _ in range(_DEEPEST):
@@ -65,7 +72,7 @@ class Tree:
 
     async def _read_drive(self, key: str) -> None:
         drive = await self._get_drive(key)
-        found = await self._list(key, "trashed=false", key)
+        found = await self._list(key, _FILE, q="trashed=false", corpora="drive", driveId=key)
         self.items[key] = drive
         self.items |= {each["id"]: each for each in found}
 
@@ -78,14 +85,17 @@ class Tree:
         await self._read_above(top)
         if top.get("driveId") and not self.drive_of(top):  # A folder on the way up is out of sight.
             await self._read_above({"parents": [top["driveId"]], "driveId": top["driveId"]})
+        # Outside shared drives, each file can come with its permissions.
+        fields = _FILE if top.get("driveId") else f"{_FILE},permissions({PERMISSION})"
+
+        async def inside(folder: str) -> list[Item]:
+            """Only a member of a shared drive may name that drive as the place to look."""
+            condition = f"'{folder}' in parents and trashed=false"
+            return await self._list(key, fields, q=condition, corpora="user")
+
         self.items[key], waiting = top, [key]
         while waiting:
-            levels = await self.api.http.each(
-                lambda at: self._list(
-                    key, f"'{at}' in parents and trashed=false", top.get("driveId")
-                ),
-                waiting,
-            )
+            levels = await self.api.http.each(inside, waiting)
             new = {
                 each["id"]: each
                 for level in levels
@@ -122,16 +132,13 @@ class Tree:
     async def _get(self, key: str) -> Item:
         return dict(await self.api.get(f"files/{key}", fields=f"{_FILE},trashed", **ALL_DRIVES))
 
-    async def _list(self, top: str, condition: str, drive: str | None) -> list[Item]:
-        """Outside shared drives, each file comes with its permissions."""
-        own = _FILE if drive else f"{_FILE},capabilities(canShare),permissions({PERMISSION})"
+    async def _list(self, top: str, fields: str, **which: str) -> list[Item]:
         query = {
-            "q": condition,
-            "fields": f"nextPageToken,incompleteSearch,files({own})",
+            **which,
+            "fields": f"nextPageToken,incompleteSearch,files({fields})",
             "pageSize": 1000,
             "includeItemsFromAllDrives": "true",
             **ALL_DRIVES,
-            **({"corpora": "drive", "driveId": drive} if drive else {}),
         }
         try:
             pages = [each async for each in self.api.pages("files", **query)]

@@ -9,7 +9,9 @@ from ingest.sources.jira.settings import JiraOptions
 from ingest.sources.protocols import SourceContext
 from knowledge.errors import HttpError, SourceError
 
-LISTED = "updated,security,reporter,assignee,project,resolution,issuetype,status,parent"
+LISTED = (
+    "updated,security,issuerestriction,reporter,assignee,project,resolution,issuetype,status,parent"
+)
 """These never reach a document, since `parent` holds another issue's title."""
 
 

@@ -31,6 +31,21 @@ class People:
         """Its principal, and any doubt about its members. Only Cloud gives a group an id."""
         return {group_principal(self._source, name)}, await self._groups.doubt_about((name, key))
 
+    async def find(self, email: str) -> str | None:
+        """The id of the one account that a search for this address gives.
+
+        Jira also matches the start of a name, which people choose themselves. On Data Center it
+        matches parts of addresses too, so there the login must be the address, or its first half.
+        """
+        asked = {"query" if self._api.is_cloud else "username": email}
+        match await self._api.get("user/search", **asked, maxResults=2):
+            case [user] if not user.get("emailAddress") and "@" not in user.get("displayName", ""):
+                if self._api.is_cloud:
+                    return str(user["accountId"])
+                if user["name"].lower() in (email, email.partition("@")[0]):
+                    return str(user["key"])
+        return None
+
     def accounts(self) -> list[Account]:
         return [
             Account(

@@ -10,12 +10,17 @@ from ingest.sources.jira.api import Api
 from ingest.sources.jira.people import People
 from ingest.sources.jira.settings import JiraOptions
 from ingest.sources.jira.workflows import Workflows
+from ingest.sources.settings import group_principal
 from knowledge import access
 from knowledge.catalog.grants import Grant
 from knowledge.errors import HttpError
 
 _ADMINISTER = "That takes the permission Administer Jira"
-_TEAM_MANAGED = "its project is team-managed, and Jira does not reliably tell who may read those"
+_TEAM_MANAGED = (
+    "its project is team-managed, and Jira does not reliably tell who may read those. If it is "
+    'Open or Limited, set team_managed = {{ {} = ["everyone"] }}'
+)
+_RESTRICTED = "it is restricted to some of its team-managed project's roles, or may be"
 _NO_LEVELS = "it has a security level, and Data Center does not tell who is in one"
 _HIDDEN_LEVEL = (
     "it may have a security level, and Jira leaves that field out. Show Security Level in the "
@@ -58,7 +63,7 @@ class Permissions:
     async def _layers(self, issue: str, fields: Any) -> list[list[Named]]:
         project = await self._project(fields["project"]["key"])
         if project.get("style") == "next-gen" or project.get("simplified"):
-            raise DoubtError(_TEAM_MANAGED)
+            return await self._of_a_teams(project["key"], fields)
         lists = [await self._browsers(project["key"])]
         if "security" not in fields:  # An issue with no level has the field, as null.
             known = await self._without_a_level(project["key"])
@@ -74,6 +79,21 @@ class Permissions:
         ]
         is_public = all(any(each["type"] == "anyone" for each in holders) for holders in lists)
         return layers if is_public else [*layers, [await self._licensed(None)]]
+
+    async def _of_a_teams(self, project: str, fields: Any) -> list[list[Named]]:
+        """The settings name a team-managed project's readers. Each still needs a licence."""
+        named = {key.upper(): each for key, each in self._settings.team_managed.items()}
+        if project not in named:
+            raise DoubtError(_TEAM_MANAGED.format(project))
+        restriction = fields.get("issuerestriction") or {}
+        if fields.get("security") or restriction.get("issuerestrictions") != {}:
+            raise DoubtError(_RESTRICTED)
+        own = group_principal(self._source, "")
+        readers = [
+            await self._people.group(e.removeprefix(own)) if e.startswith(own) else ({e}, "")
+            for e in named[project]
+        ]
+        return [readers, [await self._licensed(None)]]
 
     async def _named(self, holder: Any, project: Any, fields: Any) -> Named:
         people, given = self._people, holder.get("parameter")

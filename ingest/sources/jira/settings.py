@@ -8,8 +8,9 @@ from pydantic import Field, model_validator
 
 from ingest.sources.http import RemoteSettings, WebAddress
 from ingest.sources.settings import CompanySettings
+from knowledge.access import Principal
 
-RESOLVED = "resolution is not EMPTY"
+RESOLVED = "resolution is not EMPTY OR statusCategory = Done"  # Many workflows set no resolution.
 # Jira's own groups, such as jira-software-users. Newer Cloud sites add their name at the end.
 _LICENCE_GROUP = re.compile(r"jira-([a-z-]+-)?users(-.+)?", re.I)
 
@@ -18,6 +19,7 @@ class JiraOptions(CompanySettings, RemoteSettings):
     """All that can be set for Jira. `source.py` adds the way to open it."""
 
     search_may_lag: ClassVar[bool] = True
+    finds_accounts: ClassVar[bool] = True
     if_nothing_is_company_wide: ClassVar[str] = (
         "If a group of all staff has access to Jira and may browse these projects, name it in "
         "`company_groups`. Jira's own groups of users count there only with `all_staff_have_jira`."
@@ -32,6 +34,8 @@ class JiraOptions(CompanySettings, RemoteSettings):
     all_staff_have_jira: bool = False
     open_statuses: tuple[str, ...] = ()
     """On Data Center, the statuses that an admin knows not to limit who may browse an issue."""
+    team_managed: dict[str, tuple[Principal, ...]] = Field(default_factory=dict)
+    """By key, the readers of each team-managed project. Jira does not reliably tell them."""
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

@@ -90,6 +90,9 @@ class Jira:
         for account in self._people.accounts():
             yield account
 
+    async def account_of(self, email: str) -> str | None:
+        return await self._people.find(email)
+
     async def aclose(self) -> None:
         await self._api.http.aclose()
 
@@ -105,7 +108,9 @@ class Jira:
         if fields["project"]["key"].upper() not in map(str.upper, self._settings.projects):
             return None
         if jql in (RESOLVED, ""):
-            return issue if fields.get("resolution") or not jql else None
+            category = (fields.get("status") or {}).get("statusCategory") or {}
+            is_resolved = fields.get("resolution") or category.get("key") == "done"
+            return issue if is_resolved or not jql else None
         if (timestamp(fields["updated"]) or 0) > time.time() - _LONGEST_LAG:
             return issue
         found = [each async for each in self._api.search(self._settings.narrowed(f"id = {key}"))]

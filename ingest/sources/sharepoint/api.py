@@ -15,6 +15,11 @@ from knowledge.errors import HttpError, SourceError
 # In units of the quota. Microsoft states none for REST, so those are taken to be the same.
 GET, LIST, PERMISSIONS = 1, 2, 5
 _HEADERS = {"User-Agent": "NONISV|Footnote|Footnote/1.0", "Accept": "application/json"}
+_ASSIGNMENTS = (
+    "RoleAssignments?$expand=Member,RoleDefinitionBindings&$select=Member/Id,Member/LoginName,"
+    "Member/PrincipalType,RoleDefinitionBindings/BasePermissions"
+)
+_PAGE = 100
 REFUSED = (
     "its permissions could not be read. That takes Sites.FullControl.All on the SharePoint API, "
     "or Sites.Selected with fullcontrol on the site"
@@ -62,6 +67,16 @@ class Api:
     async def rest_list(self, url: str) -> list[Any]:
         with _as_a_refusal():
             return await self.every(url, PERMISSIONS)
+
+    async def role_assignments(self, holder: str) -> list[Any]:
+        """In pages, since a long list times out. SharePoint may give no link to the next one."""
+        found: dict[int, Any] = {}
+        while True:
+            before = len(found)
+            page = await self.rest_list(f"{holder}/{_ASSIGNMENTS}&$top={_PAGE}&$skip={before}")
+            found |= {each["Member"]["Id"]: each for each in page}
+            if len(page) != _PAGE or len(found) == before:
+                return list(found.values())
 
     async def _prepared(self, address: str, units: int) -> tuple[str, dict[str, str]]:
         settings = self._settings

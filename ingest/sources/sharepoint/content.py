@@ -9,6 +9,7 @@ from ingest.formats import files, timestamp
 from ingest.sources.protocols import Entry, Skipped, Unlisted
 from ingest.sources.sharepoint.api import Api
 from ingest.sources.sharepoint.settings import SharePointOptions
+from ingest.sources.sharepoint.versions import Versions, is_published, major_of, was_never_published
 from knowledge.document import digest
 from knowledge.errors import HttpError
 
@@ -20,7 +21,7 @@ _ITEM = (
 )
 _WHERE_PERMISSIONS_START = "hierarchicalsharing"
 _HOLD_LIBRARY = "/preservationholdlibrary"  # Its address is the same in every language.
-_DRAFTS, _UNPROVEN = "drafts", "that may have permissions of their own"
+_DRAFTS, _UNPROVEN = "drafts", "with permissions of their own"
 _ADVICE = {
     403: "the app may not read it. That takes Sites.Read.All, or Sites.Selected on that site",
     404: "it was not found",
@@ -42,6 +43,13 @@ class Content:
     list_id: str = ""
     list_items: tuple[str, ...] = ()
     """Of a file, its own id in its library's list and then those of the folders above it."""
+    routes: tuple[str, ...] = ()
+    """The addresses of the same in Graph."""
+
+    @property
+    def library(self) -> str:
+        """Of a file, its library's address in the REST API."""
+        return f"{self.site_url}/_api/web/lists(guid'{self.list_id}')"
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,7 @@ class Finder:
 
     settings: SharePointOptions
     api: Api
+    versions: Versions
 
     async def everything(self) -> AsyncIterator[Found]:
         places = [(each, self._site_at) for each in self.settings.sites]
@@ -59,31 +68,64 @@ class Finder:
                 yield found
 
     async def _site_at(self, url: str, prefix: str) -> AsyncIterator[Found]:
+        waiting, libraries = [await self._site_named(url)], list[Any]()
+        while waiting:
+            site = self._site(waiting.pop(0), url, prefix, waiting, libraries)
+            async for found in _or_unlisted(site, f"A part of {url}", prefix):
+                yield found
+        if self.settings.libraries and not any(map(self._is_wanted, libraries)):
+            names = ", ".join(dict.fromkeys(f'"{each["name"]}"' for each in libraries)) or "none"
+            yield Unlisted(url, f"it has none of the `libraries`, but {names}", f"{prefix}none/")
+
+    async def _site_named(self, url: str) -> Any:
         parts = urlsplit(url)
         path = quote(unquote(parts.path).rstrip("/"))
-        waiting = [await self.api.get(f"/sites/{parts.hostname}{f':{path}' if path else ''}")]
-        names: list[str] = []
-        while waiting:
-            route, site_url = f"/sites/{waiting[0]['id']}", waiting.pop(0)["webUrl"]
-            folder = unquote(urlsplit(site_url).path).strip("/").removeprefix("sites/") or "root"
-            for drive in await self.api.every(f"{route}/drives"):
-                names.append(drive["name"])
-                library = self._library(drive, folder, prefix)
-                async for found in _or_unlisted(
-                    library, f"A library of {url}", f"{prefix}{drive['id']}/"
-                ):
-                    yield found
-            if self.settings.full_control:
-                for page in await self.api.every(f"{route}/pages/microsoft.graph.sitePage"):
-                    yield _page(page, route, site_url, folder, prefix)
-                waiting += await self.api.every(f"{route}/sites")
-        if not any(map(self._is_wanted, names)) and self.settings.libraries:
-            advice = 'Write a library\'s name as its site shows it, such as "Documents"'
-            yield Unlisted(url, f"it has none of the `libraries`. {advice}", f"{prefix}none/")
+        return await self.api.get(f"/sites/{parts.hostname}{f':{path}' if path else ''}")
 
-    def _is_wanted(self, library: str) -> bool:
+    async def _site(
+        self, site: Any, top: str, prefix: str, subsites: list[Any], libraries: list[Any]
+    ) -> AsyncIterator[Found]:
+        """One site's own content. Its `subsites` and `libraries` are added to those lists."""
+        folder = unquote(urlsplit(site["webUrl"]).path).strip("/").removeprefix("sites/") or "root"
+        libraries += (drives := await self.api.every(f"/sites/{site['id']}/drives"))
+        for drive in filter(self._is_wanted, drives):
+            library, its_prefix = self._library(drive, folder, prefix), f"{prefix}{drive['id']}/"
+            async for found in _or_unlisted(library, f"A library of {top}", its_prefix):
+                yield found
+        if self.settings.full_control:
+            its_prefix = f"{prefix}{digest('/sites/' + site['id'])[:8]}/"
+            pages = self._pages(site, folder, its_prefix)
+            async for found in _or_unlisted(pages, f"The pages of {top}", its_prefix):
+                yield found
+            subsites += await self._subsites(site)
+
+    async def _pages(self, site: Any, folder: str, prefix: str) -> AsyncIterator[Found]:
+        route, url = f"/sites/{site['id']}", site["webUrl"]
+        try:
+            pages = await self.api.every(f"{route}/pages/microsoft.graph.sitePage")
+        except HttpError as error:
+            if error.status != 404:  # A classic site has no library of pages.
+                raise
+            return
+        has_drafts = bool(pages) and await self.versions.pages_have_drafts(url, pages[0]["id"])
+        for page in pages:
+            yield _page(page, route, url, f"{folder}/Site Pages", prefix, has_drafts=has_drafts)
+
+    async def _subsites(self, site: Any) -> list[Any]:
+        """Graph may refuse to list them where there are many."""
+        try:
+            return await self.api.every(f"/sites/{site['id']}/sites")
+        except HttpError as error:
+            if error.status not in (403, 404):
+                raise
+        webs = await self.api.rest_list(f"{site['webUrl']}/_api/web/webs?$select=Url")
+        return [await self._site_named(each["Url"]) for each in webs]
+
+    def _is_wanted(self, library: Any) -> bool:
+        """Its name is in the site's language, so the end of its address counts too."""
         wanted = {each.casefold() for each in self.settings.libraries}
-        return not wanted or library.casefold() in wanted
+        names = library["name"], unquote(library["webUrl"]).rstrip("/").rpartition("/")[2]
+        return not wanted or not wanted.isdisjoint(each.casefold() for each in names)
 
     async def _onedrive(self, person: str, prefix: str) -> AsyncIterator[Found]:
         drive = await self.api.get(f"/users/{quote(person, safe='@')}/drive")
@@ -92,18 +134,21 @@ class Finder:
 
     async def _library(self, drive: Any, folder: str, prefix: str) -> AsyncIterator[Found]:
         """The Preservation Hold Library keeps deleted files and old versions, and is left out."""
-        is_on_hold = drive["webUrl"].rstrip("/").lower().endswith(_HOLD_LIBRARY)
-        if is_on_hold or not self._is_wanted(drive["name"]):
+        if drive["webUrl"].rstrip("/").lower().endswith(_HOLD_LIBRARY):
             return
         items = await self._items(drive["id"])
+        # An app that only reads may find `shared` on no item, or on all. So REST is asked too.
+        marks_sharing = not self.settings.full_control and any(
+            "shared" not in each and "root" not in each for each in items.values()
+        )
         for item in (each for each in items.values() if "file" in each):
             *line, top = _line(item, items)
             path = "/".join([folder, drive["name"], *(each["name"] for each in reversed(line))])
             if "root" not in top:  # A folder above it was deleted while the library was listed.
                 continue
-            if not is_published(item.get("publication")):
+            if was_never_published(item.get("publication")):
                 yield Skipped(path, _DRAFTS)
-            elif not self.settings.full_control and not _surely_inherits(line, top):
+            elif marks_sharing and any("shared" in each for each in line):
                 yield Skipped(path, _UNPROVEN)
             elif not files.is_supported(item["name"]):
                 yield Skipped(path)
@@ -142,16 +187,6 @@ def _line(item: Any, items: Mapping[str, Any]) -> Iterator[Any]:
             return
 
 
-def is_published(state: Any) -> bool:
-    """To unpublish something leaves its permissions as they were."""
-    return bool(state) and state.get("level") == "published"
-
-
-def _surely_inherits(line: list[Any], top: Any) -> bool:
-    """`shared` marks where permissions start. If the library's top lacks it, it tells nothing."""
-    return "shared" in top and not any("shared" in each for each in line)
-
-
 def _file(line: list[Any], drive: str, path: str, prefix: str) -> Entry:
     item, ids = line[0], line[0].get("sharepointIds", {})
     content = Content(
@@ -162,6 +197,7 @@ def _file(line: list[Any], drive: str, path: str, prefix: str) -> Entry:
         ids.get("siteUrl", ""),
         size=item.get("size", 0),
         list_id=ids.get("listId", ""),
+        routes=tuple(f"/drives/{drive}/items/{each['id']}" for each in line),
         list_items=tuple(str(each.get("sharepointIds", {}).get("listItemId", "")) for each in line),
     )
     return Entry(
@@ -172,9 +208,16 @@ def _file(line: list[Any], drive: str, path: str, prefix: str) -> Entry:
     )
 
 
-def _page(page: Any, site: str, site_url: str, folder: str, prefix: str) -> Entry | Skipped:
-    path = f"{folder}/Site Pages/{page['name']}"
-    if not is_published(page.get("publishingState")):
+def _page(
+    page: Any, site: str, site_url: str, folder: str, prefix: str, *, has_drafts: bool
+) -> Entry | Skipped:
+    """Graph gives only a page's newest text, so under a draft the stored copy must stand in.
+
+    It does for as long as the page's major version, which is then all that the entry goes by.
+    """
+    path, state = f"{folder}/{page['name']}", page.get("publishingState")
+    major = major_of(state) if has_drafts else None
+    if not (major or is_published(state)):
         return Skipped(path, _DRAFTS)
     content = Content(
         f"{site}/pages/{page['id']}/microsoft.graph.sitePage",
@@ -184,9 +227,5 @@ def _page(page: Any, site: str, site_url: str, folder: str, prefix: str) -> Entr
         site_url,
         page_id=page["id"],
     )
-    return Entry(
-        f"{prefix}{digest(site)[:8]}/{page['id']}",
-        digest(page.get("eTag"), content),
-        path,
-        details=content,
-    )
+    version = digest(major, content.url) if major else digest(page.get("eTag"), content)
+    return Entry(f"{prefix}{page['id']}", version, path, details=content)

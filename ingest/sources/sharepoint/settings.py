@@ -12,9 +12,10 @@ from knowledge.settings import LocalPath
 
 ALL_USERS = "all-users"
 """The group for SharePoint's "Everyone except external users": the tenant's own people."""
+_ONEDRIVE = ("Documents", "OneDrive", "OneDrive for Business")
 _WITHOUT_FULL_CONTROL = (
     "Without full control, `readers` alone decides who reads it. Site pages and subsites are "
-    "skipped, and so is every file that has permissions of its own or cannot be shown not to."
+    "skipped, and so is every file that has permissions of its own."
 )
 
 
@@ -50,7 +51,8 @@ class SharePointOptions(CompanySettings, RemoteSettings):
                 "SharePoint tells its permissions only to an app with a certificate. Set "
                 "`certificate_file`, or else full_control = false"
             )
-        if not self.full_control and not ("readers" in self.model_fields_set and self.libraries):
+        is_named = "readers" in self.model_fields_set and (self.libraries or not self.sites)
+        if not (self.full_control or is_named):
             raise ValueError(
                 "without `full_control`, name the `libraries`, and the `readers` of them all"
             )
@@ -67,6 +69,14 @@ class SharePointOptions(CompanySettings, RemoteSettings):
                     "nor the address of one of the `onedrives`"
                 )
         return self
+
+    def spellings(self, pattern: str) -> tuple[str, ...]:
+        """A browser calls a OneDrive's library Documents, and Graph has two other names for it."""
+        owner, *steps = pattern.split("/")
+        is_a_onedrive = self.onedrives and steps and ("@" in owner or "*" in owner)
+        if not is_a_onedrive or steps[0].casefold() not in map(str.casefold, _ONEDRIVE):
+            return (pattern,)
+        return tuple("/".join((owner, each, *steps[1:])) for each in _ONEDRIVE)
 
     @property
     def location(self) -> str:

@@ -8,7 +8,7 @@ from ingest.sources.protocols import SourceContext
 from ingest.sources.sharepoint.settings import SharePointOptions
 from knowledge.errors import SourceError
 from knowledge.explanation import explanation
-from knowledge.network import Network
+from knowledge.network import Network, why_unreachable
 
 _PEM = "-----BEGIN [A-Z ]*{0}-----.+?-----END [A-Z ]*{0}-----"
 
@@ -42,7 +42,7 @@ class SignIn:
             raise SourceError("SharePoint needs an extra: pip install '.[sharepoint]'") from None
         except (OSError, RuntimeError, TypeError, ValueError) as error:
             raise SourceError(
-                f"Signing in to Microsoft failed ({type(error).__name__}). Check `tenant`, the "
+                f"Signing in to Microsoft failed ({why_unreachable(error)}). Check `tenant`, the "
                 "certificate and the network."
             ) from None
 

@@ -12,10 +12,11 @@ from ingest.sources.filing import is_in_an_archive
 from ingest.sources.http import for_one_document
 from ingest.sources.protocols import Entry, SourceContext
 from ingest.sources.sharepoint.api import Api
-from ingest.sources.sharepoint.content import Content, Finder, Found, is_published
+from ingest.sources.sharepoint.content import Content, Finder, Found
 from ingest.sources.sharepoint.people import People
 from ingest.sources.sharepoint.permissions import Permissions
 from ingest.sources.sharepoint.settings import SharePointOptions
+from ingest.sources.sharepoint.versions import Versions, is_published
 from knowledge.catalog.grants import Account, Grant
 from knowledge.document import Document
 from knowledge.errors import GoneError
@@ -35,9 +36,10 @@ class SharePoint:
         self._name, self._settings, self._api = context.name, settings, Api(settings, context)
         self._people = People(self._name, self._api, settings.company_groups)
         self._permissions = Permissions(self._name, settings, self._api, self._people)
+        self._versions = Versions(self._api)
 
     def list(self) -> AsyncIterator[Found]:
-        return Finder(self._settings, self._api).everything()
+        return Finder(self._settings, self._api, self._versions).everything()
 
     async def fetch(self, entry: Entry) -> Document:
         content: Content = entry.details
@@ -58,13 +60,15 @@ class SharePoint:
         await self._api.http.aclose()
 
     async def _file(self, content: Content) -> Page:
-        """It may have become a draft since it was listed, and the draft would be sent."""
+        """Its state is read after its bytes, so that a draft saved meanwhile is noticed."""
         files.check_size(content.size)
-        data = await self._api.download(f"{content.route}/content")
-        if not is_published(
-            (await self._api.get(f"{content.route}?$select=publication")).get("publication")
-        ):
+        route = content.route
+        data = await self._api.download(f"{route}/content")
+        state = (await self._api.get(f"{route}?$select=publication")).get("publication")
+        if not (version := await self._versions.for_readers(route, state, content.library)):
             raise GoneError("it is a draft")
+        if version != route:
+            data = await self._api.download(f"{version}/content")
         return await isolated.parse(content.name, data)
 
     async def _page(self, content: Content) -> Page:

@@ -14,6 +14,7 @@ from ingest.slack import (
     SlackUnreachableError,
 )
 from ingest.sources.http import WHOLE_RESPONSE, Attempts, PassingError, unreachable
+from ingest.sources.once import Once
 from ingest.sources.pacing import wait_for_a_turn
 from ingest.sources.protocols import SourceContext
 from ingest.sources.slack.settings import SlackOptions
@@ -36,7 +37,7 @@ class Api(SlackClient):
     """
 
     def __init__(self, settings: SlackOptions, context: SourceContext) -> None:
-        token, url = context.secret(settings.token_env), settings.location
+        token, url = partial(context.secret, settings.token_env), settings.location
         if "url" not in settings.model_fields_set:
             url = context.environment.get("SLACK_API_URL", url)
         seconds = settings.timeout
@@ -44,7 +45,8 @@ class Api(SlackClient):
         super().__init__(token, url, Network(context.environment, settings.ca_file), limits)
         self._settings = settings
         self._attempts = Attempts(settings.concurrency)
-        self.workspace = hash((self.sdk.base_url, token))
+        self.me = Once(partial(self.call, "auth.test"))
+        self.workspace = hash((self.sdk.base_url, token()))
         """Tells one workspace's limits and people from another's."""
 
     async def call(self, method: str, **arguments: Any) -> Any:
@@ -66,8 +68,9 @@ class Api(SlackClient):
             raise self._as_source_error(error) from None
         except SlackFailedError as error:
             final = HttpError(str(error), error.status)
-            is_passing = error.status >= 500
-            raise (PassingError(final, None, throttled=False) if is_passing else final) from None
+            raise (
+                PassingError(final, None, throttled=False) if error.may_pass else final
+            ) from None
         except SlackUnreachableError as error:
             is_down = isinstance(error.failure, _NO_CONNECTION)
             raise unreachable(self.sdk.base_url, error.failure, is_down=is_down) from None
@@ -80,5 +83,5 @@ class Api(SlackClient):
             return HttpError(f"{error} Check {self._settings.token_env}.", 401)
         if error.code in _NOT_INVITED:
             advice = "Check the id, and add the bot to the channel, with /invite."
-            return HttpError(f"{error} {advice}", 403)
+            return HttpError(f"{error} {advice}", 403, code=error.code)
         return HttpError(str(error), _AS_STATUS.get(error.code, 502))

@@ -44,7 +44,10 @@ class Member:
 
 async def listed(api: Api) -> dict[str, Member]:
     """By id, as they are now."""
-    found = {user["id"]: Member.of(user) async for user in api.each("users.list", "members")}
+    found: dict[str, Member] = {}
+    for team in await api.workspaces(await api.me()):
+        async for user in api.each("users.list", "members", team_id=team):
+            found[user["id"]] = Member.of(user)
     _recent[api.workspace] = time.monotonic(), found
     return found
 

@@ -21,6 +21,10 @@ from knowledge.catalog.grants import Account, Grant
 from knowledge.document import Document, digest
 from knowledge.errors import GoneError, HttpError, SourceError
 
+_ARCHIVED = (
+    "it is archived, which removes its bots. Unarchive it and /invite the bot, or take it out of "
+    "`channels`"
+)
 _SHARED = "it is shared with another organisation. To read it anyway, set shared_channels = true"
 
 
@@ -38,6 +42,8 @@ class _Channel:
     is_private: bool = True
     refusal: str = ""
     """Why it is not read."""
+    is_archived: bool = False
+    workspace: str = ""
 
 
 class SlackHistory:
@@ -46,14 +52,14 @@ class SlackHistory:
     def __init__(self, settings: SlackOptions, context: SourceContext) -> None:
         self._settings, self._context = settings, context
         self._api = Api(settings, context)
-        self._me = Once(partial(self._api.call, "auth.test"))
+        self._me = self._api.me
         self._recent_people = Once(partial(people.recent, self._api))
         self._channels: dict[str, _Channel] = {}
         self._looked_up: dict[str, Sequence[Message]] = {}
 
     async def list(self) -> AsyncIterator[Entry | Unlisted]:
         """The newest threads come first, so that a long first sync is of use early."""
-        own_id, oldest = (await self._me())["user_id"], f"{self._oldest:.6f}"
+        me, oldest = await self._me(), f"{self._oldest:.6f}"
         for key in self._settings.channels:
             refusal = (channel := await self._read_channel(key)).refusal
             history = self._api.each(
@@ -63,15 +69,16 @@ class SlackHistory:
                 if not refusal:
                     async for parent in history:
                         is_a_copy = parent.get("thread_ts", parent["ts"]) != parent["ts"]
-                        if not is_a_copy and threads.may_be_answered(parent, own_id):
+                        if not is_a_copy and threads.may_be_answered(parent, me):
                             yield self._entry(channel, parent)
             except HttpError as error:
                 refusal = _reason(error)
+                refusal = _ARCHIVED if channel.is_archived and error.code else refusal
             if refusal:
                 yield Unlisted(key, refusal, prefix=thread_id(key, ""))
 
     async def look_up(self, ids: Sequence[str]) -> AsyncIterator[Entry | Gone | Unlisted]:
-        own_id = (await self._me())["user_id"]
+        me = await self._me()
         wanted = {each.partition("/")[0] for each in ids} & {*self._settings.channels}
         channels = {key: await self._read_channel(key) for key in wanted}
         for key in ids:
@@ -88,7 +95,7 @@ class SlackHistory:
                     continue
                 messages = []
             is_recent = messages and float(messages[0]["ts"]) > self._oldest
-            if is_recent and threads.may_be_answered(messages[0], own_id):
+            if is_recent and threads.may_be_answered(messages[0], me):
                 self._looked_up[key] = messages
                 yield self._entry(channel, messages[0])
             else:
@@ -111,12 +118,12 @@ class SlackHistory:
 
     async def grants(self, entries: Sequence[Entry]) -> Mapping[str, Grant]:
         """A channel that is made private keeps its id, so that is read anew for each listing."""
-        is_on_a_grid = bool((await self._me()).get("enterprise_id"))
-        staff = self._group(WORKSPACE) if is_on_a_grid else access.EVERYONE
-        found = {}
+        me, found = await self._me(), {}
         for entry in entries:
             channel = await self._channel(entry.id.partition("/")[0])
             if not channel.refusal:
+                is_on_a_grid = bool(me.get("enterprise_id"))
+                staff = self._staff_of(channel.workspace, me) if is_on_a_grid else access.EVERYONE
                 readers = self._group(channel.id) if channel.is_private else staff
                 found[entry.id] = Grant(access.rule([readers]))
         return found
@@ -130,8 +137,9 @@ class SlackHistory:
         if not held and not me.get("enterprise_id"):
             return
         for each in (await people.listed(self._api)).values():
-            if me.get("enterprise_id") and me["team_id"] in each.full_member_of:
-                held[each.id].add(self._group(WORKSPACE))
+            for team in each.full_member_of if me.get("enterprise_id") else ():
+                if team == me["team_id"] or (team and me.get("is_enterprise_install")):
+                    held[each.id].add(self._staff_of(team, me))
             if each.id in held and each.is_active and not each.is_bot:
                 yield Account(each.id, each.name, each.email, tuple(sorted(held[each.id])))
 
@@ -170,7 +178,8 @@ class SlackHistory:
         try:
             facts = (await self._api.call("conversations.info", channel=key))["channel"]
             is_private = facts.get("is_private") is not False
-            channel = _Channel(key, facts["name"], is_private, self._refusal(facts))
+            more = bool(facts.get("is_archived")), facts.get("context_team_id") or "unknown"
+            channel = _Channel(key, facts["name"], is_private, self._refusal(facts), *more)
         except HttpError as error:
             channel = _Channel(key, refusal=_reason(error))
         self._channels[key] = channel
@@ -181,6 +190,10 @@ class SlackHistory:
             return "direct messages are never read"
         is_shared = facts.get("is_ext_shared") or facts.get("is_pending_ext_shared")
         return _SHARED if is_shared and not self._settings.shared_channels else ""
+
+    def _staff_of(self, team: str, me: Any) -> str:
+        """An app for a whole organisation has several workspaces, so each goes by its id."""
+        return self._group(team if me.get("is_enterprise_install") else WORKSPACE)
 
     def _group(self, name: str) -> str:
         return group_principal(self._context.name, name)

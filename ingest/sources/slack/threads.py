@@ -1,7 +1,7 @@
 """Make a page of a thread: its question as the title, and what people replied as the text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from knowledge.text.markup import LINK, plain, sentences
 Message = Mapping[str, Any]
 
 _BY_PEOPLE = (None, "thread_broadcast", "file_share", "me_message")
+_HOLDS_TEXT = ("pretext", "title", "text", "value", "fields", "elements", "blocks", "attachments")
 _LONGEST_TITLE = 100
 _CHATTER = small_talk.TERMS.union(
     keywords.terms(
@@ -31,21 +32,38 @@ _REFERRAL = re.compile(r"\b(ask|try|ping) <[@#!]|> (can|could|will|knows|owns|ha
 _CONFIRMATION = frozenset(keywords.terms("worked fixed solved sorted"))
 
 
-def is_by_a_person(message: Message) -> bool:
-    """False for a bot, a workflow, a note of someone joining, and a message that was deleted."""
-    is_typed = message.get("subtype") in _BY_PEOPLE and not message.get("bot_id")
-    return is_typed and message.get("user") not in (None, "USLACKBOT")
+def may_be_answered(parent: Message, me: Any) -> bool:
+    """As far as the first message tells, which names at most five of those who replied.
+
+    `me` is the reply of `auth.test`. A thread that Footnote began may hold any page's words.
+    """
+    is_own = parent.get("user") == me["user_id"] or parent.get("bot_id", "") == me.get("bot_id")
+    others = {*parent.get("reply_users", ["someone"])} - {parent.get("user"), me["user_id"]}
+    is_said = _is_typed(parent) or parent.get("subtype") == "bot_message"
+    return is_said and not is_own and bool(parent.get("reply_count") and others)
 
 
-def may_be_answered(parent: Message, own_id: str) -> bool:
-    """As far as the first message tells. It names at most five of those who replied."""
-    others = {*parent.get("reply_users", ["someone"])} - {parent.get("user"), own_id}
-    return is_by_a_person(parent) and bool(parent.get("reply_count") and others)
+def _is_typed(message: Message) -> bool:
+    """False for a workflow's post, a note of someone joining, and a message that was deleted."""
+    return message.get("subtype") in _BY_PEOPLE and message.get("user") not in (None, "USLACKBOT")
+
+
+def _shown(part: Any) -> Iterator[str]:
+    """An app's words in its blocks and attachments, without what it forwards or previews."""
+    if isinstance(part, str):
+        yield part
+    elif isinstance(part, list):
+        yield from (text for each in part for text in _shown(each))
+    elif isinstance(part, dict) and part.get("type") not in ("actions", "button"):
+        if part.get("type") == "user":
+            yield f"<@{part['user_id']}>"
+        elif not any(map(part.get, ("is_share", "is_msg_unfurl", "is_app_unfurl", "from_url"))):
+            yield from _shown([part.get(key) for key in _HOLDS_TEXT])
 
 
 @dataclass(frozen=True)
 class Thread:
-    """A thread's messages, the first one first. Only their `text` is ever read.
+    """A thread's messages, the first one first. Of a person's, only the `text` is read.
 
     Forwarded messages and previews stand beside that, and may be from places with other readers.
     """
@@ -56,7 +74,7 @@ class Thread:
 
     def page(self) -> Page:
         """Empty unless someone other than the asker has said something that may be an answer."""
-        parent, *replies = self.messages
+        parent, *replies = self._said
         question = self._text(parent) if self._may_keep(parent) else ""
         kept = [each for each in replies if self._may_keep(each) and _says_something(each)]
         answers = [each for each in kept if each["user"] != parent["user"]]
@@ -76,12 +94,28 @@ class Thread:
         """The pseudonyms of whoever speaks or is named in the messages that may be kept."""
         found = {
             name
-            for each in filter(self._may_keep, self.messages)
+            for each in filter(self._may_keep, self._said)
             for key in (each["user"], *mrkdwn.MENTION.findall(each.get("text", "")))
             if not self._is_forgotten(key, each)
             for name in self._member(key).pseudonyms
         }
         return tuple(sorted(found))
+
+    @property
+    def _said(self) -> list[Message]:
+        """An app's opening post, such as a form, is the question of whom it first mentions."""
+        parent, *replies = self.messages
+        if self._is_by_a_person(parent):
+            return [parent, *replies]
+        text = "\n".join(dict.fromkeys(filter(None, _shown(dict(parent)))))
+        asker = next((e for e in mrkdwn.MENTION.findall(text) if not self._member(e).is_bot), "app")
+        return [{"ts": parent["ts"], "user": asker, "text": text}, *replies]
+
+    def _is_by_a_person(self, message: Message) -> bool:
+        """What someone posts through an app has a `bot_id` too, and their own `user`."""
+        if not _is_typed(message) or self._member(message["user"]).is_bot:
+            return False
+        return not message.get("bot_id") or message["user"] in self.people
 
     def _text(self, message: Message) -> str:
         def name_of(key: str) -> str:
@@ -96,9 +130,7 @@ class Thread:
         return mrkdwn.to_markdown(message.get("text", ""), name_of)
 
     def _may_keep(self, message: Message) -> bool:
-        if not is_by_a_person(message) or self._member(message["user"]).is_bot:
-            return False
-        return not self._is_forgotten(message["user"], message)
+        return self._is_by_a_person(message) and not self._is_forgotten(message["user"], message)
 
     def _is_forgotten(self, key: str, message: Message) -> bool:
         names = self._member(key).pseudonyms

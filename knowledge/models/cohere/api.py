@@ -1,6 +1,7 @@
 """Cohere's SDK for one model, with its failures explained."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,16 +9,16 @@ import cohere
 import httpx
 from cohere.core import ApiError, ParsingError
 
-from knowledge.errors import ModelError
+from knowledge.errors import KeyRefusedError, ModelError
 from knowledge.explanation import explanation
-from knowledge.network import Network
+from knowledge.models.http import Endpoint
+from knowledge.models.openai.hosting import is_within_reach
+from knowledge.network import why_unreachable
 
-_URL = "https://api.cohere.com"
 _TIMEOUT = 30
 _ADVICE = {
-    401: " Check CO_API_KEY.",
     402: " Check the account's billing.",
-    404: " Check the model's name in [models].",
+    404: " Check the model's name in [models], and any address that is set for it.",
     429: " The key's rate limit is used up. A trial key has 1,000 calls a month.",
 }
 
@@ -34,18 +35,18 @@ for _name in (None, "cohere.core.pydantic_utilities"):
 class CohereModel:
     """What the embedder, the reranker and the chat model share: a client, and its errors."""
 
-    is_outside = True
-
-    def __init__(self, model: str, key: str, url: str | None = None) -> None:
-        url = (url or _URL).rstrip("/")
+    def __init__(self, model: str, endpoint: Endpoint) -> None:
         self.name = f"cohere:{model}"
+        self.is_outside = not endpoint.self_hosted
         self._model = model
-        self._key = key
-        self._http = Network().httpx_client(_TIMEOUT)
+        self._endpoint = endpoint
+        is_direct = endpoint.self_hosted and is_within_reach(endpoint.url)
+        network = endpoint.network.without_proxy() if is_direct else endpoint.network
+        self._http = network.httpx_client(_TIMEOUT)
         # The SDK tries embed and rerank again after a failure that may pass, but never a stream.
         self._client = cohere.AsyncClientV2(
-            key,
-            base_url=url,
+            endpoint.key or "none",  # A company's own deployment may want no key.
+            base_url=re.sub(r"(/v[12](/(chat|embed|rerank))?)?/*$", "", endpoint.url),
             client_name="footnote",
             timeout=_TIMEOUT,
             max_retries=1,
@@ -53,7 +54,7 @@ class CohereModel:
         )
 
     async def locate(self) -> None:
-        """It is outside, wherever it is reached."""
+        """Only the settings can say that it is the company's own."""
 
     async def warm_up(self) -> None:
         """Its models are always loaded."""
@@ -62,7 +63,7 @@ class CohereModel:
         await self._http.aclose()
 
     def _explanation(self, reply: object, sent: object) -> str:
-        return explanation(reply, sent=sent, secrets=[self._key])
+        return explanation(reply, sent=sent, secrets=[self._endpoint.key])
 
     @contextmanager
     def _explained(self, sent: object) -> Iterator[None]:
@@ -75,8 +76,11 @@ class CohereModel:
             status, said = error.status_code or 0, self._explanation(error.body, sent)
             if status < 300:
                 raise garbled from None
+            if status in (401, 498):
+                advice = f"Check {self._endpoint.key_name}."
+                raise KeyRefusedError(f"{name} answered {status}. {advice}{said}") from None
             raise ModelError(f"{name} answered {status}.{_ADVICE.get(status, '')}{said}") from None
         except httpx.HTTPError as error:
-            raise ModelError(f"{name} could not be reached ({type(error).__name__}).") from None
+            raise ModelError(f"{name} could not be reached ({why_unreachable(error)}).") from None
         except (AttributeError, LookupError, ParsingError, TypeError, ValueError):
             raise garbled from None

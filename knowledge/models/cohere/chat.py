@@ -19,10 +19,9 @@ from knowledge.models.chat import (
     Tool,
     ToolCall,
 )
+from knowledge.models.choice import ChatOptions
 from knowledge.models.cohere.api import CohereModel
-from knowledge.models.http import retry_after
-
-_LONGEST_WAIT = 2  # Seconds. Rather than wait longer for a second try, the bot quotes.
+from knowledge.models.http import Endpoint, may_pass
 
 
 class CohereChat(CohereModel):
@@ -32,9 +31,19 @@ class CohereChat(CohereModel):
     _cites_as_it_writes = True
     """Until the model refuses to. By default citations follow all the text, so nothing streams."""
 
-    def __init__(self, model: str, key: str, url: str | None, *, calls_tools: bool) -> None:
-        super().__init__(model, key, url)
-        self.calls_tools = calls_tools
+    def __init__(self, model: str, endpoint: Endpoint, options: ChatOptions) -> None:
+        super().__init__(model, endpoint)
+        self._extra: dict[str, Any] = dict(options.extra)
+        self.calls_tools = options.tools
+        if "reasoning" in model.lower():
+            self._stop_thinking()
+
+    def _stop_thinking(self) -> None:
+        """Unless `extra` asks for it. Reasoning takes the tokens and the time meant for the reply.
+
+        Only a model that is known to reason is told so, since another may refuse the field.
+        """
+        self._extra.setdefault("thinking", {"type": "disabled"})
 
     async def stream(
         self,
@@ -80,7 +89,9 @@ class CohereChat(CohereModel):
             said = delta.get("message") or {}
             if not has_begun and (has_begun := kind == "content-delta"):
                 yield Begun()
-            if kind == "content-delta" and said["content"].get("text"):
+            if kind == "content-delta" and said["content"].get("thinking"):
+                self._stop_thinking()
+            elif kind == "content-delta" and said["content"].get("text"):
                 yield Text(said["content"]["text"])
             elif kind == "citation-start":
                 cited = said["citations"]
@@ -110,7 +121,9 @@ class CohereChat(CohereModel):
 
         @stamina.retry(on=_may_pass, attempts=2, wait_initial=0.5)
         async def begin() -> tuple[Any, AsyncIterator[Any]]:
-            stream = self._client.chat_stream(**request)
+            stream = self._client.chat_stream(
+                **request, request_options={"additional_body_parameters": self._extra}
+            )
             return await anext(stream, None), stream
 
         event, rest = await begin()
@@ -123,10 +136,7 @@ def _may_pass(error: BaseException) -> bool | float:
     """Whether to try again, or else after how many seconds."""
     if not isinstance(error, ApiError):
         return isinstance(error, httpx.ConnectError)
-    if error.status_code not in (429, 500, 502, 503, 504):
-        return False
-    wait = retry_after(httpx.Headers(error.headers))
-    return wait if wait and wait <= _LONGEST_WAIT else not wait
+    return may_pass(error.status_code, httpx.Headers(error.headers))
 
 
 def _as_document(reference: Reference) -> dict[str, Any]:

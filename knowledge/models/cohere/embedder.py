@@ -10,6 +10,7 @@ from cohere import TooManyRequestsError
 
 from knowledge.models import RemoteEmbedder, Vector, unit_vectors
 from knowledge.models.cohere.api import CohereModel
+from knowledge.models.http import Endpoint
 
 _TEXTS_PER_CALL = 96  # The API's limit.
 _RATE_WINDOW = 60  # Embedding is limited to 2,000 inputs a minute.
@@ -21,10 +22,19 @@ class CohereEmbedder(CohereModel, RemoteEmbedder):
     max_tokens = 512  # The v3 models' limit. Later ones take more than a passage needs.
     texts_per_call = _TEXTS_PER_CALL
 
-    def __init__(self, model: str, key: str, url: str | None, per_minute: int) -> None:
-        super().__init__(model, key, url)
+    def __init__(self, model: str, endpoint: Endpoint, per_minute: int) -> None:
+        super().__init__(model, endpoint)
         self._per_minute = per_minute
         self._sent: deque[tuple[float, int]] = deque()
+
+    async def identity(self) -> str:
+        return self.name
+
+    async def as_for(self, identity: str) -> "CohereEmbedder":
+        return self
+
+    def is_set_up_as(self, identity: str) -> bool:
+        return True
 
     async def embed_passages(self, texts: Sequence[str]) -> list[Vector]:
         vectors: list[Vector] = []

@@ -21,12 +21,14 @@ from knowledge.models.chat import (
     complete,
 )
 from knowledge.models.choice import ChatOptions
-from knowledge.models.http import DONE, events
+from knowledge.models.http import DONE, Endpoint, events, may_pass
 from knowledge.models.openai.reasoning import ReasoningFilter
-from knowledge.models.openai.server import Endpoint, ServedModel
+from knowledge.models.openai.server import ServedModel
 
 _LIMITS = ("max_tokens", "max_completion_tokens")
 _OPTIONAL = {"temperature": 0, "stream_options": {"include_usage": True}}
+_EFFORT = "reasoning_effort"
+_ATTEMPTS = 3
 _WORDS = ("content", "reasoning", "reasoning_content")
 _TOO_LONG = re.compile(r"context (length|size|window)|max_model_len|too large|at most", re.I)
 
@@ -39,21 +41,51 @@ class _Dialect:
     refused_limit: float = math.inf
     """From this many tokens, the server is left to fill its context as it can."""
     refused: set[str] = field(default_factory=set)
+    refused_efforts: set[tuple[bool, object]] = field(default_factory=set)
+    """Each is whether the request had tools, and its `reasoning_effort`."""
 
-    def fields(self, max_tokens: int | None) -> dict[str, Any]:
+    def adapt(self, request: dict[str, Any], max_tokens: int | None) -> dict[str, Any]:
+        """With tools, newer models refuse any reasoning, and older ones refuse to do without."""
         fields: dict[str, Any] = {k: v for k, v in _OPTIONAL.items() if k not in self.refused}
         if max_tokens and max_tokens < self.refused_limit:
             fields[self.limit_name] = max_tokens
-        return fields
+        efforts = (request.get(_EFFORT), "none", None)
+        taken = (e for e in efforts if ("tools" in request, e) not in self.refused_efforts)
+        sent = fields | request | {_EFFORT: next(taken, None)}
+        return {name: value for name, value in sent.items() if name != _EFFORT or value}
 
-    def learn(self, refusal: httpx.Response, max_tokens: int | None) -> None:
+    def learn(self, refusal: httpx.Response, sent: dict[str, Any], max_tokens: int | None) -> None:
         said = refusal.text[:2000] if refusal.status_code in (400, 422) else ""
         if _TOO_LONG.search(said):
             self.refused_limit = min(self.refused_limit, max_tokens or math.inf)
+        elif _EFFORT in said:
+            self.refused_efforts.add(("tools" in sent, sent.get(_EFFORT)))
         elif "max_tokens" in said:
             self.limit_name = "max_completion_tokens"
         else:
             self.refused.update(name for name in _OPTIONAL if name in said)
+
+
+class _Calls:
+    """Joins the pieces of a reply's tool calls. Some servers give no index, or no id."""
+
+    def __init__(self) -> None:
+        self.whole: list[ToolCall] = []
+        self._latest: dict[int | None, int] = {}
+        """By the server's index, the place of the call that it now stands for."""
+
+    def add(self, piece: dict[str, Any]) -> None:
+        at = self._latest.get(index := piece.get("index"))
+        if at is None or _starts_another(piece, self.whole[at]):
+            at = self._latest[index] = len(self.whole)
+            self.whole.append(ToolCall(f"call_{at}", "", ""))
+        self.whole[at] = self.whole[at].continued_by(piece)
+
+
+def _starts_another(piece: dict[str, Any], call: ToolCall) -> bool:
+    """Gemini sends each call whole, and all under the index 0."""
+    is_named_again = call.name and (piece.get("function") or {}).get("name")
+    return bool(is_named_again and piece.get("id") != call.id)
 
 
 class OpenAIChat(ServedModel):
@@ -110,23 +142,31 @@ class OpenAIChat(ServedModel):
     async def _in_its_dialect(
         self, request: dict[str, Any], limit: int | None
     ) -> AsyncIterator[ChatEvent]:
+        """A refusal comes before any text, so the request can be made again."""
+        attempt = 1
         while True:
-            sent = self._dialect.fields(limit) | request
+            sent = self._dialect.adapt(request, limit)
             try:
                 async with self._post("chat/completions", sent) as reply:
                     async for event in self._events(reply, sent):
                         yield event
                 return
             except httpx.HTTPStatusError as error:
-                self._dialect.learn(error.response, limit)
-                if self._dialect.fields(limit) | request == sent:
+                refusal = error.response
+                self._dialect.learn(refusal, sent, limit)
+                if self._dialect.adapt(request, limit) != sent:
+                    continue
+                wait = may_pass(refusal.status_code, refusal.headers)
+                if not wait or attempt == _ATTEMPTS:
                     raise
+            await asyncio.sleep(attempt / 4 if wait is True else wait)
+            attempt += 1
 
     async def _events(
         self, reply: httpx.Response, sent: dict[str, Any]
     ) -> AsyncIterator[ChatEvent]:
         finish, usage, reasoning = None, TokenUsage(), ReasoningFilter(self._reasons_unmarked)
-        calls: dict[int, ToolCall] = {}
+        calls = _Calls()
         has_begun = False
         async for chunk in events(reply.aiter_lines()):
             if chunk is DONE:
@@ -141,9 +181,7 @@ class OpenAIChat(ServedModel):
                 if not has_begun and (has_begun := any(map(delta.get, _WORDS))):
                     yield Begun()
                 for piece in delta.get("tool_calls") or ():
-                    # Some servers give no index, or no id.
-                    at = piece.get("index", len(calls) - (not piece.get("id")))
-                    calls[at] = calls.get(at, ToolCall(f"call_{at}", "", "")).continued_by(piece)
+                    calls.add(piece)
                 for event in reasoning.add(delta.get("content") or ""):
                     yield event
             if used := chunk.get("usage"):  # Some servers send a running total.
@@ -155,7 +193,7 @@ class OpenAIChat(ServedModel):
         yield usage
         if not is_complete:
             raise ModelError(f"{self.name} did not finish its reply ({finish or 'cut off'}).")
-        for call in calls.values():
+        for call in calls.whole:
             yield call
 
 

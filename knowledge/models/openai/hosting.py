@@ -6,6 +6,7 @@ A private address does not settle that: Ollama and gateways pass some models' pr
 import ipaddress
 import re
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -27,6 +28,15 @@ def is_private(host: str) -> bool:
         return ipaddress.ip_address(host).is_private
     except ValueError:
         return "." not in host or host.endswith((".internal", ".local", ".localhost", ".svc"))
+
+
+def is_within_reach(url: str) -> bool:
+    """True if the company's own server there is called directly, whatever NO_PROXY says.
+
+    A proxy could read its prompts, and is often run by another company.
+    """
+    address = urlsplit(url)
+    return is_private(address.hostname or "") or address.scheme == "http"
 
 
 def is_public_service(host: str) -> bool:

@@ -4,18 +4,18 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
 import structlog
 
-from knowledge.errors import ModelError
+from knowledge.errors import KeyRefusedError, ModelError
 from knowledge.explanation import explanation
 from knowledge.models.choice import ServerOptions
+from knowledge.models.http import Endpoint
 from knowledge.models.openai import hosting
-from knowledge.network import Network
+from knowledge.network import why_unreachable
 
 log = structlog.get_logger()
 
@@ -23,24 +23,11 @@ _LOADING = 300  # Seconds. A question has a shorter limit of its own.
 _PARALLEL_IF_SELF_HOSTED, _PARALLEL_OUTSIDE = 4, 100
 
 
-@dataclass(frozen=True)
-class Endpoint:
-    """A server's address and key, and what the settings say of whose it is."""
-
-    url: str
-    key: str | None = field(repr=False)
-    key_name: str
-    """The variable that the key comes from, or should."""
-    self_hosted: bool | None
-    """None leaves it to the address, and to what the server says of itself."""
-
-
 class ServedModel(ABC):
     """What a chat model and an embedder on such a server share."""
 
     def __init__(self, model: str, endpoint: Endpoint, options: ServerOptions) -> None:
-        address = urlsplit(endpoint.url)
-        is_private = hosting.is_private(address.hostname or "")
+        is_private = hosting.is_private(urlsplit(endpoint.url).hostname or "")
         seems_inside = endpoint.self_hosted
         if seems_inside is None:
             seems_inside = is_private and not hosting.is_closed_model(model)
@@ -52,9 +39,8 @@ class ServedModel(ABC):
         self._always = {"model": model, **options.extra}
         self._model = model
         self._endpoint = endpoint
-        # A proxy could read these prompts, and is often run by another company.
-        is_direct = self._seems_inside and (is_private or address.scheme == "http")
-        network = Network.without_proxy() if is_direct else Network()
+        is_direct = self._seems_inside and hosting.is_within_reach(endpoint.url)
+        network = endpoint.network.without_proxy() if is_direct else endpoint.network
         self._http = network.httpx_client(
             httpx.Timeout(max(options.timeout or 0, _LOADING), connect=5),
             base_url=endpoint.url,
@@ -137,11 +123,12 @@ class ServedModel(ABC):
                 404: " Check the model's name, and that the address ends in /v1.",
             }.get(status, "")
             said = self._explanation(error.response.content, sent)
-            raise ModelError(f"{self.name} answered {status}.{advice}{said}") from None
+            kind = KeyRefusedError if status == 401 else ModelError
+            raise kind(f"{self.name} answered {status}.{advice}{said}") from None
         except httpx.HTTPError as error:
             where = self._http.base_url.netloc.decode()
             raise ModelError(
-                f"{self.name} could not be reached at {where} ({type(error).__name__})."
+                f"{self.name} could not be reached at {where} ({why_unreachable(error)})."
             ) from error
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise ModelError(f"{self.name} sent a reply that could not be understood.") from error
