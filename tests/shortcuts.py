@@ -7,7 +7,7 @@ import gc
 import subprocess
 import tempfile
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -39,7 +39,8 @@ def take():
 def _encoder(model, *, quantize):
     folder = hub.folder_of(model, quantize=quantize)
     if folder not in _encoders:
-        _encoders[folder] = _load(model, quantize=quantize)
+        _encoders[folder] = loaded = _load(model, quantize=quantize)
+        loaded.run = lru_cache(500)(loaded.run)  # Most tests have the same pages and questions.
     return _encoders[folder]
 
 

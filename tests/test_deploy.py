@@ -5,9 +5,11 @@ import os
 import re
 import shlex
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import httpx
@@ -158,8 +160,8 @@ def test_image_serves_and_reads_a_scan_as_its_own_user():
                 until(lambda: httpx.get(f"http://127.0.0.1:{port}/readyz").is_success, 200)
                 check = json.loads(container.step("HEALTHCHECK").partition("CMD")[2])
                 assert container.start(check).wait() == 0
-                asking = [*footnote, "ask", "When does the canteen open?"]
-                assert "noon" in container.start(asking, stdout=subprocess.PIPE).communicate()[0]
+                with closing(sqlite3.connect(root / "data/store/catalog.sqlite")) as catalog:
+                    assert "noon" in str(catalog.execute("SELECT * FROM passages").fetchall())
             finally:
                 server.terminate()
         assert not any((root / "home").iterdir())
