@@ -19,8 +19,8 @@ from bot.answer.tables.table import may_be_a_row, tables_on
 from knowledge.document import Hit
 from knowledge.search import fitted
 from knowledge.search.engine import Searcher
-from knowledge.search.query import Ranked, best_of_each_page
-from knowledge.search.situation import Situation
+from knowledge.search.query import Query, Ranked, best_of_each_page
+from knowledge.search.situation import Situation, traits
 from knowledge.text import keywords
 from knowledge.text.markup import plain
 
@@ -57,6 +57,7 @@ async def pinpoint(
     whole = Pinpointed(**{each.name: getattr(found, each.name) for each in fields(Ranked)})
     side_by_side, open_cases = alternatives.side_by_side(found, situation)
     hits = _contenders(found, [*side_by_side, *await _rest_of_that_day(found, searcher)], searcher)
+    hits = _for_this_asker(hits, side_by_side, query, situation)
     every = [Spot(hit, n) for hit in hits for n in range(len(excerpts(hit.passage.text)))]
     if not every or every[0].hit is not found.hits[0]:
         return whole
@@ -126,6 +127,15 @@ def _contenders(found: Ranked, given: Sequence[Hit], searcher: Searcher) -> list
     for hit in (each for each in every if each.is_conversation <= hits[0].is_conversation):
         wanted.setdefault(hit.passage.id, hit)
     return list(wanted.values())
+
+
+def _for_this_asker(
+    hits: Sequence[Hit], wanted_anyway: Sequence[Hit], query: Query, situation: Situation
+) -> list[Hit]:
+    """A sentence for another country or year may well fit the question's words best."""
+    ruled_out = ("another_case", "another_place", "another_time")
+    fits = [not any(e.get(name) == 1 for name in ruled_out) for e in traits(hits, query, situation)]
+    return [hit for n, hit in enumerate(hits) if fits[n] or not fits[0] or hit in wanted_anyway]
 
 
 async def _logits(every: Sequence[Spot], found: Ranked, searcher: Searcher | None) -> list[float]:

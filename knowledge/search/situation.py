@@ -21,9 +21,10 @@ _COMPARED = 16
 _AN_EDITION = (
     80  # Days. A page for a quarter or a year replaces the one before, and minutes do not.
 )
+_LONG_AGO = date(2000, 1, 1)
 _SAME_SUBJECT = 0.6  # The share of the words of two places that both have.
 _SAYS_NO_SUBJECT = frozenset(
-    keywords.terms("revised new old updated draft version employees staff")
+    keywords.terms("revised new old updated draft version employees staff until till before through")
 )
 
 
@@ -130,7 +131,8 @@ def _by_case(
         }
         has_its_own = any(marked.values()) or any(spoken_of.values())
         for n, depth in marked.items():
-            rivals = [d for scope, d in distinct if are_alternatives(scopes[n], scope)]
+            others = ((e, d) for e, d in distinct if e.cases != scopes[n].cases)
+            rivals = [d for scope, d in others if are_alternatives(scopes[n], scope)]
             if rivals and depth < max(*rivals, 1):
                 found[n]["another_case"] = 1.0
             elif depth and (kind == PLACE or rivals):
@@ -213,6 +215,8 @@ def _scope(
             own = dates[0].period
             if periods.is_a_start(step, dates[0]):
                 own = Period(own.first, date.max)
+            elif periods.is_an_end(step, dates[0]):
+                own = Period(_LONG_AGO, own.last)
             if not period or n >= of_the_page or own.days < period.days or own.last == date.max:
                 period, depth = own, max(n + 1, of_the_page)
     rest = [keywords.terms(vocabulary.without(periods.without_dates(each))) for each in steps]

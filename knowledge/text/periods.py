@@ -39,6 +39,7 @@ _DATE = re.compile(
 _ALSO_A_WORD = re.compile(r"may|march|mar|jan|sep|dec|august|april|june", re.I)
 _BEFORE_A_MONTH = re.compile(r"\b(?:in|for|of|during|last|next|this|since|until|from) $", re.I)
 _FROM = re.compile(r"\b(?:from|effective|as of|since|starting)(?: on| the)*\W+$", re.I)
+_UNTIL = re.compile(r"\b(?:until|till|up to|before|through)(?: the)?\W+$", re.I)
 _JOINS = re.compile(rf"{_TO}(?:[a-z]{{3,9}},? )?", re.I)  # A weekday may stand before a date.
 _SEASON_STARTS = 4  # A year such as 2026/27 is taken to start in April, as most tax years do.
 
@@ -137,6 +138,11 @@ def possible_orders(texts: Iterable[str]) -> list[bool]:
 def is_a_start(text: str, found: Dated) -> bool:
     """True for a day or a month from which something holds, as in "effective 1 July"."""
     return found.period.days <= 31 and bool(_FROM.search(text[: found.start]))
+
+
+def is_an_end(text: str, found: Dated) -> bool:
+    """True for a day or a month up to which something held, as in "until 30 June"."""
+    return found.period.days <= 31 and bool(_UNTIL.search(text[: found.start]))
 
 
 def without_dates(text: str) -> str:

@@ -200,3 +200,25 @@ async def test_hidden_table_is_neither_counted_nor_shown_nor_the_latest(chat, co
         in_channel = await chat.say("general", "ana", question, thread=chat.next_id())
         assert "Secret" not in in_channel[0].text and "**2**" not in in_channel[0].text
         assert "Secret" in (await ask(chat.app, question, "ana@example.com")).text
+
+
+async def test_no_table_or_section_for_another_country_or_time_takes_the_lead(chat, company):
+    def closures(country, name, day):
+        rows = f"| {name} | {day} April 2031 |\n| Summer | 1 July 2031 |"
+        return f"## {country}\n\n| Closure | Date |\n|---|---|\n{rows}\n\n"
+
+    countries = closures("United Kingdom", "Stocktake", 2) + closures("Germany", "Inventory", 9)
+    editions = {"From 1 June 2031": 9, "From 1 June 2030": 7, "Until 31 May 2030": 5}
+    sections = (f"## {when}\n\nYou may park for {n} hours.\n\n" for when, n in editions.items())
+    company.write(
+        {
+            "closures.md": f"# Office closures 2031\n\n{countries}",
+            "parking.md": f"# Parking\n\n{''.join(sections)}",
+        }
+    )
+    await changes(chat.app)
+    with time_machine.travel(datetime(2031, 3, 4, 12, tzinfo=UTC)):
+        closure = (await ask(chat.app, "when is the next office closure?", "bo@example.com")).text
+        parking = (await ask(chat.app, "how many hours may I park?")).text
+    assert "Inventory" in closure and "Stocktake" not in closure
+    assert [n for n in editions.values() if f"{n} hours" in parking] == [7]

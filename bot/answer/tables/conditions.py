@@ -25,6 +25,8 @@ GENERIC = frozenset(
 """Words of a question that ask for no particular rows, unless a cell or a column has just them."""
 
 _SHORT_CELL = 5  # In terms. A longer one is prose, in which a shared word proves nothing.
+# Every day in such a list is one, though only some are called so.
+_ANY_HOLIDAY = re.compile(r"(?<=next )(?:bank|public|national|federal) (?=holiday)", re.I)
 _PARTS = r"[,;/(:]"
 _DENIES = (
     r"(?:\b(?:no|not|non|without|lacks?|dont|doesnt)\b|n['’]t\b)(?:\W+(?!and|but)\w+){0,3}?\W+"
@@ -72,7 +74,7 @@ class Reader:
         """Rows whose cells the text names. Two names in one column ask for both rows."""
         table, when = self.table, self.situation.when(self.query)
         of_the_table = {*keywords.terms(" ".join([*table.names, table.rows[0].hit.passage.place]))}
-        asked = {*keywords.terms(text)} - {*keywords.terms(when.words)}
+        asked = {*keywords.terms(_ANY_HOLIDAY.sub("", text))} - {*keywords.terms(when.words)}
         found, its_cases = [], self.situation.vocabulary.named_in(text)
         for column, cells in enumerate(table.columns):
             is_named = table.name(column) and {*keywords.terms(table.name(column))} <= asked
