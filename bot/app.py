@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
@@ -44,6 +45,9 @@ from knowledge.search.cache import Cache, MemoryCache, RedisCache
 from knowledge.search.engine import Search
 from knowledge.search.snapshot import Snapshots
 
+if TYPE_CHECKING:
+    from bot.platforms.slack.rotation import Rotation
+
 
 @dataclass(frozen=True)
 class App:
@@ -59,6 +63,7 @@ class App:
     people: People
     answerer: Answerer
     answers: AnswerLog
+    slack_rotation: "Rotation | None"
 
     @property
     def settings(self) -> Settings:
@@ -147,19 +152,20 @@ async def open_app(
         crises = screen.Screen(providers.beside_the_others(screen.MODEL))
         answerer = Answerer(parts, store, settings.limits, crises)
         live.on_change.append(partial(_rewire, live, sources, answerer))
+        rotation = None
         if "SLACK_REFRESH_TOKEN" in environment:
             from bot.platforms.slack.rotation import Rotation
 
-            await stack.enter_async_context(Rotation(live, catalog).kept_up())
+            keeping_up = Rotation(live, catalog).kept_up(for_server=for_server)
+            rotation = await stack.enter_async_context(keeping_up)
         if not for_server:
             if running := await catalog.write(_apply_unless_a_bot_runs, own):
                 live.follow(running, is_quiet=for_reload and running.settings.file == settings.file)
             else:
                 await repair_all(base, sources.with_verified)
         people = People(catalog, sources, live, HiddenAccounts(sources))
-        yield App(
-            live, base, store, sources, people, answerer, AnswerLog(store, snapshots, sources)
-        )
+        answers = AnswerLog(store, snapshots, sources)
+        yield App(live, base, store, sources, people, answerer, answers, rotation)
 
 
 def _rewire(live: LiveSettings, sources: SourceRegistry, answerer: Answerer) -> None:

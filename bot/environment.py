@@ -1,6 +1,5 @@
 """Secrets and addresses, which come from the environment or `.env` and never from the file."""
 
-import io
 import os
 import re
 from pathlib import Path
@@ -24,8 +23,9 @@ _WEB_ADDRESSES = (
     "FOOTNOTE_CHAT_URL",
     "FOOTNOTE_EMBEDDER_URL",
 )
-# A value in quotes, or before a comment. A "#" with no space around it may be part of a password.
-_AS_WRITTEN_IN_A_FILE = re.compile(r"""(["']).*\1(\s+#.*)?|\S*(\s+#\s|\s\s+#).*""")
+_IN_QUOTES = re.compile(r"""(?:"([^"]*)"|'([^']*)')\s*(?:#.*)?""")
+_COMMENT = re.compile(r"\s#.*")
+_COMMENT_AFTER_A_PASSWORD = re.compile(r"\s#\s.*|\s\s#.*")  # It may itself be "number #1".
 
 
 class Environment(dict[str, str]):
@@ -52,7 +52,7 @@ class Environment(dict[str, str]):
                 raise SettingsError(f"{file} cannot be read as UTF-8 text.") from error
         for name, value in os.environ.items():
             in_the_file = given.pop(name, None)  # So that it also wins over another spelling.
-            given[name] = value if value == in_the_file else _as_meant(value)
+            given[name] = value if value == in_the_file else _as_meant(name, value)
         found = cls(
             {name: value.strip() for name, value in given.items() if value and value.strip()}
         )
@@ -84,10 +84,9 @@ class Environment(dict[str, str]):
         return "Environment(…)"
 
 
-def _as_meant(value: str) -> str | None:
+def _as_meant(name: str, value: str) -> str:
     """`docker run --env-file` and `kubectl` pass on a line's quotes and its comment."""
-    if not _AS_WRITTEN_IN_A_FILE.fullmatch(value):
-        return value
-    if value.lstrip().startswith("#"):
-        return None
-    return dotenv_values(stream=io.StringIO(f"_={value}"), interpolate=False).get("_", value)
+    if quoted := _IN_QUOTES.fullmatch(value.strip()):
+        return quoted[1] or quoted[2] or ""
+    is_a_password = "PASSWORD" in name or "SECRET" in name
+    return (_COMMENT_AFTER_A_PASSWORD if is_a_password else _COMMENT).sub("", value)

@@ -15,10 +15,11 @@ log = structlog.get_logger()
 
 _WAIT = 3  # For a question. The search itself goes on, for the next one.
 _AT_ONCE = 4
+_A_MATCH_LASTS = 3600  # It says only who someone is. What they may read comes from each sweep.
 
 
 class HiddenAccounts:
-    """Remembers each search in memory, and believes it for as long as a sweep's findings."""
+    """Remembers each search in memory. If a later one fails, it holds until `withhold_after`."""
 
     def __init__(self, sources: SourceRegistry) -> None:
         self._sources = sources
@@ -34,6 +35,7 @@ class HiddenAccounts:
 
     async def _in(self, source: ConfiguredSource, email: str) -> str | None:
         key, (every, lasts) = (source.settings.origin, email), source.settings.sweeps or (0, 0)
+        every = _A_MATCH_LASTS if self._found.get(key, (0, None))[1] else every
         if key not in self._searches or time.monotonic() - self._searches[key][0] > every:
             search = asyncio.create_task(self._search(source, email))
             self._searches[key] = time.monotonic(), search

@@ -59,7 +59,9 @@ async def serve(
     loop = asyncio.get_running_loop()
     loop.add_signal_handler(signal.SIGHUP, reloader.signalled.set)
     health = Health(app.base, app.sources, answers_questions=role != "ingest")
-    health.refused_keys = app.answerer.parts.search.breakers.refused_keys
+    health.others["models"] = app.answerer.parts.search.breakers.check_keys
+    if app.slack_rotation:
+        health.others["slack_rotation"] = app.slack_rotation.check
     metrics = Metrics(app.store, app.sources, health)
     answerer, services = app.answerer, wiring.admin_services(app)
     answerer.count_answer, answerer.count_tokens = metrics.count_answer, metrics.count_tokens
@@ -158,7 +160,7 @@ async def _connect(
 
         connector = await clients.enter_async_context(connect(registration, app.store))
         platforms[TEAMS] = listener.listen(connector, app.store, worker.receive, routes)
-        health.platforms[TEAMS] = connector.sign_in, _CHECK_TEAMS_EVERY
+        health.platforms[TEAMS] = connector.check, _CHECK_TEAMS_EVERY
         log.info("connected to Teams", tenant=registration.tenant)
     return platforms
 

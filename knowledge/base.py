@@ -36,7 +36,7 @@ class KnowledgeBase:
         if embedder.name != collection.embedder:
             try:
                 embedder = await asyncio.to_thread(self.embedder_named, collection.embedder)
-                await embedder.identity()
+                await embedder.as_for(collection.identity)
             except (ModelError, SettingsError) as error:
                 raise ModelError(f"The index needs its own embedder. {error} {advice}") from error
         if not (own := await embedder.as_for(collection.identity)):

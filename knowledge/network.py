@@ -13,7 +13,7 @@ import re
 import ssl
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -78,15 +78,11 @@ class Network:
 
     def certificates(self) -> ssl.SSLContext:
         """The system's authorities, and those that the settings add. Loading them blocks."""
-        files = {**self._own_authorities, "`ca_file`": self._ca_file}
-        named = [(setting, Path(path)) for setting, path in files.items() if path]
-        return _trusting(named) if named else _systems_certificates()
-
-    @property
-    def _own_authorities(self) -> dict[str, str]:
-        """Those from `.env`. The system's store takes in what the process's environment names."""
-        named = {name: self._environment.get(name) for name in ("SSL_CERT_FILE", "SSL_CERT_DIR")}
-        return {name: path for name, path in named.items() if path and path != os.environ.get(name)}
+        variables = ("SSL_CERT_FILE", "SSL_CERT_DIR")
+        named = [(name, Path(path)) for name in variables if (path := self._environment.get(name))]
+        if self._ca_file:
+            return _trusting(*named, ("`ca_file`", self._ca_file))
+        return _trusting_as_before(*named)
 
     def httpx_client(
         self,
@@ -161,7 +157,8 @@ class Network:
         variables |= dict.fromkeys(("no_proxy", "NO_PROXY"), "" if proxy else "*")
         if "@" in proxy:  # As the other clients do. Otherwise git first tries without the password.
             variables["GIT_HTTP_PROXY_AUTHMETHOD"] = "basic"
-        ca_file = self._ca_file or self._own_authorities.get("SSL_CERT_FILE")
+        named = map(self._environment.get, ("GIT_SSL_CAINFO", "SSL_CERT_FILE"))
+        ca_file = self._ca_file or next(filter(None, named), None)
         return variables | ({"GIT_SSL_CAINFO": str(ca_file)} if ca_file else {})
 
     def serve_the_model_hub(self) -> None:
@@ -173,7 +170,7 @@ class Network:
 _hubs_network = Network(os.environ)
 
 
-def _trusting(named: Sequence[tuple[str, Path]] = ()) -> ssl.SSLContext:
+def _trusting(*named: tuple[str, Path]) -> ssl.SSLContext:
     """The system's authorities, and those in the file or folder that each setting names."""
     trusted = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     for setting, path in named:
@@ -188,7 +185,7 @@ def _trusting(named: Sequence[tuple[str, Path]] = ()) -> ssl.SSLContext:
     return trusted.wrap_bio(ssl.MemoryBIO(), ssl.MemoryBIO(), server_hostname="any").context
 
 
-_systems_certificates = cache(_trusting)
+_trusting_as_before = cache(_trusting)  # Each client would take 20 ms to load them again.
 
 
 def why_unreachable(failure: BaseException) -> str:

@@ -29,6 +29,7 @@ SLACK_BOT_TOKEN=xoxb-1   # OAuth & Permissions
 SLACK_APP_TOKEN="xapp-1" # in quotes
 TEAMS_APP_SECRET='a$b #c'
 DOKUWIKI_PASSWORD=p#ss
+JIRA_TOKEN=t1 #the bot's
 POSTGRES_PASSWORD=p@ss/word
 NO_PROXY=.corp.example
 """
@@ -37,6 +38,7 @@ MEANT = {
     "SLACK_APP_TOKEN": "xapp-1",
     "TEAMS_APP_SECRET": "a$b #c",
     "DOKUWIKI_PASSWORD": "p#ss",
+    "JIRA_TOKEN": "t1",
 }
 MANIFESTS = [
     each

@@ -4,7 +4,7 @@ import asyncio
 import shutil
 import time
 import uuid
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from ingest.registry import SourceRegistry
 from knowledge.base import KnowledgeBase
 from knowledge.catalog import Catalog, events, passages, sources, state
-from knowledge.errors import ChatError, FootnoteError, KeyRefusedError, StoreError
+from knowledge.errors import ChatError, FootnoteError, StoreError
 from knowledge.models.local import LocalEmbedder
 
 _NO_SOURCE = "-"  # Counting nothing is quick in an index of any size.
@@ -67,8 +67,8 @@ class Health:
     is_stopping: bool = False
     platforms: dict[str, tuple[Check, float]] = field(default_factory=dict)
     """By name, the check of each chat platform, and the seconds between two of them."""
-    refused_keys: Mapping[str, str] = field(default_factory=dict)
-    """What the models that refuse their keys have said."""
+    others: dict[str, Check] = field(default_factory=dict)
+    """The checks of services whose failure does not keep it from answering now."""
     problems: dict[str, str] = field(default_factory=dict)
     """By service, what is wrong with it."""
     _has_begun: bool = False
@@ -77,11 +77,13 @@ class Health:
 
     @property
     def services(self) -> list[str]:
-        return [*self.platforms, "index", "models"]
+        return [*self.platforms, "index", *self.others]
 
     async def watch(self) -> None:
         """Check each service for ever, and tell the admins of a problem that lasts."""
-        own = {"index": (self._try_the_index, _LOOK_EVERY), "models": (self._try_keys, _LOOK_EVERY)}
+        own = {
+            n: (e, _LOOK_EVERY) for n, e in {"index": self._try_the_index, **self.others}.items()
+        }
         await asyncio.gather(*(self._watch(name, *e) for name, e in (self.platforms | own).items()))
 
     async def is_catalog_up(self) -> bool:
@@ -155,10 +157,6 @@ class Health:
         await asyncio.to_thread(self.base.index.count, name, _NO_SOURCE)
         if not collection and isinstance(self.base.embedder, LocalEmbedder):
             await self.base.embedder.identity()  # Without it, no page can ever come.
-
-    async def _try_keys(self) -> None:
-        if self.refused_keys:
-            raise KeyRefusedError(" ".join(self.refused_keys.values()))
 
 
 def _is_news(db: Connection, service: str) -> bool:

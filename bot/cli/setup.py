@@ -122,6 +122,7 @@ def doctor(config: ConfigOption = None) -> None:
 
         healthy = True
         platforms: dict[str, Examination] = {
+            **({"Slack's token rotation": app.slack_rotation.check} if app.slack_rotation else {}),
             "Slack": partial(slack.check, app.environment),
             "Teams": partial(teams.check, app.environment, app.store, app.settings.http),
         }

@@ -20,8 +20,12 @@ class Breakers:
         self._resting_until: dict[str, float] = {}
         self.problems: dict[str, str] = {}
         """By model, why its last call failed, if it did."""
-        self.refused_keys: dict[str, str] = {}
-        """The same, for the models that have refused their key and not worked since."""
+        self._refused_keys: dict[str, str] = {}
+
+    async def check_keys(self) -> None:
+        """Raise what any model has said that refused its key, and has not worked since."""
+        if self._refused_keys:
+            raise KeyRefusedError(" ".join(self._refused_keys.values()))
 
     @asynccontextmanager
     async def calling(self, model: str, seconds: float | None) -> AsyncIterator[None]:
@@ -43,11 +47,11 @@ class Breakers:
         except (ModelError, TimeoutError) as error:
             self.problems[model] = str(error) or f"{model} gave no answer in time."
             if isinstance(error, KeyRefusedError):
-                self.refused_keys[model] = str(error)
+                self._refused_keys[model] = str(error)
             if not model.startswith("local:"):  # That one is slow only while the machine is busy.
                 self._strikes[model] += 2 if isinstance(error, TimeoutError) else 1
                 self._resting_until[model] = time.monotonic() + REST
             raise
         self._strikes.pop(model, None)
         self.problems.pop(model, None)
-        self.refused_keys.pop(model, None)
+        self._refused_keys.pop(model, None)

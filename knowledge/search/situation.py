@@ -24,7 +24,9 @@ _AN_EDITION = (
 _LONG_AGO = date(2000, 1, 1)
 _SAME_SUBJECT = 0.6  # The share of the words of two places that both have.
 _SAYS_NO_SUBJECT = frozenset(
-    keywords.terms("revised new old updated draft version employees staff until till before through")
+    keywords.terms(
+        "revised new old updated draft version employees staff until till before through"
+    )
 )
 
 

@@ -4,6 +4,8 @@ The fakes go by a host that only the proxy knows, so whatever reaches them has p
 proxy and its authority are named in `.env` alone.
 """
 
+import os
+
 import httpx
 import pytest
 
@@ -12,6 +14,7 @@ from tests.every_service import every_service
 from tests.fakes.loopback import until
 from tests.fakes.slack import BOT, shown
 from tests.fakes.website import FakeWebsite
+from tests.mirrors import Mirror
 from tests.servers import Proxy
 
 LEAVE = "How much annual leave do employees get?"
@@ -70,6 +73,15 @@ def test_doctor_names_the_cause_for_every_service(company, fakes, proxy, wrong):
     for subject in (*(f"source {each}" for each in SOURCES if each != "git"), *SERVICES):
         assert any(f"failed  {subject}:" in e and cause in e for e in said.splitlines()), said
     assert "failed  source git" in said and "hunter2" not in said
+
+
+async def test_git_trusts_the_authority_that_the_processs_environment_names(
+    fakes, proxy, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("SSL_CERT_FILE", str(proxy.authority))
+    monkeypatch.chdir(tmp_path)
+    table = {"type": "git", "url": f"{fakes.site.url}/wiki.git", "readers": ["everyone"]}
+    assert (await Mirror.of(table, {**os.environ, "HTTPS_PROXY": proxy.url})).listed
 
 
 def test_model_is_downloaded_through_it(company, proxy):

@@ -174,9 +174,15 @@ def test_manifest_is_valid():
     [
         ('path = "pages"', 'path = "pages"\nexclude = ["**"]', "gives no document"),
         ('path = "pages"', 'path = "pages"\nreaders = ["group:nobody"]', "nobody may read any"),
+        (
+            'path = "pages"',
+            'path = "pages"\nexclude = ["**/*.md"]',
+            "none that was tried gives text",
+        ),
     ],
 )
 def test_doctor_does_not_call_a_useless_source_ok(company, cohere, old, new, said):
+    company.write({"broken.docx": b"not a Word file"})
     company.change_settings(old, new)
     lines = [
         e for e in company.run("doctor", status=1).stdout.splitlines() if "source handbook" in e

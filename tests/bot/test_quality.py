@@ -7,7 +7,14 @@ from bot.evaluate import cases, measures, run
 from ingest.sync.progress import quietly
 from tests.company import ROOT
 
-LEAST = {"helped": 0.95, "right": 0.75, "trust": 0.89, "declined": 0.75, "steady": 0.94}
+LEAST = {
+    "lead": 0.9,
+    "helped": 0.95,
+    "right": 0.75,
+    "trust": 0.89,
+    "declined": 0.75,
+    "steady": 0.94,
+}
 """Each leaves room for one question to go the other way, since processors round differently."""
 
 

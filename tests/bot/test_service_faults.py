@@ -41,7 +41,7 @@ def test_every_fault_is_shown_and_told_once_and_then_passes(running):
     slack, teams, qdrant = running.slack, running.teams, running.qdrant
     running.cohere.key = "another"
     slack.command(running.ana, "ask How often are laptops replaced?")
-    assert until(lambda: readiness(running).get("failing")) == ["models"]
+    until(lambda: readiness(running).get("failing") == ["models"])
     slack.tokens[BOT_TOKEN] = "token_revoked"
     until(lambda: readiness(running) == {"status": "ready", "failing": ["models", "slack"]})
     teams.secret = "renewed in Azure"

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import asynccontextmanager
 
+import httpx
 import pytest
 import time_machine
 
@@ -13,6 +14,7 @@ from bot.platforms.slack import doctor, events, listeners, rotation
 from bot.platforms.slack.platform import Slack
 from knowledge.errors import ChatError, SettingsError
 from tests.company import eventually
+from tests.fakes.loopback import until
 from tests.fakes.slack import shown
 from tests.fakes.slack_api import BOT, CLIENT_ID, CLIENT_SECRET, TEAM
 from tests.fakes.website import FakeWebsite
@@ -137,6 +139,20 @@ def test_rotating_token_is_in_no_backup_and_outlasts_a_restore(rotating, slack):
     assert b"xoxe" not in (rotating.folder / "copy").read_bytes()
     rotating.run("restore", "copy", "--replace")
     assert "ok      Slack" in rotating.run("doctor").stdout
+
+
+async def test_command_leaves_the_refresh_token_alone_while_the_given_token_works(rotating, slack):
+    slack.tokens["xoxe.xoxb-first"] = None
+    async with rotating.open() as app:
+        assert (await app.slack_rotation.check())[0] == "warning"
+    assert not slack.called("oauth.v2.access")
+
+
+def test_renewal_that_slack_refuses_shows_while_the_token_still_works(rotating, slack):
+    slack.tokens["xoxe.xoxb-first"], rotating.environment["SLACK_CLIENT_SECRET"] = None, "wrong"
+    with rotating.serving() as server:
+        told = until(lambda: httpx.get(f"{server.url}/readyz").json().get("failing"))
+    assert told == ["slack_rotation"] and "SLACK_CLIENT_SECRET" in rotating.log
 
 
 async def test_rotating_token_that_cannot_be_renewed_is_refused_at_once(slack):

@@ -16,6 +16,7 @@ from bot.environment import Environment
 from bot.platforms.teams.api import connect
 from bot.platforms.teams.people import TeamsPeople
 from bot.platforms.teams.registration import Registration
+from knowledge.errors import SettingsError
 from tests.company import SHARED, Company
 from tests.fakes.loopback import until
 from tests.fakes.models import FakeCohere
@@ -172,7 +173,7 @@ def test_quoted_message_is_the_question_and_its_tag_is_not(running, teams, ana, 
         entities = [{"type": "quotedReply", "quotedReply": quoted}]
         return teams.ask(f"a:{bo}", bo, f'<quoted messageId="17"/>{words}', entities=entities)
 
-    assert "25 days" in quoting(ana, LEAVE, "")["text"]
+    assert "25 days" in quoting(None, LEAVE, "")["text"]
     assert "/footnote me" in quoting(ana, LEAVE, "\nhelp")["text"]
     quoting(f"28:{APP}", "The salary band is 77,000.", " When are laptops replaced?")
     stored = str(running.company.sql("SELECT question FROM answers"))
@@ -310,6 +311,13 @@ def test_public_port_has_only_what_teams_needs(running):
     assert httpx.get(f"{server.url}/dashboard").status_code == 404
     assert httpx.get(f"{server.pages}/dashboard").status_code == 401
     assert httpx.post(f"{server.pages}/api/messages").status_code == 404
+
+
+async def test_signing_keys_that_cannot_be_fetched_fail_the_check(teams):
+    unreachable = Environment(teams.environment, TEAMS_KEYS_URL=f"{teams.url}/blocked")
+    async with connect(Registration.of(unreachable), store=None) as api:
+        with pytest.raises(SettingsError, match="signing keys"):
+            await api.check()
 
 
 def test_wrong_secret_is_named(company, teams):

@@ -343,7 +343,7 @@ class FakeOpenAI(_Models):
         for n, (key, name, given) in enumerate(self.planned_calls(body)):
             pieces = [
                 {"index": n, "id": key, "function": {"name": name, "arguments": given[:5]}},
-                {"index": n, "function": {"arguments": given[5:]}},
+                {"index": n, "function": {"name": name, "arguments": given[5:]}},
             ]
             if self.kind == "gemini":
                 whole = {"name": name, "arguments": given}

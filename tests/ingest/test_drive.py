@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 
 from ingest.sources.testing import PermissionsSuite, SourceSuite
-from knowledge.errors import FormatError, SourceError
+from knowledge.errors import DocumentError, FormatError, SourceError
 from tests.company import ask, changes
 from tests.fakes.chat import MemoryChat
 from tests.fakes.drive import ADMIN, GOOGLE, FakeDrive, domain, group, user
@@ -172,6 +172,14 @@ async def test_export_that_is_too_large_for_the_api_comes_by_its_link(drive, fau
     drive.doc("Heavy", drive.top, text=f"## Doors\n\nUse the left.\n\n[image1]: <data:{picture}>")
     drive.faults["files/*/export"] += faults
     assert "## Doors" in (await (await drive.mirror()).fetch("Heavy")).markdown
+
+
+async def test_export_that_fails_for_now_is_not_called_too_large(drive):
+    drive.add("Limits", drive.top, kind=f"{GOOGLE}spreadsheet", content={XLSX: b""})
+    drive.faults["files/*/export"] += [500] * 4
+    drive.faults["link"].append(403)
+    with pytest.raises(DocumentError, match="answered 500"):
+        await (await drive.mirror()).fetch("Limits")
 
 
 async def test_address_from_a_domain_alias_is_the_persons_own(drive):

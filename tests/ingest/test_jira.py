@@ -223,10 +223,11 @@ async def test_account_that_hides_its_address_is_found_when_its_owner_asks(jira,
     company.add_settings(as_toml("jira", jira.settings()))
     async with company.open() as app:
         await changes(app, "jira")
-        for _ in range(2):
+        for is_first in (True, False):
+            jira.requests.clear()
             assert "tray two" in (await ask(app, "Printer jams?", "ana@example.com")).text
-        assert jira.requests["user/search"] == 1
+            assert bool(jira.requests) is is_first
         staff = f"group:jira/{STAFF}"
-        for stranger in ("di@example.com", "eli@example.com"):
+        for stranger in ("di@example.com", "eli@example.com", "ana@example.co"):
             assert staff not in await app.people.reader(stranger)
-        assert staff not in await app.people.reader("ana@example.co", member=False)
+        assert staff not in await app.people.reader("cy@example.com", member=False)

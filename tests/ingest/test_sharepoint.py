@@ -4,7 +4,7 @@ import pytest
 
 from ingest.sources.sharepoint.site_policies import admin_address
 from ingest.sources.testing import PermissionsSuite, SourceSuite
-from knowledge.errors import GoneError, SourceError
+from knowledge.errors import DocumentError, GoneError, SourceError
 from tests.company import changes, stored
 from tests.fakes.sharepoint import ALL_USERS, LIMITED, SECRET, FakeSharePoint, entra, person
 from tests.mirrors import Mirror, as_toml
@@ -277,7 +277,7 @@ async def test_file_with_no_state_is_read_unless_it_may_be_waiting_for_approval(
     assert (await (await tenant.mirror()).fetch("plain.md")).markdown == "Published."
     assert not tenant.requests["drives/*/items/*/versions"]
     tenant.library.needs_approval = True
-    with pytest.raises(GoneError):
+    with pytest.raises(DocumentError, match="approved"):
         await (await tenant.mirror()).fetch("plain.md")
 
 
@@ -336,3 +336,10 @@ async def test_link_to_a_folder_lets_its_people_into_what_it_holds(tenant):
     ]
     tenant.add("plan.md", "file", tenant.add("Team", "folder", tenant.library, [4], links=links))
     assert (await tenant.mirror()).readers("plan.md") == "cy"
+
+
+async def test_without_full_control_a_onedrive_is_for_its_owner_alone(tenant):
+    own = tenant.add("bo", "site", assigned=[person("bo")])
+    tenant.add("pay.md", "file", tenant.add("Documents", "library", own, shown_as="OneDrive"))
+    limited = {"full_control": False, "libraries": ["Documents"], "readers": ["everyone"]}
+    assert (await tenant.mirror(**limited, onedrives=["bo@example.com"])).readers("pay.md") == "bo"

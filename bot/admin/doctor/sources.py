@@ -4,14 +4,17 @@ from contextlib import closing
 from pathlib import Path
 
 from bot.admin.doctor import coverage
-from bot.admin.doctor.findings import Verdict
+from bot.admin.doctor.findings import Level, Verdict
 from bot.admin.reports.status import describe_skipped
 from bot.answer.wording import counted
 from bot.directory import Directory
 from ingest.registry import ConfiguredSource
+from ingest.sources.protocols import Entry, Source
 from ingest.sources.settings import MirrorSettings
 from ingest.sync import listing
+from knowledge.errors import DocumentError
 
+_FETCHED = 20
 _NOTHING = "It gives no document. Check what its settings name, and what its account may see."
 _NO_READER = "Check its `readers` and `restrict`, and that its people can be matched by address."
 _NO_LINKS = (
@@ -28,6 +31,7 @@ async def check(
     async with configured.open() as source:
         with closing(await listing.read(configured, source)) as listed:
             found = [each async for batch in listed.batches() for each in batch]
+        why_no_text = await _why_no_text(source, [each.entry for each in found[:_FETCHED]])
     outcomes: list[Verdict] = [
         ("ok", counted(len(found), "document")) if found else ("failed", _NOTHING)
     ]
@@ -44,6 +48,9 @@ async def check(
     is_readable = coverage.has_a_reader(configured, found, listed.accounts, directory)
     if found and not is_readable:
         outcomes[0] = "failed", f"{outcomes[0][1]}, but nobody may read any. {_NO_READER}"
+    elif why_no_text:
+        level: Level = "failed" if len(found) <= _FETCHED else "warning"
+        outcomes[0] = level, f"{outcomes[0][1]}, but none that was tried gives text: {why_no_text}."
     if found and isinstance(settings, MirrorSettings):
         advice = settings.if_nothing_is_company_wide
         outcomes += coverage.of_pages(name, found, listed.accounts, configured.policy, advice)
@@ -55,5 +62,18 @@ async def check(
         outcomes.append(
             ("warning", f"Webhooks are refused until {settings.webhook_secret_env} is set.")
         )
-    is_of_use = found and is_readable
+    is_of_use = found and is_readable and not why_no_text
     return [(level if is_of_use or level != "ok" else "warning", text) for level, text in outcomes]
+
+
+async def _why_no_text(source: Source, entries: list[Entry]) -> str:
+    """Empty as soon as one of them gives any."""
+    cause = ""
+    for entry in entries:
+        try:
+            if (await source.fetch(entry)).markdown.strip():
+                return ""
+            cause = cause or "they are empty"
+        except DocumentError as error:
+            cause = str(error).removesuffix(".")
+    return cause

@@ -211,10 +211,11 @@ def _quoted(activity: dict[str, Any]) -> str:
     """What the colleagues' messages that it quotes say. The bot's own are in its thread anyway."""
     entities = activity.get("entities") or ()
     quotes = (e.get("quotedReply") or {} for e in entities if e.get("type") == "quotedReply")
-    own = activity["recipient"]["id"].removeprefix("28:")
+    me = activity["recipient"]
+    own = {me["id"], me["id"].removeprefix("28:"), me.get("name") or ""}
     return "\n".join(
         html.unescape(each["preview"])
         for each in quotes
         if each.get("preview") and not each.get("isReplyDeleted")
-        if (each.get("senderId") or own).removeprefix("28:") != own
+        if (each.get("senderId") or each.get("senderName")) not in own
     )

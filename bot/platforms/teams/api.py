@@ -61,6 +61,14 @@ class TeamsApi:
         self._issued: dict[str, tuple[float, str]] = {}
         self._connector: ApiClient | None = None
 
+    async def check(self) -> None:
+        """Raise SettingsError if no message could be taken in, or no reply sent."""
+        try:
+            await self.tokens.keep_keys()
+        except ChatError as error:
+            raise SettingsError(f"No message from Teams can be taken. {error}") from None
+        await self.sign_in()
+
     async def sign_in(self) -> None:
         """Ask for a new token. Raise SettingsError if the secret is wrong or has expired."""
         try:

@@ -49,6 +49,10 @@ class Tokens:
             return False
         return str(claims["serviceurl"]).rstrip("/") == service_url.rstrip("/")
 
+    async def keep_keys(self) -> None:
+        """Fetch them if the next request would need to."""
+        await self._key(next(iter(self._keys), None))
+
     async def fetch_keys(self) -> None:
         try:
             reply = (await self._http.get(self._me.keys_url)).raise_for_status()

@@ -91,7 +91,7 @@ class Drive:
             yield part
         for folder in self._tree.closed_folders:
             if not self._settings.excludes(f"{self._tree.path(folder)}/any file"):
-                yield Unlisted(folder["id"], _CLOSED, prefix="")
+                yield Unlisted(folder.get("webViewLink") or folder["id"], _CLOSED, prefix="")
         for key, item in self._tree.items.items():
             if item["mimeType"] in (FOLDER, f"{_GOOGLE}shortcut"):
                 continue
@@ -141,7 +141,7 @@ class Drive:
                 )
                 return replace(await isolated.parse(f"export{extension}", data), title=file.name)
             except FormatError as error:
-                failure = error
+                failure = failure if isinstance(failure, HttpError) else error
             except HttpError as error:
                 if error.code == "cannotExportFile":
                     break
@@ -157,10 +157,12 @@ class Drive:
         except HttpError as error:
             if not _may_be_too_large(error):
                 raise
-        found = await self._api.get(f"files/{key}", fields="exportLinks", **ALL_DRIVES)
-        if not (data := await self._api.download_link(found.get("exportLinks", {}).get(kind, ""))):
-            raise FormatError("it is larger than the 10 MB that Google's API exports")
-        return data
+            found = await self._api.get(f"files/{key}", fields="exportLinks", **ALL_DRIVES)
+            if data := await self._api.download_link(found.get("exportLinks", {}).get(kind, "")):
+                return data
+            if error.status == 500:  # That may also pass.
+                raise
+        raise FormatError("it is larger than the 10 MB that Google's API exports")
 
 
 def _may_be_too_large(error: HttpError) -> bool:

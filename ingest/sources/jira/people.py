@@ -1,5 +1,6 @@
 """Jira's accounts, as the groups that permissions name give them."""
 
+import string
 from collections import defaultdict
 from typing import Any
 
@@ -34,17 +35,29 @@ class People:
     async def find(self, email: str) -> str | None:
         """The id of the one account that a search for this address gives.
 
-        Jira also matches the start of a name, which people choose themselves. On Data Center it
-        matches parts of addresses too, so there the login must be the address, or its first half.
+        Jira also matches the start of a name, which people choose themselves, and the start of a
+        longer address. On Data Center, the login must be the address, or its first half.
         """
-        asked = {"query" if self._api.is_cloud else "username": email}
-        match await self._api.get("user/search", **asked, maxResults=2):
+        match await self._search(email):
             case [user] if not user.get("emailAddress") and "@" not in user.get("displayName", ""):
-                if self._api.is_cloud:
-                    return str(user["accountId"])
-                if user["name"].lower() in (email, email.partition("@")[0]):
-                    return str(user["key"])
+                if not self._api.is_cloud:
+                    is_theirs = user["name"].lower() in (email, email.partition("@")[0])
+                    key = str(user["key"]) if is_theirs else None
+                else:
+                    key = str(user["accountId"]) if user.get("accountType") == "atlassian" else None
+                return key if key and not await self._is_only_its_start(email) else None
         return None
+
+    async def _is_only_its_start(self, email: str) -> bool:
+        """As ana@example.co is of ana@example.com. Some sites match only a whole address."""
+        if not await self._search(email[:-1]):
+            return False
+        longer = (email + each for each in f".{string.ascii_lowercase}")
+        return any(await self._api.http.each(self._search, longer))
+
+    async def _search(self, text: str) -> Any:
+        asked = {"query" if self._api.is_cloud else "username": text}
+        return await self._api.get("user/search", **asked, maxResults=2)
 
     def accounts(self) -> list[Account]:
         return [

@@ -1,7 +1,7 @@
 """Find the published pages and files of the sites and OneDrives that the settings name."""
 
 from collections.abc import AsyncIterator, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
@@ -45,6 +45,8 @@ class Content:
     """Of a file, its own id in its library's list and then those of the folders above it."""
     routes: tuple[str, ...] = ()
     """The addresses of the same in Graph."""
+    owner: str = ""
+    """Of a file in a OneDrive, that person's address."""
 
     @property
     def library(self) -> str:
@@ -130,6 +132,8 @@ class Finder:
     async def _onedrive(self, person: str, prefix: str) -> AsyncIterator[Found]:
         drive = await self.api.get(f"/users/{quote(person, safe='@')}/drive")
         async for found in self._library(drive, person, prefix):
+            if isinstance(found, Entry):
+                found = replace(found, details=replace(found.details, owner=person))
             yield found
 
     async def _library(self, drive: Any, folder: str, prefix: str) -> AsyncIterator[Found]:

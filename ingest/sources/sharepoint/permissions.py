@@ -40,14 +40,17 @@ class Permissions:
         return self._settings.grant(self._source, layers)
 
     async def _layers(self, content: Content) -> list[list[Named]]:
-        """Without full control, `readers` stands in for a library's own permissions."""
+        """Without full control, `readers` stands in for a library's own permissions.
+
+        Not so in a OneDrive, where whatever has no permissions of its own is private.
+        """
         await self._check_its_list(content)
         holder, in_graph = await self._holder(content)
         if self._settings.full_control:
             named = await self._assigned(content, holder, in_graph)
             named.append(await self._people.admins(content.site_url))
         elif holder == content.library:
-            named = [({access.ANYONE}, "")]
+            named = [({f"user:{content.owner}" if content.owner else access.ANYONE}, "")]
         else:
             raise DoubtError(_NOT_THE_LIBRARYS)
         return [named, *await self._policies.layers(content.site_url)]

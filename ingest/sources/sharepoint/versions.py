@@ -11,6 +11,9 @@ from ingest.sources.sharepoint.api import Api
 from knowledge.errors import DocumentError
 
 _UNTOLD = "SharePoint did not say whether its library keeps drafts. That takes a certificate"
+_MAY_BE_WAITING = (
+    "Microsoft does not say whether it has been approved. Turn on minor versions in its library"
+)
 _SETTINGS = "?$select=EnableMinorVersions,EnableModeration"
 
 
@@ -62,9 +65,12 @@ class Versions:
         if not (state or keeps_drafts or needs_approval):
             return file
         # With approval and no drafts, a version that waits has a whole number too.
-        by_default = {"level": "published" if keeps_drafts or not needs_approval else "unknown"}
+        is_ambiguous = needs_approval and not keeps_drafts
+        by_default = {"level": "unknown" if is_ambiguous else "published"}
         for age, each in enumerate(await self._api.every(f"{file}/versions")):  # Newest first.
             own = (each.get("publication") or by_default) if age or not state else state
             if each["id"].endswith(".0") and is_published(own):
                 return f"{file}/versions/{each['id']}" if age else file
+        if is_ambiguous and not state:
+            raise DocumentError(_MAY_BE_WAITING)
         return None

@@ -1,9 +1,11 @@
 """A chat model on an OpenAI-compatible server."""
 
 import asyncio
+import json
 import math
 import re
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -84,8 +86,13 @@ class _Calls:
 
 def _starts_another(piece: dict[str, Any], call: ToolCall) -> bool:
     """Gemini sends each call whole, and all under the index 0."""
-    is_named_again = call.name and (piece.get("function") or {}).get("name")
-    return bool(is_named_again and piece.get("id") != call.id)
+    if not (call.name and (piece.get("function") or {}).get("name")):
+        return False
+    if piece.get("id"):
+        return bool(piece["id"] != call.id)
+    with suppress(ValueError):  # Others repeat the name in each piece of one call.
+        return isinstance(json.loads(call.arguments), dict)
+    return False
 
 
 class OpenAIChat(ServedModel):
