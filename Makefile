@@ -15,15 +15,12 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.installed
 	@$(BIN)/footnote chat --docs examples/handbook < examples/demo.txt
 
-# The tests make thousands of small databases. They are a tenth quicker in memory, given 8 GB of it.
-IN_MEMORY := $(shell df -Pk /dev/shm 2>/dev/null | awk '$$4 + 0 > 8e6 {print "PYTEST_DEBUG_TEMPROOT=/dev/shm"}')
-
 # -rsfE ends the output with what was skipped and why, and with what failed.
 # Many tests wait on servers, so more run at once than a small machine has cores.
 # NumPy's own threads would then only spin.
 test:
 	@$(MAKE) --no-print-directory -j 3 servers lint models
-	$(IN_MEMORY) OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -rsfE -n 5 --dist loadfile --no-loadscope-reorder
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -rsfE -n 5 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

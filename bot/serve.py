@@ -146,7 +146,7 @@ async def _connect(
     platforms: dict[str, Platform] = {}
     if transport := listeners.transport(app.environment):
         api, me = await clients.enter_async_context(listeners.connect(app.environment))
-        platforms[SLACK] = slack = Slack(api, me, lambda: app.settings.names_slack_groups)
+        platforms[SLACK] = slack = Slack(api, me, app.store, lambda: app.settings)
         await clients.enter_async_context(slack.people.kept_fresh())
         overhear = partial(history.note, app.store, app.sources)
         listening = listeners.listen(

@@ -51,6 +51,9 @@ settings:
     - message.im
     - user_change
     - subteam_members_changed
+    - member_joined_channel
+    - member_left_channel
+    - channel_shared
     - message.channels
     - message.groups
     - message.mpim

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -47,6 +47,9 @@ _NO_REQUEST = ("question", "chatter", "command")
 _NOT_IN_PILOT = "Footnote is on trial, and isn't available here yet."
 _NO_FILES = "I can't read images or attached files. Paste the text, and I'll look."
 _NOT_KEPT = "I keep no copy of a file. Send it again, or paste its text, and I'll look."
+_AT_ONCE = (
+    0.7  # Seconds. A sign of work for a quicker reply would only flicker, and cost two calls.
+)
 _BUSY = "I'm too busy to answer just now. Please ask again in a few minutes."
 _APOLOGY = "Sorry, something went wrong and I couldn't answer. Please ask again."
 
@@ -273,12 +276,22 @@ async def _showing_work(context: ReplyContext) -> AsyncIterator[None]:
     """Show the platform's sign of work meanwhile, and tell the asker of a malformed question."""
     platform, message = context.platform, context.message
     is_shown = isinstance(message, ChatQuestion) and not is_overheard(message)
-    sign = asyncio.create_task(platform.show_work(message, working=True)) if is_shown else None
+    is_done = asyncio.Event()
+
+    async def show_if_slow() -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(is_done.wait(), _AT_ONCE)
+            return
+        await platform.show_work(message, working=True)
+        await is_done.wait()
+        await platform.show_work(message, working=False)
+
+    sign = asyncio.create_task(show_if_slow()) if is_shown else None
     try:
         yield
     except QuestionError as error:
         await context.say(Reply(str(error)))
     finally:
+        is_done.set()
         if sign:
             await sign
-            await platform.show_work(message, working=False)

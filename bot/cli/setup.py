@@ -123,7 +123,7 @@ def doctor(config: ConfigOption = None) -> None:
         healthy = True
         platforms: dict[str, Examination] = {
             **({"Slack's token rotation": app.slack_rotation.check} if app.slack_rotation else {}),
-            "Slack": partial(slack.check, app.environment),
+            "Slack": partial(slack.check, app.environment, app.store),
             "Teams": partial(teams.check, app.environment, app.store, app.settings.http),
         }
         async for finding in examine(admin_services(app), app.live, app.answerer, platforms):

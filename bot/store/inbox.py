@@ -179,6 +179,10 @@ def _has_asked_here(db: Connection, message: ChatQuestion) -> bool:
     return bool(db.scalar(select(theirs)))
 
 
+def has_any_from(db: Connection, platform: str) -> bool:
+    return bool(db.scalar(select(exists().where(inbox.c.platform == platform))))
+
+
 def said_to_the_bot(db: Connection, message: Incoming) -> set[str]:
     """The ids of the messages that the bot has replied to in this one's thread."""
     return set(db.scalars(select(inbox.c.message_id).where(*_to_the_bot_beside(message))))

@@ -261,3 +261,12 @@ choices = Table(
     Column("kind", Text, primary_key=True),
     Column("value", Text, nullable=False),
 )
+
+chat_changes = Table(
+    "chat_changes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("subject", Text, nullable=False),  # A person or a channel, as "platform:id".
+    sqlite_autoincrement=True,
+)

@@ -24,7 +24,7 @@ from knowledge.errors import SettingsError, StoreError
 P = ParamSpec("P")
 T = TypeVar("T")
 
-REVISIONS = tuple(f"{number:04}" for number in range(1, 13))
+REVISIONS = tuple(f"{number:04}" for number in range(1, 14))
 REVISION = REVISIONS[-1]
 _BUSY_SECONDS = 20
 _THREADS = 4

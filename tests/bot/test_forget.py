@@ -6,7 +6,7 @@ import time
 import pytest
 
 from bot import wiring
-from bot.store import contacts
+from bot.store import chat_changes, contacts
 from bot.store import tables as t
 from bot.store.contacts import Contact
 from tests.visitors import pages_of
@@ -39,6 +39,7 @@ async def reach_every_table(chat, company):
     await chat.app.store.write(
         contacts.save, Contact("memory", ZED, f"{ZED}@example.com", "c", True)
     )
+    await chat.app.store.write(chat_changes.note, f"memory:{ZED}")
     [declined] = await chat.say("help", ZED, MARKED)
     await chat.click(declined, ZED, "Ask a person")
     await chat.say("help", "bo", "and on Fridays?")

@@ -21,11 +21,16 @@ PAGES = {
 }
 
 
-async def test_question_gets_one_cited_reply_between_two_signs_of_work(chat):
+@pytest.mark.parametrize("is_slow", [True, False])
+async def test_question_gets_one_cited_reply_and_a_sign_of_work_if_that_is_slow(
+    chat, monkeypatch, is_slow
+):
+    monkeypatch.setattr("bot.chat.responder._AT_ONCE", 0 if is_slow else 60)
     [posted] = await chat.say("general", "bo", LEAVE)
     assert posted.channel == "general" and "25 days" in posted.text
     assert posted.reply.answer.citations[0].hit.passage.document == "leave.md"
-    assert [each for each in chat.calls if each != "room"] == ["show_work", "post", "show_work"]
+    expected = ["show_work", "post", "show_work"] if is_slow else ["post"]
+    assert [each for each in chat.calls if each != "room"] == expected
 
 
 @pytest.mark.parametrize(

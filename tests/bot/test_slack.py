@@ -73,6 +73,7 @@ def all_replies(slack, channel, user, thread):
 
 
 def test_mention_gets_a_sign_of_work_then_a_cited_answer_in_its_thread(slack, channel, bo):
+    slack.faults["users.info"].append(1.0)  # A quick answer needs no sign.
     asked = slack.say(channel, bo, MENTION)
     assert slack.reply(channel, asked) == (
         "Employees get 25 days of annual leave a year [1].\n"
@@ -229,6 +230,7 @@ def test_long_thread_that_is_rate_limited_is_still_answered(slack, channel, bo):
 
 def test_direct_messages_keep_their_context(slack, cohere, bo):
     direct = slack.direct(bo)
+    slack.faults["users.info"] += [1.0, 1.0]  # Slow answers get a sign of work.
     slack.say(direct, bo, "Is any leave unpaid?")
     slack.say(direct, bo, "and for contractors?")
     slack.reply(direct, number=2)

@@ -1,7 +1,9 @@
 """What differs on Enterprise Grid, in shared channels, with token rotation, and in long replies."""
 
 import asyncio
-from contextlib import asynccontextmanager
+import tempfile
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
 
 import httpx
 import pytest
@@ -12,6 +14,9 @@ from bot.chat.platform import Place, Reply
 from bot.environment import Environment
 from bot.platforms.slack import doctor, events, listeners, rotation
 from bot.platforms.slack.platform import Slack
+from bot.settings import Settings
+from bot.store import Store
+from knowledge.catalog import Catalog
 from knowledge.errors import ChatError, SettingsError
 from tests.company import eventually
 from tests.fakes.loopback import until
@@ -23,7 +28,13 @@ from tests.fakes.website import FakeWebsite
 @asynccontextmanager
 async def connected(slack):
     async with listeners.connect(Environment(slack.environment())) as (api, me):
-        yield Slack(api, me, lambda: True)
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            closing(Catalog(Path(folder, "c"))) as catalog,
+        ):
+            yield Slack(
+                api, me, Store(catalog), lambda: Settings(admins=frozenset({"group:slack/SHR"}))
+            )
 
 
 def question_in(channel):

@@ -350,3 +350,20 @@ def test_init_builds_the_app_package(company):
     if CONTRACTS.exists():
         schema = json.loads((CONTRACTS / "manifest.schema.json").read_text())
         jsonschema.validators.validator_for(schema)(schema).validate(manifest)
+
+
+def test_teams_members_are_kept_until_an_event_says_that_they_have_changed(teams, bo):
+    """It comes last: the other tests change this team's members without an event."""
+
+    def join(user):
+        teams.members[channel].append(user)
+        added = {"type": "conversationUpdate", "membersAdded": [{"id": user}]}
+        teams.deliver(teams.activity(channel, bo, **added)).raise_for_status()
+
+    channel = teams.channel(bo)
+    join(teams.user("cy"))
+    assert "25 days" in teams.ask(channel, bo, LEAVE)["text"]
+    teams.faults["pagedMembers"].append(429)
+    assert "25 days" in teams.ask(channel, bo, LEAVE)["text"] and teams.faults["pagedMembers"]
+    join(teams.user("gus", userRole="guest"))
+    assert "25 days" not in teams.ask(channel, bo, LEAVE)["text"]

@@ -67,6 +67,15 @@ class FakeSlack(FakeSlackApi):
         } | self.channels[channel]
         return channel
 
+    def join(self, channel, user, url=None):
+        self.channels[channel]["members"].append(user)
+        event = {"type": "member_joined_channel", "user": user, "channel": channel, "team": TEAM}
+        self.deliver({**event, "ts": self._ts()}, url=url)
+
+    def change(self, user, url=None, **facts):
+        self.users[user] |= facts
+        self.deliver({"type": "user_change", "user": self.users[user], "ts": self._ts()}, url=url)
+
     def thread(self, channel, asker, question, *replies):
         """Each reply is a user and a text. The bot hears of none of it."""
         ts = self.write(channel, asker, question)["ts"]

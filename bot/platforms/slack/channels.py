@@ -25,8 +25,8 @@ class Channels:
 
     A remembered fact can never widen who reads a reply.
 
-    Each event says whether its channel is shared, and members are read for every question. Only
-    "private" widens, so that is never taken from memory.
+    Each event says whether its channel is shared. Only "private" widens, so that is never taken
+    from memory.
     """
 
     def __init__(self, api: SlackApi) -> None:
@@ -36,10 +36,15 @@ class Channels:
             lambda: deque(maxlen=_READS_A_MINUTE)
         )
 
-    def note_private(self, channel: str) -> None:
-        """Forget that a channel was public, now that an event has shown it to be private."""
-        if channel in self._known and self._known[channel][1].is_public:
-            del self._known[channel]
+    def note_private(self, channel: str) -> bool:
+        """Forget that a channel was public, now that it is not. Return True if that is news."""
+        is_news = channel in self._known and self._known[channel][1].is_public
+        if is_news:
+            self.forget(channel)
+        return is_news
+
+    def forget(self, channel: str) -> None:
+        self._known.pop(channel, None)
 
     async def facts(self, channel: str) -> Facts:
         now, reads = time.monotonic(), self._reads[channel]

@@ -3,13 +3,20 @@
 from bot.admin.doctor.findings import Verdict
 from bot.answer.wording import counted
 from bot.environment import Environment
+from bot.platforms.changes import Changes
+from bot.platforms.ids import SLACK
 from bot.platforms.slack import listeners
 from bot.platforms.slack.api import Identity, SlackApi
 from bot.platforms.slack.manifest import OPTIONAL_SCOPES, REQUIRED_SCOPES
-from bot.platforms.slack.people import user_groups
+from bot.platforms.slack.people import JOINED, PERSON_CHANGED, user_groups
+from bot.store import Store, inbox
 from ingest.slack import SlackRefusedError
 
 _ADVICE = "Add them under OAuth & Permissions, and reinstall the app."
+_UNHEARD = (
+    "No {} event has come yet. Until one has, each question needs look-ups, and Slack allows "
+    "about 100 a minute. If the app lacks these events, paste deploy/slack-manifest.yaml into it."
+)
 _NO_WORKSPACE = "The app is installed for the organisation, but in none of its workspaces. Add it."
 _ACROSS_WORKSPACES = (
     "The bot is in {} shared with other workspaces, whose people it cannot list. Where those are "
@@ -17,13 +24,24 @@ _ACROSS_WORKSPACES = (
 )
 
 
-async def check(environment: Environment) -> list[Verdict]:
+async def check(environment: Environment, store: Store | None = None) -> list[Verdict]:
     """Try Slack's tokens, look for missing scopes, and list people as a question would."""
     if not (transport := listeners.transport(environment)):
         return [("warning", "Not set up. `footnote init` prints the link that creates the app.")]
     async with listeners.connect(environment) as (api, me):
         found = [_scopes(me, f"{me.team or me.team_id}, over {transport}")]
-        return found if found[0][0] == "failed" else found + await _people(api, me)
+        if found[0][0] != "failed":
+            found += await _people(api, me)
+    return found + (await _events(store) if store else [])
+
+
+async def _events(store: Store) -> list[Verdict]:
+    """Slack does not say which events an app has. Before any question, none need have come."""
+    changes = Changes(store, SLACK, lambda _: None)
+    await changes.catch_up()
+    unheard = sorted({JOINED, PERSON_CHANGED} - changes.heard)
+    is_in_use = await store.read(inbox.has_any_from, SLACK)
+    return [("warning", _UNHEARD.format(" or ".join(unheard)))] if unheard and is_in_use else []
 
 
 async def _people(api: SlackApi, me: Identity) -> list[Verdict]:

@@ -22,6 +22,8 @@ from bot.chat.messages import Incoming
 from bot.environment import Environment
 from bot.platforms.slack import events
 from bot.platforms.slack.api import Identity, SlackApi
+from bot.platforms.slack.manifest import CHANNEL_EVENTS
+from bot.platforms.slack.people import PERSON_CHANGED
 from bot.platforms.slack.platform import Slack
 from bot.platforms.slack.socket import Socket
 from knowledge.errors import FootnoteError, SettingsError
@@ -120,7 +122,9 @@ async def listen(
 
         yield Connection(api).check
         return
-    socket = Socket(bolt, environment["SLACK_APP_TOKEN"], environment.network)
+    socket = Socket(
+        bolt, environment["SLACK_APP_TOKEN"], environment.network, slack.people.forget_everything
+    )
     async with socket.kept_open():
         yield Connection(api, socket).check
 
@@ -173,8 +177,10 @@ def _bolt(
     # have a listener. So this one takes them all.
     @bolt.event(re.compile(".*"))
     async def on_event(body: dict[str, Any], event: dict[str, Any]) -> None:
-        if event["type"] == "user_change":
-            slack.people.profiles.forget(event["user"]["id"])
+        if event["type"] == PERSON_CHANGED:
+            await slack.people.changes.tell(PERSON_CHANGED, event["user"]["id"])
+        elif event["type"] in CHANNEL_EVENTS:
+            await slack.people.changes.tell(event["type"], event["channel"])
         elif event["type"].startswith("subteam_"):
             slack.people.forget_groups()
         elif event["type"] == "app_home_opened" and event.get("tab") == "home":
@@ -184,7 +190,7 @@ def _bolt(
                 await receive(events.from_pane(body))
         elif event["type"] in ("message", "app_mention"):
             if event.get("channel_type") == "group":
-                slack.people.channels.note_private(event["channel"])
+                slack.people.note_private(event["channel"])
             names = await handles_in(event.get("text") or "")
             if message := events.from_event(body, me.user_id, names):
                 await receive(message)

@@ -26,6 +26,7 @@ OPTIONAL_SCOPES = {
     "reactions:write": "show that it is working on a direct message",
     "assistant:write": "suggest questions in the assistant pane",
 }
+CHANNEL_EVENTS = ("member_joined_channel", "member_left_channel", "channel_shared")
 _HISTORY_EVENTS = ["message.channels", "message.groups", "message.mpim"]
 
 
@@ -43,6 +44,7 @@ def manifest(*, channel_history: bool = True, assistant: bool = True) -> dict[st
         "message.im",
         "user_change",
         "subteam_members_changed",
+        *CHANNEL_EVENTS,
     ]
     return {
         "display_information": {

@@ -4,23 +4,28 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 import structlog
 
 from bot.chat.platform import Room
 from bot.people import Person
+from bot.platforms.changes import BELIEVED_FOR, Changes, Kept
+from bot.platforms.ids import SLACK
 from bot.platforms.slack.api import Identity, SlackApi
-from bot.platforms.slack.channels import Channels
-from bot.platforms.slack.profiles import BYSTANDER_SECONDS, Profiles
+from bot.platforms.slack.channels import Channels, Facts
+from bot.platforms.slack.profiles import BYSTANDER_SECONDS, Profile, Profiles
+from bot.settings import Settings
+from bot.store import Store
 from ingest.slack import SlackRefusedError
 from knowledge.errors import ChatError
 
 log = structlog.get_logger()
 
-_ASKER_SECONDS = 60  # Only if Slack does not answer: an asker is looked up for every question.
+PERSON_CHANGED, JOINED = "user_change", "member_joined_channel"
 _GROUP_SECONDS = 60
-_PATIENCE = 60  # A rate limit is sat out where nothing is known that could stand in.
+_PATIENCE = 600  # A rate limit is sat out where nothing is known that could stand in.
 
 
 async def user_groups(api: SlackApi, me: Identity) -> list[Any]:
@@ -34,13 +39,15 @@ class SlackPeople:
     """Identifies people, user groups and the members of channels in one workspace."""
 
     def __init__(
-        self, api: SlackApi, me: Identity, settings_name_groups: Callable[[], bool]
+        self, api: SlackApi, me: Identity, store: Store, settings: Callable[[], Settings]
     ) -> None:
         self.profiles = Profiles(api, me.workspaces)
         self.channels = Channels(api)
+        self.changes = Changes(store, SLACK, self._forget)
         self._api = api
         self._me = me
-        self._settings_name_groups = settings_name_groups
+        self._settings = settings
+        self._kept_members, self._kept_facts = Kept[list[str]](), Kept[Facts]()
         self._command_named_groups = False
         self._groups: dict[str, frozenset[str]] = {}
         self._handles: dict[str, str] = {}
@@ -56,18 +63,23 @@ class SlackPeople:
             task.cancel()
 
     async def person(self, user_id: str) -> Person:
-        patience = 0 if self.profiles.get(user_id, _ASKER_SECONDS) else _PATIENCE
-        try:
-            await self.profiles.look_up(user_id, patience)
-            max_age = _ASKER_SECONDS + _PATIENCE  # Its age counts from before the wait.
-        except ChatError as error:
-            log.warning("an asker could not be identified", cause=str(error))
-            if isinstance(error, SlackRefusedError) and not error.retry_after:
-                self.profiles.forget(user_id)
-            max_age = _ASKER_SECONDS
-        if self._command_named_groups or self._settings_name_groups():
+        """Unless Slack is known to send `user_change`, they are looked up every time."""
+        await self.changes.catch_up()
+        is_told = PERSON_CHANGED in self.changes.heard
+        if is_told:
+            self.profiles.note_a_question()
+        profile = self.profiles.get(user_id, BELIEVED_FOR)
+        if not (profile and is_told):
+            try:
+                profile = await self.profiles.look_up(user_id, 0 if profile else _PATIENCE)
+            except ChatError as error:
+                log.warning("an asker could not be identified", cause=str(error))
+                if isinstance(error, SlackRefusedError) and not error.retry_after:
+                    self.profiles.forget(user_id)
+                profile = self.profiles.get(user_id, BELIEVED_FOR)
+        if self._command_named_groups or self._settings().names_slack_groups:
             await self._read_groups()
-        return self._person(user_id, max_age)
+        return self._person(user_id, profile)
 
     async def find(self, name: str) -> list[str]:
         if name.startswith("group:slack/"):
@@ -94,15 +106,42 @@ class SlackPeople:
     def forget_groups(self) -> None:
         self._groups_due = 0.0
 
-    async def room(self, channel: str, *, is_shared: bool) -> Room:
-        """Who can see a channel.
+    def forget_everything(self) -> None:
+        """After a gap in the connection, in which any event may have been lost."""
+        self.profiles.forget_all()
+        self._kept_members.clear()
+        self._kept_facts.clear()
+        self.forget_groups()
 
-        Members are read for every question, so that a new guest counts at once.
-        """
+    def note_private(self, channel: str) -> None:
+        """An event has shown a channel to be private."""
+        if self.channels.note_private(channel):
+            self._kept_facts.forget(channel)
+
+    def _forget(self, subject: str) -> None:
+        if subject.startswith(("U", "W")):
+            self.profiles.forget(subject)
+        else:
+            self._kept_members.forget(subject)
+            self._kept_facts.forget(subject)
+            self.channels.forget(subject)
+
+    async def room(self, channel: str, *, is_shared: bool) -> Room:
+        """Who can see a channel. A new guest counts at once, whether or not Slack sends events."""
+        if is_shared:
+            return Room()
+        await self.changes.catch_up()
+        read_facts, read_members = (
+            partial(self.channels.facts, channel),
+            partial(self._members, channel),
+        )
+        if JOINED in self.changes.heard:
+            read_members = partial(self._kept_members.get, channel, read_members)
+            # For these, being private widens the audience, and no event tells when that ends.
+            if channel not in self._settings().access.private_channels:
+                read_facts = partial(self._kept_facts.get, channel, read_facts)
         try:
-            if is_shared:
-                return Room()
-            facts, ids = await asyncio.gather(self.channels.facts(channel), self._members(channel))
+            facts, ids = await asyncio.gather(read_facts(), read_members())
             if facts.is_shared:
                 return Room()
             await self.profiles.learn(ids)
@@ -112,7 +151,7 @@ class SlackPeople:
         max_age = BYSTANDER_SECONDS * 2  # They were recent a moment ago.
         profiles = {each: self.profiles.get(each, max_age) for each in ids}
         people = tuple(
-            self._person(each, max_age)
+            self._person(each, profile)
             for each, profile in profiles.items()
             if not profile or profile.is_reader
         )
@@ -145,8 +184,7 @@ class SlackPeople:
                 self._groups[name] = known.union(each.get("users") or ())
             self._handles |= {each["id"]: each.get("handle") or "" for each in live}
 
-    def _person(self, user_id: str, max_age: float) -> Person:
-        profile = self.profiles.get(user_id, max_age)
+    def _person(self, user_id: str, profile: Profile | None) -> Person:
         if not profile or not profile.is_reader:
             return Person(user_id, profile.email if profile else None)
         me = self._me

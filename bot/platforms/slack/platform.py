@@ -15,6 +15,8 @@ from bot.platforms.slack import events, mrkdwn, render
 from bot.platforms.slack.api import Allowance, Identity, SlackApi
 from bot.platforms.slack.events import SlackData
 from bot.platforms.slack.people import SlackPeople
+from bot.settings import Settings
+from bot.store import Store
 from ingest.slack import SlackRefusedError
 from knowledge.errors import ChatError
 
@@ -30,9 +32,9 @@ class Slack:
     """`Platform` for one Slack workspace."""
 
     def __init__(
-        self, api: SlackApi, me: Identity, settings_name_groups: Callable[[], bool]
+        self, api: SlackApi, me: Identity, store: Store, settings: Callable[[], Settings]
     ) -> None:
-        self.people = SlackPeople(api, me, settings_name_groups)
+        self.people = SlackPeople(api, me, store, settings)
         self._api = api
         self._me = me
         self._streams, self._reactions = Allowance(_NICETIES), Allowance(_NICETIES)

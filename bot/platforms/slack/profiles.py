@@ -1,6 +1,7 @@
 """What Slack has said of each account, and when. A large workspace is listed in the background."""
 
 import asyncio
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ BYSTANDER_SECONDS = 300  # A `user_change` event ends it sooner.
 _ONE_BY_ONE = 20  # users.info allows 100 calls a minute. users.list gives up to 1,000 people.
 _LOOK_UPS_A_MINUTE = 60  # Of bystanders. The rest of those calls are kept for askers.
 _WAIT_FOR_THE_LIST = 4
-_LIST_EVERY = 120
+_LIST_EVERY, _LIST_WHILE_BUSY = 120, 45
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,16 +62,27 @@ class Profiles:
         self._one_by_one = Allowance(_LOOK_UPS_A_MINUTE)
         self._known: dict[str, tuple[float, Profile | None]] = {}
         self._listing: asyncio.Task[None] | None = None
+        self._listed_at = self._distrusted_until = -math.inf
+        self._questions = Allowance(_ONE_BY_ONE)
         self._is_large = asyncio.Event()
         self._labels, self._fields = Recent[dict[str, str]]({}), Recent[dict[str, str]]({})
 
     def get(self, user_id: str, max_age: float) -> Profile | None:
         seen, profile = self._known.get(user_id, (0.0, None))
-        return profile if time.monotonic() - seen < max_age else None
+        return profile if seen > max(time.monotonic() - max_age, self._distrusted_until) else None
 
     def forget(self, user_id: str) -> None:
         self._known[user_id] = time.monotonic(), None
         self._fields.forget(user_id)
+
+    def forget_all(self) -> None:
+        self._distrusted_until, self._listed_at = time.monotonic(), -math.inf
+
+    def note_a_question(self) -> None:
+        """While many people ask, one listing of them all takes fewer calls than a look-up each."""
+        self._questions.use()
+        if self._questions.is_spent and time.monotonic() - self._listed_at > _LIST_WHILE_BUSY:
+            self._start_listing()
 
     async def attributes_of(self, user_id: str) -> dict[str, str]:
         """Their time zone, and those of the workspace's own fields that everyone can see."""
@@ -96,10 +108,11 @@ class Profiles:
         profile = self.get(user_id, BYSTANDER_SECONDS)
         return own | attributes.cleaned({"timezone": profile.timezone if profile else ""})
 
-    async def look_up(self, user_id: str, patience: float) -> None:
+    async def look_up(self, user_id: str, patience: float) -> Profile:
         asked_at = time.monotonic()
         reply = await self._api.call("users.info", patience=patience, user=user_id)
         self._keep(user_id, asked_at, reply["user"])
+        return Profile.of(reply["user"])
 
     async def learn(self, ids: Sequence[str]) -> None:
         """Have a recent profile of each, or raise. What was learnt by then is kept."""
@@ -133,7 +146,7 @@ class Profiles:
 
     def _start_listing(self) -> asyncio.Task[None]:
         if not self._listing or self._listing.done():
-            self._listing = asyncio.create_task(self._list())
+            self._listing, self._listed_at = asyncio.create_task(self._list()), time.monotonic()
         return self._listing
 
     async def _list(self) -> None:

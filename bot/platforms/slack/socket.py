@@ -9,7 +9,7 @@ import logging
 import math
 import re
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 import aiohttp
@@ -39,7 +39,10 @@ _SDK_LOG.addFilter(_without_ticket)
 class Socket:
     """The connection over which Slack sends its events."""
 
-    def __init__(self, bolt: AsyncApp, app_token: str, network: Network) -> None:
+    def __init__(
+        self, bolt: AsyncApp, app_token: str, network: Network, after_a_gap: Callable[[], None]
+    ) -> None:
+        self._after_a_gap = after_a_gap
         self._bolt = bolt
         self._network = network
         self._app_token = app_token
@@ -64,11 +67,14 @@ class Socket:
         while True:
             handler = await self._new_handler()
             dialling = asyncio.create_task(handler.client.connect())  # type: ignore[no-untyped-call]
-            began = time.monotonic()
+            began, is_connected = time.monotonic(), False
             try:
                 while time.monotonic() < max(began, self._connected_at) + patience:
                     await asyncio.sleep(_LOOK_EVERY)
-                    if await handler.client.is_connected():
+                    was_connected, is_connected = is_connected, await handler.client.is_connected()
+                    if is_connected:
+                        if not was_connected:
+                            self._after_a_gap()
                         self._connected_at, patience = time.monotonic(), _FIRST_PATIENCE
             finally:
                 dialling.cancel()

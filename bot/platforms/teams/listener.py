@@ -12,6 +12,7 @@ from fastapi.responses import JSONResponse
 from bot.chat.messages import Incoming
 from bot.platforms.teams import activities
 from bot.platforms.teams.api import TeamsApi
+from bot.platforms.teams.people import JOINED
 from bot.platforms.teams.platform import Teams
 from bot.platforms.teams.tokens import Tokens
 from bot.store import Store
@@ -45,8 +46,12 @@ def listen(
             if not activities.conversation_type(activity):
                 conversation["isGroup"] = await teams.people.may_be_a_group(conversation["id"])
             message = activities.read(activity)
+            team = ((activity.get("channelData") or {}).get("team") or {}).get("id")
         except _MALFORMED:
             raise HTTPException(400, "The body is not an activity.") from None
+        for kind in (JOINED, "membersRemoved"):
+            if team and activity["type"] == "conversationUpdate" and activity.get(kind):
+                await teams.people.changes.tell(kind, str(team))
         if message:
             await receive(message)
         elif (

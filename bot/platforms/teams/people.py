@@ -13,6 +13,7 @@ from bot.attributes import Profile, cleaned
 from bot.chat.messages import Incoming
 from bot.chat.platform import Room
 from bot.people import Person
+from bot.platforms.changes import Changes, Kept
 from bot.platforms.ids import TEAMS
 from bot.platforms.recent import Recent
 from bot.platforms.teams.activities import TeamsData, is_personal
@@ -24,6 +25,7 @@ from knowledge.errors import ChatError
 
 log = structlog.get_logger()
 
+JOINED = "membersAdded"
 _PAGE = 500
 _MAX_PAGES = 60  # A team has 25,000 members at most.
 _SEARCHED = 10
@@ -38,6 +40,8 @@ class TeamsPeople:
         self._api = api
         self._store = store
         self._groups: dict[str, str] = {}
+        self._kept_members = Kept[list[Person]]()
+        self.changes = Changes(store, TEAMS, self._kept_members.forget)
         self._profiles = Recent(Profile())
         self._rosters = Recent[dict[str | None, str]]({})
 
@@ -103,15 +107,12 @@ class TeamsPeople:
         return True
 
     async def room(self, message: Incoming) -> Room:
-        """Who can see a conversation.
-
-        Members are read for every question, so that a new guest counts at once.
-        """
+        """Who can see a conversation. A new guest counts at once."""
         try:
             kind = await self._kind(message)
             if kind not in ("standard", "private"):
                 return Room()
-            people = tuple(await self._members(message.channel))
+            people = tuple(await self._present(message, kind))
         except ChatError as error:
             log.warning("a conversation's members could not be read", cause=str(error))
             return Room(is_unchecked=True)
@@ -123,6 +124,16 @@ class TeamsPeople:
                     "visibility"
                 )
         return Room(people, not people, visibility == "private", visibility == "public")
+
+    async def _present(self, message: Incoming, kind: str) -> list[Person]:
+        """Teams tells a bot when a team's members change, and a standard channel has just those."""
+        read = partial(self._members, message.channel)
+        if kind != "standard" or not (team := TeamsData.of(message).team):
+            return await read()
+        await self.changes.catch_up()
+        return await (
+            self._kept_members.get(team, read) if JOINED in self.changes.heard else read()
+        )
 
     async def group(self, message: Incoming) -> str:
         """The team's id in Graph."""
