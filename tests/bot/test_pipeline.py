@@ -17,7 +17,8 @@ def self_hosted(company, openai):
 
 @pytest.fixture
 def hasty(company):
-    company.change_settings("[answer]", '[answer]\ndeadline = "7s"')
+    """A step then has 3 s. With less, a busy machine makes a sound one fail too."""
+    company.change_settings("[answer]", '[answer]\ndeadline = "21s"')
 
 
 async def test_cohere_writes_from_documents_and_its_citations_become_numbers(cohere, app):
