@@ -108,6 +108,8 @@ def _contenders(found: Ranked, given: Sequence[Hit], searcher: Searcher) -> list
     least = _LEAST_RELEVANCE if found.scale.is_fitted else found.scale.rival * hits[0].relevance
     near = [hit for hit in hits[1:_PASSAGES] if hit.relevance and hit.relevance >= least]
     situation, query = searcher.situation, found.query
+    if query.context:  # The section that was just quoted fits its thread far better than any other.
+        near += [hit for hit in hits[1:_PASSAGES] if hit.page == hits[0].page]
     may_be_dated = rows.may_need_a_table(query, situation)
     within_reach = [  # A reranker thinks little of any table.
         hit

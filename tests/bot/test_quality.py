@@ -5,7 +5,7 @@ from bot.app import open_app
 from bot.environment import Environment
 from bot.evaluate import cases, measures, run
 from ingest.sync.progress import quietly
-from tests.company import ROOT
+from tests.company import ROOT, ask
 
 LEAST = {
     "lead": 0.9,
@@ -26,5 +26,8 @@ async def test_example_handbook_is_answered_as_well_as_before(tmp_path):
         labelled = cases.load(ROOT / "examples/questions.csv")
         labelled = await run.resolve(app.catalog, app.sources.names, labelled, strict=True)
         outcomes = await run.run(app.answerer.parts, app.people, labelled, run.Stage(), quietly)
+        first, follow_up, _ = (ROOT / "examples/demo.txt").read_text().splitlines()
+        applying = await ask(app, follow_up, history=[first, (await ask(app, first)).text])
+    assert applying.citations[0].hit.passage.section == "How to apply"
     reached = measures.summary(outcomes)
     assert {name: reached[name] for name, least in LEAST.items() if reached[name] < least} == {}
