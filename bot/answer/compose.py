@@ -124,7 +124,7 @@ async def _unsure_or_none(decision: Decision, attempt: Written, inquiry: Inquiry
         wording.DECLINE_IN_CHANNEL if inquiry.question.in_channel else wording.DECLINE, []
     )
     if decision.verified and (chosen := _guessed(decision)):  # The answer is only a long shot.
-        reply = Written(f"{wording.UNSURE}\n\n{render(chosen, numbers=())}", citations_of(chosen))
+        reply = _as_a_guess(chosen)
         similar = _verified(decision.verified[0], len(chosen) + 1, is_sure=False)
         reply = _followed_by(reply, _followed_by(Written(wording.ANOTHER_QUESTION, []), similar))
     elif decision.verified:
@@ -136,7 +136,7 @@ async def _unsure_or_none(decision: Decision, attempt: Written, inquiry: Inquiry
         close = [h for h in nearest if h.relevance >= found.scale.close and h.share_of(asked)]
         reply = replace(reply, closest=close)
     elif chosen := _guessed(decision):
-        reply = Written(f"{wording.UNSURE}\n\n{render(chosen, numbers=())}", citations_of(chosen))
+        reply = _as_a_guess(chosen)
     text, searcher = reply.text, inquiry.searcher
     if contact := inquiry.parts.settings.help_contact.rstrip("."):
         text += ("\n\n" if reply.citations else " ") + f"You can ask {contact}."
@@ -148,6 +148,10 @@ async def _unsure_or_none(decision: Decision, attempt: Written, inquiry: Inquiry
 def _guessed(decision: Decision) -> list[Quotation]:
     found = decision.guess_from
     return guess(found) if found else []
+
+
+def _as_a_guess(chosen: Sequence[Quotation]) -> Written:
+    return Written(f"{wording.UNSURE}\n\n{render(chosen, numbers=())}", citations_of(chosen))
 
 
 def _above_the_pages(reply: Written, chosen: Sequence[Quotation], *, is_sure: bool) -> Written:

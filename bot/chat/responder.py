@@ -47,9 +47,8 @@ _NO_REQUEST = ("question", "chatter", "command")
 _NOT_IN_PILOT = "Footnote is on trial, and isn't available here yet."
 _NO_FILES = "I can't read images or attached files. Paste the text, and I'll look."
 _NOT_KEPT = "I keep no copy of a file. Send it again, or paste its text, and I'll look."
-_AT_ONCE = (
-    0.7  # Seconds. A sign of work for a quicker reply would only flicker, and cost two calls.
-)
+# Seconds. A sign of work for a quicker reply would only flicker, and cost two calls.
+_AT_ONCE = 0.7
 _BUSY = "I'm too busy to answer just now. Please ask again in a few minutes."
 _APOLOGY = "Sorry, something went wrong and I couldn't answer. Please ask again."
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
@@ -24,7 +23,6 @@ from knowledge.search.situation import Situation
 from knowledge.search.snapshot import Snapshot, Steering
 from knowledge.search.vectors import Vectors
 from knowledge.text import keywords, language, spelling
-from knowledge.text.cases import PLACE
 
 _PAGES = 10
 _CROWD, _MORE_ROUNDS = 10, 12
@@ -56,11 +54,15 @@ class Candidates:
     def bonuses(self) -> list[float]:
         return list(map(features.bonus, self.traits))
 
+    @cached_property
+    def _by_trait(self) -> dict[str, Hit]:
+        return {name: e for e, own in zip(self.hits, self.traits, strict=True) for name in own}
+
     def as_judged(self, hit: Hit) -> str:
         """A counterpart answers as well as the other country's passage, whatever its words."""
-        by_trait = {name: e for e, own in zip(self.hits, self.traits, strict=True) for name in own}
-        is_one = hit is by_trait.get("counterpart")
-        return (by_trait.get("has_a_counterpart", hit) if is_one else hit).passage.search_text
+        if hit is self._by_trait.get("counterpart"):
+            hit = self._by_trait.get("has_a_counterpart", hit)
+        return hit.passage.search_text
 
     def doubt_about(self, best: Hit) -> Doubt | None:
         at = [hit.passage.id for hit in self.hits].index(best.passage.id)
@@ -102,9 +104,10 @@ class Retriever:
         # From the final hits, so that the cache holds no text and changes no answer.
         if found.is_foreign:
             return found
-        return replace(
-            found, query=self._in_the_pages_words(self._mended(query, found.hits), found)
-        )
+        query = self._mended(query, found.hits)
+        if found.hits and self.clearance.may_leave(found.hits[0]):
+            query = self.situation.in_the_words_of(found.hits[0].passage, query)
+        return replace(found, query=query)
 
     async def nearest(
         self, text: str, *, only: Sequence[str] = (), is_foreign: bool = False
@@ -310,17 +313,6 @@ class Retriever:
             return query
         texts = (hit.passage.search_text for hit in hits if self.clearance.may_leave(hit))
         return replace(query, text=spelling.mend(query.text, texts, embedder.stumbles_on))
-
-    def _in_the_pages_words(self, query: Query, found: Candidates) -> Query:
-        """No reranker knows that Hamburg is in Germany, so the best hit's own name is added."""
-        named = [each for each in self.situation.named(query) if each.kind == PLACE]
-        best = found.hits[:1] if len(named) == 1 else ()
-        for hit in filter(self.clearance.may_leave, best):
-            for case in self.situation.scope_of(hit.passage).cases:
-                if case.closeness(named[0]) and case != named[0]:
-                    text = re.sub(re.escape(named[0].name), case.name, query.text, flags=re.I)
-                    return replace(query, text=text)
-        return query
 
     async def _is_foreign(self, question: str, hits: Sequence[Hit]) -> bool:
         """A question is often too short to tell. It is then taken to be in its best hit's."""

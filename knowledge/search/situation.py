@@ -3,9 +3,10 @@
 A passage's place says what it is for: "Germany > Sick pay", "Rates 2024", "from 1 March 2027".
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -18,9 +19,8 @@ from knowledge.text.markup import plain
 from knowledge.text.periods import Period, When
 
 _COMPARED = 16
-_AN_EDITION = (
-    80  # Days. A page for a quarter or a year replaces the one before, and minutes do not.
-)
+# Days. A page for a quarter or a year replaces the one before, and minutes do not.
+_AN_EDITION = 80
 _LONG_AGO = date(2000, 1, 1)
 _SAME_SUBJECT = 0.6  # The share of the words of two places that both have.
 _SAYS_NO_SUBJECT = frozenset(
@@ -55,6 +55,15 @@ class Situation:
     def wanted(self, query: Query) -> list[Case]:
         """Those that it names, and the asker's own of any other kind."""
         return _first_of_each_kind(self.named(query), self.own_cases)
+
+    def in_the_words_of(self, passage: Passage, query: Query) -> Query:
+        """No reranker knows that Hamburg is in Germany, so the query gets the passage's place."""
+        named = [each for each in self.named(query) if each.kind == PLACE]
+        for case in self.scope_of(passage).cases if len(named) == 1 else ():
+            if case.closeness(named[0]) and case != named[0]:
+                text = re.sub(re.escape(named[0].name), case.name, query.text, flags=re.I)
+                return replace(query, text=text)
+        return query
 
     def when(self, query: Query) -> When:
         own = periods.asked_about(query.text, self.today)

@@ -130,6 +130,10 @@ class Vocabulary:
             text = before + text[words[at[-1]].end() :]
         return text
 
+    def terms_in(self, text: str) -> frozenset[str]:
+        """Those of the text's terms that only its cases have."""
+        return frozenset(keywords.terms(text)).difference(keywords.terms(self.without(text)))
+
     def _scan(self, text: str) -> Iterator[tuple[Case, range]]:
         """Each case, with the positions of its words."""
         written, words, at = _WORD.findall(text), _words(text), 0

@@ -34,11 +34,10 @@ def has_a_reader(
         policy.rule_for(e.entry.path, e.grant.rule if e.grant else None, e.entry.aliases)
         for e in found
     }
-    mapped = set().union(*directory.accounts.values())
     held = {*COLLEAGUE, *(f"group:{group}" for group, emails in directory.groups.items() if emails)}
+    unmatched = set(_unmatched(name, accounts, directory))
     for each in accounts:
-        is_mapped = not mapped.isdisjoint({each.id, f"{name}/{each.id}"})
-        if each.email or is_mapped or source.settings.finds_accounts:
+        if each not in unmatched or source.settings.finds_accounts:
             held.update(each.principals)
 
     def is_held(principal: str) -> bool:
@@ -84,13 +83,8 @@ async def of_accounts(
 
     Accounts whose address the wiki hides are written to a file, for an admin to fill in.
     """
-    name, mapped = source.name, set().union(*directory.accounts.values())
-    unmatched = [
-        each
-        for each in accounts
-        if not each.email and mapped.isdisjoint({each.id, f"{name}/{each.id}"})
-    ]
-    if not unmatched:
+    name = source.name
+    if not (unmatched := _unmatched(name, accounts, directory)):
         return []
     file = data_dir / f"unmatched-{name}.csv"
     some = ", ".join(f"{each.name or 'unnamed'} ({each.id})" for each in unmatched[:_SHOWN])
@@ -103,6 +97,16 @@ async def of_accounts(
     if source.settings.finds_accounts:
         found += " Each is searched for when its owner asks. For those whom that does not find:"
     return [("warning", f"{found} {advice} the file that `directory` in [access] names.")]
+
+
+def _unmatched(source: str, accounts: Sequence[Account], directory: Directory) -> list[Account]:
+    """Those whose address neither the wiki nor the directory gives."""
+    mapped = set().union(*directory.accounts.values())
+    return [
+        each
+        for each in accounts
+        if not each.email and mapped.isdisjoint({each.id, f"{source}/{each.id}"})
+    ]
 
 
 def _write_directory(file: Path, source: str, accounts: list[Account]) -> None:

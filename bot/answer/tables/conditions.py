@@ -118,12 +118,8 @@ class Reader:
             cells, marks = self.table.columns[column], self.cases_in(column)
             if rows := cases.closest(marks, wanted):
                 said = " or ".join(dict.fromkeys(cells[n] for n in rows))
-                text = self.query.standalone
-                terms = {*keywords.terms(text)} - {
-                    *keywords.terms(self.situation.vocabulary.without(text))
-                }
-                said = self._said(column, said)
-                found.append(Condition(frozenset(rows), column, said, frozenset(terms)))
+                terms = self.situation.vocabulary.terms_in(self.query.standalone)
+                found.append(Condition(frozenset(rows), column, self._said(column, said), terms))
         return found
 
     def cases_in(self, column: int) -> list[list[Case]]:

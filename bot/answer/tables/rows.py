@@ -203,9 +203,8 @@ class _Asked:
         """True if a word that the table does not have limits the rows, as "in Paris" would."""
         text, vocabulary = self._text, self._reader.situation.vocabulary
         counted = match["what"].split()[:1] if (match := _COUNT.search(text)) else []
-        places = {*keywords.terms(text)} - {*keywords.terms(vocabulary.without(text))}
         narrowing = keywords.terms(" ".join([*counted, *words.findall(text)]))
-        return not self._unknown.isdisjoint([*places, *narrowing])
+        return not self._unknown.isdisjoint([*vocabulary.terms_in(text), *narrowing])
 
 
 def _conditions(reader: Reader, *, is_about_all: bool) -> tuple[list[Condition], Condition | None]:

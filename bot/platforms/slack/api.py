@@ -16,7 +16,6 @@ from ingest.slack import BAD_TOKEN, SlackClient, SlackRefusedError
 from knowledge.errors import SettingsError, UnconfirmedError
 from knowledge.explanation import explanation
 
-BASE_URL = AsyncWebClient.BASE_URL
 _TIMEOUT = 10
 # On Enterprise Grid, a file's address leads on to files-origin, which wants the token again.
 _FILE_HOSTS = [f"{at}.{s}.com" for at in ("files", "files-origin") for s in ("slack", "slack-gov")]
@@ -56,7 +55,8 @@ class SlackApi(SlackClient):
     max_pages = 200
 
     def __init__(self, environment: Environment) -> None:
-        url, limits = environment.get("SLACK_API_URL", BASE_URL), aiohttp.ClientTimeout(_TIMEOUT)
+        url = environment.get("SLACK_API_URL", AsyncWebClient.BASE_URL)
+        limits = aiohttp.ClientTimeout(_TIMEOUT)
         super().__init__(lambda: environment["SLACK_BOT_TOKEN"], url, environment.network, limits)
 
     async def respond(self, url: str, message: dict[str, Any]) -> None:
