@@ -61,8 +61,8 @@ class Situation:
         named = [each for each in self.named(query) if each.kind == PLACE]
         for case in self.scope_of(passage).cases if len(named) == 1 else ():
             if case.closeness(named[0]) and case != named[0]:
-                text = re.sub(re.escape(named[0].name), case.name, query.text, flags=re.I)
-                return replace(query, text=text)
+                around = re.split(re.escape(named[0].name), query.text, flags=re.I)
+                return replace(query, text=case.name.join(around))
         return query
 
     def when(self, query: Query) -> When:

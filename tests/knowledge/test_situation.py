@@ -95,3 +95,10 @@ def test_cache_key_differs_by_case_and_by_day():
     others = Situation({"country": "ES"}, TODAY), Situation({"country": "DE"}, date(2027, 1, 1))
     assert ours.key == Situation({"country": "Germany"}, TODAY).key
     assert ours.key not in {each.key for each in others}
+
+
+def test_an_office_with_a_backslash_in_its_name_goes_into_the_query_as_text():
+    offices = Vocabulary.of([{"country": "Germany", "office": r"Campus\North"}])
+    page = hit("a.md", "Parking at Campus North").passage
+    query = Situation({}, TODAY, offices).in_the_words_of(page, Query("Parking in Germany?"))
+    assert query.text == r"Parking in Campus\North?"
