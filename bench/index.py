@@ -52,9 +52,8 @@ def by_size(count: int) -> None:
         folder, chance, started = Path(temporary), np.random.default_rng(0), time.perf_counter()
         with closing(EmbeddedIndex(folder)) as index:
             for cut in synthetic.pages("wiki", count // synthetic.PASSAGES_EACH):
-                index.upsert(
-                    "all", synthetic.points(cut, {each.document: "r" for each in cut}, chance)
-                )
+                points = synthetic.points(cut, {each.document: "r" for each in cut}, chance)
+                index.upsert("all", points, synthetic.DIMENSIONS)
             filled = time.perf_counter()
             while index.tidy("all"):
                 time.sleep(0.2)

@@ -10,6 +10,9 @@ from pathlib import Path
 
 from tests.company import Company
 
+Row = tuple[str, float, float]
+"""A measure's name, its value and its upper limit."""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -32,14 +35,19 @@ def finish(process: subprocess.Popen[str], started: float) -> Run:
 def megabytes(pid: int, kind: str) -> float:
     """One line of Linux's account of a living process, summed with its children's."""
     own = int(re.search(rf"{kind}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1000
-    listed = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout
-    return own + sum(megabytes(int(child), kind) for child in listed.split() if pid != os.getpid())
+    return own + sum(megabytes(child, kind) for child in children(pid))
 
 
 def processor_seconds(pid: int) -> float:
-    """The processor time that a living process has used, in all its threads."""
+    """The processor time that a living process and its children have used."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    own = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return own + sum(map(processor_seconds, children(pid)))
+
+
+def children(pid: int) -> list[int]:
+    listed = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout
+    return list(map(int, listed.split())) if pid != os.getpid() else []
 
 
 def footnote(company: Company, *arguments: str) -> Run:
@@ -48,7 +56,7 @@ def footnote(company: Company, *arguments: str) -> Run:
     return finish(process, started)
 
 
-def report(rows: list[tuple[str, float, float]]) -> None:
+def report(rows: list[Row]) -> None:
     """Print each measure beside its upper limit. Exit with 1 if any is over."""
     for name, value, limit in rows:
         print(f"{name:58}{value:10.2f}   {'ok' if value <= limit else 'OVER'} (limit {limit:g})")

@@ -79,7 +79,7 @@ async def fill(company: Company) -> None:
                 for passage, point in zip(cut, points, strict=True)
             }
             await app.catalog.write(vectors.save, collection.identity, dense)
-            app.base.index.upsert(collection.name, points)
+            app.base.index.upsert(collection.name, points, synthetic.DIMENSIONS)
         await app.base.wait_until_tidy()
         await sweep(app.base, app.sources["wiki"])
 

@@ -70,5 +70,5 @@ async def fill(app: App, source: str, count: int) -> None:
         revisions = [Revision(Document(source, key, "", ""), "", "", "") for key in ids]
         await app.catalog.write(documents.replace, source, revisions, cut)
         ruled = await app.catalog.read(documents.rule_ids, source, ids)
-        app.base.index.upsert(collection.name, points(cut, ruled, chance))
+        app.base.index.upsert(collection.name, points(cut, ruled, chance), DIMENSIONS)
     await app.base.wait_until_tidy()

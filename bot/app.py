@@ -28,6 +28,7 @@ from bot.settings import Settings
 from bot.store import Store, replicas
 from ingest.registry import SourceRegistry
 from ingest.sync import healing
+from ingest.sync.embedding import embed_the_rest
 from ingest.sync.progress import Progress, quietly
 from ingest.sync.repair import repair_all
 from ingest.sync.report import SyncReport
@@ -36,7 +37,7 @@ from ingest.sync.steps import Mode
 from knowledge.base import KnowledgeBase
 from knowledge.catalog import Catalog
 from knowledge.document import VERIFIED, Hit
-from knowledge.errors import SettingsError, StoreError
+from knowledge.errors import FootnoteError, SettingsError, StoreError
 from knowledge.index import Index
 from knowledge.index.shared import SharedIndex
 from knowledge.models.clearance import Clearance
@@ -93,14 +94,23 @@ class App:
     async def sync(
         self, name: str, progress: Progress = quietly, mode: Mode = "normal"
     ) -> SyncReport:
-        """Sync one source, and wait until the index has been compacted."""
+        """Sync one source, and wait until it has been embedded and the index compacted."""
         report = await sync(self.base, self.sources[name], progress, mode)
-        if mode != "dry_run" and not report.error:  # No sync of its own would refill this one.
-            await healing.heal(self.base, [VERIFIED])
-        if mode != "dry_run" and not report.error and await self.base.tidy():
+        if mode != "dry_run" and not report.error:
+            await self.finish_sync(name, report, progress)
+        return report
+
+    async def finish_sync(self, name: str, report: SyncReport, progress: Progress) -> None:
+        """The slow part, before which every page can already be found by its words."""
+        try:
+            await embed_the_rest(self.base, name, progress)
+        except FootnoteError as error:
+            report.error = f"{error} Its pages can be found by their words. Sync again to go on."
+            return
+        await healing.heal(self.base, [VERIFIED])  # No sync of its own would refill this one.
+        if await self.base.tidy():
             progress("compacting", 0, None)
             await self.base.wait_until_tidy()
-        return report
 
     async def warm_up(self) -> None:
         """Load the models now, so that a download does not count against a question's deadline."""

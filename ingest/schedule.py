@@ -6,21 +6,25 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import structlog
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.base import BaseTrigger
 from apscheduler.triggers.interval import IntervalTrigger
+from sqlalchemy import Connection
 
 from ingest.registry import ConfiguredSource, SourceRegistry
 from ingest.sources import timetable
 from ingest.sources.settings import SourceSettings
+from ingest.sync.embedding import embed_the_rest
 from ingest.sync.progress import Forecast
 from ingest.sync.run import reread, sweep, sync
 from ingest.sync.steps import Mode
 from knowledge.base import KnowledgeBase
-from knowledge.catalog import leases, rereads, sources
+from knowledge.catalog import events, leases, rereads, sources, unembedded
+from knowledge.catalog.lookout import until_worth_a_look
 from knowledge.errors import FootnoteError, StoreError
 
 log = structlog.get_logger()
@@ -29,7 +33,7 @@ _LOOK_FOR_REQUESTS = 0.5
 _QUIET = 1.2
 _LONGEST_BURST = 10
 _CLOCK_JUMP = 1
-_AFTER_A_FAILED_REREAD = 20
+_AFTER_A_FAILURE = 20
 
 
 async def run(base: KnowledgeBase, registry: SourceRegistry) -> None:
@@ -85,6 +89,7 @@ class _Schedule:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._keep_sweeping())
                 group.create_task(self._keep_rereading())
+                group.create_task(self._keep_embedding())
                 group.create_task(
                     _when_the_clock_goes_back(lambda: job.reschedule(self._trigger()))
                 )
@@ -118,7 +123,7 @@ class _Schedule:
 
     async def _keep_rereading(self) -> None:
         while self.settings.is_chat:
-            await asyncio.sleep(_LOOK_FOR_REQUESTS * 2)
+            await until_worth_a_look(self.base.catalog, _LOOK_FOR_REQUESTS * 2)
             try:
                 due = await self.base.catalog.read(rereads.due, self.name)
                 if due and (source := self.registry.get(self.name)):
@@ -128,15 +133,38 @@ class _Schedule:
                 log.error("edits could not be read", source=self.name, cause=str(error))
             except Exception:
                 log.exception("reading edits crashed", source=self.name)
-            await asyncio.sleep(_AFTER_A_FAILED_REREAD)
+            await asyncio.sleep(_AFTER_A_FAILURE)
+
+    async def _keep_embedding(self) -> None:
+        """It waits while the source is synced, so that the words of every page come first."""
+        catalog, failures = self.base.catalog, 0
+        while True:
+            await until_worth_a_look(catalog, _LOOK_FOR_REQUESTS * 2)
+            try:
+                if await catalog.read(self._has_pages_to_embed):
+                    await embed_the_rest(self.base, self.name, self._tell)
+                    log.info("embedded", source=self.name)
+                    failures = 0
+                continue
+            except FootnoteError as error:
+                log.error("pages could not be embedded", source=self.name, cause=str(error))
+                if (failures := failures + 1) == sources.FAILURES_BEFORE_ALERT:
+                    alert = partial(events.add, kind="embedding_failing", error=str(error))
+                    with suppress(StoreError):
+                        await catalog.write(alert, source=self.name)
+            except Exception:
+                log.exception("embedding crashed", source=self.name)
+            await asyncio.sleep(_AFTER_A_FAILURE)
+
+    def _has_pages_to_embed(self, db: Connection) -> bool:
+        return bool(unembedded.count(db, self.name)) and not leases.is_held(db, f"sync {self.name}")
 
     async def _wait_until_due(self) -> None:
         """A burst of requests is waited out, so that it causes one sync."""
         seen, first, latest = None, 0.0, 0.0
         while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_LOOK_FOR_REQUESTS):
-                    await self.due.wait()
+            await until_worth_a_look(self.base.catalog, _LOOK_FOR_REQUESTS, self.due)
+            if self.due.is_set():
                 return
             with suppress(StoreError):
                 request = await self.base.catalog.read(sources.request, self.name)

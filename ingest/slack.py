@@ -5,8 +5,10 @@ here, since it may have posted a message.
 """
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable
 from typing import Any
+from weakref import WeakValueDictionary
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
@@ -66,17 +68,39 @@ class SlackClient:
         self.sdk = AsyncWebClient(token(), url.rstrip("/") + "/", retry_handlers=[])
         self._token, self._network, self._limits = token, network, limits
         self._opening = asyncio.Lock()
+        self._lines = WeakValueDictionary[tuple[str, str | None], asyncio.Lock]()
 
     async def call(self, method: str, *, patience: float = 2, **arguments: Any) -> Any:
-        """Call a method of the API. `patience` is how many seconds of rate limiting to sit out."""
-        while True:
+        """Call a method of the API. `patience` is how many seconds of rate limiting to sit out.
+
+        Calls that meet a limit wait in line, so that none starves and Slack is not pressed further.
+        """
+        # Posting is limited for each channel too.
+        key = method, arguments.get("channel") if method == "chat.postMessage" else None
+        line, deadline = self._lines.setdefault(key, asyncio.Lock()), time.monotonic() + patience
+        refusal, due = SlackRefusedError(method, "ratelimited", retry_after=1), 0.0
+        if not line.locked():
             try:
                 return await self._call_once(method, arguments)
             except SlackRefusedError as error:
-                patience -= error.retry_after
-                if not error.retry_after or patience < 0:
+                if not 0 < error.retry_after <= patience:
                     raise
-                await asyncio.sleep(error.retry_after)
+                due = time.monotonic() + error.retry_after
+        try:
+            await asyncio.wait_for(line.acquire(), deadline - time.monotonic())
+        except TimeoutError:
+            raise refusal from None
+        try:
+            while True:
+                await asyncio.sleep(due - time.monotonic())
+                try:
+                    return await self._call_once(method, arguments)
+                except SlackRefusedError as error:
+                    due = time.monotonic() + error.retry_after
+                    if not error.retry_after or due > deadline:
+                        raise
+        finally:
+            line.release()
 
     async def each(self, method: str, key: str, **arguments: Any) -> AsyncIterator[Any]:
         """The items under `key`, from every page. A page may be short without being the last."""

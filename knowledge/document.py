@@ -71,6 +71,9 @@ class Passage:
     """Its document's."""
     language: str = ENGLISH
 
+    def __hash__(self) -> int:
+        return hash(self.id)
+
     @property
     def is_foreign(self) -> bool:
         return self.language != ENGLISH
@@ -88,7 +91,7 @@ class Passage:
         """What is embedded and reranked: where the passage stands, then its words."""
         return f"{self.place}\n{plain(self.text)}"
 
-    @property
+    @cached_property
     def place(self) -> str:
         return breadcrumb("", (*self.labels, self.title, *self.headings))
 
@@ -118,6 +121,8 @@ class Hit:
     via: str = ""
     """The passage from which the page graph led to this one, if it did."""
     is_conversation: bool = False
+    is_embedded: bool = True
+    """False while its page waits to be embedded, and can be found only by its words."""
 
     def share_of(self, question: str) -> float:
         """The share of the question's words that the passage holds."""
@@ -130,5 +135,6 @@ class Hit:
 
     def scored(self, score: float, relevance: float = 0.0) -> "Hit":
         """As `dataclasses.replace`, which is too slow for every hit of every search."""
-        facts = self.passage, self.url, self.updated_at, self.rule_id
-        return Hit(*facts, score, relevance, self.is_deprecated, self.via, self.is_conversation)
+        copy = object.__new__(Hit)
+        vars(copy).update(vars(self), score=score, relevance=relevance)
+        return copy

@@ -62,6 +62,8 @@ class Company:
     folder: Path
     environment: dict = field(default_factory=dict)
     logs: list = field(default_factory=list)
+    checkout: Path = ROOT
+    """The code that its processes run. A benchmark may set an earlier release beside this one."""
     forks = False
     """The tests turn it on. The benchmarks must time a real start."""
 
@@ -128,7 +130,7 @@ class Company:
     @property
     def variables(self):
         inherited = {key: value for key, value in os.environ.items() if not _OURS.match(key)}
-        return {**inherited, "PYTHONPATH": str(ROOT), **self.environment}
+        return {**inherited, "PYTHONPATH": str(self.checkout), **self.environment}
 
     def _start_on_files(self, arguments, streams):
         if self.forks:
@@ -180,7 +182,7 @@ class Company:
         if slack:
             self.environment |= slack.environment(transport)
         self.logs.append(file := self.folder / f"serve{len(self.logs)}.log")
-        file.touch()
+        file.write_text("")
         nothing = Path(os.devnull)
         with self._start_on_files(("serve", *arguments), (nothing, nothing, file)) as process:
 

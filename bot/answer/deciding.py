@@ -20,6 +20,7 @@ from knowledge.text.cases import Case
 from knowledge.text.glossary import Entry
 
 _FOR_A_WRITER = 0.75  # Of the confidence that a guess needs. Nonsense stays under that.
+_WHILE_LEARNING = 0.15  # A better page may be out of reach, so a sure reply needs more confidence.
 _ROOM_TO_SPARE = 0.5  # Of the way from the threshold to certainty.
 _WORTH_A_GUESS = ("doubtful", "no_subject", *get_args(Doubt))
 
@@ -130,7 +131,7 @@ def reason_for(decision: Decision, found: Ranked, settings: AnswerSettings) -> R
 
 def is_beyond_doubt(answer: Answer) -> bool:
     """True if it cleared its threshold with room to spare, and nothing fell back."""
-    if answer.status != "answered" or {"search", "rerank"} & {*answer.degraded}:
+    if answer.status != "answered" or {"search", "learning", "rerank"} & {*answer.degraded}:
         return False
     if answer.verified:
         return answer.confidence >= CLEAR
@@ -141,7 +142,8 @@ def is_beyond_doubt(answer: Answer) -> bool:
 
 
 def _threshold(found: Ranked, settings: AnswerSettings) -> float:
-    return settings.thresholds.get(found.reranker, found.scale.sure)
+    usual = settings.thresholds.get(found.reranker, found.scale.sure)
+    return usual + _WHILE_LEARNING * (1 - usual) if "learning" in found.degraded else usual
 
 
 def _least_to_guess(found: Ranked, settings: AnswerSettings) -> float:

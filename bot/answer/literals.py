@@ -43,11 +43,15 @@ _ISO_DATE = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)\b")
 _SLASHED_DATE = re.compile(r"\b(\d\d?)[./](\d\d?)[./](\d{4})\b")
 _AFTERNOON = re.compile(r"\b(1[3-9]|2[0-3])(:[0-5]\d)\b")
 _THOUSANDS = re.compile(r"\b(\d{1,3})k\b", re.I)
-_DOTTED = re.compile(r"\b(?:[A-Z]\.){2,3}")
-_HYPHEN = re.compile(r"(?<=[A-Za-z])-(?=[A-Za-z])")
-_SAYS_NOTHING = re.compile(
-    r"(?<=\d):00\b|(?<=\d)(?:st|nd|rd|th)\b|\bstep \d+|(?<=\w)['’](?:s|t|d|m|re|ve|ll)\b", re.I
+_MAY_HOLD_A_NUMBER = re.compile(
+    r"\b(?:zero|one\b|two|twice|three|thir|four|fort|five|fif|six|seven|eigh|nin|ten(?:th|\b)"
+    r"|eleven|twel|twent|hundred|thousand|[mb]illion)"
 )
+_DIGIT = re.compile(r"\d")
+_DOTTED = re.compile(r"[A-Z](?<!\w.)\.(?:[A-Z]\.){1,2}")
+_HYPHEN = re.compile(r"-(?<=[A-Za-z].)(?=[A-Za-z])")
+_SAYS_NOTHING = re.compile(r"(?<=\d):00\b|(?<=\d)(?:st|nd|rd|th)\b|\bstep \d+", re.I)
+_CONTRACTION = re.compile(r"['’](?<=\w.)(?:s|t|d|m|re|ve|ll)\b", re.I)
 _OPENS_A_CLAUSE = re.compile(r"(?:[.:!?;•|\"“(]|\s[-–—])[\W\d]*$")
 _LABEL = re.compile(r"[\w ]{1,40}:")  # As in "Notice Period: …", whose capitals make no names.
 _VERB_FOLLOWS = re.compile(r" (?!was|has|does|this)[a-z]{3,}s\b")
@@ -95,9 +99,12 @@ class Literal:
         return any(round(each, 2) == _number(self) for each in results)
 
 
-def terms(text: str) -> list[str]:
+@lru_cache(1024)
+def terms(text: str) -> tuple[str, ...]:
     """The text's numbers and meaningful words, in order, each in its one spelling."""
-    return [term for term, _ in _tokens(text)]
+    spelt = respelt(text)
+    stop_words = english.stop_words(spelt)
+    return tuple(term for word in _TOKEN.findall(spelt) for term, _ in _read(word, stop_words))
 
 
 @lru_cache(1024)
@@ -138,33 +145,45 @@ def _tokens(written: str) -> tuple[tuple[str, str], ...]:
     text, found = respelt(written), list[tuple[str, str]]()
     stop_words, label = english.stop_words(text), _LABEL.match(text)
     for match in _TOKEN.finditer(text):
-        word, is_capital = keywords.fold(match[0]), match[0][0].isupper()
-        if word[:1].isdecimal():
-            found += ((each, FIGURE) for each in figures(word))
-        elif word in stop_words:
-            continue
-        elif word in _SYMBOLS:
-            found.append((_SYMBOLS[word], ""))
-        elif word in _IN_THE_CALENDAR and is_capital:
-            found.append(_IN_THE_CALENDAR[word][::-1])
-        else:
+        for term, kind in _read(match[0], stop_words):
+            if kind != NAME:
+                found.append((term, kind))
+                continue
             opens = _OPENS_A_CLAUSE.search(f".{text[: match.start()]}"[-12:])
             is_ordinary = opens or (label and match.end() < label.end())
-            is_name = len(word) > 1 and (match[0].isupper() or (is_capital and not is_ordinary))
-            is_doer = is_capital and _VERB_FOLLOWS.match(text, match.end())
-            found.append((keywords.stem(word), NAME if is_name else DOER if is_doer else ""))
+            is_name = len(keywords.fold(match[0])) > 1 and (match[0].isupper() or not is_ordinary)
+            is_doer = _VERB_FOLLOWS.match(text, match.end())
+            found.append((term, NAME if is_name else DOER if is_doer else ""))
     return tuple(found)
+
+
+@lru_cache(20_000)
+def _read(written: str, stop_words: frozenset[str]) -> tuple[tuple[str, str], ...]:
+    """One word's terms and their kinds. Any other word with a capital may be a name."""
+    word, is_capital = keywords.fold(written), written[0].isupper()
+    if word[:1].isdecimal():
+        return tuple((each, FIGURE) for each in figures(word))
+    if word in stop_words:
+        return ()
+    if word in _SYMBOLS:
+        return ((_SYMBOLS[word], ""),)
+    if word in _IN_THE_CALENDAR and is_capital:
+        return (_IN_THE_CALENDAR[word][::-1],)
+    return ((keywords.stem(word), NAME if is_capital else ""),)
 
 
 def respelt(text: str) -> str:
     """With digits for number words, "US" for "U.S.", and one form for dates and times."""
     text = _DOTTED.sub(lambda initials: initials[0].replace(".", ""), _HYPHEN.sub(" ", text))
-    text = _SMALL.sub(lambda word: _SMALL_NUMBERS[word[0].lower()], alpha2digit(text, "en"))
+    if _MAY_HOLD_A_NUMBER.search(text.lower()):  # The library takes long to find none.
+        text = _SMALL.sub(lambda word: _SMALL_NUMBERS[word[0].lower()], alpha2digit(text, "en"))
+    if not _DIGIT.search(text):
+        return _CONTRACTION.sub("", text)
     text = _ISO_DATE.sub(lambda date: f"{date[3]} {_month(date[2])} {date[1]}", text)
     # Either part may be the month.
     text = _SLASHED_DATE.sub(lambda d: f"{d[1]} {_month(d[2])} {_month(d[1])} {d[2]} {d[3]}", text)
     text = _AFTERNOON.sub(lambda time: f"{int(time[1]) - 12}{time[2]} pm", text)
-    return _SAYS_NOTHING.sub("", _THOUSANDS.sub(r"\g<1>000", text))
+    return _CONTRACTION.sub("", _SAYS_NOTHING.sub("", _THOUSANDS.sub(r"\g<1>000", text)))
 
 
 def _month(digits: str) -> str:

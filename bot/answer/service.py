@@ -213,15 +213,13 @@ class Answerer:
     async def intent_of(self, text: str) -> Intent:
         """What a message means, for a surface that handles some intents itself."""
         with suppress(NothingIndexedError):
-            vectors = (await self.parts.search.open()).vectors
-            return await self.parts.intents.intent_of(text, vectors)
+            return await self.parts.intents.intent_of(text, await self.parts.search.vectors())
         return "question"
 
     async def command_like(self, text: str) -> str:
         """The command that these words after `/footnote` are meant as. Empty for none."""
         with suppress(NothingIndexedError):
-            vectors = (await self.parts.search.open()).vectors
-            return await self.parts.intents.command_like(text, vectors)
+            return await self.parts.intents.command_like(text, await self.parts.search.vectors())
         return ""
 
     async def verified_match(self, question: Question, least: float = CLEAR) -> Match | None:
@@ -232,6 +230,11 @@ class Answerer:
         match = await verified.best_for(question.text, parts, searcher)
         return match if match and match.chance >= least else None
 
+    def may_know_more(self, reader: Reader, *, than: Audience) -> bool:
+        """True if the reader may read any page that the audience may not, as of the last search."""
+        rules_for = self.parts.search.snapshots.rules_for
+        return not rules_for((reader,)) <= rules_for(than)
+
     async def better_answer(
         self, question: Question, given: Answer, reader: Reader, gates: Gates
     ) -> Answer | None:
@@ -241,7 +244,7 @@ class Answerer:
         """
         search = self.parts.search
         open_to_all = search.snapshots.rules_for(question.audience)
-        if search.snapshots.rules_for((reader,)) <= open_to_all or given.intent == "thread_summary":
+        if given.intent == "thread_summary":
             return None
 
         theirs = replace(question, audience=(reader,), in_channel=False, deep=False)

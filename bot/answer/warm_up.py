@@ -44,7 +44,7 @@ async def _load_the_embedder(parts: Parts, collection: Collection) -> None:
     """With a local one, also learn the intents. A server is first called by a question."""
     embedder = await parts.search.base.embedder_of(collection)
     if embedder.name.startswith("local:"):
-        await parts.intents.classifier((await parts.search.open()).vectors)
+        await parts.intents.classifier(await parts.search.vectors())
 
 
 async def wake_servers(parts: Parts) -> None:

@@ -15,6 +15,7 @@ from knowledge.text.markup import fenced_runs
 FALLBACKS = {
     "rewrite": "The chat model could not rewrite the question, so I used the thread as it is.",
     "search": "The embedding model was unavailable, so I searched by keywords only.",
+    "learning": "I'm still learning the wiki, so for now I find some pages only by their words.",
     "rerank": "The reranker was unavailable, so the ranking may be rougher.",
     "write": "The chat model gave no usable answer, so I quoted the pages instead.",
     "budget": "Today's token budget is used up, so I quoted the pages.",

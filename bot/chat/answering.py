@@ -112,8 +112,10 @@ class Answering:
     async def _offer_better(self, public: Asked, given: Answer) -> None:
         """If the asker may read more than the channel, send a better answer by direct message."""
         store, platform, job = self.context.store, self.context.platform, self.context.job
+        reader = self.asker.reader
+        if not self.answerer.may_know_more(reader, than=public.question.audience):
+            return
         with suppress(FootnoteError):
-            reader = self.asker.reader
             theirs = replace(public.question, situation=await self._situation(in_channel=False))
             answer = await self.answerer.better_answer(theirs, given, reader, self.gates)
             if not answer or (await self.answerer.gates()).is_stopped:

@@ -100,7 +100,8 @@ class OldReply:
         await self.store.write(tallies.add, "corrections", 1)
         asked = await self._asked()
         answer = await self.answerer.answer(asked.question, await self.answerer.gates())
-        if answer.status == "error" or (is_patient and {*answer.degraded} - {"budget", "verify"}):
+        failed = {*answer.degraded} - {"budget", "learning", "verify"}
+        if answer.status == "error" or (is_patient and failed):
             raise ModelError("A model or a store failed while it was asked again.")
         if answer.sensitive_subject:
             return await self._withdraw(_UNCHECKED)

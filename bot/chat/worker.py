@@ -18,6 +18,7 @@ from bot.settings import LimitSettings
 from bot.store import Store, deletions, inbox, queue
 from bot.store.inbox import Job
 from knowledge.catalog import leases
+from knowledge.catalog.lookout import until_worth_a_look
 from knowledge.errors import FootnoteError, LeaseLostError, StoppedError, StoreError
 
 log = structlog.get_logger()
@@ -78,13 +79,12 @@ class Worker:
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._keep_leases())
+                group.create_task(self._take_over_from_the_dead())
                 while True:
                     self._wake.clear()
-                    with suppress(StoreError):  # `_keep_leases` tells of it.
+                    with suppress(StoreError):  # `_take_over_from_the_dead` tells of it.
                         await self._start_what_is_due()
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(_LOOK_EVERY):
-                            await self._wake.wait()
+                    await until_worth_a_look(self._store.catalog, _LOOK_EVERY, self._wake)
         finally:
             self._platforms = {}
 
@@ -107,14 +107,22 @@ class Worker:
                     if self._running:
                         await store.write(queue.renew, self._holder, list(self._running))
                     renewed = started
-                    for holder in await store.read(queue.dead_holders):
-                        await store.write(queue.release, holder, is_at_fault=True)
             except (StoreError, TimeoutError) as error:
                 log.error("the inbox cannot be reached", cause=str(error) or "no answer in time")
                 if time.monotonic() - renewed > leases.SECONDS / 2:  # Others may soon take over.
                     for task in self._running.values():
                         task.cancel()
             await asyncio.sleep(leases.SECONDS / 10)
+
+    async def _take_over_from_the_dead(self) -> None:
+        """The messages of a process that died on this machine need not wait for their leases."""
+        while True:
+            try:
+                for holder in await self._store.read(queue.dead_holders):
+                    await self._store.write(queue.release, holder, is_at_fault=True)
+            except StoreError as error:
+                log.error("the inbox cannot be reached", cause=str(error))
+            await until_worth_a_look(self._store.catalog, leases.SECONDS / 10)
 
     @property
     def _free_places(self) -> int:

@@ -146,9 +146,9 @@ def _read_question() -> str | None:
 async def _prepare(app: "App", *, sync_first: bool) -> bool:
     from bot.admin.reports.status import settings_notices
 
-    for name in app.sources.choose() if sync_first else ():
-        if (await sync_with_progress(app, name, "confirm_removals")).error:
-            return False
+    names = app.sources.choose() if sync_first else ()
+    if any(e.error for e in (await sync_with_progress(app, names, "confirm_removals")).values()):
+        return False
     for notice in await settings_notices(app.base, app.people, app.environment):
         warn(notice)
     await app.warm_up()

@@ -47,12 +47,13 @@ def restore(
     async def work(app: "App") -> None:
         import asyncio
 
-        from bot.store.replicas import PRESENCE
+        from bot.store.replicas import is_any_running
         from bot.store.restore import restore
         from ingest.sync.reindex import refill
         from knowledge.catalog import leases, state
 
-        if any([await app.catalog.read(leases.any_held, each) for each in (PRESENCE, "sync ")]):
+        is_serving = await app.catalog.read(is_any_running, app.settings.data_dir)
+        if is_serving or await app.catalog.read(leases.any_held, "sync "):
             raise UsageError("Stop every `serve` and `sync` before a restore.")
         collection = (await app.catalog.read(state.get)).collection
         embedded = (app.settings.data_dir / "index").glob("footnote_*")

@@ -58,9 +58,11 @@ def evaluate(
     own_source = corpus.source_of(labelled) if labelled.is_dir() else None
 
     async def work(app: "App") -> bool:
-        for name in app.sources if own_source else ():
-            if (await sync_with_progress(app, name, "confirm_removals")).error:
-                return False
+        synced = await sync_with_progress(
+            app, [*app.sources] if own_source else [], "confirm_removals"
+        )
+        if any(each.error for each in synced.values()):
+            return False
         asked = await runs.resolve(
             app.catalog, app.sources.names, loaded, strict=own_source is None
         )

@@ -45,11 +45,11 @@ def sync(
     mode: Mode = "dry_run" if dry_run else "confirm_removals" if confirm_removals else "normal"
 
     async def work(app: "App") -> bool:
-        reports, names = {}, app.sources.choose(source)
+        names = app.sources.choose(source)
         if mode == "confirm_removals":
             await in_shell(app).change("sync --confirm-removals", ", ".join(names), lambda _: None)
+        reports = await sync_with_progress(app, names, mode)
         for name in names:
-            reports[name] = await sync_with_progress(app, name, mode)
             await _warn_of_withheld_pages(app, name)
             if not as_json:
                 print(_describe(name, reports[name]))

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -23,6 +23,10 @@ ConfigOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 _THREADS = 32
+EMBEDDING_FOLLOWS = (
+    "Every page can now be found by its words, with `footnote ask` in another terminal too. "
+    "Embedding follows, so that they are also found by their meaning."
+)
 
 
 def run(
@@ -106,9 +110,30 @@ def progress_bar(subject: str) -> Iterator["Progress"]:
             bar.stop()
 
 
-async def sync_with_progress(app: "App", name: str, mode: "Mode" = "normal") -> "SyncReport":
-    with progress_bar(name) as progress:
-        report = await app.sync(name, progress, mode)
+async def sync_with_progress(
+    app: "App", names: Sequence[str], mode: "Mode" = "normal"
+) -> dict[str, "SyncReport"]:
+    """Index the words of every source first, and only then embed any."""
+    from ingest.sync.run import sync
+    from knowledge.catalog import unembedded
+
+    reports = {}
+    for name in names:
+        with progress_bar(name) as progress:
+            reports[name] = await sync(app.base, app.sources[name], progress, mode)
+        _warn_of_problems(name, reports[name])
+    unfinished = [name for name in names if mode != "dry_run" and not reports[name].error]
+    if await app.catalog.read(unembedded.sources) & {*unfinished}:
+        warn(EMBEDDING_FOLLOWS)
+    for name in unfinished:
+        with progress_bar(name) as progress:
+            await app.finish_sync(name, reports[name], progress)
+        if error := reports[name].error:
+            warn(f"{name}: {error}")
+    return reports
+
+
+def _warn_of_problems(name: str, report: "SyncReport") -> None:
     for document, failure in report.failures.items():
         warn(f"{name}: {failure.path or document} failed: {failure.reason}")
     for each in report.shortfalls:
@@ -123,4 +148,3 @@ async def sync_with_progress(app: "App", name: str, mode: "Mode" = "normal") -> 
         )
     if report.error:
         warn(f"{name}: {report.error}")
-    return report

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, delete, exists, select, update
 
-from bot.store import corrections, proposals, tallies, versions
+from bot.store import chat_changes, corrections, proposals, tallies, versions
 from bot.store import tables as t
 from knowledge.catalog import batches, cited_pages, departures, history, purges, verified
 from knowledge.document import VERIFIED, PageKey
@@ -73,6 +73,7 @@ def expire(db: Connection, age: float) -> bool:
     db.execute(delete(t.inbox).where(t.inbox.c.received_at < before, *closed))
     purges.forget_removals(db, before)
     history.expire(db, before)
+    chat_changes.expire(db)
     db.execute(delete(t.proposals).where(t.proposals.c.created_at < before))
     has_no_answer = t.replies.c.answer.is_(None)
     db.execute(delete(t.replies).where(t.replies.c.created_at < before, has_no_answer))

@@ -119,6 +119,7 @@ def _erase(db: Connection, names: _Names, pseudonyms: Collection[str]) -> Forgot
     db.execute(update(t.sessions).values(notice=None))  # One may repeat a question of theirs.
     db.execute(delete(t.contacts).where(_CONTACT.in_(names.senders)))
     db.execute(delete(t.chat_changes).where(t.chat_changes.c.subject.in_(names.senders)))
+    db.execute(delete(t.look_ups))  # Any channel's members may name them.
     db.execute(delete(t.choices).where(t.choices.c.person.in_(names.all)))
     sent = _SENDER.in_(names.senders), t.inbox.c.state != "working"
     db.execute(delete(t.replies).where(t.replies.c.job.in_(select(t.inbox.c.id).where(*sent))))

@@ -179,6 +179,13 @@ def _has_asked_here(db: Connection, message: ChatQuestion) -> bool:
     return bool(db.scalar(select(theirs)))
 
 
+def received_at(db: Connection, platform: str, channel: str, message_id: str) -> float | None:
+    """None for a message that was not meant for the bot."""
+    given = {"platform": platform, "channel": channel, "message_id": message_id}
+    its = (inbox.c[name] == value for name, value in given.items())
+    return min(db.scalars(select(inbox.c.received_at).where(*its)), default=None)
+
+
 def has_any_from(db: Connection, platform: str) -> bool:
     return bool(db.scalar(select(exists().where(inbox.c.platform == platform))))
 

@@ -19,7 +19,8 @@ _DUE = (
     select(inbox, replies.c.channel.label("reply_channel"), replies.c.message_id.label("reply_id"))
     .outerjoin(replies, replies.c.job == inbox.c.id)
     .where(inbox.c.state.in_(OPEN), inbox.c.due_at <= bindparam("now"), ~_IS_BLOCKED)
-    .where(inbox.c.platform.in_(bindparam("platforms", expanding=True)))
+    # So that the state's index is used. The platform's would go through every message ever kept.
+    .where(inbox.c.platform.concat("").in_(bindparam("platforms", expanding=True)))
     .order_by(case((inbox.c.is_quick, 0), else_=1), inbox.c.turn_at, inbox.c.id)
     .limit(bindparam("limit"))
 )

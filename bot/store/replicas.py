@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection
+from sqlalchemy import URL, Connection
 
 from bot.environment import Environment
 from knowledge.catalog import Catalog, leases
@@ -20,19 +20,21 @@ PRESENCE = "serve"
 def is_any_running(db: Connection, data_dir: Path) -> bool:
     """True if a bot is running on this catalog.
 
-    A bot that is suspended, or whose disk is full, loses its lease but keeps its lock.
+    On SQLite, a bot has only a lock. One that is suspended loses any lease, but keeps its lock.
     """
     if leases.any_held(db, PRESENCE):
         return True
     try:
-        with _lock(data_dir).acquire(blocking=False):
+        with _lock(data_dir, db.engine.url).acquire(blocking=False):
             return False
     except Timeout:
         return True
 
 
-def _lock(data_dir: Path) -> FileLock:
-    return FileLock(data_dir / "serve.lock", thread_local=False)
+def _lock(data_dir: Path, catalog: URL) -> FileLock:
+    is_a_file = catalog.get_backend_name() == "sqlite"
+    folder = Path(catalog.database or "").parent if is_a_file else data_dir
+    return FileLock(folder / "serve.lock", thread_local=False)
 
 
 def _why_alone(catalog: Catalog, environment: Environment) -> str:
@@ -67,16 +69,19 @@ async def presence(
 
     async with AsyncExitStack() as held:
         if reasons:
-            lock = _lock(data_dir)
+            lock = _lock(data_dir, catalog.address)
             try:
                 await asyncio.to_thread(lock.acquire, timeout=1)
             except Timeout:
                 raise refusal from None
             held.callback(lock.release)
-            while not catalog.file and await catalog.read(leases.any_held, PRESENCE):
-                on_wait()
-                await asyncio.sleep(0.25)
-        name = PRESENCE if reasons and not catalog.file else f"{PRESENCE} {leases.new_holder()}"
+        if catalog.file:
+            yield False
+            return
+        while bool(reasons) and await catalog.read(leases.any_held, PRESENCE):
+            on_wait()
+            await asyncio.sleep(0.25)
+        name = PRESENCE if reasons else f"{PRESENCE} {leases.new_holder()}"
         has_company = not reasons and await catalog.read(leases.any_held, PRESENCE)
         await held.enter_async_context(leases.hold(catalog, name, on_wait))
         yield has_company

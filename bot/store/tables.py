@@ -270,3 +270,12 @@ chat_changes = Table(
     Column("subject", Text, nullable=False),  # A person or a channel, as "platform:id".
     sqlite_autoincrement=True,
 )
+
+look_ups = Table(
+    "look_ups",
+    metadata,
+    Column("subject", Text, primary_key=True),  # As in `chat_changes`.
+    Column("kind", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("value", Text, nullable=False),  # As JSON.
+)

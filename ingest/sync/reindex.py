@@ -4,6 +4,7 @@ import asyncio
 from contextlib import AsyncExitStack
 
 from ingest.registry import SourceRegistry
+from ingest.sync.embedding import embed_the_rest
 from ingest.sync.progress import Progress, quietly
 from ingest.sync.repair import repair_all
 from ingest.sync.writer import DOCUMENTS_PER_STEP, Writer, writing
@@ -63,6 +64,8 @@ async def reindex(
         for writer, ids in writers:
             await (_refit(writer, ids) if writer.source in configured else writer.remove(ids))
         await lease.write(vectors.keep_only, collection.identity)
+    for name in sorted(configured):
+        await embed_the_rest(base, name, progress)
     await base.wait_until_tidy()
     return sum([await catalog.read(passages.count, name) for name in configured])
 

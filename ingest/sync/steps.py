@@ -29,6 +29,7 @@ from knowledge.catalog import (
     events,
     rereads,
     sources,
+    unembedded,
     withheld,
 )
 from knowledge.catalog.coverage import Shortfall
@@ -51,6 +52,10 @@ _LONGEST_BATCH_OF_CHAT = 5  # Seconds. An edit that someone makes meanwhile wait
 class _Batch:
     revisions: list[Revision] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
+
+    @property
+    def is_full(self) -> bool:
+        return max(len(self.passages), len(self.revisions)) >= BATCH * 0.9
 
 
 @dataclass
@@ -102,7 +107,8 @@ class Steps:
             bookmark = Bookmark(listed.cursor, listed_at, stamp)
             await self.writer.lease.write(self._keep_bookmark, bookmark)
         await linking.link(self.writer.base)
-        await self.writer.base.tidy()
+        if not await self.catalog.read(unembedded.sources):  # Those points are yet to be replaced.
+            await self.writer.base.tidy()
 
     async def reread(self) -> None:
         """This also runs in the middle of a sync, since a first one may take hours."""
@@ -241,8 +247,8 @@ class Steps:
         return stale
 
     async def _update(self, listed: Listing, stale: list[str]) -> None:
-        """Fetch and embed. The next batch is fetched and cut while this one is embedded."""
-        waiting, pace = iter(stale), Pace(len(stale))
+        """Fetch and index. The next batch is fetched and cut while this one is written."""
+        waiting, pace, is_large = iter(stale), Pace(len(stale)), False
         total = self._done + len(stale)
         await self._show(total, pace)
         upcoming = asyncio.create_task(self._next_batch(listed, waiting))
@@ -253,8 +259,14 @@ class Steps:
                     upcoming = asyncio.create_task(self._next_batch(listed, waiting))
                 before = await self._known([each.document.id for each in batch.revisions])
                 stored = {key: each.version for key, each in before.items()}
+                is_large |= batch.is_full
+                put_off = await self._put_off(batch, before) if is_large else ()
                 revisions = [
-                    replace(each, cause=versions.cause(stored.get(each.document.id), each.version))
+                    replace(
+                        each,
+                        cause=versions.cause(stored.get(each.document.id), each.version),
+                        is_embedded=each.document.id not in put_off,
+                    )
                     for each in batch.revisions
                 ]
                 await self.writer.replace(revisions, batch.passages)
@@ -269,9 +281,19 @@ class Steps:
             await asyncio.gather(upcoming, return_exceptions=True)
         self.progress("indexing", total, total)
 
+    async def _put_off(self, batch: _Batch, before: Collection[str]) -> set[str]:
+        """The documents that a large sync leaves to `embed_the_rest`.
+
+        One that could be found by its meaning until now is not among them.
+        """
+        ids = [each.document.id for each in batch.revisions]
+        waiting = await self.catalog.read(unembedded.among, self.writer.source, ids)
+        new = [e for e in batch.passages if e.document in waiting or e.document not in before]
+        return await self.writer.lacks_vectors(new)
+
     async def _next_batch(self, listed: Listing, waiting: Iterator[str]) -> _Batch:
         batch, started = _Batch(), time.monotonic()
-        while max(len(batch.passages), len(batch.revisions)) < BATCH * 0.9 and (
+        while not batch.is_full and (
             ids := list(islice(waiting, self.configured.settings.concurrency))
         ):
             for fetched in await self._fetch_all(await listed.entries(ids)):

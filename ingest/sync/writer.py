@@ -4,7 +4,7 @@ A document is marked dirty before the two stores can disagree on it, and cleared
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Container, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
@@ -22,6 +22,7 @@ from knowledge.catalog import (
     rules,
     sources,
     state,
+    unembedded,
     vectors,
 )
 from knowledge.catalog.documents import Revision
@@ -38,7 +39,7 @@ log = structlog.get_logger()
 BATCH = 192
 """Passages embedded at once: two full Cohere calls."""
 DOCUMENTS_PER_STEP = 50
-_WITHHELD = "withheld"
+_SAMPLE = "sample"
 
 
 @dataclass
@@ -58,12 +59,12 @@ class Writer:
         return await asyncio.to_thread(chunk, document, embedder.count_tokens, limit)
 
     async def replace(self, revisions: Sequence[Revision], cut: Sequence[Passage]) -> None:
-        """Store these documents with their passages, and embed whatever text is new."""
+        """Store these documents with their passages, and embed new text unless that is put off."""
         paths = {each.document.id: each.paths for each in revisions}
         wanted = await self.base.catalog.read(rules.for_paths, self.source, paths)
         ruled = {key: access.rule_id(rule) for key, rule in wanted.items()}
         await self.lease.write(dirty.mark, self.source, ruled)
-        await self._upsert(cut, ruled)
+        await self._upsert(cut, ruled, {e.document.id for e in revisions if not e.is_embedded})
         self._replaced_texts |= await self.lease.write(
             documents.replace, self.source, revisions, cut
         )
@@ -72,6 +73,21 @@ class Writer:
     async def embed(self, cut: Sequence[Passage]) -> None:
         """Store these passages' vectors ahead of them, so that `repair` needs no model."""
         await self._vectors(await self._collection(), cut)
+
+    async def lacks_vectors(self, cut: Sequence[Passage]) -> set[str]:
+        """The documents of those passages that would have to be embedded."""
+        collection = await self._collection()
+        texts = await self._texts(collection, cut)
+        stored = await self.base.catalog.read(vectors.load, collection.identity, texts)
+        missing = texts.keys() - stored.keys()
+        return {each.document for each in cut if each.text_hash in missing}
+
+    async def complete(self, ids: Sequence[str]) -> None:
+        """Give documents that were indexed by their words alone their vectors too."""
+        await self.lease.write(dirty.mark, self.source, ids)
+        ruled, cut = await self.copy_to_index(ids, embeds_all=True)
+        await self.lease.write(unembedded.clear, self.source, ids)
+        await self._settle({key: ruled.get(key) for key in ids}, cut)
 
     async def remove(self, ids: Sequence[str]) -> None:
         for batch in batches(ids):
@@ -111,10 +127,14 @@ class Writer:
             await asyncio.to_thread(index.prune, name, self.source, None, [])
             await self.repair()
 
-    async def copy_to_index(self, ids: Sequence[str]) -> tuple[dict[str, str], list[Passage]]:
-        ruled = await self.base.catalog.read(documents.rule_ids, self.source, ids)
-        cut = await self.base.catalog.read(passages.of_documents, self.source, ids)
-        await self._upsert(cut, ruled)
+    async def copy_to_index(
+        self, ids: Sequence[str], *, embeds_all: bool = False
+    ) -> tuple[dict[str, str], list[Passage]]:
+        read = self.base.catalog.read
+        ruled = await read(documents.rule_ids, self.source, ids)
+        cut = await read(passages.of_documents, self.source, ids)
+        put_off = () if embeds_all else await read(unembedded.among, self.source, ids)
+        await self._upsert(cut, ruled, put_off)
         return ruled, cut
 
     async def finish(self) -> None:
@@ -137,47 +157,57 @@ class Writer:
             self.collection = await self.lease.write(state.use_first, first)
         return self.collection
 
-    async def _upsert(self, cut: Sequence[Passage], ruled: Mapping[str, str]) -> None:
-        def upsert(name: str, batch: Sequence[Passage], dense: Mapping[str, Vector]) -> None:
-            points = [
-                Point(
-                    id=passage.id,
-                    source=passage.source,
-                    document=passage.document,
-                    rule=ruled[passage.document],
-                    dense=dense[passage.text_hash].tolist(),
-                    keywords=keywords.for_passage(passage.search_text, foreign=passage.is_foreign),
-                )
-                for passage in batch
-            ]
-            self.base.index.upsert(name, points)
+    async def _upsert(
+        self, cut: Sequence[Passage], ruled: Mapping[str, str], put_off: Container[str]
+    ) -> None:
+        """The documents that are `put_off` are indexed by their words alone."""
+
+        def point(passage: Passage, dense: Mapping[str, Vector]) -> Point:
+            vector = None if passage.document in put_off else dense.get(passage.text_hash)
+            return Point(
+                id=passage.id,
+                source=passage.source,
+                document=passage.document,
+                rule=ruled[passage.document],
+                dense=None if vector is None else vector.tolist(),
+                keywords=keywords.for_passage(passage.search_text, foreign=passage.is_foreign),
+            )
+
+        def upsert(
+            name: str, batch: Sequence[Passage], dense: Mapping[str, Vector], size: int
+        ) -> None:
+            self.base.index.upsert(name, [point(each, dense) for each in batch], size)
 
         for batch in batches(cut, BATCH):
             collection = await self._collection()
-            dense = await self._vectors(collection, batch)
-            await asyncio.to_thread(upsert, collection.name, batch, dense)
+            dense = await self._vectors(collection, [e for e in batch if e.document not in put_off])
+            size = await self._dimensions(collection)
+            await asyncio.to_thread(upsert, collection.name, batch, dense, size)
 
     async def _vectors(self, collection: Collection, cut: Sequence[Passage]) -> dict[str, Vector]:
         texts = await self._texts(collection, cut)
         found = await self.base.catalog.read(vectors.load, collection.identity, texts)
-        if missing := [key for key in texts if key not in found]:
-            embedder = await self.base.embedder_of(collection)
-            embedded = await embedder.embed_passages([texts[key] for key in missing])
-            fresh = dict(zip(missing, embedded, strict=True))
-            await self.lease.write(vectors.save, collection.identity, fresh)
-            found |= fresh
-        if _WITHHELD in found:
-            return {passage.text_hash: found[_WITHHELD] * 0 for passage in cut}
-        return found
+        missing = {key: text for key, text in texts.items() if key not in found}
+        return found | await self._embedded(collection, missing) if missing else found
+
+    async def _embedded(self, collection: Collection, texts: dict[str, str]) -> dict[str, Vector]:
+        embedder = await self.base.embedder_of(collection)
+        fresh = dict(zip(texts, await embedder.embed_passages([*texts.values()]), strict=True))
+        await self.lease.write(vectors.save, collection.identity, fresh)
+        return fresh
+
+    async def _dimensions(self, collection: Collection) -> int:
+        """The index must know them even before any passage is embedded."""
+        known = await self.base.catalog.read(vectors.dimensions, collection.identity)
+        return known or len((await self._embedded(collection, {_SAMPLE: _SAMPLE}))[_SAMPLE])
 
     async def _texts(self, collection: Collection, cut: Sequence[Passage]) -> dict[str, str]:
-        """What to embed, by hash. Text that must stay inside needs only a vector's size."""
-        policy = await self.base.catalog.read(rules.policy_of, self.source)
-        if not policy.external_models:
+        """What to embed, by hash. Nothing, if it must stay inside and the embedder is outside."""
+        if cut and not (await self.base.catalog.read(rules.policy_of, self.source)).external_models:
             embedder = await self.base.embedder_of(collection)
             await embedder.locate()
             if embedder.is_outside:
-                return {_WITHHELD: _WITHHELD}
+                return {}
         return {passage.text_hash: passage.search_text for passage in cut}
 
     async def _settle(self, ruled: Mapping[str, str | None], cut: Sequence[Passage]) -> None:

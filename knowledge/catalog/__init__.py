@@ -24,8 +24,10 @@ from knowledge.errors import SettingsError, StoreError
 P = ParamSpec("P")
 T = TypeVar("T")
 
-REVISIONS = tuple(f"{number:04}" for number in range(1, 14))
+REVISIONS = tuple(f"{number:04}" for number in range(1, 15))
 REVISION = REVISIONS[-1]
+WATCH_EVERY = 0.25
+"""Within so many seconds, a process notices that another has written."""
 _BUSY_SECONDS = 20
 _THREADS = 4
 _COPIES_KEPT_FOR = 7 * 86400  # Long enough to go back to the release before.
@@ -87,9 +89,12 @@ class Catalog:
         self._writers: defaultdict[tuple[int, ...], ThreadPoolExecutor] = defaultdict(
             partial(ThreadPoolExecutor, 1, thread_name_prefix="catalog-write")
         )
+        self.address = address
         self.file = Path(address.database or "") if self._sqlite else None
         self.write_failed_at = -math.inf
         """By the monotonic clock."""
+        self._mark: object = None
+        self._marked_at = self._written_at = -math.inf
         if migrate:
             self.migrate()
             self.delete_old_copies()
@@ -148,6 +153,26 @@ class Catalog:
             raise StoreError(
                 f"The catalog ({where}) could not be used: {cause}.{_remedy(error)}"
             ) from error
+
+    async def written_at(self) -> float:
+        """When this process last noticed a write by anyone, by the monotonic clock."""
+        if (now := time.monotonic()) - self._marked_at >= WATCH_EVERY:
+            self._marked_at = now
+            mark = await asyncio.get_running_loop().run_in_executor(self._readers, self._read_mark)
+            if mark != self._mark:
+                self._mark, self._written_at = mark, time.monotonic()
+        return self._written_at
+
+    def _read_mark(self) -> object:
+        """A value that changes at every write. PostgreSQL's NOTIFY would not pass a pooler."""
+        try:
+            if self.file:
+                log = Path(f"{self.file}-wal").stat()
+                return log.st_mtime_ns, log.st_size
+            with self.transaction(writes=False) as db:
+                return db.scalar(text("SELECT pg_current_snapshot()::text"))
+        except (OSError, StoreError):
+            return object()
 
     async def scrub(self) -> None:
         """Empty SQLite's write-ahead log, where deleted text would linger."""

@@ -11,7 +11,7 @@ from knowledge.catalog import Catalog, copy_sqlite, migrations, revision_of, sta
 from knowledge.errors import StoreError, UsageError
 
 _ROWS = 1000
-_FLEETING = ("leases", "sessions", "alembic_version")
+_FLEETING = ("leases", "sessions", "look_ups", "chat_changes", "alembic_version")
 
 
 def back_up(catalog: Catalog, file: Path) -> None:

@@ -46,6 +46,8 @@ class Revision:
     """Why it was fetched: its source has another version, or Footnote now reads it better."""
     fingerprint: str | None = None
     """As in its listing's entry."""
+    is_embedded: bool = True
+    """If not, it is indexed by its words alone for now."""
 
     @property
     def paths(self) -> Paths:
@@ -180,6 +182,7 @@ def replace(
             "rule_id": access.rule_id(ruled[revision.document.id]),
             "fingerprint": revision.fingerprint,
             "held": False,
+            "embedding_priority": None if revision.is_embedded else 0,
             "stored_at": time.time(),
             "unread": revision.document.unread or None,
             "linked": graph.UNNAMED,

@@ -12,6 +12,7 @@ Kind = Literal[
     "sync_failing",
     "removals_held",
     "sweep_failing",
+    "embedding_failing",
     "pages_withheld",
     "pages_followed",
     "answers_narrowed",

@@ -135,7 +135,9 @@ async def hold(
 
 
 async def lead(catalog: Catalog, name: str, work: Callable[[], Awaitable[None]]) -> None:
-    """For ever: do the work while this process holds the lease, and otherwise stand by."""
+    """For ever: do the work while this replica holds the lease, and otherwise stand by."""
+    if catalog.file:  # SQLite admits one replica, and renewing a lease would keep its disk busy.
+        return await work()
     lease = Lease(catalog, name, new_holder())
     while True:
         with suppress(StoreError):

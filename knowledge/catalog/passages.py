@@ -15,7 +15,9 @@ from knowledge.document import VERIFIED, Hit, PageKey, Passage
 _COLUMNS = passages.c[
     "id", "source", "document", "title", "headings", "anchor", "text", "labels", "language"
 ]
-_OF_ITS_DOCUMENT = documents.c["rule_id", "url", "updated_at", "is_deprecated", "is_conversation"]
+_OF_ITS_DOCUMENT = documents.c[
+    "rule_id", "url", "updated_at", "is_deprecated", "is_conversation", "embedding_priority"
+]
 _WITH_DOCUMENTS = (
     select(JsonRows(*_COLUMNS, *_OF_ITS_DOCUMENT))
     .join_from(
@@ -39,7 +41,7 @@ def readable(
 ) -> dict[str, Hit]:
     """Those of the passages that still exist, in these sources, under one of these rules."""
     found = {}
-    for *own, rule_id, url, updated_at, is_deprecated, is_conversation in (
+    for *own, rule_id, url, updated_at, is_deprecated, is_conversation, priority in (
         db.scalar(_WITH_DOCUMENTS, {"ids": ids}) or ()
     ):
         passage = _passage(own)
@@ -52,6 +54,7 @@ def readable(
                 rule_id,
                 is_deprecated=bool(is_deprecated),
                 is_conversation=bool(is_conversation),
+                is_embedded=priority is None,
             )
     if answers := {hit.page[1] for hit in found.values() if hit.page[0] == VERIFIED}:
         hidden = {

@@ -14,6 +14,7 @@ from knowledge.catalog import (
     leases,
     passages,
     state,
+    unembedded,
     upsert,
 )
 from knowledge.catalog.coverage import Shortfall
@@ -58,6 +59,9 @@ class SourceStatus:
     """The paths of pages that may have left a restriction, and wait for an admin to confirm."""
     time_left: str | None
     """Of a long sync that is under way, in words."""
+    unembedded: int
+    """How many documents can be found only by their words so far."""
+    embedding_time_left: str | None
     skipped: dict[str, int]
     """By extension, how many files are of a kind that is not read."""
     shortfalls: dict[str, Shortfall]
@@ -103,6 +107,8 @@ def status(db: Connection, name: str) -> SourceStatus:
         is_paused=row.is_paused,
         unconfirmed=[each.path for each in confirmations.waiting(db, name)],
         time_left=time_left(db, name),
+        unembedded=unembedded.count(db, name),
+        embedding_time_left=embedding_time_left(db, name),
         skipped=coverage.skipped(db, name),
         shortfalls=coverage.shortfalls(db, name),
         is_withheld=name in state.get(db).withheld,
@@ -124,6 +130,16 @@ def progress(db: Connection, name: str) -> SyncProgress | None:
 
 def time_left(db: Connection, name: str) -> str | None:
     return now.time_left if (now := progress(db, name)) else None
+
+
+def note_embedding(db: Connection, name: str, time_left: str | None) -> None:
+    state.put(db, f"embedding {name}", time_left or "")
+
+
+def embedding_time_left(db: Connection, name: str) -> str | None:
+    """In words. None if nothing is embedding the source, or it is too soon to say."""
+    is_under_way = leases.is_held(db, f"embed {name}")
+    return (is_under_way and state.value(db, f"embedding {name}")) or None
 
 
 def first_sync_time_left(db: Connection, wanted: Collection[str]) -> str | None:

@@ -89,6 +89,7 @@ documents = Table(
     Column("speakers", JSON(none_as_null=True)),
     Column("stored_at", Double, index=True),
     Column("fingerprint", Text),
+    Column("embedding_priority", Double, index=True),  # Null once it is embedded.
 )
 
 forgotten = Table(

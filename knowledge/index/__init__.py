@@ -33,12 +33,17 @@ class Point:
     source: str
     document: str
     rule: str
-    dense: list[float]
+    dense: list[float] | None
+    """None for a passage that is not embedded."""
     keywords: dict[int, float]
 
     @property
     def payload(self) -> dict[str, str]:
         return {field: getattr(self, field) for field in FILTERED_FIELDS}
+
+    def vectors(self, sparse: Callable[[dict[int, float]], T]) -> dict[str, T | list[float]]:
+        """By name. `sparse` puts the keywords into a library's own form."""
+        return {KEYWORDS: sparse(self.keywords), **({DENSE: self.dense} if self.dense else {})}
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,8 @@ class Probe:
     except_sources: Sequence[str] = ()
     except_documents: Sequence[str] = ()
     only_documents: Sequence[str] = ()
+    text: str = ""
+    """What the vectors stand for. The index does not read it."""
 
     @property
     def requirements(self) -> dict[str, Sequence[str]]:
@@ -105,8 +112,8 @@ class Index(Protocol):
     Every call blocks, may be repeated safely, and reports a failure as a StoreError.
     """
 
-    def upsert(self, collection: str, points: Sequence[Point]) -> None:
-        """Add or replace points. The first ones create the collection."""
+    def upsert(self, collection: str, points: Sequence[Point], dimensions: int) -> None:
+        """Add or replace points. The first ones create the collection, for vectors of that size."""
 
     def prune(
         self, collection: str, source: str, documents: Sequence[str] | None, keep: Sequence[str]

@@ -15,7 +15,7 @@ from typing import Any
 import structlog
 
 from knowledge.errors import IndexDamagedError, IndexMissingError, StoreError
-from knowledge.index import DENSE, KEYWORDS, Point, Probe, hybrid
+from knowledge.index import DENSE, Point, Probe, hybrid
 from knowledge.index.shard import Wear, create, edge, load
 
 log = structlog.get_logger()
@@ -57,15 +57,13 @@ class EmbeddedIndex:
         for left in folder.glob("*.work-*"):  # By a process that was killed.
             shutil.rmtree(left, ignore_errors=True)
 
-    def upsert(self, collection: str, points: Sequence[Point]) -> None:
+    def upsert(self, collection: str, points: Sequence[Point], dimensions: int) -> None:
         for start in range(0, len(points), _POINTS_PER_CALL):
             batch = [
-                edge.Point(
-                    point.id, {DENSE: point.dense, KEYWORDS: _sparse(point.keywords)}, point.payload
-                )
+                edge.Point(point.id, point.vectors(_sparse), point.payload)
                 for point in points[start : start + _POINTS_PER_CALL]
             ]
-            with self._writing, self._shard(collection, dimensions=len(points[0].dense)):
+            with self._writing, self._shard(collection, dimensions):
                 self._update(collection, edge.UpdateOperation.upsert_points(batch), len(batch))
 
     def prune(

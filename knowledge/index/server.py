@@ -74,13 +74,13 @@ class ServerIndex:
         ]
         self._indexed: set[str] = set()
 
-    def upsert(self, collection: str, points: Sequence[Point]) -> None:
+    def upsert(self, collection: str, points: Sequence[Point], dimensions: int) -> None:
         if not points:
             return
         batch = [
             models.PointStruct(
                 id=_uuid(point.id),
-                vector={DENSE: point.dense, KEYWORDS: _sparse(point.keywords)},
+                vector={**point.vectors(_sparse)},
                 payload=point.payload,
             )
             for point in points
@@ -88,7 +88,7 @@ class ServerIndex:
         try:
             self._call(collection, lambda client: client.upsert(collection, batch))
         except IndexMissingError:
-            self._call(collection, partial(self._create, collection, len(points[0].dense)))
+            self._call(collection, partial(self._create, collection, dimensions))
             self._indexed.discard(collection)
             self._call(collection, lambda client: client.upsert(collection, batch))
         if collection not in self._indexed:  # The process that made it may have been cut short.

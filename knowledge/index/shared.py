@@ -50,8 +50,8 @@ class SharedIndex:
         self._child: subprocess.Popen[bytes] | None = None
         self._closed = False
 
-    def upsert(self, collection: str, points: Sequence[Point]) -> None:
-        self._call("upsert", collection, points)
+    def upsert(self, collection: str, points: Sequence[Point], dimensions: int) -> None:
+        self._call("upsert", collection, points, dimensions)
 
     def prune(
         self, collection: str, source: str, documents: Sequence[str] | None, keep: Sequence[str]

@@ -1,6 +1,7 @@
 """Search for one audience: retrieve each reading of a query, rank them, and make them one."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -8,9 +9,10 @@ from sqlalchemy import Connection
 
 from knowledge.access import Audience
 from knowledge.base import KnowledgeBase
-from knowledge.catalog import passages
+from knowledge.catalog import passages, unembedded
+from knowledge.catalog.state import Collection
 from knowledge.document import VERIFIED, Hit
-from knowledge.errors import IndexMissingError, NothingIndexedError
+from knowledge.errors import IndexMissingError, NothingIndexedError, StoreError
 from knowledge.models import Reranker
 from knowledge.models.breakers import Breakers
 from knowledge.models.choice import Timeouts
@@ -50,10 +52,16 @@ class Search:
     async def open(self, audience: Audience = (), sources: Sequence[str] = ()) -> "Searcher":
         """Take a snapshot of what the audience may read, in these sources and verified answers."""
         snapshot = await self.snapshots.of(audience, [*sources, VERIFIED])
-        vectors = Vectors(snapshot.collection, self.cache, self.breakers, self.timeouts.embedder)
+        return Searcher(self, snapshot, await self.vectors(snapshot.collection), sources)
+
+    async def vectors(self, collection: Collection | None = None) -> Vectors:
+        """By default as for the last search, which saves a read where no page is searched."""
+        collection = collection or self.snapshots.collection
+        collection = collection or (await self.snapshots.of((), ())).collection
+        vectors = Vectors(collection, self.cache, self.breakers, self.timeouts.embedder)
         if self.settings.mode != "keywords":
             await vectors.load(self.base)
-        return Searcher(self, snapshot, vectors, sources)
+        return vectors
 
     async def using(
         self, audience: Audience, sources: Sequence[str], work: Callable[["Searcher"], Awaitable[T]]
@@ -124,6 +132,9 @@ class Searcher:
         catalog = self.snapshot.catalog
         if not best and not await catalog.read(passages.exist, [*self.sources, VERIFIED]):
             raise NothingIndexedError
+        if wanted := {hit.page for hit in best if not hit.is_embedded}:
+            with suppress(StoreError):
+                await catalog.write(unembedded.put_first, wanted)
         pair = await self.vectors.of([query.text, query.context]) if query.context else []
         return Retrieved(found, float(pair[0] @ pair[1]) if pair else 0.0)
 
@@ -133,6 +144,9 @@ class Searcher:
             found = await self.hop(found)
         if self.vectors.has_failed:
             return replace(found, degraded=("search", *found.degraded))
+        is_by_words = not all(hit.is_embedded for hit in found.hits[:_CONTENDERS])
+        if self.snapshot.is_learning and (is_by_words or not found.is_confident):
+            return replace(found, degraded=("learning", *found.degraded))
         return found
 
     async def rank_each(self, retrieved: Retrieved) -> dict[Reading, Ranked]:

@@ -57,17 +57,19 @@ def traits(
     `replacement` is the page that an admin has put in the place of one that would have led.
     """
     codes, best = keywords.identifiers(query.text), hits[: twins.COMPARED]
-    days = [twins.recency(hit)[1] for hit in best]
+    days = [twins.recency(hit)[1] for hit in hits]
+    asked = {*keywords.terms(query.text), *keywords.terms(query.antecedent)}
+    named = [hit for hit in best if not asked.isdisjoint(keywords.terms(hit.passage.place))]
 
     def of(n: int, hit: Hit) -> Signals:
         held = codes and codes.intersection(keywords.words(hit.passage.search_text))
-        older = sum(each < twins.recency(hit)[1] for each in days)
+        older = sum(each < days[n] for each in days[: len(best)])
         every = {
             "identifiers": len(held) / (len(codes) or 1),
             "replaces": hit.page == replacement,
-            "another_case": n < len(best) and _is_another_case(hit, best, query),
+            "another_case": n < len(best) and _is_another_case(hit, named, query),
             "deprecated": prefer_newer and hit.is_deprecated,
-            "newer": prefer_newer and older / len(days),
+            "newer": prefer_newer and older / len(best),
         }
         return {name: float(value) for name, value in every.items() if value}
 

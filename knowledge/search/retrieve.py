@@ -20,7 +20,7 @@ from knowledge.search.features import Match
 from knowledge.search.fitted import Signals
 from knowledge.search.query import HITS, Doubt, Query, SearchSettings, best_first, best_of_each_page
 from knowledge.search.situation import Situation
-from knowledge.search.snapshot import Snapshot, Steering
+from knowledge.search.snapshot import Snapshot
 from knowledge.search.vectors import Vectors
 from knowledge.text import keywords, language, spelling
 
@@ -30,6 +30,7 @@ _FOREIGN_KEYWORD_BOOST = 6  # Tuned on the german and chinese sets.
 # A passage's score plus its cosine with another country's. Chosen on bench/data/situations.
 _MAYBE_THE_SAME, _SURELY_THE_SAME = 0.62, 0.9
 _STAND_IN = 0.7  # About the cosine of a passage that answers the question.
+_EMBEDDED_AT_ONCE = 24  # On dxw and meltano, 12 help 0.04 less often, and 60 only 0.01 more.
 
 
 @dataclass(frozen=True)
@@ -142,15 +143,16 @@ class Retriever:
             if query.context:
                 texts.append((query.context, _weight_of_the_thread(hits)))
             probe = await self._probe(texts, query.imagined, is_foreign=is_foreign)
+            probe = replace(probe, text=query.standalone)
             hits = await self._hits(probe)
         hits = await self._from_enough_pages(probe, hits)
         hits = await self._with_every_alternative(probe, hits)
         if replacement := await self._replacement(probe, hits):
             more = await self._hits(replace(probe, only_documents=[replacement[1]]))
             hits = best_first({hit.passage.id: hit for hit in (*hits, *more)}.values())
-        hits = await self._with_the_unembedded(probe, hits, query)
+        hits = await self._with_true_cosines(probe, hits)
         hits, traits = await self._in_order(replace(query, text=asked.text), hits, replacement)
-        matches = await self._matches(probe, hits[:judged], query)
+        matches = await self._matches(probe, hits[:judged])
         return Candidates(query, hits, traits, matches, is_foreign, self.vectors.embedder)
 
     async def _in_order(
@@ -222,17 +224,44 @@ class Retriever:
         )
         if dense and self.settings.mode == "dense":
             terms = {}
-        snapshot = self.snapshot
-        return Probe(dense, terms, sorted(snapshot.rule_ids), HITS, snapshot.other_sources)
+        snapshot, words = self.snapshot, texts[0][0]
+        return Probe(
+            dense, terms, sorted(snapshot.rule_ids), HITS, snapshot.other_sources, text=words
+        )
 
     async def _hits(self, probe: Probe) -> list[Hit]:
-        """What the index finds and the catalog allows, best first."""
+        """What the index finds and the catalog allows, best first.
+
+        A passage has no vector while it waits its turn, or if an outside embedder may not see it.
+        Those are found by keywords, and something stands in for their cosine.
+        """
+        snapshot = self.snapshot
+        hidden = self.clearance.hidden_from(self.vectors.embedder) & {*snapshot.sources}
+        lacking = (hidden | snapshot.steering.learning) & {*snapshot.sources} - {
+            *probe.except_sources
+        }
+        hits = await self._from_the_index(probe)
+        if not (probe.dense and lacking):
+            return hits
+
+        def has_a_vector(hit: Hit) -> bool:
+            return hit.is_embedded and hit.passage.source not in hidden
+
+        by_words = replace(probe, dense=None, except_sources=sorted(snapshot.indexed - lacking))
+        lifted = (
+            hit.scored(hit.score + _stand_in(hit, probe.text))
+            for hit in await self._from_the_index(by_words)
+            if not has_a_vector(hit)
+        )
+        return best_first([*filter(has_a_vector, hits), *lifted])
+
+    async def _from_the_index(self, probe: Probe) -> list[Hit]:
         scores = await asyncio.to_thread(self.index.search, self.snapshot.collection.name, probe)
         scores.sort(key=lambda pair: (-pair[1], pair[0]))
         hits = await self.snapshot.checked(scores)
         retired = {key for _, key in self.snapshot.steering.retired} - {*probe.except_documents}
         if retired and len(hits) < len(scores) == probe.limit:  # They took the places of others.
-            more = await self._hits(
+            more = await self._from_the_index(
                 replace(probe, except_documents=[*probe.except_documents, *sorted(retired)])
             )
             return list({hit.passage.id: hit for hit in (*hits, *more)}.values())
@@ -270,34 +299,45 @@ class Retriever:
         retired = self.snapshot.steering.retired
         if not hits or not (replaced := [key for (_, key), new in retired.items() if new]):
             return None
-        unsteered = replace(self, snapshot=replace(self.snapshot, steering=Steering()))
+        unsteered = replace(
+            self,
+            snapshot=replace(self.snapshot, steering=replace(self.snapshot.steering, retired={})),
+        )
         theirs = await unsteered._hits(replace(probe, only_documents=replaced))
         best = next((hit for hit in theirs if hit.page in retired), None)
         if not best or best.score < hits[0].score:
             return None
         return retirements.successor(retired, best.page)
 
-    async def _with_the_unembedded(self, probe: Probe, hits: list[Hit], query: Query) -> list[Hit]:
-        """Add the sources that an outside embedder never saw, by keywords."""
-        hidden = self.clearance.hidden_from(self.vectors.embedder) & {*self.snapshot.sources}
-        if not hidden:
+    async def _with_true_cosines(self, probe: Probe, hits: list[Hit]) -> list[Hit]:
+        """Embed the best of the hits that wait for it now, and leave the rest of those out."""
+        waiting = [hit for hit in best_first(hits) if not hit.is_embedded][:_EMBEDDED_AT_ONCE]
+        if not (
+            probe.dense and (own := await self.vectors.of_passages([e.passage for e in waiting]))
+        ):
             return hits
-        others = sorted(self.snapshot.indexed - hidden)
-        found = await self._hits(replace(probe, dense=None, except_sources=others))
-        lifted = (hit.scored(hit.score + _stand_in(hit, query)) for hit in found)
-        return best_first([*(hit for hit in hits if hit.passage.source not in hidden), *lifted])
+        asked = np.array(probe.dense)
+        rescored = (
+            hit.scored(
+                hit.score - _stand_in(hit, probe.text) + float(own[hit.passage.text_hash] @ asked)
+            )
+            for hit in waiting
+        )
+        return best_first([*(hit for hit in hits if hit.is_embedded), *rescored])
 
-    async def _matches(self, probe: Probe, hits: Sequence[Hit], query: Query) -> list[Match]:
+    async def _matches(self, probe: Probe, hits: Sequence[Hit]) -> list[Match]:
         """The index gives only their sum, so each cosine is worked out from the stored vector."""
         if not probe.dense or not hits:
             return [Match(0.0, hit.score) for hit in hits]
         snapshot, asked = self.snapshot, np.array(probe.dense)
         hashes = [hit.passage.text_hash for hit in hits]
+        embedded = [hit.passage.text_hash for hit in hits if hit.is_embedded]
         stored = await snapshot.catalog.read(
-            stored_vectors.load, snapshot.collection.identity, hashes
+            stored_vectors.load, snapshot.collection.identity, embedded
         )
+        stored |= await self.vectors.of_passages([e.passage for e in hits if not e.is_embedded])
         dense = [
-            float(stored[key] @ asked) if key in stored else _stand_in(hit, query)
+            float(stored[key] @ asked) if key in stored else _stand_in(hit, probe.text)
             for key, hit in zip(hashes, hits, strict=True)
         ]
         weight = float(np.linalg.norm(asked)) or 1.0
@@ -349,6 +389,6 @@ def _weight_of_the_thread(alone: Sequence[Hit]) -> float:
     return min(max(2.5 * (0.95 - (alone[0].score if alone else 0)), 0.2), 1.3)
 
 
-def _stand_in(hit: Hit, query: Query) -> float:
+def _stand_in(hit: Hit, question: str) -> float:
     """For the cosine of a passage that the embedder never saw."""
-    return _STAND_IN * hit.share_of(query.standalone)
+    return _STAND_IN * hit.share_of(question)

@@ -7,7 +7,16 @@ from functools import lru_cache
 from sqlalchemy import Connection
 
 from knowledge.access import COLLEAGUE, Audience, Rulebook
-from knowledge.catalog import Catalog, glossary, passages, retirements, rules, state, verified
+from knowledge.catalog import (
+    Catalog,
+    glossary,
+    passages,
+    retirements,
+    rules,
+    state,
+    unembedded,
+    verified,
+)
 from knowledge.catalog.retirements import Retired
 from knowledge.catalog.state import Collection
 from knowledge.document import Hit, PageKey
@@ -21,15 +30,22 @@ _glossary_of = lru_cache(1)(Glossary)  # Every generation reads it again.
 
 @dataclass(frozen=True)
 class Steering:
-    """What admins and experts have taught the bot."""
+    """What admins and experts have taught the bot, and what it has yet to learn."""
 
     glossary: Glossary = field(default_factory=Glossary)
     retired: Retired = field(default_factory=dict)
     has_verified_answers: bool = False
+    learning: frozenset[str] = frozenset()
+    """The sources that have pages which are not embedded yet."""
 
     @classmethod
     def read(cls, db: Connection) -> "Steering":
-        return cls(_glossary_of(tuple(glossary.load(db))), retirements.load(db), verified.exist(db))
+        return cls(
+            _glossary_of(tuple(glossary.load(db))),
+            retirements.load(db),
+            verified.exist(db),
+            unembedded.sources(db),
+        )
 
 
 @dataclass(frozen=True)
@@ -48,6 +64,10 @@ class Snapshot:
     @property
     def other_sources(self) -> list[str]:
         return sorted(self.indexed.difference(self.sources))
+
+    @property
+    def is_learning(self) -> bool:
+        return not self.steering.learning.isdisjoint(self.sources)
 
     def without(self, sources: Iterable[str]) -> "Snapshot":
         return replace(self, sources=tuple(sorted({*self.sources}.difference(sources))))
@@ -78,6 +98,8 @@ class Snapshots:
         self._catalog = catalog
         self._latest = "", Rulebook({}), Steering()
         """A generation with its rules and its steering. Threads replace the three as one."""
+        self.collection: Collection | None = None
+        """As of the last search."""
 
     def rules_for(self, audience: Audience) -> frozenset[str]:
         """The ids of the rules that the audience passed, as of the last search.
@@ -94,6 +116,7 @@ class Snapshots:
         now = state.get(db)
         if not now.collection:
             raise NothingIndexedError
+        self.collection = now.collection
         generation, rulebook, steering = self._latest
         if generation != now.generation:
             found = rules.by_id(db)

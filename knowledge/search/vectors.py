@@ -8,7 +8,7 @@ import numpy as np
 
 from knowledge.base import KnowledgeBase
 from knowledge.catalog.state import Collection
-from knowledge.document import digest
+from knowledge.document import Passage, digest
 from knowledge.errors import ModelError
 from knowledge.models import Embedder, Vector
 from knowledge.models.breakers import Breakers
@@ -57,6 +57,24 @@ class Vectors:
             known = (np.array(await embedder.embed_passages(texts)) @ asked[0]).tobytes()
             await self.cache.put(key, known)
         return list(map(float, np.frombuffer(known, np.float32)))
+
+    async def of_passages(self, passages: Sequence[Passage]) -> dict[str, Vector]:
+        """By text hash, for passages that wait to be embedded. As `cosines`, only by our own."""
+        if not isinstance(self.embedder, LocalEmbedder):
+            return {}
+        texts, prefix = (
+            {e.text_hash: e.search_text for e in passages},
+            f"passage:{self.collection.name}:",
+        )
+        cached = {key: await self.cache.get(prefix + key) for key in texts}
+        found = {key: np.frombuffer(each, np.float32) for key, each in cached.items() if each}
+        if new := [key for key in texts if key not in found]:
+            found |= zip(
+                new, await self.embedder.embed_passages([texts[e] for e in new]), strict=True
+            )
+        for key in new:
+            await self.cache.put(prefix + key, found[key].tobytes())
+        return found
 
     async def _vector(self, embedder: Embedder, text: str) -> Vector:
         key = f"vector:{digest(self.collection.name, text)}"

@@ -14,7 +14,7 @@ FUNCTION_WORDS = frozenset(
 )
 NEGATION = re.compile(r"\b(?:no|not|never|cannot|without)\b|n['’]t\b", re.I)
 
-_ACRONYM = re.compile(r"\b(?!AM\b)[A-Z]{2,3}\b")
+_ACRONYM = re.compile(r"[A-Z](?<!\w.)[A-Z]{1,2}\b(?<!\bAM)")  # An opening \b is far slower.
 _MONTH_OR_PERSON = re.compile(r"(?<=[\w,] )(?:May|Will|Don)\b(?! I\b|['’]t)|\bMay(?= \d)")
 _POINTS_BACK = re.compile(
     r"\b(it|its|that|this|those|these|they|them|their|one|ones|he|she|same|else"
@@ -32,7 +32,9 @@ _MOST_QUESTIONS = 3
 def stop_words(text: str) -> frozenset[str]:
     """The function words, less those that this text writes as names: IT, US, WHO, May."""
     is_shouted = text.isupper() and " " in text.strip()
-    names = [] if is_shouted else [*_ACRONYM.findall(text), *_MONTH_OR_PERSON.findall(text)]
+    names = [] if is_shouted else _ACRONYM.findall(text)
+    if "May" in text or "Will" in text or "Don" in text:
+        names += _MONTH_OR_PERSON.findall(text)
     return FUNCTION_WORDS.difference(map(str.lower, names)) if names else FUNCTION_WORDS
 
 

@@ -10,7 +10,7 @@ import threading
 import unicodedata
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 
 import Stemmer
@@ -31,7 +31,7 @@ _LETTERS = rf"(?:[^\W_{UNSPACED}]++|[\u0900-\u0963\u0966-\u0dff])+"  # With Indi
 _SIGNED = r"[a-z](?:\+\+|#(?![a-z]))"  # C, C++ and C# are three words.
 _TOKEN = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{_SIGNED}|{_LETTERS}(?:[-_./]{_LETTERS})*")
 _JOINER = re.compile(r"[-_./]")
-_CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|re|ve|ll)\b")
+_CONTRACTION = re.compile(r"['’](?<=\w.)(?:s|t|d|m|re|ve|ll)\b")
 _FOOTNOTE_MARK = re.compile(r"(?<=\d)[⁰¹²³⁴⁵⁶⁷⁸⁹]+|(?<=[^\W\d]{3})[⁰¹²³⁴⁵⁶⁷⁸⁹]+")  # But not m².
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LETTERS_THEN_DIGITS = re.compile(r"([a-z]{2,})(\d{2,}[a-z]?)")
@@ -55,24 +55,32 @@ def stem(word: str) -> str:
     return str(_stemmers.english.stemWord(word))
 
 
-def words(text: str) -> Iterator[str]:
+def words(text: str) -> list[str]:
     """The words that carry meaning, folded but not stemmed."""
-    stop_words = english.stop_words(text)
-    for token in _TOKEN.finditer(fold(text)):
-        word = token[0]
+    stop_words, found = english.stop_words(text), list[str]()
+    for run in fold(text).split():
+        if not (run.isascii() and run.isalpha()):
+            found += _words_of(run, stop_words)
+        elif run not in stop_words:  # Most runs are one plain word, and need no pattern.
+            found.append(run)
+    return found
+
+
+@lru_cache(4096)
+def _words_of(run: str, stop_words: frozenset[str]) -> tuple[str, ...]:
+    """Those of a run of characters with no space in it."""
+    found: list[str] = []
+    for token in _TOKEN.finditer(run):
         if token["unspaced"]:
-            yield from word
-            yield from (word[at : at + 2] for at in range(len(word) - 1))
-        elif word.isalpha():  # As most are.
-            if word not in stop_words:
-                yield word
-        else:
-            parts = _JOINER.split(word)
-            if len(parts) > 1:
-                yield "".join(parts)
-            elif code := _LETTERS_THEN_DIGITS.fullmatch(word):
-                yield from code.groups()
-            yield from (part for part in parts if part not in stop_words)
+            found += (*token[0], *(token[0][at : at + 2] for at in range(len(token[0]) - 1)))
+            continue
+        parts = _JOINER.split(token[0])
+        if len(parts) > 1:
+            found.append("".join(parts))
+        elif code := _LETTERS_THEN_DIGITS.fullmatch(token[0]):
+            found += code.groups()
+        found += (part for part in parts if part not in stop_words)
+    return tuple(found)
 
 
 @lru_cache(256)  # The steps of one answer look at the same few texts again and again.
@@ -104,12 +112,11 @@ def coverage(question: str, text: str, *, foreign: bool = False) -> float:
 
     In a `foreign` text, runs of letters stand in for stems.
     """
-    asked, found = set(words(question)), set(words(text))
-    stems = set(map(stem, found))
-    runs = {run for word in found for run in _runs(word)} if foreign else set()
+    asked, stems = set(words(question)), set(terms(text))
+    runs = {run for word in words(text) for run in _runs(word)} if foreign else set()
 
     def held(word: str) -> float:
-        own = _runs(word)
+        own = _runs(word) if runs else ()
         return 1.0 if stem(word) in stems else len(runs.intersection(own)) / (len(own) or 1)
 
     return sum(map(held, asked)) / (len(asked) or 1)
@@ -127,7 +134,7 @@ def _hashed(weights: Mapping[str, float]) -> SparseVector:
 
 
 def for_passage(text: str, *, foreign: bool = False) -> SparseVector:
-    found = list(words(text))
+    found = words(text)
     counts = Counter(map(stem, found))
     if foreign:
         counts.update(run for word in found for run in _runs(word))

@@ -40,6 +40,7 @@ async def reach_every_table(chat, company):
         contacts.save, Contact("memory", ZED, f"{ZED}@example.com", "c", True)
     )
     await chat.app.store.write(chat_changes.note, f"memory:{ZED}")
+    await chat.app.store.write(chat_changes.share, "members", time.time(), {"memory:c": ZED})
     [declined] = await chat.say("help", ZED, MARKED)
     await chat.click(declined, ZED, "Ask a person")
     await chat.say("help", "bo", "and on Fridays?")

@@ -259,6 +259,11 @@ class Workplace(RuleBasedStateMachine):
                 file.is_purged, file.purged_version = True, file.version
 
     @rule()
+    def have_every_page_wait_to_be_embedded(self):
+        self.company.sql("UPDATE documents SET embedding_priority = 0 WHERE source NOT LIKE '% %'")
+        self.company.sql("""UPDATE state SET value = '"waiting"' WHERE key = 'generation'""")
+
+    @rule()
     def back_up(self):
         copying.back_up(self.app.catalog, self.company.folder / "backup")
         self.posted_at_the_backup = {key: each.reply for key, each in self.chat.posted.items()}

@@ -367,3 +367,8 @@ def test_teams_members_are_kept_until_an_event_says_that_they_have_changed(teams
     assert "25 days" in teams.ask(channel, bo, LEAVE)["text"] and teams.faults["pagedMembers"]
     join(teams.user("gus", userRole="guest"))
     assert "25 days" not in teams.ask(channel, bo, LEAVE)["text"]
+
+
+def test_asker_is_waited_for_and_not_taken_for_a_stranger_under_a_rate_limit(teams, bo):
+    teams.faults["members"].extend([429] * 3)
+    assert "25 days" in teams.ask(f"a:{bo}", bo, LEAVE)["text"]

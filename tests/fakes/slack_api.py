@@ -38,6 +38,9 @@ _TIERS = {
     "chat.update chat.delete reactions.add users.lookupByEmail team.profile.get",
     100: "users.info users.profile.get conversations.members chat.appendStream views.publish "
     "assistant.threads.setSuggestedPrompts",
+    # Slack says "several hundred" for a workspace, and one a second for a channel, with bursts.
+    300: "chat.postMessage",
+    60: "chat.postMessage/channel",
 }
 _CALLS_A_MINUTE = {name: calls for calls, names in _TIERS.items() for name in names.split()}
 
@@ -144,7 +147,7 @@ class FakeSlackApi(Loopback):
             self.responses[method].append(arguments)
             return web.Response(text="ok")
         self.calls.append((method, arguments))
-        fault = await self.fault(method) or self._throttle(method)
+        fault = await self.fault(method) or self._throttle(method, arguments.get("channel"))
         if isinstance(fault, web.Response):
             return fault
         try:
@@ -203,15 +206,22 @@ class FakeSlackApi(Loopback):
         require(given["file"] in self.uploads, "file_not_found")
         return {"file": self.uploads[given["file"]]}
 
-    def _throttle(self, method):
-        recent, now = self.recent[method], time.monotonic()
-        while recent and recent[0] < now - self.minute:
-            recent.popleft()
-        if len(recent) < self.limits.get(method, math.inf):
-            return recent.append(now)
-        self.throttled.append(method)
-        wait = {"Retry-After": str(math.ceil(recent[0] + self.minute - now))}
-        return web.json_response({"ok": False, "error": "ratelimited"}, status=429, headers=wait)
+    def _throttle(self, method, channel):
+        now = time.monotonic()
+        counts = {method: method, f"{method}/channel": f"{method}/{channel}"}
+        limited = {key: self.limits[name] for name, key in counts.items() if name in self.limits}
+        for key, limit in limited.items():
+            recent = self.recent[key]
+            while recent and recent[0] < now - self.minute:
+                recent.popleft()
+            if len(recent) >= limit:
+                self.throttled.append(method)
+                wait = {"Retry-After": str(math.ceil(recent[0] + self.minute - now))}
+                refusal = {"ok": False, "error": "ratelimited"}
+                return web.json_response(refusal, status=429, headers=wait)
+        for key in limited:
+            self.recent[key].append(now)
+        return None
 
     async def _hold_socket(self, request):
         """A ticket serves one dial, even one that fails."""

@@ -152,17 +152,17 @@ async def test_lost_index_is_refilled_from_the_catalog(company, cohere):
 
 async def test_after_a_killed_sync_two_more_embed_nothing_twice(company, cohere):
     company.write({f"many/{n}.md": f"# Page {n}\n\nAbout thing {n}." for n in range(400)})
-    cohere.faults["embed"].extend([None, None, 60.0])
+    cohere.faults["embed"].extend([None, None, None, 60.0])
     with company.start("sync", stderr=subprocess.DEVNULL) as killed:
-        until(lambda: len(cohere.requests) == 3)
+        until(lambda: len(cohere.requests) == 4)
         killed.kill()
-    del cohere.requests[2]  # It was never answered.
+    del cohere.requests[3]  # It was never answered.
     rivals = [company.start("sync", "--json", stdout=subprocess.PIPE) for _ in range(2)]
     counts = [
         json.loads(each.communicate(timeout=120)[0])["sources"]["handbook"] for each in rivals
     ]
-    assert sorted(each["added"] > 0 for each in counts) == [False, True]
-    assert len(cohere.embedded) == len(set(cohere.embedded)) == 404
+    assert [each["unchanged"] for each in counts] == [403, 403]
+    assert len(cohere.embedded) == len(set(cohere.embedded) | {"sample"}) == 405
     async with company.open() as app:
         await assert_index_matches_catalog(app)
 

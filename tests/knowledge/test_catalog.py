@@ -16,6 +16,7 @@ from knowledge.catalog import (
     state,
     tables,
 )
+from knowledge.catalog.lookout import until_worth_a_look
 from knowledge.errors import LeaseLostError, StoreError
 
 
@@ -91,3 +92,25 @@ async def test_each_message_goes_to_one_worker_and_people_take_turns(catalog, wh
         "034",
         "12",
     ]
+
+
+async def test_task_sleeps_through_a_quiet_time_and_wakes_at_anothers_write(where):
+    with closing(Catalog(where)) as catalog, closing(Catalog(where)) as other:
+        await catalog.written_at()
+        catalog._written_at -= 3600
+        sleeping = asyncio.create_task(until_worth_a_look(catalog, 0.01))
+        if catalog.file:  # PostgreSQL also tells of writes to its other databases.
+            assert not (await asyncio.wait([sleeping], timeout=0.6))[0]
+        await other.write(state.put, "key", "value")
+        await asyncio.wait_for(sleeping, 20)
+
+
+def test_looking_for_work_does_not_go_through_old_messages(tmp_path):
+    with closing(Catalog(tmp_path / "db")) as catalog, catalog.transaction(writes=True) as db:
+        for n in range(300):
+            old = {"channel": "c", "message_id": str(n), "thread": str(n), "asker": "a"}
+            inbox.receive(db, ChatQuestion(platform="slack", addressing="direct", text="?", **old))
+        db.execute(update(bot_tables.inbox).values(state="done"))
+        steps = []
+        db.connection.set_progress_handler(lambda: steps.append(1), 1)
+        assert not queue.has_work(db, ["slack"]) and 0 < len(steps) < 300

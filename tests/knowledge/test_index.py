@@ -54,7 +54,7 @@ def index(request, tmp_path):
                 "it needs a Qdrant to write to"
             )
             made = ServerIndex(NETWORK, url, os.environ.get("QDRANT_API_KEY"))
-        stack.enter_context(closing(made)).upsert(NAME, POINTS)
+        stack.enter_context(closing(made)).upsert(NAME, POINTS, 2)
         yield made
         made.drop(NAME)
 
@@ -70,6 +70,11 @@ def test_neither_half_finds_another_rule_or_source(index):
     assert search(index, keywords={2: 1.0}, rules=()) == {}
 
 
+def test_passage_with_no_vector_is_found_by_its_keywords_alone(index):
+    index.upsert(NAME, [Point(bare := "e" * 32, "wiki", "new", "open", None, {7: 1.0})], 2)
+    assert bare not in search(index) and bare in search(index, keywords={7: 1.0})
+
+
 def test_keywords_add_to_the_dense_score(index):
     assert list(search(index)) == [A, B]
     assert list(search(index, keywords={2: 1.0})) == [B, A]
@@ -77,7 +82,7 @@ def test_keywords_add_to_the_dense_score(index):
 
 def test_passage_found_only_by_keywords_keeps_its_dense_score(index):
     crowd = [Point(f"{n:032x}", "wiki", "crowd", "open", [1.0, 0.0], {9: 1.0}) for n in range(20)]
-    index.upsert(NAME, crowd)
+    index.upsert(NAME, crowd, 2)
     keywords_alone = search(index, dense=None, keywords={2: 1.0}, limit=1)[B]
     assert search(index, keywords={2: 1.0}, limit=1)[B] == pytest.approx(keywords_alone + 0.6)
 
@@ -96,7 +101,7 @@ def test_prune_deletes_only_the_strays_of_the_named_documents(index):
 
 
 def test_upsert_replaces_a_points_rule(index):
-    index.upsert(NAME, [Point(A, "wiki", "one", "secret", [1.0, 0.0], {})])
+    index.upsert(NAME, [Point(A, "wiki", "one", "secret", [1.0, 0.0], {})], 2)
     assert set(search(index)) == {B}
 
 
@@ -111,7 +116,7 @@ def test_dropped_collection_is_missing(index):
 def test_second_process_takes_over_when_the_owner_leaves(tmp_path):
     with closing(SharedIndex(tmp_path)) as second:
         with closing(SharedIndex(tmp_path)) as owner:
-            owner.upsert(NAME, POINTS)
+            owner.upsert(NAME, POINTS, 2)
             assert second.count(NAME, "wiki") == 3
             assert stat.S_IMODE((tmp_path / "owner.sock").stat().st_mode) == 0o600
         assert second.count(NAME, "wiki") == 3
@@ -121,7 +126,7 @@ def test_server_gets_the_field_indexes_that_an_interrupted_start_left_out():
     with FakeQdrant() as qdrant:
         qdrant.faults["index"].append(500)
         with closing(ServerIndex(NETWORK, qdrant.url)) as first, pytest.raises(StoreError):
-            first.upsert(NAME, POINTS)
+            first.upsert(NAME, POINTS, 2)
         with closing(ServerIndex(NETWORK, qdrant.url)) as second:
             assert second.count(NAME, "wiki") == 3
 
@@ -139,13 +144,13 @@ def test_address_without_a_port_reaches_an_ingress(monkeypatch):
 
         monkeypatch.setattr(httpx.HTTPTransport, "handle_request", only_port_80)
         with closing(ServerIndex(NETWORK, "http://127.0.0.1")) as index:
-            index.upsert(NAME, POINTS)
+            index.upsert(NAME, POINTS, 2)
             assert set(search(index)) == {A, B}
 
 
 def test_server_that_restarts_is_used_again():
     with FakeQdrant() as qdrant, closing(ServerIndex(NETWORK, qdrant.url)) as index:
-        index.upsert(NAME, POINTS)
+        index.upsert(NAME, POINTS, 2)
         qdrant.stop()
         with pytest.raises(StoreError, match=r"could not be used.*ConnectError"):
             search(index)
@@ -157,7 +162,7 @@ def test_server_that_restarts_is_used_again():
 def test_requests_to_the_server_follow_its_openapi_file():
     spec = json.loads((SHARED / "contracts/qdrant/openapi.json").read_text())
     with FakeQdrant() as qdrant, closing(ServerIndex(NETWORK, qdrant.url)) as index:
-        index.upsert(NAME, POINTS)
+        index.upsert(NAME, POINTS, 2)
         search(index, keywords={2: 1.0})
         index.prune(NAME, "wiki", ["one"], [A])
         index.count(NAME, "wiki")
@@ -191,14 +196,14 @@ def test_rewritten_shard_is_compacted_while_searches_and_writes_go_on(tmp_path, 
 
     with closing(EmbeddedIndex(tmp_path)) as index:
         for n in range(6):
-            index.upsert(NAME, edition(n))
+            index.upsert(NAME, edition(n), 256)
             index.prune(NAME, "wiki", None, [each.id for each in edition(n)])
             assert n or not index.tidy(NAME)
         before = size()
         assert index.tidy(NAME)
         until(lambda: list(tmp_path.glob("*.work-*/new")) or not index.tidy(NAME))
         assert counted == [300]
-        index.upsert(NAME, edition(6)[:1])
+        index.upsert(NAME, edition(6)[:1], 256)
         index.prune(NAME, "wiki", ["0", "1"], [edition(6)[0].id])
         until(lambda: not index.tidy(NAME))
         assert size() < before / 2

@@ -160,13 +160,14 @@ async def test_cohere_model_that_reasons_is_told_not_to_unless_that_is_asked_for
     assert fake.sent_to("chat")[-1]["thinking"] == extra["thinking"]
 
 
-async def test_event_that_coheres_sdk_cannot_read_stays_out_of_the_log(caplog):
+async def test_event_from_cohere_that_cannot_be_read_is_a_failure_that_quotes_nothing(caplog):
     with FakeCohere() as fake:
         fake.faults["chat"].append("garbled")
         chat = CohereChat("m", at(fake), ChatOptions())
-        await events(chat)
+        with pytest.raises(ModelError, match="could not be understood") as failure:
+            await events(chat)
         await chat.close()
-    assert "25 days" not in caplog.text
+    assert "25 days" not in caplog.text + str(failure.value)
 
 
 def test_coheres_sdk_is_not_imported_without_a_key():

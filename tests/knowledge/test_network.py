@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing, suppress
+from unittest.mock import AsyncMock
 
 import huggingface_hub
 import pytest
@@ -100,7 +101,7 @@ async def test_slacks_socket_goes_round_the_proxy_for_an_exempt_range(slack, pro
     environment = Environment(os.environ | slack.environment())
     async with listeners.connect(environment) as (api, _):
         bolt = AsyncApp(client=api.sdk, request_verification_enabled=False)
-        socket = Socket(bolt, environment["SLACK_APP_TOKEN"], environment.network, lambda: None)
+        socket = Socket(bolt, environment["SLACK_APP_TOKEN"], environment.network, AsyncMock())
         async with socket.kept_open():
             await eventually(socket.is_up)
     assert not proxy.requests

@@ -19,6 +19,10 @@ log = structlog.get_logger()
 _ATTEMPTS = 35  # About a day.
 _TEXTS = {
     "sync_failing": "The source {source} has failed to sync {times} times in a row: {error}",
+    "embedding_failing": (
+        "The pages of {source} could not be embedded: {error} Until that works, I find them only "
+        "by their words."
+    ),
     "sweep_failing": (
         "The permissions of {source} could not be read: {error} The last known ones hold until "
         "`withhold_after` has passed, and then all of its pages are withheld."

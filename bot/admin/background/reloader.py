@@ -1,6 +1,8 @@
 """Keep a running bot on one version of its access settings, and change that version on request."""
 
 import asyncio
+import math
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -15,6 +17,7 @@ from bot.store.reloads import ReloadOutcome
 from ingest.registry import NO_SOURCES, SourceRegistry
 from ingest.sync.repair import repair_all
 from knowledge.base import KnowledgeBase
+from knowledge.catalog.lookout import until_worth_a_look
 from knowledge.errors import FootnoteError, SettingsError, StoreError
 
 log = structlog.get_logger()
@@ -32,7 +35,7 @@ class Reloader:
     sources: SourceRegistry
     signalled: asyncio.Event = field(default_factory=asyncio.Event)
     """Set by SIGHUP."""
-    _asked_for: float = 0
+    _asked_at: float = math.inf
 
     async def start(self, *, has_company: bool) -> None:
         """A restart takes up the file. A replica with another file than the others follows them."""
@@ -50,11 +53,11 @@ class Reloader:
         with suppress(StoreError):
             await repair_all(self.base, self.sources.with_verified)
         while True:
-            await asyncio.sleep(reloads.LOOK_EVERY)
+            await until_worth_a_look(self.base.catalog, reloads.LOOK_EVERY, self.signalled)
             try:
                 await self._look()
             except StoreError:
-                continue  # The health checks tell of it.
+                await asyncio.sleep(reloads.LOOK_EVERY)  # The health checks tell of it.
             except FootnoteError as error:
                 log.error("the other replicas' settings cannot be used here", cause=str(error))
                 await asyncio.sleep(reloads.LOOK_EVERY * 40)
@@ -70,12 +73,13 @@ class Reloader:
             )
 
         is_asked, stamp, is_in_force = await catalog.read(read)
-        self._asked_for = self._asked_for + reloads.LOOK_EVERY if is_asked else 0
+        now = time.monotonic()
+        self._asked_at = min(self._asked_at, now) if is_asked else math.inf
         has_their_file = self.live.settings.file == own.settings.file
         if self.signalled.is_set():
             self.signalled.clear()
             await self._reload("SIGHUP")
-        elif is_asked and (has_their_file or self._asked_for > _RIGHT_OF_WAY):
+        elif is_asked and (has_their_file or now - self._asked_at > _RIGHT_OF_WAY):
             for key, actor in (await catalog.write(reloads.take_requests)).items():
                 await catalog.write(reloads.report, key, await self._reload(actor))
         elif stamp != own.stamp and (version := await catalog.read(access_settings.recorded)):

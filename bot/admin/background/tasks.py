@@ -16,7 +16,8 @@ from bot.store import Store, erasure
 from ingest.registry import SourceRegistry
 from ingest.sync import healing
 from knowledge.base import KnowledgeBase
-from knowledge.catalog import leases
+from knowledge.catalog import Catalog, leases
+from knowledge.catalog.lookout import until_worth_a_look
 from knowledge.errors import FootnoteError, NothingIndexedError
 
 log = structlog.get_logger()
@@ -49,12 +50,14 @@ async def run(
     }
 
     async def all_of_them() -> None:
-        await asyncio.gather(*(_repeat(name, *each) for name, each in tasks.items()))
+        await asyncio.gather(*(_repeat(base.catalog, name, *each) for name, each in tasks.items()))
 
     await leases.lead(base.catalog, "background", all_of_them)
 
 
-async def _repeat(name: str, task: Callable[[], Awaitable[None]], every: float) -> None:
+async def _repeat(
+    catalog: Catalog, name: str, task: Callable[[], Awaitable[None]], every: float
+) -> None:
     while True:
         pause = max(every, _AFTER_FAILURE)
         try:
@@ -66,7 +69,7 @@ async def _repeat(name: str, task: Callable[[], Awaitable[None]], every: float) 
             log.error("a background task failed", task=name, cause=str(error))
         except Exception:
             log.exception("a background task crashed", task=name)
-        await asyncio.sleep(pause)
+        await until_worth_a_look(catalog, pause)
 
 
 async def _heal_the_index(base: KnowledgeBase, sources: SourceRegistry) -> None:

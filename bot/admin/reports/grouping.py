@@ -122,7 +122,7 @@ class Grouper:
         parts = self.answerer.parts
         if await self.answerer.intent_of(miss.question) in _NOISE:
             return True
-        vectors = (await parts.search.open()).vectors
+        vectors = await parts.search.vectors()
         return not miss.shows_passages and await parts.intents.may_be_noise(miss.question, vectors)
 
     async def _is_answerable(self, miss: StoredAnswer) -> bool:

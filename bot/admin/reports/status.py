@@ -92,6 +92,9 @@ class StatusReporter:
         when = f"synced {ago(status.synced_at)}" if status.synced_at else "never synced"
         if status.time_left:
             when = f"syncing now, {status.time_left}"
+        elif status.unembedded:
+            left = f" ({status.embedding_time_left})" if status.embedding_time_left else ""
+            when += f", {status.unembedded:,} found only by their words until embedded{left}"
         problems = [*_problems(status), *await self._failed_files(name, status, viewer)]
         remarks = await self.remarks(name, status, viewer)
         progress = await self.base.catalog.read(sources.progress, name)

@@ -51,7 +51,7 @@ class Statement:
         return " ".join(re.sub(r"(```|~~~)\w*", "`", _unlisted(self.markdown)).split())
 
     @property
-    def headings(self) -> list[str]:
+    def headings(self) -> tuple[str, ...]:
         return literals.terms(self.hit.passage.place)
 
 
@@ -78,7 +78,10 @@ class Claim:
         """
         words = words_of(sentence)
         wanted, addresses = {*literals.terms(words)}, links.addresses(sentence)
-        held = {n: wanted & _terms_in(section) for n, section in enumerate(sections)}
+        held = dict[int, set[str]]()
+        for n, section in enumerate(sections):
+            if n in named or wanted not in held.values():  # None beats the first that holds all.
+                held[n] = wanted & _terms_in(section)
         numbers = _figures_in(words)
         chosen = [sections[n] for n in _covering(held, named, numbers)]
         fewest = [hit for n in _covering(held, (), numbers) for hit in sections[n]]
@@ -183,8 +186,9 @@ def by_its_literals(claim: Claim) -> Verdict:
     whole = " ".join(
         [claim.question, *(f"{h.passage.place} {h.passage.text}" for h in claim.evidence)]
     )
-    is_new = bool(keywords.identifiers(claim.words) - {*keywords.words(whole)})
-    is_new |= bool(links.addresses(claim.words) - links.addresses(whole))
+    codes, addresses = keywords.identifiers(claim.words), links.addresses(claim.words)
+    is_new = bool(codes and codes - {*keywords.words(whole)})
+    is_new |= bool(addresses and addresses - links.addresses(whole))
     if claim.is_english:
         verdicts = [
             *(_of_a_literal(e, claim) for e in literals.of(claim.words)),
@@ -258,6 +262,8 @@ def _opposites(claim: Claim) -> Iterator[Verdict]:
 
     said = re.sub(r"^\W*no\b[,.]", "", claim.words, flags=re.I)
     own, denies = content(said), bool(english.NEGATION.search(said))
+    if not (denies or any(english.NEGATION.search(hit.passage.text) for hit in claim.evidence)):
+        return
     repeated = {
         text: statement
         for statement in claim.statements

@@ -93,6 +93,8 @@ class Draft:
             self.raw += event
         else:
             self._spans.append(event)
+        if self._model_cites and not any(span.start > self._done for span in self._spans):
+            return ""  # Nothing can be settled yet, and a model sends an event for every word.
         for unit in list(_units(self.raw[self._done :]))[:-1]:
             if not self._is_settled(unit):
                 break

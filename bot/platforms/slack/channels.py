@@ -36,12 +36,8 @@ class Channels:
             lambda: deque(maxlen=_READS_A_MINUTE)
         )
 
-    def note_private(self, channel: str) -> bool:
-        """Forget that a channel was public, now that it is not. Return True if that is news."""
-        is_news = channel in self._known and self._known[channel][1].is_public
-        if is_news:
-            self.forget(channel)
-        return is_news
+    def known(self, channel: str) -> Facts | None:
+        return self._known[channel][1] if channel in self._known else None
 
     def forget(self, channel: str) -> None:
         self._known.pop(channel, None)

@@ -37,7 +37,7 @@ async def check(environment: Environment, store: Store | None = None) -> list[Ve
 
 async def _events(store: Store) -> list[Verdict]:
     """Slack does not say which events an app has. Before any question, none need have come."""
-    changes = Changes(store, SLACK, lambda _: None)
+    changes = Changes(store, SLACK)
     await changes.catch_up()
     unheard = sorted({JOINED, PERSON_CHANGED} - changes.heard)
     is_in_use = await store.read(inbox.has_any_from, SLACK)

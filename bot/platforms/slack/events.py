@@ -94,9 +94,9 @@ def from_event(
         text=intent.with_forwarded(typed, forwarded(event)),
         has_files=bool(event.get("files")),
         files=tuple(
-            attachment(each)
+            file
             for each in event.get("files") or ()
-            if attachment(each).url or each.get("file_access") == "check_file_info"
+            if (file := attachment(each)).url or each.get("file_access") == "check_file_info"
         ),
         workflow=workflow,
         platform_data=SlackData(

@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import structlog
@@ -23,9 +24,10 @@ from bot.environment import Environment
 from bot.platforms.slack import events
 from bot.platforms.slack.api import Identity, SlackApi
 from bot.platforms.slack.manifest import CHANNEL_EVENTS
-from bot.platforms.slack.people import PERSON_CHANGED
+from bot.platforms.slack.people import PERSON_CHANGED, RECONNECTED
 from bot.platforms.slack.platform import Slack
 from bot.platforms.slack.socket import Socket
+from bot.store.chat_changes import EVERYTHING
 from knowledge.errors import FootnoteError, SettingsError
 
 log = structlog.get_logger()
@@ -122,9 +124,8 @@ async def listen(
 
         yield Connection(api).check
         return
-    socket = Socket(
-        bolt, environment["SLACK_APP_TOKEN"], environment.network, slack.people.forget_everything
-    )
+    after_a_gap = partial(slack.people.changes.tell, RECONNECTED, EVERYTHING)
+    socket = Socket(bolt, environment["SLACK_APP_TOKEN"], environment.network, after_a_gap)
     async with socket.kept_open():
         yield Connection(api, socket).check
 
@@ -190,7 +191,8 @@ def _bolt(
                 await receive(events.from_pane(body))
         elif event["type"] in ("message", "app_mention"):
             if event.get("channel_type") == "group":
-                slack.people.note_private(event["channel"])
+                await slack.people.note_private(event["channel"])
+            await slack.threads.note(event)
             names = await handles_in(event.get("text") or "")
             if message := events.from_event(body, me.user_id, names):
                 await receive(message)

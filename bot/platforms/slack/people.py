@@ -11,19 +11,22 @@ import structlog
 
 from bot.chat.platform import Room
 from bot.people import Person
-from bot.platforms.changes import BELIEVED_FOR, Changes, Kept
+from bot.platforms.changes import Changes, Kept
 from bot.platforms.ids import SLACK
 from bot.platforms.slack.api import Identity, SlackApi
 from bot.platforms.slack.channels import Channels, Facts
 from bot.platforms.slack.profiles import BYSTANDER_SECONDS, Profile, Profiles
 from bot.settings import Settings
 from bot.store import Store
+from bot.store.chat_changes import EVERYTHING
 from ingest.slack import SlackRefusedError
 from knowledge.errors import ChatError
 
 log = structlog.get_logger()
 
 PERSON_CHANGED, JOINED = "user_change", "member_joined_channel"
+MADE_PRIVATE, RECONNECTED = "made private", "reconnected"
+"""Slack has no event for these."""
 _GROUP_SECONDS = 60
 _PATIENCE = 600  # A rate limit is sat out where nothing is known that could stand in.
 
@@ -41,13 +44,15 @@ class SlackPeople:
     def __init__(
         self, api: SlackApi, me: Identity, store: Store, settings: Callable[[], Settings]
     ) -> None:
-        self.profiles = Profiles(api, me.workspaces)
+        self.changes = changes = Changes(store, SLACK)
+        self.profiles = Profiles(api, me.workspaces, changes)
         self.channels = Channels(api)
-        self.changes = Changes(store, SLACK, self._forget)
+        changes.on_change.append(self._forget)
         self._api = api
         self._me = me
         self._settings = settings
-        self._kept_members, self._kept_facts = Kept[list[str]](), Kept[Facts]()
+        self._kept_members = Kept(changes, "members", list[str])
+        self._kept_facts = Kept(changes, "facts", Facts)
         self._command_named_groups = False
         self._groups: dict[str, frozenset[str]] = {}
         self._handles: dict[str, str] = {}
@@ -65,18 +70,19 @@ class SlackPeople:
     async def person(self, user_id: str) -> Person:
         """Unless Slack is known to send `user_change`, they are looked up every time."""
         await self.changes.catch_up()
-        is_told = PERSON_CHANGED in self.changes.heard
+        is_told, kept = PERSON_CHANGED in self.changes.heard, self.profiles.kept
         if is_told:
-            self.profiles.note_a_question()
-        profile = self.profiles.get(user_id, BELIEVED_FOR)
+            await self.profiles.note_a_question()
+            await kept.recall([user_id])
+        profile = kept.known(user_id)
         if not (profile and is_told):
             try:
                 profile = await self.profiles.look_up(user_id, 0 if profile else _PATIENCE)
             except ChatError as error:
                 log.warning("an asker could not be identified", cause=str(error))
                 if isinstance(error, SlackRefusedError) and not error.retry_after:
-                    self.profiles.forget(user_id)
-                profile = self.profiles.get(user_id, BELIEVED_FOR)
+                    kept.forget(user_id)
+                profile = kept.known(user_id)
         if self._command_named_groups or self._settings().names_slack_groups:
             await self._read_groups()
         return self._person(user_id, profile)
@@ -106,25 +112,16 @@ class SlackPeople:
     def forget_groups(self) -> None:
         self._groups_due = 0.0
 
-    def forget_everything(self) -> None:
-        """After a gap in the connection, in which any event may have been lost."""
-        self.profiles.forget_all()
-        self._kept_members.clear()
-        self._kept_facts.clear()
-        self.forget_groups()
-
-    def note_private(self, channel: str) -> None:
+    async def note_private(self, channel: str) -> None:
         """An event has shown a channel to be private."""
-        if self.channels.note_private(channel):
-            self._kept_facts.forget(channel)
+        known = self._kept_facts.known(channel) or self.channels.known(channel)
+        if known and known.is_public:
+            await self.changes.tell(MADE_PRIVATE, channel)
 
     def _forget(self, subject: str) -> None:
-        if subject.startswith(("U", "W")):
-            self.profiles.forget(subject)
-        else:
-            self._kept_members.forget(subject)
-            self._kept_facts.forget(subject)
-            self.channels.forget(subject)
+        self.channels.forget(subject)
+        if subject == EVERYTHING:
+            self.forget_groups()
 
     async def room(self, channel: str, *, is_shared: bool) -> Room:
         """Who can see a channel. A new guest counts at once, whether or not Slack sends events."""
@@ -149,7 +146,7 @@ class SlackPeople:
             log.warning("a channel's members could not be read", cause=str(error))
             return Room(is_unchecked=True)
         max_age = BYSTANDER_SECONDS * 2  # They were recent a moment ago.
-        profiles = {each: self.profiles.get(each, max_age) for each in ids}
+        profiles = {each: self.profiles.kept.known(each, max_age) for each in ids}
         people = tuple(
             self._person(each, profile)
             for each, profile in profiles.items()

@@ -15,6 +15,7 @@ from bot.platforms.slack import events, mrkdwn, render
 from bot.platforms.slack.api import Allowance, Identity, SlackApi
 from bot.platforms.slack.events import SlackData
 from bot.platforms.slack.people import SlackPeople
+from bot.platforms.slack.threads import Threads
 from bot.settings import Settings
 from bot.store import Store
 from ingest.slack import SlackRefusedError
@@ -35,6 +36,7 @@ class Slack:
         self, api: SlackApi, me: Identity, store: Store, settings: Callable[[], Settings]
     ) -> None:
         self.people = SlackPeople(api, me, store, settings)
+        self.threads = Threads(store, me.user_id)
         self._api = api
         self._me = me
         self._streams, self._reactions = Allowance(_NICETIES), Allowance(_NICETIES)
@@ -53,6 +55,8 @@ class Slack:
     async def said_before(self, message: Incoming) -> list[Said]:
         if message.thread in ("", message.message_id):
             return []
+        if (known := await self.threads.said_before(message)) is not None:
+            return known
         found = {}
         with suppress(ChatError):  # Without the scope, or past the rate limit, take what came.
             async for each in self._messages(message.channel, message.thread):

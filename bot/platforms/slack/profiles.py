@@ -1,19 +1,20 @@
 """What Slack has said of each account, and when. A large workspace is listed in the background."""
 
 import asyncio
-import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import structlog
 
 from bot import attributes
+from bot.platforms.changes import Changes, Kept
 from bot.platforms.recent import Recent
 from bot.platforms.slack.api import Allowance, SlackApi
 from ingest.slack import SlackRefusedError
-from knowledge.errors import ChatError
+from knowledge.errors import ChatError, StoreError
 
 log = structlog.get_logger()
 
@@ -21,6 +22,7 @@ BYSTANDER_SECONDS = 300  # A `user_change` event ends it sooner.
 _ONE_BY_ONE = 20  # users.info allows 100 calls a minute. users.list gives up to 1,000 people.
 _LOOK_UPS_A_MINUTE = 60  # Of bystanders. The rest of those calls are kept for askers.
 _WAIT_FOR_THE_LIST = 4
+_EVERYONE = "everyone"
 _LIST_EVERY, _LIST_WHILE_BUSY = 120, 45
 
 
@@ -56,33 +58,23 @@ class Profile:
 class Profiles:
     """Recent profiles, kept so that a large channel's members need not be asked about each time."""
 
-    def __init__(self, api: SlackApi, workspaces: Sequence[str | None]) -> None:
+    def __init__(self, api: SlackApi, workspaces: Sequence[str | None], changes: Changes) -> None:
+        self.kept = Kept(changes, "profile", Profile)
+        self._listings = Kept(changes, "listing", bool)
         self._api = api
         self._workspaces = workspaces
         self._one_by_one = Allowance(_LOOK_UPS_A_MINUTE)
-        self._known: dict[str, tuple[float, Profile | None]] = {}
         self._listing: asyncio.Task[None] | None = None
-        self._listed_at = self._distrusted_until = -math.inf
         self._questions = Allowance(_ONE_BY_ONE)
         self._is_large = asyncio.Event()
         self._labels, self._fields = Recent[dict[str, str]]({}), Recent[dict[str, str]]({})
+        changes.on_change.append(self._fields.forget)
 
-    def get(self, user_id: str, max_age: float) -> Profile | None:
-        seen, profile = self._known.get(user_id, (0.0, None))
-        return profile if seen > max(time.monotonic() - max_age, self._distrusted_until) else None
-
-    def forget(self, user_id: str) -> None:
-        self._known[user_id] = time.monotonic(), None
-        self._fields.forget(user_id)
-
-    def forget_all(self) -> None:
-        self._distrusted_until, self._listed_at = time.monotonic(), -math.inf
-
-    def note_a_question(self) -> None:
+    async def note_a_question(self) -> None:
         """While many people ask, one listing of them all takes fewer calls than a look-up each."""
         self._questions.use()
-        if self._questions.is_spent and time.monotonic() - self._listed_at > _LIST_WHILE_BUSY:
-            self._start_listing()
+        if self._questions.is_spent:
+            await self._list_if_due(_LIST_WHILE_BUSY)
 
     async def attributes_of(self, user_id: str) -> dict[str, str]:
         """Their time zone, and those of the workspace's own fields that everyone can see."""
@@ -105,21 +97,22 @@ class Profiles:
 
         labels = await self._labels.get("", read_labels)
         own = await self._fields.get(user_id, read_fields) if labels else {}
-        profile = self.get(user_id, BYSTANDER_SECONDS)
+        profile = self.kept.known(user_id, BYSTANDER_SECONDS)
         return own | attributes.cleaned({"timezone": profile.timezone if profile else ""})
 
     async def look_up(self, user_id: str, patience: float) -> Profile:
         asked_at = time.monotonic()
         reply = await self._api.call("users.info", patience=patience, user=user_id)
-        self._keep(user_id, asked_at, reply["user"])
-        return Profile.of(reply["user"])
+        await self.kept.keep(asked_at, {user_id: (profile := Profile.of(reply["user"]))})
+        return profile
 
     async def learn(self, ids: Sequence[str]) -> None:
         """Have a recent profile of each, or raise. What was learnt by then is kept."""
 
         def unknown() -> list[str]:
-            return [each for each in ids if not self.get(each, BYSTANDER_SECONDS)]
+            return [each for each in ids if not self.kept.known(each, BYSTANDER_SECONDS)]
 
+        await self.kept.recall(ids, BYSTANDER_SECONDS)
         if len(unknown()) > _ONE_BY_ONE:
             listing = self._start_listing()
             if not (await asyncio.wait([listing], timeout=_WAIT_FOR_THE_LIST))[0]:
@@ -139,19 +132,29 @@ class Profiles:
         try:
             await self._is_large.wait()
             while True:
-                await asyncio.gather(self._start_listing(), asyncio.sleep(_LIST_EVERY))
+                with suppress(StoreError):
+                    await self._list_if_due(_LIST_EVERY)
+                await asyncio.sleep(_LIST_EVERY / 10)
         finally:
             if self._listing:
                 self._listing.cancel()
 
+    async def _list_if_due(self, every: float) -> None:
+        """One replica's listing serves all."""
+        await self._listings.recall([_EVERYONE], every)
+        if not self._listings.known(_EVERYONE, every):
+            self._start_listing()
+
     def _start_listing(self) -> asyncio.Task[None]:
         if not self._listing or self._listing.done():
-            self._listing, self._listed_at = asyncio.create_task(self._list()), time.monotonic()
+            self._listing = asyncio.create_task(self._list())
         return self._listing
 
     async def _list(self) -> None:
-        for team in self._workspaces:
-            await self._list_workspace(team)
+        with suppress(StoreError):  # The question that waits for it meets the same failure.
+            await self._listings.keep(time.monotonic(), {_EVERYONE: True})
+            for team in self._workspaces:
+                await self._list_workspace(team)
 
     async def _list_workspace(self, team: str | None) -> None:
         """Slack allows about 20 pages a minute. After a 429 it goes on from the same page."""
@@ -168,12 +171,7 @@ class Profiles:
                     continue
                 log.warning("the workspace's people could not be listed", cause=str(error))
                 return
-            for user in page.get("members") or ():
-                self._keep(user["id"], asked_at, user)
+            listed = {user["id"]: Profile.of(user) for user in page.get("members") or ()}
+            await self.kept.keep(asked_at, listed)
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
                 return
-
-    def _keep(self, user_id: str, asked_at: float, user: dict[str, Any]) -> None:
-        """A reply that was on its way when the account changed must not undo the change."""
-        if asked_at >= self._known.get(user_id, (0.0, None))[0]:
-            self._known[user_id] = asked_at, Profile.of(user)

@@ -9,14 +9,15 @@ import logging
 import math
 import re
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 
 import aiohttp
 import structlog
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 
+from knowledge.errors import StoreError
 from knowledge.network import Network
 
 log = structlog.get_logger()
@@ -40,7 +41,11 @@ class Socket:
     """The connection over which Slack sends its events."""
 
     def __init__(
-        self, bolt: AsyncApp, app_token: str, network: Network, after_a_gap: Callable[[], None]
+        self,
+        bolt: AsyncApp,
+        app_token: str,
+        network: Network,
+        after_a_gap: Callable[[], Awaitable[None]],
     ) -> None:
         self._after_a_gap = after_a_gap
         self._bolt = bolt
@@ -74,7 +79,8 @@ class Socket:
                     was_connected, is_connected = is_connected, await handler.client.is_connected()
                     if is_connected:
                         if not was_connected:
-                            self._after_a_gap()
+                            with suppress(StoreError):  # This replica has still taken note.
+                                await self._after_a_gap()
                         self._connected_at, patience = time.monotonic(), _FIRST_PATIENCE
             finally:
                 dialling.cancel()

@@ -29,6 +29,7 @@ JOINED = "membersAdded"
 _PAGE = 500
 _MAX_PAGES = 60  # A team has 25,000 members at most.
 _SEARCHED = 10
+_PATIENCE = 600  # A rate limit is sat out, or an asker would be taken for a stranger.
 _WHILE_TEAMS_WAITS = 4
 _CONVERSATIONS = "teams conversations"
 
@@ -40,8 +41,8 @@ class TeamsPeople:
         self._api = api
         self._store = store
         self._groups: dict[str, str] = {}
-        self._kept_members = Kept[list[Person]]()
-        self.changes = Changes(store, TEAMS, self._kept_members.forget)
+        self.changes = Changes(store, TEAMS)
+        self._kept_members = Kept(self.changes, "members", list[Person])
         self._profiles = Recent(Profile())
         self._rosters = Recent[dict[str | None, str]]({})
 
@@ -152,7 +153,9 @@ class TeamsPeople:
             return "shared" if data.is_shared else data.channel_type
         if not (team := data.team):
             return "standard"
-        listed = await self._api.call("channels", lambda api: api.teams.get_conversations(team))
+        listed = await self._api.call(
+            "channels", lambda api: api.teams.get_conversations(team), _PATIENCE
+        )
         return next(
             (each.type or "standard" for each in listed if each.id == message.channel), None
         )
@@ -166,6 +169,7 @@ class TeamsPeople:
                 lambda api, token=token: api.conversations.get_paged_members(
                     conversation, _PAGE, token
                 ),  # type: ignore[misc]
+                _PATIENCE,
             )
             found += [self._person(each) for each in page.members if not each.id.startswith("28:")]
             if not (token := page.continuation_token):
@@ -178,7 +182,9 @@ class TeamsPeople:
         escaped = quote(key, safe=":@")
         person = self._person(
             await self._api.call(
-                "a member", lambda api: api.conversations.get_member_by_id(conversation, escaped)
+                "a member",
+                lambda api: api.conversations.get_member_by_id(conversation, escaped),
+                _PATIENCE,
             )
         )
         if known and known.is_personal:  # That one lasts, while they may leave any other.

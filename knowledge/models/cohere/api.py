@@ -1,6 +1,5 @@
 """Cohere's SDK for one model, with its failures explained."""
 
-import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,15 +20,6 @@ _ADVICE = {
     404: " Check the model's name in [models], and any address that is set for it.",
     429: " The key's rate limit is used up. A trial key has 1,000 calls a month.",
 }
-
-
-def _is_not_from_the_sdk(record: logging.LogRecord) -> bool:
-    """It logs a streamed event that it cannot read, with the page's text that the event holds."""
-    return not record.pathname.startswith(cohere.__path__[0])
-
-
-for _name in (None, "cohere.core.pydantic_utilities"):
-    logging.getLogger(_name).addFilter(_is_not_from_the_sdk)
 
 
 class CohereModel:

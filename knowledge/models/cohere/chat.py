@@ -1,11 +1,12 @@
 """Cohere's chat model."""
 
 from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack
 from typing import Any
 
 import httpx
 import stamina
-from cohere.core import ApiError
+from cohere.core import ApiError, RequestOptions
 
 from knowledge.errors import ModelError
 from knowledge.models.chat import (
@@ -21,7 +22,7 @@ from knowledge.models.chat import (
 )
 from knowledge.models.choice import ChatOptions
 from knowledge.models.cohere.api import CohereModel
-from knowledge.models.http import Endpoint, may_pass
+from knowledge.models.http import Endpoint, events, may_pass
 
 
 class CohereChat(CohereModel):
@@ -117,19 +118,21 @@ class CohereChat(CohereModel):
             raise ModelError(f"{self.name} did not finish its reply ({finish}).{why}")
 
     async def _raw_events(self, request: dict[str, Any]) -> AsyncIterator[dict[str, Any]]:
-        """The SDK never tries a stream again. A refusal comes before any text, so we can."""
+        """The SDK never tries a stream again. A refusal comes before any text, so we can.
 
-        @stamina.retry(on=_may_pass, attempts=2, wait_initial=0.5)
-        async def begin() -> tuple[Any, AsyncIterator[Any]]:
-            stream = self._client.chat_stream(
-                **request, request_options={"additional_body_parameters": self._extra}
-            )
-            return await anext(stream, None), stream
-
-        event, rest = await begin()
-        while event:
-            yield event.dict()
-            event = await anext(rest, None)
+        The events are read as plain JSON. Making the SDK's models of them would take a tenth of a
+        question's processor time.
+        """
+        options: RequestOptions = {"additional_body_parameters": self._extra}
+        async with AsyncExitStack() as stack:
+            async for attempt in stamina.retry_context(on=_may_pass, attempts=2, wait_initial=0.5):
+                with attempt:
+                    stream = self._client.with_raw_response.chat_stream(
+                        **request, request_options=options
+                    )
+                    opened = await stack.enter_async_context(stream)
+            async for event in events(opened.response.aiter_lines()):
+                yield event
 
 
 def _may_pass(error: BaseException) -> bool | float:
