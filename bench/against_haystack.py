@@ -3,7 +3,8 @@
 Usage: python -m bench.against_haystack SET ENVIRONMENT. SET holds pages/ and queries.jsonl.
 ENVIRONMENT is a folder for Haystack's packages, made if it is missing. It redraws docs/speed.svg.
 
-Footnote's indexing time is its whole command. Haystack's leaves out imports and loading models.
+Footnote's indexing times count from the start of its command.
+Haystack's leaves out imports and loading models.
 """
 
 import json
@@ -15,7 +16,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-from bench.processes import finish, footnote, report
+from bench.processes import Run, finish, footnote, report
+from bot.cli.runner import EMBEDDING_FOLLOWS
 from tests.company import ROOT, Company
 
 _PACKAGES = (["torch==2.13.0"], ["haystack-ai==3.4.1", "sentence-transformers-haystack"])
@@ -38,6 +40,14 @@ def haystack(folder: Path, environment: Path) -> tuple[float, float, float]:
     return median(timings["milliseconds"]), timings["indexing"], run.megabytes
 
 
+def timed_sync(company: Company) -> tuple[float, Run]:
+    """The seconds until every page can be found, and the whole run."""
+    started = time.perf_counter()
+    process = company.start("sync", stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    next(line for line in process.stdout if EMBEDDING_FOLLOWS[:20] in line)
+    return time.perf_counter() - started, finish(process, started)
+
+
 def chart(rows: list[tuple[str, str, float, float]]) -> str:
     parts = []
     for number, (name, unit, ours, theirs) in enumerate(rows):
@@ -52,8 +62,8 @@ def chart(rows: list[tuple[str, str, float, float]]) -> str:
                 f'<text x="{width + 92:.0f}" y="{y + 13}">{value:,.0f} {unit}</text>'
             )
     return (
-        '<svg xmlns="http://www.w3.org/2000/svg" width="600" height="250" font-family="sans-serif" '
-        'font-size="13">\n<rect width="600" height="250" fill="white"/>\n'
+        '<svg xmlns="http://www.w3.org/2000/svg" width="600" height="328" font-family="sans-serif" '
+        'font-size="13">\n<rect width="600" height="328" fill="white"/>\n'
         + "\n".join(parts)
         + "\n</svg>\n"
     )
@@ -71,20 +81,24 @@ def main(folder: Path, environment: Path) -> None:
         )
         (company.folder / "twice.jsonl").write_text("\n".join(lines * 2))
         footnote(company, "doctor")  # Downloads the models.
-        sync = footnote(company, "sync")
+        findable, sync = timed_sync(company)
         batch = footnote(company, "ask", "--batch", "twice.jsonl")
         cold = median(footnote(company, "ask", each["text"]).seconds for each in queries[:5])
         helping = median(footnote(company, "--help").seconds for _ in range(5))
     times = [json.loads(line)["timings_ms"]["total"] for line in batch.output.splitlines()]
-    ours = median(times[: len(lines)]), sync.seconds, max(sync.megabytes, batch.megabytes)
-    names = ("Median time to answer", "Time to index", "Peak memory")
-    rows = list(zip(names, ("ms", "s", "MB"), ours, haystack(folder, environment), strict=True))
+    answering, indexing, memory = haystack(folder, environment)
+    rows = [
+        ("Median time to answer", "ms", median(times[: len(lines)]), answering),
+        ("Time until every page can be found", "s", findable, indexing),
+        ("Time until every page is embedded", "s", sync.seconds, indexing),
+        ("Peak memory", "MB", max(sync.megabytes, batch.megabytes), memory),
+    ]
     (ROOT / "docs/speed.svg").write_text(chart(rows))
     report(
         [
             *(
                 (f"{name}, {a:,.0f} {unit} against {b:,.0f} {unit} (ratio)", a / b, limit)
-                for (name, unit, a, b), limit in zip(rows, (0.1, 0.5, 0.3), strict=True)
+                for (name, unit, a, b), limit in zip(rows, (0.08, 0.03, 0.25, 0.17), strict=True)
             ),
             ("A repeated question, median (ms)", median(times[len(lines) :]), 20),
             ("footnote ask from a cold process, median of 5 (s)", cold, 3),

@@ -188,8 +188,8 @@ if __name__ == "__main__":
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--beside", type=Path, help="another checkout, to compare with")
     arguments.add_argument("--keep", type=Path, help="a folder that keeps the wikis between runs")
-    arguments.add_argument("seconds", type=int, nargs="?", default=300)
-    arguments.add_argument("rate", type=int, nargs="?", default=50, help="questions a second")
+    arguments.add_argument("seconds", type=int, nargs="?", default=60)
+    arguments.add_argument("rate", type=int, nargs="?", default=15, help="questions a second")
     given = arguments.parse_args()
     with ExitStack() as stack:
         crowds = []

@@ -111,6 +111,7 @@ class App:
         if await self.base.tidy():
             progress("compacting", 0, None)
             await self.base.wait_until_tidy()
+            progress("ready", 1, 1)
 
     async def warm_up(self) -> None:
         """Load the models now, so that a download does not count against a question's deadline."""

@@ -20,7 +20,7 @@ from knowledge.text.cases import Case
 from knowledge.text.glossary import Entry
 
 _FOR_A_WRITER = 0.75  # Of the confidence that a guess needs. Nonsense stays under that.
-_WHILE_LEARNING = 0.15  # A better page may be out of reach, so a sure reply needs more confidence.
+_WHILE_LEARNING = 0.06  # A better page may be out of reach, so a sure reply needs more confidence.
 _ROOM_TO_SPARE = 0.5  # Of the way from the threshold to certainty.
 _WORTH_A_GUESS = ("doubtful", "no_subject", *get_args(Doubt))
 

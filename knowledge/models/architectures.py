@@ -1,10 +1,12 @@
 """The encoders whose ONNX graph is built here: BERT, and its relatives MPNet and DeBERTa v3."""
 
+import shutil
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+import onnx
 from safetensors import safe_open
 
 from knowledge.models.bert import BertGraph
@@ -29,9 +31,12 @@ def can_build(config: dict[str, Any]) -> bool:
     return kind in _GRAPHS and config.get("hidden_act") == "gelu"
 
 
-def build(weights: Path, config: dict[str, Any], *, quantize: bool) -> bytes:
+def build(weights: Path, config: dict[str, Any], target: Path, *, quantize: bool) -> None:
+    """The weights go in a file beside `target`. ONNX Runtime maps that, and so keeps no copy."""
     with safe_open(weights, "numpy") as tensors:
-        return _GRAPHS[config["model_type"]](tensors, config, quantize=quantize).build()
+        model = _GRAPHS[config["model_type"]](tensors, config, quantize=quantize).build()
+    onnx.save_model(model, target, save_as_external_data=True, location="weights")
+    shutil.copymode(target, target.with_name("weights"))  # The library hides it from other users.
 
 
 class _MPNetGraph(BertGraph):

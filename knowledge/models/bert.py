@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 _FUSED = "com.microsoft"
 # Without VNNI, x86 adds pairs of uint8 * int8 products in 16 bits. Full-range weights overflow.
@@ -38,7 +38,7 @@ class BertGraph:
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
 
-    def build(self) -> bytes:
+    def build(self) -> ModelProto:
         """Return a model that gives one vector per token or, for a classifier, its logits."""
         classifies = "classifier.weight" in self._names
         words = self.weight("embeddings.word_embeddings.weight")
@@ -56,7 +56,7 @@ class BertGraph:
             pooled = self._exact_linear(first, "pooler.dense")
             pooled = self.op(self.pooler_activation, pooled, domain=domain)
             hidden = self._exact_linear(pooled, "classifier")
-        return self._serialise(hidden)
+        return self._model(hidden)
 
     def with_positions(self, words: str) -> str:
         types = self.weight("embeddings.token_type_embeddings.weight")
@@ -134,7 +134,7 @@ class BertGraph:
             epsilon=self.config.get("layer_norm_eps", 1e-12),
         )
 
-    def _serialise(self, output: str) -> bytes:
+    def _model(self, output: str) -> ModelProto:
         inputs = [
             helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
             for name in ("input_ids", "token_type_ids")
@@ -142,9 +142,7 @@ class BertGraph:
         result = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
         graph = helper.make_graph(self._nodes, "bert", inputs, [result], self._constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
-        return bytes(
-            helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
-        )
+        return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
     def _constant(self, array: NDArray[Any]) -> str:
         name = f"constant_{len(self._constants)}"

@@ -105,8 +105,7 @@ def _build(model: str, target: Path, *, quantize: bool) -> None:
     target.mkdir()
     shutil.copyfile(tokenizer, target / "tokenizer.json")
     if architectures.can_build(config) and (weights := find("model.safetensors")):
-        graph = architectures.build(weights, config, quantize=quantize)
-        (target / "model.onnx").write_bytes(graph)
+        architectures.build(weights, config, target / "model.onnx", quantize=quantize)
     elif weights := find("onnx/model.onnx") or find("model.onnx"):
         shutil.copyfile(weights, target / "model.onnx")
     else:

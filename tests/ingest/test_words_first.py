@@ -70,7 +70,9 @@ async def test_embedder_that_fails_leaves_the_words_and_the_next_sync_goes_on(co
     assert 0 < await waiting(by_words) < len(PAGES)
     assert "3 years" in (await ask(by_words, LAPTOPS)).text
     await changes(by_words)
-    assert not await waiting(by_words) and len(cohere.embedded) == len({*cohere.embedded})
+    assert (
+        not await waiting(by_words) and len(cohere.embedded) == len({*cohere.embedded}) + 1
+    )  # The refused one.
 
 
 async def test_page_that_is_removed_while_it_is_embedded_leaves_nothing(

@@ -23,7 +23,7 @@ _ONE_BY_ONE = 20  # users.info allows 100 calls a minute. users.list gives up to
 _LOOK_UPS_A_MINUTE = 60  # Of bystanders. The rest of those calls are kept for askers.
 _WAIT_FOR_THE_LIST = 4
 _EVERYONE = "everyone"
-_LIST_EVERY, _LIST_WHILE_BUSY = 120, 45
+_LIST_EVERY, _LIST_WHILE_BUSY = 120, 55
 
 
 @dataclass(frozen=True, slots=True)
