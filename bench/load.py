@@ -27,7 +27,7 @@ from tests.fakes.slack import BOT, FakeSlack, shown
 
 PAGES = 10_000
 SETTINGS = 'http.port = 0\n[sources.wiki]\ntype = "folder"\npath = "pages"'
-_ROUNDS, _IN_A_ROUND, _EASY_RATE = 4, 80, 10
+_ROUNDS, _IN_A_ROUND = 4, 80
 _FILL = (
     "import asyncio, os, pathlib, sys; from bench import load; from tests.company import Company;"
     "company = Company(pathlib.Path(sys.argv[1]), dict(os.environ));"
@@ -54,7 +54,7 @@ class Crowd:
     """2,000 people, who put questions to the processes of one bot."""
 
     def __init__(self, slack: FakeSlack, cohere: FakeCohere, servers: Sequence) -> None:
-        self._slack, self._cohere, self._servers = slack, cohere, servers
+        self._slack, self._cohere, self.servers = slack, cohere, servers
         self._chance = random.Random(0)
         self._channels = {e: slack.channel(e) for e in (slack.user(f"p{n}") for n in range(2000))}
         first = next(iter(self._channels))
@@ -72,7 +72,7 @@ class Crowd:
                 time.sleep(max(began + n / rate - time.monotonic(), 0))
                 sent.append(threads.submit(self._send, text, n))
                 if n == len(questions) // 2:
-                    into.memory.append(megabytes(self._servers[0].pid, "RssAnon"))
+                    into.memory.append(megabytes(self.servers[0].pid, "RssAnon"))
                 self._slack.calls.clear()
                 self._cohere.requests.clear()
         for channel, thread, at, acknowledged in (each.result() for each in sent):
@@ -82,14 +82,14 @@ class Crowd:
             into.acknowledgements.append(acknowledged * 1000)
             into.plain_answers += "[1]" in shown(reply) and "\n_" not in shown(reply)
         into.processor += (self._processor() - before) * 1000
-        into.memory.append(megabytes(self._servers[0].pid, "RssAnon"))
+        into.memory.append(megabytes(self.servers[0].pid, "RssAnon"))
         return into
 
     def _send(self, text: str, n: int) -> tuple[str, str, float, float]:
         slack, user, at = self._slack, self._chance.choice([*self._channels]), time.monotonic()
         channel = self._channels[user]
         message = slack.write(channel, user, f"<@{BOT}> {text}")
-        url = slack.events_url and f"{self._servers[n % len(self._servers)].url}/slack/events"
+        url = slack.events_url and f"{self.servers[n % len(self.servers)].url}/slack/events"
         return (
             channel,
             message["ts"],
@@ -98,23 +98,27 @@ class Crowd:
         )
 
     def _processor(self) -> float:
-        return sum(processor_seconds(each.pid) for each in self._servers)
+        return sum(processor_seconds(each.pid) for each in self.servers)
 
 
 def percentile(values: list[float], n: int) -> float:
     return statistics.quantiles(values, n=100)[n - 1]
 
 
-def in_turns(crowds: Sequence[Crowd], pages: int = PAGES) -> list[tuple[Round, Round]]:
-    """For each crowd, its new questions and the same ones again, at a rate that any bot bears."""
+def in_turns(
+    crowds: Sequence[Crowd], pages: int = PAGES, rate: int = 10
+) -> list[tuple[Round, Round]]:
+    """For each crowd, its new questions and the same ones again. The rate is for each process."""
     totals = [(Round(), Round()) for _ in crowds]
     for crowd in crowds:
-        crowd.ask(crowd.questions(_IN_A_ROUND, pages), _EASY_RATE, Round())  # To warm up.
+        crowd.ask(
+            crowd.questions(_IN_A_ROUND, pages), rate * len(crowd.servers), Round()
+        )  # To warm up.
     for _ in range(_ROUNDS):
         for crowd, both in zip(crowds, totals, strict=True):
             questions = crowd.questions(_IN_A_ROUND, pages)
             for total in both:
-                crowd.ask(questions, _EASY_RATE, total)
+                crowd.ask(questions, rate * len(crowd.servers), total)
     return totals
 
 

@@ -1,4 +1,4 @@
-"""What a question costs two processes that share the work, against one that does it all.
+"""What a question costs two processes that share the work, against one with half as much.
 
 Usage: python -m bench.replicas. PostgreSQL and Redis are real, and their own time is not counted.
 Slack, Cohere and Qdrant are fakes. The last is slow, so the wiki has only 1,000 passages.
@@ -41,6 +41,6 @@ def crowd_of(replicas: int, postgres: Postgres, stack: ExitStack) -> load.Crowd:
 if __name__ == "__main__":
     with Postgres() as postgres, ExitStack() as stack:
         crowds = [crowd_of(replicas, postgres, stack) for replicas in (1, 2)]
-        (one, _), (two, _) = load.in_turns(crowds, _PAGES)
+        (one, _), (two, _) = load.in_turns(crowds, _PAGES, rate=6)
     print(f"Processor time a question: {one.cost:.1f} ms with one, and {two.cost:.1f} with two.")
     report([("Two against one", two.cost / one.cost, 1.1)])

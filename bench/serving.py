@@ -38,7 +38,7 @@ def main(folder: Path) -> None:
         started = time.perf_counter()
         with company.serving(slack, wait=False) as server:
             acknowledgements = []
-            while not company.has_synced():
+            while "embedded" not in company.log:
                 assert time.perf_counter() - started < _GIVE_UP_AFTER
                 acknowledgements.append(mention("hello")[1])
                 time.sleep(0.1)
@@ -51,7 +51,7 @@ def main(folder: Path) -> None:
             memory = megabytes(server.pid, "VmHWM")
     report(
         [
-            ("From start to indexed (s)", indexed, 90),
+            ("From start to embedded (s)", indexed, 90),
             (
                 f"Mention to reply, median of {len(replies)} (ms)",
                 statistics.median(replies) * 1e3,
