@@ -24,6 +24,7 @@ from bot.platforms.ids import SLACK, TEAMS
 from bot.platforms.slack import history, listeners
 from bot.platforms.slack.platform import Slack
 from bot.platforms.teams.registration import Registration
+from bot.requests.tickets import Tickets
 from bot.settings import HttpSettings
 from bot.store import replicas
 from bot.web import server
@@ -87,6 +88,7 @@ async def serve(
             webhook_routes(app.catalog, app.sources, app.settings.data_dir),
             [metrics.routes()],
         )
+        public.include_router(Tickets(services, app.environment).routes())
         if role != "ingest":
             platforms |= await _connect(app, worker, health, public, clients, intake)
             if not (platforms or invite):

@@ -14,6 +14,7 @@ from bot.answer.settings import AnswerSettings, DeepSettings
 from bot.attributes import zone_named
 from bot.environment import Environment
 from bot.platforms import ids
+from bot.requests.settings import RequestSettings
 from ingest.formats.text import decode
 from ingest.sources.folder import FolderSettings
 from ingest.sources.kinds import NESTED, AnySource
@@ -169,6 +170,7 @@ class Settings(SettingsTable):
     qdrant: QdrantSettings = QdrantSettings()
     limits: LimitSettings = LimitSettings()
     corrections: CorrectionSettings = CorrectionSettings()
+    requests: RequestSettings = RequestSettings()
     prices: PriceSettings = PriceSettings()
     sources: Annotated[dict[SourceName, AnySource], NESTED] = Field(default_factory=dict)
     _file: Path | None = None

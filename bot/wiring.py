@@ -15,14 +15,16 @@ from bot.admin.reports.grouping import Grouper
 from bot.admin.reports.status import StatusReporter
 from bot.admin.services import AdminServices
 from bot.app import App
-from bot.chat.actions.dispatch import Actions
-from bot.chat.actions.handover import Handover
+from bot.chat.actions.dispatch import Actions, Handler
 from bot.chat.actions.review import Reviews
+from bot.chat.actions.wrong_page import WrongPages
 from bot.chat.corrections import Corrector
 from bot.chat.platform import Platform
 from bot.chat.responder import Responder
 from bot.chat.worker import Worker
 from bot.commands import COMMANDS
+from bot.requests import reminders
+from bot.requests.desk import RequestDesk
 from bot.teaching.desk import TeachingDesk
 from bot.teaching.keeper import Keeper
 from bot.teaching.messenger import Messenger
@@ -44,28 +46,44 @@ def admin_services(app: App) -> AdminServices:
 
 def responder(app: App) -> Responder:
     reviews = _reviews(app)
-    actions = Actions(app.store, app.answers, handover(app), reviews, app.settings.limits.queue)
+    actions = Actions(app.store, app.answers, through_chat(app), reviews, app.settings.limits.queue)
     commands = partial(dispatch.from_chat, admin_services(app), COMMANDS)
-    return Responder(app.answerer, app.people, reviews, actions, commands, [_teaching(app)])
+    features = [_teaching(app), RequestDesk(admin_services(app), app.answers)]
+    return Responder(app.answerer, app.people, reviews, actions, commands, features)
 
 
-def handover(app: App) -> Handover:
-    contact, offer = app.settings.answer.help_contact, _teaching(app).offer_to_experts
-    return Handover(app.store, app.people, app.sources, contact, offer)
+def through_chat(app: App) -> dict[str, Handler]:
+    """The buttons under an answer that write to a colleague, by their actions."""
+    wrong = WrongPages(app.store, app.people, app.sources, app.settings.answer.help_contact)
+    desk = RequestDesk(admin_services(app), app.answers)
+    return {
+        "person": desk.ask_a_person,
+        "person_agreed": desk.send_it,
+        "wrong": wrong.what_is_wrong,
+        "wrong_note": wrong.tell_the_owner,
+    }
 
 
 def pages(
     app: App, services: AdminServices, platforms: Mapping[str, Platform], running: "Tasks"
 ) -> "APIRouter":
     # Imported late, so that a command in the shell does not wait for FastAPI to load.
-    from bot.teaching.pages import views
+    from bot.requests import pages as requests
+    from bot.teaching import pages as teaching
     from bot.web.pages import page_routes
 
-    return page_routes(services, app.answers, handover(app), platforms, running, [views(platforms)])
+    features = [teaching.views(platforms), requests.views()]
+    return page_routes(services, app.answers, through_chat(app), platforms, running, features)
 
 
 async def background(app: App, services: AdminServices, platforms: Mapping[str, Platform]) -> None:
-    of_features: tasks.Repeated = {"teaching": (Messenger(services, platforms).send, 2)}
+    from bot.requests.tickets import Tickets
+
+    of_features: tasks.Repeated = {
+        "teaching": (Messenger(services, platforms).send, 2),
+        "reminders": (partial(reminders.send, services, platforms), 1),
+        "tickets": (Tickets(services, app.environment).keep_in_step, 2),
+    }
     await tasks.run(services, corrector(app), platforms, of_features)
 
 

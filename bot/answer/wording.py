@@ -65,6 +65,11 @@ def literal(text: str, limit: int = 200) -> str:
     return f"`{line or ' '}`"
 
 
+def quoted(text: str, limit: int = 3000) -> str:
+    """As `literal`, for words that may run over several lines."""
+    return f"```\n{text[:limit].replace('```', '` ` `')}\n```"
+
+
 def unanswered(part: str) -> str:
     """Ends a reply that answers only some of the question."""
     return f"I found no sure answer to {literal(part) if part else 'the rest of the question.'}"

@@ -143,7 +143,18 @@ class Deletion(Envelope):
     """Word that someone has deleted the message with this id."""
 
 
-Incoming = ChatQuestion | Command | ButtonPress | Notice | Deletion
+@dataclass(frozen=True, kw_only=True)
+class Errand(Envelope):
+    """A message that a feature has to send. Through the inbox, it is sent exactly once.
+
+    The feature words it only then, and chooses its place. `channel` merely keeps errands in order.
+    """
+
+    action: str
+    value: str
+
+
+Incoming = ChatQuestion | Command | ButtonPress | Notice | Deletion | Errand
 
 
 def is_overheard(message: Incoming) -> bool:

@@ -140,6 +140,9 @@ class Platform(Protocol):
     `tests/fakes/chat.py` has a short implementation, in memory.
     """
 
+    name: str
+    """As its messages give it."""
+
     async def person(self, user_id: str, near: Incoming | None = None) -> Person:
         """Who someone is. `near` is a message that says where to look for them.
 

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
-from typing import Protocol
 
 from sqlalchemy import Connection
 
@@ -19,16 +18,18 @@ from bot.chat.answering import Answering
 from bot.chat.attachments import FileReader
 from bot.chat.context import ReplyContext
 from bot.chat.crisis import CrisisDesk
+from bot.chat.feature import Feature
 from bot.chat.messages import (
     Aside,
     ButtonPress,
     ChatQuestion,
     Command,
     Deletion,
+    Errand,
     Notice,
     is_overheard,
 )
-from bot.chat.platform import Place, Platform, Reply, Said
+from bot.chat.platform import Place, Reply, Said
 from bot.people import People, Viewer
 from bot.store import controls, inbox, replies
 from bot.store.controls import Channel
@@ -51,23 +52,6 @@ _NOT_KEPT = "I keep no copy of a file. Send it again, or paste its text, and I'l
 _AT_ONCE = 0.7
 _BUSY = "I'm too busy to answer just now. Please ask again in a few minutes."
 _APOLOGY = "Sorry, something went wrong and I couldn't answer. Please ask again."
-
-
-class Feature(Protocol):
-    """A feature's part in chat. Each method returns None for what is not its business."""
-
-    async def on_intent(
-        self, platform: Platform, message: ChatQuestion, asker: Viewer, meant: Intent
-    ) -> Reply | None:
-        """A message to the bot, before it is taken as a question."""
-
-    async def on_press(
-        self, platform: Platform, press: ButtonPress, presser: Viewer
-    ) -> Reply | None:
-        """A pressed button. The reply is for the presser alone."""
-
-    async def on_overheard(self, context: ReplyContext, message: ChatQuestion) -> Reply | None:
-        """A message in a thread that is not meant for the bot."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +86,8 @@ class Responder:
         message = context.message
         if isinstance(message, Deletion):
             return await deletion.take_back(context, message, self.reviews)
-        if await CrisisDesk(self.answerer, self.people).has_dealt_with(context):
+        is_ours = isinstance(message, Errand)
+        if not is_ours and await CrisisDesk(self.answerer, self.people).has_dealt_with(context):
             return None
         now = await context.store.read(self._read_conditions, context.job)
         # Commands are still answered, or nobody could start the bot again.
@@ -110,12 +95,15 @@ class Responder:
             raise StoppedError
         if isinstance(message, Notice):
             return await context.say(Reply(message.text))
+        for feature in self.features:
+            if await feature.has_dealt_with(context):
+                return None
         thread = None
         if isinstance(message, ChatQuestion):
             if message.addressing == "follow_up":
                 thread = await context.platform.said_before(message)
             if not await self._is_for_the_bot(message, thread):
-                return await self._overhear(context, message)
+                return await context.ignore()
         if context.job.is_turned_away:
             return await context.say(Reply(_BUSY))
         afterwards = None
@@ -139,13 +127,6 @@ class Responder:
         # It is worded as no question, but may be a remark or a request, such as "that's wrong".
         is_after_the_bot = intent.comes_after_the_bot(message, thread)
         return is_after_the_bot and await self.answerer.intent_of(message.text) not in _NO_REQUEST
-
-    async def _overhear(self, context: ReplyContext, message: ChatQuestion) -> None:
-        if message.addressing in ("follow_up", "between_people"):
-            for feature in self.features:
-                if reply := await feature.on_overheard(context, message):
-                    return await context.say(reply)
-        await context.ignore()
 
     async def _to_words(
         self,
@@ -216,6 +197,8 @@ class Responder:
         message = context.message
         if isinstance(message, Deletion):
             return await deletion.take_back(context, message, self.reviews, is_last_try=is_last_try)
+        if isinstance(message, Errand):  # Nobody waits for an apology, so it is tried again.
+            return await self.respond(context)
         if is_overheard(message):
             return await context.ignore()
         try:

@@ -90,6 +90,20 @@ def answers(words: Words = None, as_json: JsonOption = False, config: ConfigOpti
     run(work, config)
 
 
+def requests(words: Words = None, as_json: JsonOption = False, config: ConfigOption = None) -> None:
+    if not as_json:
+        return as_in_chat("requests")(words, config)
+    if list(words or ["list"]) != ["list"]:
+        raise UsageError("--json goes with `requests list` alone.")
+
+    async def work(app: "App") -> None:
+        from bot.requests import commands
+
+        print(json.dumps(await commands.as_json(in_shell(app))))
+
+    run(work, config)
+
+
 def stats(
     days: Annotated[str, typer.Argument(metavar="[DAYS]")] = "",
     as_json: JsonOption = False,

@@ -13,7 +13,7 @@ from bot.store.reviews import Review
 from bot.store.tables import answers, gaps, uses
 from bot.store.tables import reviews as reviews_table
 from knowledge.access import Audience
-from knowledge.catalog import documents, passages, retirements, state
+from knowledge.catalog import batches, documents, passages, retirements, state
 from knowledge.document import PageKey
 
 Role = Literal["cited", "given", "closest", "dropped", "nearest", "context", "lost"]
@@ -193,6 +193,13 @@ def share(db: Connection, key: str) -> None:
 
 def load(db: Connection, key: str) -> StoredAnswer | None:
     return next(iter(from_rows(db, db.execute(_ONE, {"id": key}).all())), None)
+
+
+def questions(db: Connection, ids: Sequence[str]) -> dict[str, str]:
+    """By id. The caller decides who may see them."""
+    asked = select(answers.c.id, answers.c.question)
+    rows = (row for some in batches(ids) for row in db.execute(asked.where(answers.c.id.in_(some))))
+    return {row.id: row.question for row in rows}
 
 
 def of_conversation(db: Connection, key: str, asker: str) -> list[StoredAnswer]:

@@ -74,3 +74,13 @@ def subjects(db: Connection) -> list[Subject]:
 def set_subject(db: Connection, name: str, subject: Subject | None) -> None:
     kept = [each for each in subjects(db) if each.name != name]
     state.put(db, "subjects", [asdict(each) for each in (*kept, subject) if each])
+
+
+def experts_by_subject(db: Connection) -> dict[str, list[str]]:
+    """Who is asked about what, as the `experts` command has set it."""
+    return state.value(db, "experts") or {}
+
+
+def set_experts(db: Connection, subjects: list[str], experts: list[str]) -> None:
+    named = experts_by_subject(db) | dict.fromkeys(subjects, experts)
+    state.put(db, "experts", {key: names for key, names in named.items() if names})

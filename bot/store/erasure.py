@@ -87,7 +87,15 @@ def delete_answers(db: Connection, ids: Sequence[str]) -> None:
         jobs = select(t.replies.c.job).where(t.replies.c.answer.in_(batch))
         db.execute(delete(t.inbox).where(t.inbox.c.id.in_(jobs.where(t.replies.c.role == "reply"))))
         db.execute(delete(t.proposals).where(t.proposals.c.miss.in_(batch)))
-        for table in (t.uses, t.feedback, t.corrections, t.replies, t.reviews, t.versions):
+        for table in (
+            t.uses,
+            t.feedback,
+            t.corrections,
+            t.replies,
+            t.reviews,
+            t.versions,
+            t.requests,
+        ):
             db.execute(delete(table).where(table.c.answer.in_(batch)))
     if ids:  # A gap's vector stands for the words of a question.
         holds = t.answers.c.miss.in_(("open", "closed")), t.answers.c.gap == t.gaps.c.id

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, exists, select, update
 
-from bot.chat.messages import Incoming
-from bot.store.tables import answers, feedback, replies, uses
+from bot.store.tables import answers, feedback, uses
 from knowledge.catalog import upsert, verified
 from knowledge.document import VERIFIED
 
@@ -56,11 +55,3 @@ def has(db: Connection, answer: str, kind: str, giver: str | None = None) -> boo
     whose = [feedback.c.giver == giver] if giver else []
     found = exists().where(feedback.c.answer == answer, feedback.c.kind == kind, *whose)
     return bool(db.scalar(select(found)))
-
-
-def handed_over_in(db: Connection, message: Incoming) -> str | None:
-    """The latest answer in a message's thread for which a person was asked."""
-    here = (replies.c[name] == getattr(message, name) for name in ("platform", "channel", "thread"))
-    asked = exists().where(feedback.c.answer == replies.c.answer, feedback.c.kind == "person")
-    latest = select(replies.c.answer).where(*here, asked).order_by(replies.c.id.desc()).limit(1)
-    return db.scalars(latest).first()

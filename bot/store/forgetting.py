@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Text, cast, delete, false, func, or_, select, update
 
-from bot.store import erasure, proposals, sessions
+from bot.store import erasure, proposals, requests, sessions
 from bot.store import tables as t
 from knowledge.catalog import purges, rereads, speakers, verified
 from knowledge.document import VERIFIED
@@ -90,7 +90,13 @@ def _everyone(db: Connection) -> set[str]:
         *(t.audit.c.actor, t.choices.c.person),
     )
     names = {name for each in columns for name in db.scalars(select(each).distinct()) if name}
-    lists = (t.answers.c.audience, t.proposals.c.readers, t.proposals.c.invited, t.gaps.c.assignee)
+    lists = (
+        t.requests.c.experts,
+        t.answers.c.audience,
+        t.proposals.c.readers,
+        t.proposals.c.invited,
+        t.gaps.c.assignee,
+    )
     written = [text for each in lists for text in db.scalars(select(cast(each, Text)).distinct())]
     for answer in verified.load(db):
         names |= {answer.verified_by, answer.owner}
@@ -179,6 +185,7 @@ def _erase_from_history(db: Connection, pseudonyms: Collection[str]) -> int:
 def _erase_from_teaching(db: Connection, names: _Names, questions: Set[str]) -> int:
     """What they verified is the company's knowledge and stays, without their name."""
     principals = {*(f"user:{each}" for each in names.emails), *names.ids}
+    requests.forget(db, principals)
     db.execute(delete(t.muted).where(t.muted.c.person.in_(names.all)))
     db.execute(update(t.gaps).where(t.gaps.c.assignee.in_(principals)).values(assignee=None))
     taught = t.audit.c.actor.in_(names.all), t.audit.c.action.startswith("answers ")

@@ -23,12 +23,13 @@ from bot.chat.messages import (
     ChatQuestion,
     Command,
     Deletion,
+    Errand,
     Incoming,
     Notice,
     PlatformData,
     is_overheard,
 )
-from bot.store import controls, feedback
+from bot.store import controls, requests
 from bot.store.tables import inbox, replies
 from knowledge.document import digest
 from knowledge.errors import LeaseLostError
@@ -42,6 +43,7 @@ _KINDS: dict[str, type[Incoming]] = {
     "press": ButtonPress,
     "notice": Notice,
     "deletion": Deletion,
+    "errand": Errand,
 }
 _KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
 _KEY = ("platform", "channel", "message_id", "kind", "is_deep")
@@ -156,6 +158,13 @@ def receive(db: Connection, message: Incoming, bound: int | None = None) -> bool
     return True
 
 
+def add_errand(db: Connection, errand: Errand) -> None:
+    """Its id is the time, since a reply that was never confirmed is looked for after that."""
+    at = time.time()
+    while not receive(db, replace(errand, message_id=f"{at:.6f}")):
+        at += 1e-6
+
+
 def _replace_twin(db: Connection, message: Incoming, twin: Any) -> bool:
     """A platform may send one message as two events, of which only the second shows the mention.
 
@@ -171,7 +180,9 @@ def _replace_twin(db: Connection, message: Incoming, twin: Any) -> bool:
 def _may_be_for_the_bot(db: Connection, message: ChatQuestion) -> bool:
     if message.addressing == "overheard":
         return controls.channel(db, message.channel).hears(message.workflow)
-    return message.addressing != "between_people" or bool(feedback.handed_over_in(db, message))
+    if message.addressing != "between_people":
+        return True
+    return bool((request := requests.in_thread(db, message)) and request.status != "resolved")
 
 
 def _has_asked_here(db: Connection, message: ChatQuestion) -> bool:

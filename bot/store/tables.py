@@ -279,3 +279,29 @@ look_ups = Table(
     Column("at", Double, nullable=False),
     Column("value", Text, nullable=False),  # As JSON.
 )
+
+requests = Table(  # `bot.store.requests.Request` describes the columns.
+    "requests",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("answer", Text, nullable=False, index=True, unique=True),
+    Column("platform", Text, nullable=False),
+    Column("asker", Text, nullable=False),
+    Column("channel", Text, nullable=False),
+    Column("thread", Text, nullable=False),
+    Column("privacy", Text, nullable=False),
+    Column("note", Text, nullable=False),
+    Column("status", Text, nullable=False, index=True),
+    Column("experts", JSON, nullable=False),
+    Column("passed_by", JSON, nullable=False),
+    Column("holder", Text, nullable=False),
+    Column("reply", Text, nullable=False),
+    Column("opened_at", Double, nullable=False),
+    Column("waiting_since", Double),
+    Column("nudges", Integer, nullable=False),
+    Column("first_reply_at", Double),
+    Column("resolved_at", Double),
+    Column("ticket", Text),
+    Index("ix_requests_thread", "platform", "channel", "thread"),
+    sqlite_autoincrement=True,
+)

@@ -8,26 +8,24 @@ from bot.answer import links
 from bot.answer.log import AnswerLog
 from bot.answer.schemas import Intent
 from bot.answer.wording import literal
-from bot.chat import audience, colleagues, intent
-from bot.chat.actions.press import NOT_YOURS, Press
-from bot.chat.context import ReplyContext
+from bot.chat import colleagues
+from bot.chat.actions.press import NOT_YOURS
+from bot.chat.feature import Feature
 from bot.chat.messages import SHORTCUT, ButtonPress, ChatQuestion, Incoming
-from bot.chat.platform import Button, Platform, Reply
+from bot.chat.platform import Platform, Reply
 from bot.people import Viewer
-from bot.store import announcements, answers, feedback, proposals
+from bot.store import announcements, answers, proposals
 from bot.store.proposals import Proposal
 from bot.teaching import forms, telling
 from bot.teaching.gathering import Gatherer
-from bot.teaching.keeper import ALL_STAFF, MAX_TEXT, Change, Keeper
+from bot.teaching.keeper import ALL_STAFF, Change, Keeper
 from bot.teaching.teachers import Teacher, Teachers
-from knowledge import access
-from knowledge.access import EVERYONE, Rule
-from knowledge.document import VERIFIED, digest
+from knowledge.access import Rule
+from knowledge.document import VERIFIED
 from knowledge.errors import UsageError
 
 _ON_A_PROPOSAL = ("open_proposal", "save", "suggest", "discard")
 _ON_AN_ANSWER = ("review_answer", "confirm_answer", "remove_answer")
-_OFFER = "Shall I keep your answer for the next person who asks? You can edit it first."
 MUTED = "I won't tell you of new answers. `/footnote notifications on` undoes that."
 _MOST_EXPERTS = 5
 _GONE = Reply("That has been dealt with already.", closes=True)
@@ -36,8 +34,8 @@ _PAGE_GONE = "It draws on a page that is gone, or that you may not read."
 
 
 @dataclass(frozen=True)
-class TeachingDesk:
-    """Takes "remember that", the message shortcut, and an expert's reply to a hand-over."""
+class TeachingDesk(Feature):
+    """Takes "remember that", the message shortcut, and the buttons of a proposal."""
 
     log: AnswerLog
     keeper: Keeper
@@ -62,42 +60,6 @@ class TeachingDesk:
             return await self._on_press(platform, press, presser)
         except UsageError as error:  # The form stays, with what they typed.
             return Reply(links.only_known(str(error), ()))
-
-    async def on_overheard(self, context: ReplyContext, message: ChatQuestion) -> Reply | None:
-        """If this is an expert's reply after "Ask a person", offer once to save it.
-
-        Their further replies join the proposal in silence. Nothing else is kept.
-        """
-        store, platform, people = context.store, context.platform, self.teachers.people
-        key = await store.read(feedback.handed_over_in, message)
-        stored = await self.log.load(key) if key else None
-        if not stored or stored.asker == message.sender or intent.is_pleasantry(message.text):
-            return None
-        expert = await audience.sender(people, platform, message)
-        if not (await self.teachers.of(expert, message.sender, message.channel)).is_expert:
-            return None
-        gatherer = self._gatherer(platform, expert)
-        text, key = await gatherer.in_own_words(message), digest("offer", stored.id)
-        earlier = await store.read(proposals.load, key)
-        is_retry = earlier and earlier.text == text and context.job.attempt > 1
-        if earlier and not is_retry:
-            if earlier.state == "open" and earlier.sender == message.sender:
-                longer = f"{earlier.text}\n\n{text}"[: MAX_TEXT + 1]
-                await store.write(proposals.put, replace(earlier, text=longer))
-            return None
-        readers = await gatherer.readers_of(message)
-        made = Proposal(key, message.sender, message.channel, stored.question, text, readers)
-        await store.write(proposals.put, replace(made, miss=stored.id))
-        return Reply(_OFFER, people=(expert.person,), buttons=(forms.opener(key),))
-
-    async def offer_to_experts(self, press: Press, experts: list[Viewer]) -> Button:
-        """For a private hand-over: a proposal with the question alone, for those who know of it."""
-        invited = colleagues.as_named(experts)
-        readers = access.rule([EVERYONE], [*invited, *colleagues.as_named([press.presser])])
-        key, message = digest("hand-over", press.stored.id), press.sent.message
-        made = Proposal(key, message.sender, message.channel, press.stored.question, "", readers)
-        await self.log.store.write(proposals.put, replace(made, invited=invited, state="sent"))
-        return forms.opener(key, "Write a verified answer")
 
     async def _on_press(
         self, platform: Platform, press: ButtonPress, presser: Viewer

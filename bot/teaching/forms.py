@@ -35,7 +35,11 @@ def to_save(proposal: Proposal, corrects: str = "") -> Reply:
 def to_answer(proposal: Proposal) -> Reply:
     """For someone who is no expert, and was asked for the answer to this one question."""
     text = f"What is the answer to {literal(proposal.question, 400)}? It will show your name."
-    return Reply(text, field=Field("Answer"), buttons=(Button("Save", "save", proposal.id),))
+    return Reply(
+        text,
+        field=Field("Answer", proposal.text[:MAX_TYPED]),
+        buttons=(Button("Save", "save", proposal.id),),
+    )
 
 
 def to_suggest(proposal: Proposal, experts: str) -> Reply:

@@ -59,9 +59,11 @@ class Teachers:
         return Teacher(email or sender, email, someone.reader, is_admin, is_expert, subjects)
 
     async def named(self, channel: str) -> list[list[str]]:
-        """The channel's experts, those of the sources, and the admins."""
+        """The channel's experts, those of the sources and the subjects, and the admins."""
         own = await self.store.read(controls.channel, channel)
         of_sources = [name for names in self.people.sources.experts.values() for name in names]
+        by_subject = await self.store.read(controls.experts_by_subject)
+        of_sources += [name for names in by_subject.values() for name in names]
         return [own.experts, of_sources, sorted(self.people.admins)]
 
 

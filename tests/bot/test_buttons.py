@@ -92,7 +92,7 @@ async def test_from_a_direct_message_it_first_shows_what_will_be_shared(chat):
     assert chat.in_channel("eli") == []
     await chat.click(preview, "cy", "Send it")
     [sent] = chat.in_channel("eli")
-    assert question in sent.text and [each.id for each in sent.reply.people] == ["cy"]
+    assert question in sent.text and "cy@example.com" in sent.text
 
 
 @pytest.mark.parametrize(

@@ -272,6 +272,7 @@ async def test_person_is_asked_through_chat_only_for_a_link_from_chat(chat, sign
     offer = (await ana.send(f"/replies/{key}", action="person")).css_first(".offer")
     assert not chat.in_channel("eli")
     await ana.send(f"/replies/{key}", action=offer.css_first("button").attrs["value"])
+    await chat.work()
     assert "ferret" in chat.in_channel("eli")[0].text
 
 

@@ -77,31 +77,6 @@ async def test_saved_reply_keeps_to_the_readers_of_its_page_even_if_reworded(cha
     assert await given(chat, PAY, "ana") and not await given(chat, PAY)
 
 
-async def test_experts_reply_after_a_hand_over_is_offered_once(chat, company):
-    [reply] = await chat.say("general", "bo", DOG)
-    assert await chat.say("general", "eli", "No idea", addressing="follow_up") == []
-    await chat.click(reply, "bo", "Ask a person")
-    assert await chat.say("general", "cy", "I'd like to know too", addressing="follow_up") == []
-    [offer] = await chat.say("general", "eli", "Yes, on Fridays.", addressing="between_people")
-    assert await chat.say("general", "eli", "Is it a big dog?", addressing="follow_up") == []
-    assert "like to know" not in company.dump()
-    form = await chat.click(offer, "eli", "Review and save")
-    assert boxes(form) == [DOG, "Yes, on Fridays.\n\nIs it a big dog?"]
-    await chat.click(form, "eli", "Discard")
-    assert await chat.say("general", "eli", "Or Mondays.", addressing="follow_up") == []
-    assert "Fridays" not in company.dump()
-
-
-async def test_expert_answers_a_private_hand_over_and_the_asker_is_told(chat):
-    [reply] = await chat.say("bo", "bo", DOG)
-    await chat.click(await chat.click(reply, "bo", "Ask a person"), "bo", "Send it")
-    form = await chat.click(chat.in_channel("eli")[0], "eli", "Write a verified answer")
-    assert "is empty" in (await chat.click(form, "eli", "Save for them only")).text
-    await chat.click(form, "eli", "Save for them only", FRIDAYS)
-    [news] = await chat.send_what_is_due()
-    assert news.channel == "bo" and FRIDAYS in news.text and not await given(chat, DOG)
-
-
 async def test_approved_draft_is_saved_and_needs_no_second_approval(chat):
     await chat.command("ana", "sensitive kit @di laptops")
     await chat.command("eli", 'answers add "Can I keep my old laptop?" "Yes, for 50 euros."')

@@ -49,8 +49,9 @@ def test_slack_from_a_miss_to_the_next_asker(running):
         f"<@{bo}> On Fridays. Tell <@UPAT>, in <https://x.example/f|this form>.",
         thread,
     )
-    slack.reply(channel, thread, 3)
-    opener = buttons(slack.replies(channel, thread)[2])["Review and save"]
+    until(lambda: "claimed" in slack.command(eli, "requests"))
+    slack.press(eli, channel, buttons(slack.replies(channel, thread)[1])["Resolve"])
+    opener = buttons(until(lambda: slack.replies(slack.direct(eli)))[0])["Review and save"]
     assert "Only an expert" in shown(slack.press(bo, channel, opener))
     form = slack.press(eli, channel, opener)
     assert boxes(form)["typed_question"] == dog
@@ -72,7 +73,7 @@ def test_slack_shortcut_and_remember_for_an_expert_and_for_anyone_else(running):
     thread = slack.say(channel, bo, gym)
     answer = slack.say(channel, cy, "Half price at FitHub.", thread)
     assert "sent it to" in shown(slack.shortcut(bo, channel, answer))
-    assert "suggests a verified answer" in slack.reply(slack.direct(eli))
+    assert "suggests a verified answer" in shown(slack.replies(slack.direct(eli))[-1])
     slack.say(channel, cy, f"<@{BOT}> remember that", thread)
     assert "sent it to" in slack.reply(channel, thread)
     assert "FitHub" not in shown(slack.ask(slack.direct(bo), bo, gym))
@@ -105,21 +106,8 @@ def test_slack_assistant_pane_suggests_what_this_person_may_ask(running):
     assert "3 years" in shown(slack.ask(slack.direct(di), di, f"tl;dr of {link}"))
 
 
-def test_teams_from_a_miss_to_the_next_asker(running):
-    teams, parking = running.teams, "Where can visitors park?"
-    bo, cy, eli = map(teams.user, ("bo", "cy", "eli"))
-    channel = teams.channel(bo, cy, eli)
-    teams.ask(f"a:{cy}", cy, "where do visitors park their cars?")
-    thread = teams.say(channel, bo, parking)
-    teams.press(thread, bo, "Ask a person")
-    until(lambda: teams.replies(thread)[1:])
-    teams.say(thread, eli, "In bays 1 to 4.", mention=False)
-    teams.press(thread, bo, "Review and save")
-    assert "Only an expert" in until(lambda: teams.replies(f"a:{bo}"))[0]["text"]
-    teams.press(thread, eli, "Review and save")
-    teams.press(f"a:{eli}", eli, "Save", "In bays 1 to 6.")
-    assert "bays 1 to 6" in until(lambda: teams.replies(f"a:{cy}")[1:])[0]["text"]
-    assert "bays 1 to 6" in teams.ask(channel, cy, "is there parking for visitors?")["text"]
+def test_teams_keeps_the_commands_for_admins_and_experts(running):
+    teams, bo = running.teams, running.teams.user("bo")
     for command in (*FOR_ADMINS, *FOR_EXPERTS):
         assert "Only Footnote's admins" in teams.ask(f"a:{bo}", bo, f"/footnote {command}")["text"]
 

@@ -12,6 +12,7 @@ from bot.chat.context import ReplyContext
 from bot.chat.messages import ButtonPress, ChatQuestion, Command, Deletion
 from bot.chat.platform import Place, Reply, Room, Said
 from bot.people import Person
+from bot.requests import reminders
 from bot.store import queue
 from bot.teaching.messenger import Messenger
 from knowledge.errors import UnconfirmedError
@@ -206,6 +207,8 @@ class MemoryChat(MemoryPlatform):
         """Return the reminders and the news that the bot sends by itself."""
         before = set(self.posted)
         await Messenger(wiring.admin_services(self.app), {self.name: self}).send()
+        await reminders.send(wiring.admin_services(self.app), {self.name: self})
+        await self.work()
         return [each for key, each in self.posted.items() if key not in before]
 
     async def receive(self, message):

@@ -153,7 +153,8 @@ async def _help(context: CommandContext, is_admin: bool) -> str:
 
 
 async def _home(context: CommandContext, is_admin: bool) -> str:
-    parts = ["**How to ask**", _introduction(context)]
+    own = [await e.load(e.at_home)(context) for e in context.commands.values() if e.at_home]
+    parts = [*filter(None, own), "**How to ask**", _introduction(context)]
     if is_admin:
         parts += ["**Sources**", await context.status.describe(context.reader)]
         top = await context.gaps.report(context.audience, _GAPS_AT_HOME)

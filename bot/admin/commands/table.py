@@ -27,6 +27,8 @@ class CommandSpec:
     """For a command that does several things, each way to write it."""
     expert_check: str = ""
     """If it is open to experts: what tells whether the sender is one, named as `handler` is."""
+    at_home: str = ""
+    """What gives its part of the Home tab, if it has one. It is named as `handler` is."""
     package: str = "bot.admin.commands"
 
     def how(self, name: str) -> str:

@@ -10,12 +10,17 @@ from bot.admin.doctor.findings import Examination, Finding
 from bot.admin.reports.status import settings_notices
 from bot.admin.services import AdminServices
 from bot.answer.service import Answerer
+from bot.store import controls
 from knowledge.errors import FootnoteError
 
 _TIMEOUT = 3600  # A large wiki takes long to list. Each call has a short limit of its own.
 _NO_ADMINS = (
     "There are no admins, so nobody is told when a sync fails or pages are withheld, and nobody "
     'can run the bot from chat. Set admins = ["you@example.com"].'
+)
+_NO_EXPERTS = (
+    'No experts are named, so "Ask a person" reaches only the owners of pages and the admins. Give '
+    "a source its `experts`, or run `footnote experts SUBJECT EMAIL`."
 )
 
 
@@ -43,6 +48,11 @@ async def examine(
         yield Finding("settings", "failed", "There are no sources. Add a [sources.NAME] table.")
     if not services.people.admins:
         yield Finding("settings", "warning", _NO_ADMINS)
+    named = [*registry.experts.values(), await services.store.read(controls.experts_by_subject)]
+    if not any(
+        [*named, *(e.experts for e in (await services.store.read(controls.all_channels)).values())]
+    ):
+        yield Finding("settings", "warning", _NO_EXPERTS)
     for notice in await settings_notices(services.base, services.people, live.environment):
         yield Finding("settings", "warning", notice)
     for subject, check in checks.items():

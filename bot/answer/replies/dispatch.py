@@ -68,7 +68,9 @@ async def _reply(lookup: Lookup) -> Written | None:
         case "wrong":
             return await _next_best(inquiry)
         case "person":
-            return _no_answer(_whom_to_ask(inquiry) or "Nobody is named for me to turn to.")
+            return _no_answer(
+                _whom_to_ask(inquiry) or "In chat, I can pass your question to a person."
+            )
         case "remember":
             return _no_answer(_TO_REMEMBER)
         case "command":

@@ -1,12 +1,11 @@
 """Find the answer whose button was pressed, check the presser, and hand over."""
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 
 from bot.answer.log import AnswerLog
 from bot.chat.actions import deeper, own_case, votes, why
-from bot.chat.actions.handover import Handover
 from bot.chat.actions.press import NOT_YOURS, Press
 from bot.chat.actions.review import Reviews
 from bot.chat.messages import ButtonPress
@@ -24,8 +23,14 @@ class Actions:
     """Does what a button stands for, if whoever pressed it may."""
 
     def __init__(
-        self, store: Store, log: AnswerLog, handover: Handover, reviews: Reviews, queue_limit: int
+        self,
+        store: Store,
+        log: AnswerLog,
+        through_chat: Mapping[str, Handler],
+        reviews: Reviews,
+        queue_limit: int,
     ) -> None:
+        """`through_chat` has the handlers of the buttons that write to a colleague."""
         self._store = store
         self._log = log
         self._for_readers: dict[str, Handler] = {
@@ -36,10 +41,7 @@ class Actions:
             "why": partial(why.why, log),
             "deeper": partial(deeper.dig, store, queue_limit),
             "case": partial(own_case.choose, log, queue_limit),
-            "person": handover.ask_a_person,
-            "person_agreed": handover.share_with_experts,
-            "wrong": handover.what_is_wrong,
-            "wrong_note": handover.tell_the_owner,
+            **through_chat,
         }
         self._for_drafts: dict[str, Handler] = {
             "consent": reviews.consent,

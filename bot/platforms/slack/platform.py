@@ -32,6 +32,8 @@ _TOO_MUCH = ("msg_blocks_too_long", "msg_too_long", "invalid_blocks")
 class Slack:
     """`Platform` for one Slack workspace."""
 
+    name = SLACK
+
     def __init__(
         self, api: SlackApi, me: Identity, store: Store, settings: Callable[[], Settings]
     ) -> None:

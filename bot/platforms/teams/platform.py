@@ -35,6 +35,8 @@ _BETWEEN_CHUNKS = 1
 class Teams:
     """`Platform` for one Microsoft Teams tenant."""
 
+    name = TEAMS
+
     def __init__(self, api: TeamsApi, store: Store) -> None:
         self.people = TeamsPeople(api, store)
         self._api = api

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 
 from bot.admin.services import AdminServices
 from bot.answer.log import AnswerLog
-from bot.chat.actions.handover import Handover
+from bot.chat.actions.dispatch import Handler
 from bot.chat.platform import Platform
 from bot.web.pages import dashboard, sources, stored_page, traces
 from bot.web.pages.actions import Actions
@@ -20,13 +20,13 @@ from bot.web.tasks import Tasks
 def page_routes(
     services: AdminServices,
     log: AnswerLog,
-    handover: Handover,
+    through_chat: Mapping[str, Handler],
     platforms: Mapping[str, Platform],
     tasks: Tasks,
     of_features: Sequence[Views],
 ) -> APIRouter:
     door, gaps = Door(services, platforms), GapPages(services, tasks)
-    ask = AskPage(log, Actions(handover), gaps, tasks)
+    ask = AskPage(log, Actions(services, through_chat), gaps, tasks)
     pages: dict[str, View] = {
         "/": ask.current,
         "/new": ask.new,

@@ -1,10 +1,12 @@
 """The buttons under an answer on the Ask page. They do what the same buttons do in chat."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from bot.admin.services import AdminServices
 from bot.answer.wording import literal
 from bot.chat.actions import votes
-from bot.chat.actions.handover import Handover
+from bot.chat.actions.dispatch import Handler
 from bot.chat.actions.press import MAX_TYPED, Press
 from bot.chat.messages import ButtonPress
 from bot.chat.platform import Button, Field, Platform, Reply
@@ -21,7 +23,9 @@ _NO_CHAT = "I can write to people only if your sign-in link came from Slack or T
 class Actions:
     """Does what a button stands for. The caller has made sure that the answer is the visitor's."""
 
-    handover: Handover
+    services: AdminServices
+    through_chat: Mapping[str, Handler]
+    """By action, those that write to a colleague."""
 
     def offers(self, action: str, stored: StoredAnswer) -> bool:
         """The page explains every answer by itself. A sensitive one must be asked for in chat."""
@@ -39,9 +43,9 @@ class Actions:
         reply = None
         if self.offers(action, stored):
             reply = await self._vote(visitor, stored, action, note)
-            if not reply and visitor.platform:
+            if not reply and visitor.platform and action in self.through_chat:
                 press = _press(visitor, visitor.platform, stored, argument, note)
-                reply = await self._through_chat(action, press)
+                reply = await self.through_chat[action](press)
             elif not reply:
                 reply = self._without_chat(action, stored)
         if not reply:
@@ -51,7 +55,7 @@ class Actions:
     async def _vote(
         self, visitor: Visitor, stored: StoredAnswer, action: str, note: str
     ) -> Reply | None:
-        store, key = self.handover.store, stored.id
+        store, key = self.services.store, stored.id
         if action in ("helpful", "unhelpful", "reason"):
             giver, is_helpful = visitor.person or visitor.asker, action == "helpful"
             await store.write(feedback.vote, key, giver, helpful=is_helpful, reason=note)
@@ -60,16 +64,6 @@ class Actions:
         if action == "unhelpful":
             return votes.asking_why(key, is_private=stored.privacy == "private")
         return {"helpful": votes.COUNTED, "reason": votes.SENT, "share": votes.SHARED}.get(action)
-
-    async def _through_chat(self, action: str, press: Press) -> Reply | None:
-        handover = self.handover
-        handlers = {
-            "person": handover.ask_a_person,
-            "person_agreed": handover.share_with_experts,
-            "wrong": handover.what_is_wrong,
-            "wrong_note": handover.tell_the_owner,
-        }
-        return await handlers[action](press) if action in handlers else None
 
     def _without_chat(self, action: str, stored: StoredAnswer) -> Reply | None:
         """A link from the shell does not prove who holds it, so nothing is sent in their name."""
@@ -81,12 +75,12 @@ class Actions:
             )
         if action != "person":
             return None
-        experts = self.handover.sources.experts
+        experts = self.services.sources.experts
         near = {source for source, _ in stored.pages("cited", "closest", "nearest")}
         named = [each for name in near for each in experts.get(name, ())]
         named = named or [each for names in experts.values() for each in names]
         whom = ", ".join(literal(each.removeprefix("user:")) for each in dict.fromkeys(named))
-        if whom := whom or self.handover.help_contact.rstrip("."):
+        if whom := whom or self.services.settings.answer.help_contact.rstrip("."):
             return Reply(f"You can ask {whom}. {_NO_CHAT}")
         return Reply(
             "No experts are named for this. The settings can give each source its `experts`."
