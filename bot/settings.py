@@ -142,6 +142,14 @@ class CorrectionSettings(SettingsTable):
     """How many questions are asked again. Withdrawals do not count."""
 
 
+class WikiCheckSettings(SettingsTable):
+    """The [wiki_check] table."""
+
+    stale_after: Duration = 730 * 86400
+    weekly: bool = True
+    """Tell each owner of the faults on their own pages."""
+
+
 class PriceSettings(SettingsTable):
     """The [prices] table, from which `stats` works out the cost."""
 
@@ -149,6 +157,8 @@ class PriceSettings(SettingsTable):
     million_input_tokens: float = Field(0, ge=0)
     million_output_tokens: float = Field(0, ge=0)
     thousand_searches: float = Field(0, ge=0)
+    minutes_saved: float = Field(5, ge=0, le=480)
+    """By each answer that nobody objected to."""
 
 
 class Settings(SettingsTable):
@@ -171,6 +181,7 @@ class Settings(SettingsTable):
     limits: LimitSettings = LimitSettings()
     corrections: CorrectionSettings = CorrectionSettings()
     requests: RequestSettings = RequestSettings()
+    wiki_check: WikiCheckSettings = WikiCheckSettings()
     prices: PriceSettings = PriceSettings()
     sources: Annotated[dict[SourceName, AnySource], NESTED] = Field(default_factory=dict)
     _file: Path | None = None

@@ -29,6 +29,7 @@ from bot.teaching.desk import TeachingDesk
 from bot.teaching.keeper import Keeper
 from bot.teaching.messenger import Messenger
 from bot.teaching.teachers import Teachers
+from bot.wiki_check import owners
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
@@ -48,7 +49,8 @@ def responder(app: App) -> Responder:
     reviews = _reviews(app)
     actions = Actions(app.store, app.answers, through_chat(app), reviews, app.settings.limits.queue)
     commands = partial(dispatch.from_chat, admin_services(app), COMMANDS)
-    features = [_teaching(app), RequestDesk(admin_services(app), app.answers)]
+    services = admin_services(app)
+    features = [_teaching(app), RequestDesk(services, app.answers), owners.Dismissals(services)]
     return Responder(app.answerer, app.people, reviews, actions, commands, features)
 
 
@@ -68,11 +70,18 @@ def pages(
     app: App, services: AdminServices, platforms: Mapping[str, Platform], running: "Tasks"
 ) -> "APIRouter":
     # Imported late, so that a command in the shell does not wait for FastAPI to load.
+    from bot.monthly import pages as monthly
     from bot.requests import pages as requests
     from bot.teaching import pages as teaching
     from bot.web.pages import page_routes
+    from bot.wiki_check import pages as wiki_check
 
-    features = [teaching.views(platforms), requests.views()]
+    features = [
+        teaching.views(platforms),
+        requests.views(),
+        wiki_check.views(platforms),
+        monthly.views(),
+    ]
     return page_routes(services, app.answers, through_chat(app), platforms, running, features)
 
 
@@ -82,6 +91,7 @@ async def background(app: App, services: AdminServices, platforms: Mapping[str, 
     of_features: tasks.Repeated = {
         "teaching": (Messenger(services, platforms).send, 2),
         "reminders": (partial(reminders.send, services, platforms), 1),
+        "wiki check": (partial(owners.keep_up, services, platforms), 600),
         "tickets": (Tickets(services, app.environment).keep_in_step, 2),
     }
     await tasks.run(services, corrector(app), platforms, of_features)

@@ -53,6 +53,8 @@ class Document:
     """It is a thread in chat. Its first label is its channel."""
     speakers: tuple[str, ...] = ()
     """Of a conversation, the pseudonyms of all who speak or are named in it."""
+    review_at: float | None = None
+    """When the page itself says that it is due for review."""
 
 
 @dataclass(frozen=True)

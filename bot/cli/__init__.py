@@ -53,7 +53,7 @@ for command in (
 cli.command("eval")(evaluate.evaluate)
 for name, spec in COMMANDS.items():
     if not hasattr(operate, name):  # Those do more in the shell than they can in chat.
-        own = getattr(admin, name, None)
+        own = getattr(admin, name.replace("-", "_"), None)
         forms = "".join(f"\nfootnote {name} {each}" for each in spec.forms)
         cli.command(
             name,

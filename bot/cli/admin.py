@@ -104,17 +104,40 @@ def requests(words: Words = None, as_json: JsonOption = False, config: ConfigOpt
     run(work, config)
 
 
+def wiki_check(
+    words: Words = None, as_json: JsonOption = False, config: ConfigOption = None
+) -> None:
+    if not as_json:
+        return as_in_chat("wiki-check")(words, config)
+    if list(words or ["list"]) != ["list"]:
+        raise UsageError("--json goes with `wiki-check list` alone.")
+
+    async def work(app: "App") -> None:
+        from bot.wiki_check import commands
+
+        print(json.dumps(await commands.as_json(in_shell(app))))
+
+    run(work, config)
+
+
 def stats(
-    days: Annotated[str, typer.Argument(metavar="[DAYS]")] = "",
+    period: Annotated[str, typer.Argument(metavar="[DAYS | month | YYYY-MM]")] = "",
     as_json: JsonOption = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print a month's report as CSV.")] = False,
     config: ConfigOption = None,
 ) -> None:
     async def work(app: "App") -> None:
         from bot.admin.commands.report import read_stats
-        from bot.admin.reports import stats
+        from bot.monthly import commands, report
 
-        found = await read_stats(in_shell(app, days))
-        print(json.dumps(asdict(found)) if as_json else printable(stats.describe(found)))
+        context = in_shell(app, period)
+        if as_csv:
+            print(report.as_csv(await commands.read(context)), end="")
+        elif as_json:
+            read = commands.read if commands.is_asked_for(context) else read_stats
+            print(json.dumps(asdict(await read(context))))
+        else:
+            print(printable(await commands.stats(context)))
 
     run(work, config)
 

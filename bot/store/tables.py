@@ -305,3 +305,16 @@ requests = Table(  # `bot.store.requests.Request` describes the columns.
     Index("ix_requests_thread", "platform", "channel", "thread"),
     sqlite_autoincrement=True,
 )
+
+passage_pairs = Table(  # `bot.store.findings.Pair` describes the columns.
+    "passage_pairs",
+    metadata,
+    Column("one", Text, primary_key=True),
+    Column("other", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("one_excerpt", Integer, nullable=False),
+    Column("other_excerpt", Integer, nullable=False),
+    Column("likeness", Double, nullable=False),
+)
+
+dismissed_findings = Table("dismissed_findings", metadata, Column("key", Text, primary_key=True))

@@ -1,5 +1,6 @@
 """Sums over the stored answers. They hold no question and no name."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -23,7 +24,7 @@ class DayTotals:
     """One for each question."""
 
 
-def by_day(db: Connection, since: float) -> dict[int, DayTotals]:
+def by_day(db: Connection, since: float, until: float = math.inf) -> dict[int, DayTotals]:
     """The days that have answers. The database sums up each, since rows are slow to fetch."""
     at, days = answers.c.created_at, {}
     sums = select(
@@ -33,11 +34,11 @@ def by_day(db: Connection, since: float) -> dict[int, DayTotals]:
         func.sum(answers.c.output_tokens),
         func.aggregate_strings(cast(answers.c.milliseconds, Text), " "),
     )
-    while (first := db.scalar(select(func.min(at)).where(at >= since))) is not None:
+    while (first := db.scalar(select(func.min(at)).where(at >= since, at < until))) is not None:
         day = int(first // tallies.DAY)
         since = (day + 1) * tallies.DAY
         answered, cached, read, written, times = db.execute(
-            sums.where(at >= first, at < since)
+            sums.where(at >= first, at < min(since, until))
         ).one()
         if times:  # Or else they have expired just now.
             days[day] = DayTotals(answered, cached, read, written, list(map(int, times.split())))
@@ -54,9 +55,11 @@ def votes(db: Connection, since: float) -> dict[str, int]:
     return dict.fromkeys(VOTES, 0) | {row[0]: row[1] for row in db.execute(counted)}
 
 
-def citations(db: Connection, since: float) -> Counter[PageKey]:
+def citations(db: Connection, since: float, until: float = math.inf) -> Counter[PageKey]:
     """How many answers cited each page."""
-    sure = select(answers.c.id).where(answers.c.created_at >= since, answers.c.status == "answered")
+    sure = select(answers.c.id).where(
+        answers.c.created_at >= since, answers.c.created_at < until, answers.c.status == "answered"
+    )
     counted = (
         select(
             uses.c.source,

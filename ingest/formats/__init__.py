@@ -24,6 +24,7 @@ class Page:
     """A web page asks to be left out."""
     unread: tuple[str, ...] = ()
     """Names each part that a person would see, and that could not be read."""
+    review_at: float | None = None
 
 
 def timestamp(written: object) -> float | None:

@@ -25,6 +25,7 @@ def document_of(page: Page, source: str, key: str, url: str, updated_at: float |
         author=_storable(page.author),
         links=tuple(each for each in links if each != url and not each.startswith("mailto:")),
         is_deprecated=page.is_deprecated,
+        review_at=page.review_at,
         labels=tuple(map(_storable, page.labels)),
         unread=tuple(map(_storable, page.unread)),
     )

@@ -90,6 +90,7 @@ documents = Table(
     Column("stored_at", Double, index=True),
     Column("fingerprint", Text),
     Column("embedding_priority", Double, index=True),  # Null once it is embedded.
+    Column("review_at", Double),
 )
 
 forgotten = Table(

@@ -44,7 +44,7 @@ def titles(title: str) -> set[str]:
 
 def places(source: str, url: str, path: str) -> set[str]:
     """The names by which links and child pages reach a page."""
-    return {_in_tree(source, _EXTENSION.sub("", path)), *filter(None, [_address("", url)])}
+    return {_in_tree(source, _EXTENSION.sub("", path)), *filter(None, [address("", url)])}
 
 
 def parent(source: str, path: str) -> str | None:
@@ -88,8 +88,8 @@ def edges(passage: Passage, url: str, known: Titles) -> dict[str, Kind]:
     for name, kind in known.in_text(plain(passage.text)):
         found[name] = "title" if found.get(name) == "title" else kind
     for link in LINK.finditer(passage.text):
-        if not link["image"] and (address := _address(url, link["url"])):
-            found[address] = "link"
+        if not link["image"] and (target := address(url, link["url"])):
+            found[target] = "link"
     return found
 
 
@@ -101,7 +101,7 @@ def _in_tree(source: str, path: str) -> str:
     return f"/{source}/{path.casefold()}"
 
 
-def _address(base: str, link: str) -> str | None:
+def address(base: str, link: str) -> str | None:
     """One spelling for the ways in which a page is linked to."""
     with suppress(ValueError):
         parts = urlsplit(url := urljoin(base, link))

@@ -15,7 +15,7 @@ ZED = "zedquokka"
 """The person's id, and a part of their address."""
 MARKED = "Can I bring my ferretmarker to the zeppelin?"
 LEAVE = "How much annual leave do employees get?"
-NOBODYS = {"channels", "tallies", "corrections"}
+NOBODYS = {"channels", "tallies", "corrections", "passage_pairs", "dismissed_findings"}
 """The tables of the bot that hold nothing of any person but an admin's settings."""
 
 

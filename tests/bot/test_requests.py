@@ -258,8 +258,3 @@ def test_from_a_miss_through_a_restart_to_the_next_asker_on_both_platforms(compa
             )
     said = [shown(each) for each in slack.replies(theirs) + slack.replies(slack.direct(bo))]
     assert str(said).count("still waits") == 1 and "<!channel>" not in str(said)
-    print(
-        *said,
-        *(e["text"] for own in teams.sent.values() for e in own if "text" in e),
-        sep="\n-----\n",
-    )

@@ -69,12 +69,6 @@ FOR_OVERSIGHT = {
         "Show or change the case that your answers are for.",
         open_to="everyone",
     ),
-    "stats": CommandSpec(
-        "report:stats",
-        "[DAYS]",
-        "Show use, quality and cost, by default for 30 days.",
-        only_reads=True,
-    ),
     "dashboard": CommandSpec(
         "dashboard:command", "", "Give a link that signs you in to the web pages.", only_reads=True
     ),

@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from bot.store import answers, disclosure
 from knowledge.access import COLLEAGUE
+from knowledge.catalog import documents, passages
 
 
 def cases(db: Connection, sources: list[str]) -> list[dict[str, Any]]:
@@ -20,6 +21,12 @@ def cases(db: Connection, sources: list[str]) -> list[dict[str, Any]]:
         pages = stored.rests_on | stored.pages("context")  # Those may be in its query.
         if not cited or not answers.may_see(db, pages, (COLLEAGUE,), sources):
             continue
+        if up <= down:  # What was wrong with a page may have been put right since.
+            edited = documents.stored_since(db, stored.created_at)
+            cited = [page for page in cited if page[1] not in edited.get(page[0], ())]
+            shown = {each.passage for each in stored.used("cited")}
+            if not cited or stored.revised_at or passages.existing(db, shown) != shown:
+                continue
         # A private follow-up's query holds the question before it, which nobody agreed to share.
         question = stored.trace.query if stored.privacy == "public" else stored.question
         label = {"expected" if up > down else "rejected": [":".join(page) for page in cited]}

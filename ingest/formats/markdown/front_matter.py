@@ -9,6 +9,15 @@ from ingest.formats import Page, timestamp
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.S)
 _DATE_KEYS = ("updated", "last_updated", "last_modified_at", "lastmod", "modified", "date")
+_DUE_KEYS = ("review_by", "review_date", "review_due", "next_review", "expires", "valid_until")
+_REVIEWED_KEYS = (
+    "last_reviewed_at",
+    "last_reviewed_on",
+    "last_reviewed",
+    "reviewed_at",
+    "reviewed",
+)
+_DAYS_IN = {"day": 1, "week": 7, "month": 30.44, "year": 365.25}
 _PLACE_KEYS = ("country", "office", "region", "applies_to")
 _START_KEYS = ("effective", "effective_date", "effective_from", "valid_from")
 _OF_AN_EVENT = re.compile(
@@ -24,8 +33,9 @@ def read(text: str) -> Page:
         markdown=body,
         title=_text(facts.get("title")),
         author=", ".join(_texts(facts.get("owner") or facts.get("author"))),
-        updated_at=next(filter(None, (timestamp(_text(facts.get(k))) for k in _DATE_KEYS)), None),
+        updated_at=_first_date(facts, _DATE_KEYS),
         is_deprecated=_is_deprecated(facts),
+        review_at=_review_at(facts),
         labels=(*_aliases(facts), *_scope(facts, body)),
     )
 
@@ -45,6 +55,18 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
     if written.strip() and not any(_KEY.fullmatch(str(key)) for key in facts):
         return {}, text  # Two rules with prose between them.
     return {str(key).lower(): value for key, value in facts.items()}, text[match.end() :]
+
+
+def _first_date(facts: dict[str, Any], keys: tuple[str, ...]) -> float | None:
+    return next(filter(None, (timestamp(_text(facts.get(key))) for key in keys)), None)
+
+
+def _review_at(facts: dict[str, Any]) -> float | None:
+    """A page that says only when it was last reviewed is due after `review_in`, or else a year."""
+    if (due := _first_date(facts, _DUE_KEYS)) or not (last := _first_date(facts, _REVIEWED_KEYS)):
+        return due
+    span = re.match(r"(\d{1,3}) ?(day|week|month|year)", _text(facts.get("review_in")).lower())
+    return last + 86400 * (int(span[1]) * _DAYS_IN[span[2]] if span else _DAYS_IN["year"])
 
 
 def _aliases(facts: dict[str, Any]) -> tuple[str, ...]:
