@@ -64,14 +64,14 @@ async def planted(folder: Path, plants: list[dict[str, str]], top: Path) -> list
 
 
 async def at_scale(company: Company) -> list[Row]:
-    """One passage in three holds a figure."""
+    """One passage in three holds a figure. They all agree, so the models' time is left out."""
     chance = np.random.default_rng(0)
 
     async def store(app: App, count: int, edition: int) -> None:
         collection = await app.catalog.write(state.use_first, await app.base.new_collection())
         for cut in synthetic.pages("handbook", count, edition):
             cut = [
-                replace(e, text=e.text + f" within {n % 9 + 2} days." * (n % 3 == 0))
+                replace(e, text=e.text + " within 3 days." * (n % 3 == 0))
                 for n, e in enumerate(cut)
             ]
             ids = sorted({each.document for each in cut})

@@ -47,6 +47,8 @@ class Worker:
         """Places that are kept for the jobs of claims that are on their way."""
         self._holder = leases.new_holder()
         self._running: dict[int, asyncio.Task[None]] = {}
+        self._handing_back: set[int] = set()
+        """Jobs that may be claimed again before the task of their last try has ended."""
         self._has_news = False
         self._has_backlog = False
         self._wake = asyncio.Event()
@@ -155,13 +157,16 @@ class Worker:
         """If the worker has stopped meanwhile, `drain` or their leases hand the jobs over."""
         for job in jobs:
             platform = self._platforms.get(job.message.platform)
-            if platform and job.id not in self._running:
+            if platform and (job.id not in self._running or job.id in self._handing_back):
+                self._handing_back.discard(job.id)
                 task = asyncio.create_task(self._work(job, platform), context=Context())
                 task.add_done_callback(partial(self._end, job.id))
                 self._running[job.id] = task
 
-    def _end(self, key: int, _task: object) -> None:
-        del self._running[key]
+    def _end(self, key: int, task: object) -> None:
+        if self._running.get(key) is task:
+            del self._running[key]
+            self._handing_back.discard(key)
         if self._has_backlog:
             self._wake.set()
 
@@ -187,6 +192,7 @@ class Worker:
             await self._try_later(job)
 
     async def _try_later(self, job: Job) -> None:
+        self._handing_back.add(job.id)
         with suppress(StoreError):  # Then its lease runs out, to the same effect.
             if job.attempt < _ATTEMPTS + _APOLOGIES:
                 delay = min(2 ** (job.attempt - 1), _LONGEST_DELAY)

@@ -145,6 +145,8 @@ def test_init_writes_working_settings_and_never_overwrites(company):
 def test_doctor_says_what_to_fix(company, cohere, slack):
     company.environment |= slack.environment()
     company.run("sync")
+    assert "No experts are named" in company.run("doctor").stdout
+    company.change_settings('path = "pages"', 'path = "pages"\nexperts = ["eli@example.com"]')
     assert {line.split()[0] for line in company.run("doctor").stdout.splitlines()} == {"ok"}
     slack.scopes.remove("users:read.email")
     company.environment |= {"CO_API_KEY": "wrong", "REDIS_URL": f"redis://127.0.0.1:{free_port()}"}

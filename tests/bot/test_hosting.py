@@ -92,7 +92,8 @@ def visit_every_link(page, root):
         assert status == (404 if url.endswith("nothing") else 200), url
         addresses = re.findall(r' (?:href|src|action)="([^"]*)', page.content())
         assert all(each.startswith(("/footnote/", "#")) for each in addresses)
-        for each in page.locator("a").evaluate_all("all => all.map(it => it.href.split('#')[0])"):
+        links = page.locator("a:not([download])")
+        for each in links.evaluate_all("all => all.map(it => it.href.split('#')[0])"):
             steps = each.removeprefix(root).partition("?")[0].split("/")
             if (kind := (steps[0], len(steps))) not in kinds and each != url:
                 kinds.add(kind)

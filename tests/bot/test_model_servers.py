@@ -23,6 +23,7 @@ SERVED = '[models]\nembedder = "openai:e"\nchat = "openai:c"\nreranker = "none"\
 
 @pytest.fixture
 def server(company, openai):
+    company.change_settings('path = "pages"', 'path = "pages"\nexperts = ["eli@example.com"]')
     company.add_settings(SERVED)
     company.change_settings("[answer]", '[answer]\njudge = "none"')
     return openai

@@ -135,6 +135,20 @@ async def test_failed_reply_is_tried_three_times_and_then_apologised_for(desk, f
     assert (desk.replies, len(desk.echo.begun)) == ([expected], 3)
 
 
+async def test_try_that_is_claimed_before_the_last_one_has_ended_is_not_lost(desk, monkeypatch):
+    try_later = Worker._try_later
+
+    async def linger(worker, job):
+        await try_later(worker, job)
+        await eventually(lambda: desk.replies)
+
+    monkeypatch.setattr(Worker, "_try_later", linger)
+    desk.echo.faults["question"].append(ChatError("down"))
+    async with desk.working() as worker:
+        await worker.receive(desk.message("question"))
+        await eventually(lambda: desk.replies == ["question"])
+
+
 async def test_question_to_a_stopped_bot_is_dropped(desk):
     desk.echo.faults["dropped"].append(StoppedError())
     async with desk.working() as worker:
