@@ -46,18 +46,18 @@ def admin_services(app: App) -> AdminServices:
 
 
 def responder(app: App) -> Responder:
-    reviews = _reviews(app)
-    actions = Actions(app.store, app.answers, through_chat(app), reviews, app.settings.limits.queue)
-    commands = partial(dispatch.from_chat, admin_services(app), COMMANDS)
-    services = admin_services(app)
-    features = [_teaching(app), RequestDesk(services, app.answers), owners.Dismissals(services)]
+    services, reviews = admin_services(app), _reviews(app)
+    desk = RequestDesk(services, app.answers)
+    handlers, limit = _through_chat(app, desk), app.settings.limits.queue
+    actions = Actions(app.store, app.answers, handlers, reviews, limit)
+    commands = partial(dispatch.from_chat, services, COMMANDS)
+    features = [_teaching(app), desk, owners.Dismissals(services)]
     return Responder(app.answerer, app.people, reviews, actions, commands, features)
 
 
-def through_chat(app: App) -> dict[str, Handler]:
+def _through_chat(app: App, desk: RequestDesk) -> dict[str, Handler]:
     """The buttons under an answer that write to a colleague, by their actions."""
     wrong = WrongPages(app.store, app.people, app.sources, app.settings.answer.help_contact)
-    desk = RequestDesk(admin_services(app), app.answers)
     return {
         "person": desk.ask_a_person,
         "person_agreed": desk.send_it,
@@ -82,7 +82,8 @@ def pages(
         wiki_check.views(platforms),
         monthly.views(),
     ]
-    return page_routes(services, app.answers, through_chat(app), platforms, running, features)
+    handlers = _through_chat(app, RequestDesk(services, app.answers))
+    return page_routes(services, app.answers, handlers, platforms, running, features)
 
 
 async def background(app: App, services: AdminServices, platforms: Mapping[str, Platform]) -> None:

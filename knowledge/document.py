@@ -55,6 +55,8 @@ class Document:
     """Of a conversation, the pseudonyms of all who speak or are named in it."""
     review_at: float | None = None
     """When the page itself says that it is due for review."""
+    addresses: tuple[str, ...] = ()
+    """Other paths at which its site shows it, as its front matter gives them."""
 
 
 @dataclass(frozen=True)

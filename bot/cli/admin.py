@@ -4,6 +4,7 @@ import getpass
 import json
 from collections.abc import Callable
 from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -72,52 +73,28 @@ def gaps(words: Words = None, as_json: JsonOption = False, config: ConfigOption 
     run(work, config)
 
 
-def answers(words: Words = None, as_json: JsonOption = False, config: ConfigOption = None) -> None:
-    if not as_json:
-        return as_in_chat("answers")(words, config)
-    if list(words or ["list"]) != ["list"]:
-        raise UsageError("--json goes with `answers list` alone.")
+def _with_json_list(name: str, module: str) -> Callable[..., None]:
+    """The command as it is in chat, whose list the module's `as_json` can give instead."""
 
-    async def work(app: "App") -> None:
-        from bot.teaching.keeper import Keeper
-        from bot.teaching.teachers import teacher_of
-        from bot.teaching.telling import as_json
+    def command(
+        words: Words = None, as_json: JsonOption = False, config: ConfigOption = None
+    ) -> None:
+        if not as_json:
+            return as_in_chat(name)(words, config)
+        if list(words or ["list"]) != ["list"]:
+            raise UsageError(f"--json goes with `{name} list` alone.")
 
-        context = in_shell(app)
-        found = await Keeper.of(context).readable(await teacher_of(context))
-        print(json.dumps({"answers": list(map(as_json, found))}))
+        async def work(app: "App") -> None:
+            print(json.dumps(await import_module(module).as_json(in_shell(app))))
 
-    run(work, config)
+        run(work, config)
 
-
-def requests(words: Words = None, as_json: JsonOption = False, config: ConfigOption = None) -> None:
-    if not as_json:
-        return as_in_chat("requests")(words, config)
-    if list(words or ["list"]) != ["list"]:
-        raise UsageError("--json goes with `requests list` alone.")
-
-    async def work(app: "App") -> None:
-        from bot.requests import commands
-
-        print(json.dumps(await commands.as_json(in_shell(app))))
-
-    run(work, config)
+    return command
 
 
-def wiki_check(
-    words: Words = None, as_json: JsonOption = False, config: ConfigOption = None
-) -> None:
-    if not as_json:
-        return as_in_chat("wiki-check")(words, config)
-    if list(words or ["list"]) != ["list"]:
-        raise UsageError("--json goes with `wiki-check list` alone.")
-
-    async def work(app: "App") -> None:
-        from bot.wiki_check import commands
-
-        print(json.dumps(await commands.as_json(in_shell(app))))
-
-    run(work, config)
+answers = _with_json_list("answers", "bot.teaching.commands.answers")
+requests = _with_json_list("requests", "bot.requests.commands")
+wiki_check = _with_json_list("wiki-check", "bot.wiki_check.commands")
 
 
 def stats(

@@ -65,7 +65,9 @@ def last_stored_at(db: Connection) -> float:
 
 def pages(db: Connection, source: str) -> Sequence[Any]:
     """All of a source's pages. The caller decides who may see them."""
-    columns = documents.c["id", "url", "links", "updated_at", "review_at", "is_deprecated"]
+    columns = documents.c[
+        "id", "url", "addresses", "links", "updated_at", "review_at", "is_deprecated"
+    ]
     return db.execute(
         select(*columns).where(documents.c.source == source, ~documents.c.is_conversation)
     ).all()

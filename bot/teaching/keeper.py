@@ -285,8 +285,7 @@ class Keeper:
                 ids = {each.id for each in some}
                 verified.save(db, some, [each for each in cut if each.document in ids])
             # A sync may have stored these meanwhile, and knew nothing of the new words.
-            newer = documents.stored_since(db, began)
-            quotations.note(db, [(source, key) for source in newer for key in newer[source]])
+            quotations.note(db, list(documents.stored_since(db, began)))
 
         await self.store.write_with_corpus(save)
         await writer.finish()

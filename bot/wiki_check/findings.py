@@ -124,18 +124,20 @@ def _stale(
 def _broken_links(stored: Mapping[str, Sequence[Any]]) -> Iterator[_Fault]:
     """Only links that stay within the addresses of the page's own source are judged.
 
-    A site generator moves pages into folders of their own. So a link that names no file is broken
-    only if no page anywhere has its last part.
+    A site generator moves pages into folders of their own, and makes a page for a folder. So a link
+    that names no file is broken only if its last part is in no address of any page.
     """
     known = {graph.address("", row.url) or "" for rows in stored.values() for row in rows}
-    last_parts = set(map(_last_part, known))
+    others = (each for rows in stored.values() for row in rows for each in row.addresses or ())
+    every = known.union(graph.address("", each) or "" for each in others)
+    parts = {part.lstrip("_") for each in every for part in each.rstrip("?").split("/")}
 
     def is_broken(link: str, is_exact: bool) -> bool:
         path, address = urlsplit(link).path, graph.address("", link) or ""
         if is_exact and _TO_A_FILE.search(path):
             return address not in known
         name = unquote(_TO_A_FILE.sub("", path))
-        return not (_TO_NO_PAGE.search(name) or _last_part(address) in last_parts)
+        return not (_TO_NO_PAGE.search(name) or _last_part(address) in parts)
 
     for source, rows in stored.items():
         folders = zip(*(row.url.split("/")[:-1] for row in rows), strict=False)

@@ -1,9 +1,12 @@
 """Compare each new or changed passage with its nearest on other pages, by their stored vectors."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bot.admin.services import AdminServices
 from bot.store import findings
@@ -16,9 +19,14 @@ from knowledge.search.situation import Situation
 from knowledge.text import keywords
 
 _CHECKED = "wiki checked"
-_NEIGHBOURS, _LEAST_COSINE = 16, 0.35
-_ROWS, _COLUMNS = 512, 8192  # Of the passages that are compared at once.
+_NEIGHBOURS, _LEAST_COSINE = 48, 0.35
+_DIFFERING = 4  # Of a passage's neighbours that give other facts, so many are judged.
+_DIMENSIONS = 192
+_ROWS, _READ_AT_ONCE = 128, 8192  # In passages.
 _COPY_COSINE, _COPY_WORDS, _SHORTEST_COPY = 0.8, 0.85, 8
+
+_Near = dict[str, dict[str, float]]
+"""By a passage's id, its neighbours' ids and cosines, the nearest first."""
 
 
 async def is_behind(services: AdminServices) -> bool:
@@ -51,7 +59,7 @@ async def update(services: AdminServices) -> int:
         parts: list[Embedded] = []
         while (
             part := await catalog.read(
-                findings.embedded, embedder, parts[-1].ids[-1] if parts else "", _COLUMNS
+                findings.embedded, embedder, parts[-1].ids[-1] if parts else "", _READ_AT_ONCE
             )
         ).ids:
             parts.append(part)
@@ -63,63 +71,76 @@ async def update(services: AdminServices) -> int:
 
 async def _compare(services: AdminServices, parts: Sequence[Embedded], since: float) -> int:
     catalog, count = services.base.catalog, 0
-    situation, ids = await services.people.situation(None), [key for e in parts for key in e.ids]
+    comparison = _Comparison(await services.people.situation(None))
     every_rule = await catalog.read(rules.by_id)
-    for part in parts:
-        changed = np.flatnonzero(part.stored_at > since)
-        for start in range(0, len(changed), _ROWS):
-            rows = changed[start : start + _ROWS]
-            nearest = await asyncio.to_thread(_nearest, part, rows, parts)
-            near = {
-                part.ids[row]: [(ids[at], c) for at, c in own]
-                for row, own in zip(rows, nearest, strict=True)
-            }
-            wanted = list({*near, *(key for own in near.values() for key, _ in own)})
-            hits = await catalog.read(passages.readable, wanted, every_rule, services.sources.names)
-            found, differences = await asyncio.to_thread(_pairs, near, hits, situation)
-            if differences and (embedder := services.answerer.screen.embedder):
-                entailment = services.answerer.parts.entailment
-                found += await judge.conflicts_among(differences, embedder, entailment)
-            found.sort(key=lambda each: each.likeness)  # Of two passages, the surest is kept.
-            await services.store.write(findings.add, list({e[:3]: e for e in found}.values()))
-            count += len(rows)
+    batches = _neighbours(parts, since)
+    while near := await asyncio.to_thread(next, batches, None):
+        wanted = {*near, *(key for own in near.values() for key in own)} - comparison.hits.keys()
+        hits = await catalog.read(passages.readable, [*wanted], every_rule, services.sources.names)
+        await asyncio.to_thread(comparison.add, near, hits)
+        count += len(near)
+    found = list(comparison.copies)
+    if comparison.differences and (embedder := services.answerer.screen.embedder):
+        entailment = services.answerer.parts.entailment
+        found += await judge.conflicts_among(comparison.differences, embedder, entailment)
+    await services.store.write(findings.add, found)
     return count
 
 
-def _nearest(
-    own: Embedded, rows: np.ndarray, parts: Sequence[Embedded]
-) -> list[list[tuple[int, float]]]:
-    """For each row, its neighbours' positions among all the parts, with their cosines."""
-    asked, positions, cosines, offset = own.vectors[rows].astype(np.float32), [], [], 0
-    for part in parts:
-        alike = asked @ part.vectors.astype(np.float32).T
-        alike[own.pages[rows, None] == part.pages] = -1
-        best = np.argpartition(alike, -min(_NEIGHBOURS, len(part.ids)))[:, -_NEIGHBOURS:]
-        positions.append(best + offset)
-        cosines.append(np.take_along_axis(alike, best, 1))
-        offset += len(part.ids)
-    return [
-        [
-            (int(at[n]), float(alike[n]))
-            for n in np.argsort(alike)[-_NEIGHBOURS:]
-            if alike[n] > _LEAST_COSINE
-        ]
-        for at, alike in zip(np.hstack(positions), np.hstack(cosines), strict=True)
-    ]
+def _neighbours(parts: Sequence[Embedded], since: float) -> Iterator[_Near]:
+    """Those of the passages that have changed, for some at a time."""
+    if not (ids := [key for each in parts for key in each.ids]):
+        return
+    pages = np.concatenate([each.pages for each in parts])
+    changed = np.flatnonzero(np.concatenate([each.stored_at for each in parts]) > since)
+    vectors = _shortened(parts)
+    for start in range(0, len(changed), _ROWS):
+        rows = changed[start : start + _ROWS]
+        near: _Near = {}
+        for row, cosines in zip(rows, vectors[rows] @ vectors.T, strict=True):
+            close = np.flatnonzero(cosines > _LEAST_COSINE)
+            close = close[pages[close] != pages[row]]
+            if len(close) > _NEIGHBOURS:
+                close = close[np.argpartition(cosines[close], -_NEIGHBOURS)[-_NEIGHBOURS:]]
+            near[ids[row]] = {ids[at]: cosines[at] for at in close[np.argsort(-cosines[close])]}
+        yield near
 
 
-def _pairs(
-    near: Mapping[str, Sequence[tuple[str, float]]], hits: Mapping[str, Hit], situation: Situation
-) -> tuple[list[Pair], list[Difference]]:
-    """The copies, and the statements that may conflict."""
-    cosines = {(min(key, e), max(key, e)): cosine for key in near for e, cosine in near[key]}
-    copies, differences = [], list[Difference]()
-    for (first, second), cosine in cosines.items():
-        if (one := hits.get(first)) and (other := hits.get(second)):
-            differences += conflicts.between(one, other, situation)
-            if cosine > _COPY_COSINE and _have_the_same_words(one, other):
-                copies.append(Pair(first, second, "copy"))
-    return copies, differences
+def _shortened(parts: Sequence[Embedded]) -> NDArray[np.float32]:
+    """The vectors along their main axes alone. Neighbours stay near, at a part of the work."""
+    sample = parts[0].vectors.astype(np.float32)  # Ids are hashes, so it is a fair one.
+    axes = np.linalg.eigh(sample.T @ sample).eigenvectors[:, -_DIMENSIONS:]
+    vectors = np.concatenate([each.vectors.astype(np.float32) @ axes for each in parts])
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors
+
+
+class _Comparison:
+    """Gathers the copies, and the statements that may conflict. It reads each passage once."""
+
+    def __init__(self, situation: Situation) -> None:
+        self.hits: dict[str, Hit] = {}
+        self.copies: set[Pair] = set()
+        self.differences: list[Difference] = []
+        self._situation = situation
+        self._statements = cache(lambda key: conflicts.statements(self.hits[key]))
+
+    def add(self, near: _Near, hits: Mapping[str, Hit]) -> None:
+        self.hits.update(hits)
+        for key in near.keys() & self.hits.keys():
+            others = [each for each in near[key] if each in self.hits]
+            self.copies.update(
+                Pair(min(key, each), max(key, each), "copy")
+                for each in others
+                if near[key][each] > _COPY_COSINE
+                and _have_the_same_words(self.hits[key], self.hits[each])
+            )
+            if own := self._statements(key):
+                differing = (
+                    [*conflicts.between(own, self._statements(each), self._situation)]
+                    for each in others
+                )
+                self.differences += chain(*islice(filter(None, differing), _DIFFERING))
 
 
 def _have_the_same_words(one: Hit, other: Hit) -> bool:

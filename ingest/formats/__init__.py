@@ -25,6 +25,7 @@ class Page:
     unread: tuple[str, ...] = ()
     """Names each part that a person would see, and that could not be read."""
     review_at: float | None = None
+    addresses: tuple[str, ...] = ()
 
 
 def timestamp(written: object) -> float | None:

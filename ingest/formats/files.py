@@ -16,7 +16,7 @@ MAX_BYTES = 50 * 2**20
 MAX_CHARACTERS = 5_000_000
 OCR_ADVICE = "To read scans and pictures, install Footnote with its extra `ocr`"
 
-_READING = 5
+_READING = 6
 """Raise it whenever a reader or the chunker improves. Stored pages are then read again."""
 
 # By extension, the module whose `parse` reads it.

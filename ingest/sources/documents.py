@@ -26,6 +26,7 @@ def document_of(page: Page, source: str, key: str, url: str, updated_at: float |
         links=tuple(each for each in links if each != url and not each.startswith("mailto:")),
         is_deprecated=page.is_deprecated,
         review_at=page.review_at,
+        addresses=tuple(map(_storable, page.addresses)),
         labels=tuple(map(_storable, page.labels)),
         unread=tuple(map(_storable, page.unread)),
     )

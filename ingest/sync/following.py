@@ -199,10 +199,10 @@ async def _follow_into_other_sources(lease: Lease, source: str, left: Sequence[D
     catalog = lease.catalog
     last_seen = (await catalog.read(sources.freshness))[source][0] or time.time()
     newer = await catalog.read(documents.stored_since, last_seen)
-    if others := sorted(newer.keys() - {source}):
+    if others := sorted({name for name, _ in newer} - {source}):
         known = await asyncio.to_thread(Departed, left)
         for other in others:
-            for batch in batches(newer[other], DOCUMENTS_PER_STEP):
+            for batch in batches([key for name, key in newer if name == other], DOCUMENTS_PER_STEP):
                 await follow(lease, known, await catalog.read(documents.load, other, batch))
 
 

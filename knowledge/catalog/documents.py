@@ -77,13 +77,11 @@ def known(db: Connection, source: str, ids: Sequence[str] | None = None) -> dict
     return {key: Known(*facts) for key, *facts in db.execute(these).all()}
 
 
-def stored_since(db: Connection, since: float) -> dict[str, list[str]]:
-    """By source, the pages that were stored after that time, new or changed."""
-    found: dict[str, list[str]] = {}
+def stored_since(db: Connection, since: float) -> dict[PageKey, float]:
+    """The pages that were stored after that time, new or changed, each with its own time."""
     these = documents.c.stored_at > since, documents.c.source != VERIFIED
-    for source, key in db.execute(select(*documents.c["source", "id"]).where(*these)):
-        found.setdefault(source, []).append(key)
-    return found
+    rows = db.execute(select(*documents.c["source", "id", "stored_at"]).where(*these))
+    return {(row.source, row.id): row.stored_at for row in rows}
 
 
 def origin_of(db: Connection, source: str) -> str | None:
@@ -143,7 +141,8 @@ def load(db: Connection, source: str, ids: Sequence[str]) -> list[Revision]:
     for row in db.execute(select(documents).where(*_these(source, ids))):
         values = {field.name: getattr(row, field.name) for field in fields(Document)}
         lists: dict[str, Any] = {
-            name: tuple(values[name] or ()) for name in ("links", "labels", "unread", "speakers")
+            name: tuple(values[name] or ())
+            for name in ("links", "labels", "unread", "speakers", "addresses")
         }
         document = Document(**(values | lists))
         aliases = tuple(row.aliases or ())

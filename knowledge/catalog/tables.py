@@ -91,6 +91,7 @@ documents = Table(
     Column("fingerprint", Text),
     Column("embedding_priority", Double, index=True),  # Null once it is embedded.
     Column("review_at", Double),
+    Column("addresses", JSON),
 )
 
 forgotten = Table(

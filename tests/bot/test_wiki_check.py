@@ -18,7 +18,10 @@ PAGES = {
     "visitors.md": f"# Parking for visitors\n\n{PARKING}",
     "fire.md": "---\nlast_reviewed_at: 2020-03-01\n---\n# Fire drill\n\nLeave by the stairs.",
     "keys.md": "---\nupdated: 2019-01-01\n---\n# Keys\n\nSpare keys are kept in the red safe.",
+    "post.md": "---\nredirect_from: [/mail-room]\n---\n# Post\n\nFor questions, ask in #post.",
+    "desks.md": "# Desks\n\nFor questions, ask in #desks.",
     "start.md": "# Start\n\nSee [leave](leave.md), [badges](badges.md), [phones](/phones/), "
+    "[the post](/mail-room/), [HR](/hr-only/), "
     "[laptops](/laptops/) and [the news](https://news.example.org/gone.md).",
 }
 
@@ -50,6 +53,17 @@ async def test_different_cases_are_no_conflict(chat, company, cases):
         company.write({f"gym{n}.md": text})
     await chat.app.sync("handbook")
     assert "gym" not in str(documents(company, "conflicts"))
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "do_conflict"),
+    [("in March", "on 19 March", False), ("within 7 calendar days", "within 10 days", True)],
+)
+async def test_facts_are_compared_however_they_are_put(chat, company, one, other, do_conflict):
+    company.write({"audit.md": f"# Stock audit\n\nThe stock audit must be finished {one}."})
+    company.write({"yard.md": f"# Duties in the warehouse\n\nFinish the stock audit {other}."})
+    await chat.app.sync("handbook")
+    assert (["audit.md", "yard.md"] in documents(company, "conflicts")) == do_conflict
 
 
 async def test_only_what_changed_is_compared_and_a_mended_conflict_goes(chat, company):

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from bot.store import answers, disclosure
 from knowledge.access import COLLEAGUE
-from knowledge.catalog import documents, passages
+from knowledge.catalog import documents
 
 
 def cases(db: Connection, sources: list[str]) -> list[dict[str, Any]]:
@@ -14,18 +14,17 @@ def cases(db: Connection, sources: list[str]) -> list[dict[str, Any]]:
 
     A helpful answer's pages are `expected`. A vote against says only which are `rejected`.
     """
-    found = {}
-    for stored, up, down in disclosure.voted(db):
+    found, voted = {}, disclosure.voted(db)
+    stored_at = documents.stored_since(db, voted[0][0].created_at) if voted else {}
+    for stored, up, down in voted:
         cited = list(dict.fromkeys(each.page for each in stored.used("cited")))
         # `as` would name the asker, so the set is asked with any colleague's rights.
         pages = stored.rests_on | stored.pages("context")  # Those may be in its query.
         if not cited or not answers.may_see(db, pages, (COLLEAGUE,), sources):
             continue
         if up <= down:  # What was wrong with a page may have been put right since.
-            edited = documents.stored_since(db, stored.created_at)
-            cited = [page for page in cited if page[1] not in edited.get(page[0], ())]
-            shown = {each.passage for each in stored.used("cited")}
-            if not cited or stored.revised_at or passages.existing(db, shown) != shown:
+            cited = [page for page in cited if stored_at.get(page, 0) < stored.created_at]
+            if not cited or stored.revised_at:
                 continue
         # A private follow-up's query holds the question before it, which nobody agreed to share.
         question = stored.trace.query if stored.privacy == "public" else stored.question

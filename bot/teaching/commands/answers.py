@@ -2,6 +2,7 @@
 
 import asyncio
 from pathlib import Path
+from typing import Any
 
 from bot.admin.commands.context import CommandContext
 from bot.answer.wording import counted, literal
@@ -164,3 +165,8 @@ def _number(words: list[str]) -> str:
     if len(words) != 1:
         raise UsageError("Give one answer's number, as `answers list` shows it.")
     return words[0]
+
+
+async def as_json(context: CommandContext) -> dict[str, Any]:
+    found = await Keeper.of(context).readable(await teacher_of(context))
+    return {"answers": list(map(telling.as_json, found))}

@@ -17,6 +17,7 @@ _REVIEWED_KEYS = (
     "reviewed_at",
     "reviewed",
 )
+_ADDRESS_KEYS = ("redirect_from", "aliases", "permalink", "slug", "url")
 _DAYS_IN = {"day": 1, "week": 7, "month": 30.44, "year": 365.25}
 _PLACE_KEYS = ("country", "office", "region", "applies_to")
 _START_KEYS = ("effective", "effective_date", "effective_from", "valid_from")
@@ -36,6 +37,7 @@ def read(text: str) -> Page:
         updated_at=_first_date(facts, _DATE_KEYS),
         is_deprecated=_is_deprecated(facts),
         review_at=_review_at(facts),
+        addresses=tuple(each for key in _ADDRESS_KEYS for each in _texts(facts.get(key))[:50]),
         labels=(*_aliases(facts), *_scope(facts, body)),
     )
 
