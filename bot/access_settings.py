@@ -105,6 +105,16 @@ class AccessVersion:
         return list(_differences("", comparable(old), comparable(self)))
 
 
+@dataclass(frozen=True)
+class FileChanges:
+    """How the settings file differs from the settings that are running."""
+
+    for_a_reload: list[str] = field(default_factory=list)
+    for_a_restart: list[str] = field(default_factory=list)
+    mistake: str = ""
+    """Why the file cannot be used, if it cannot."""
+
+
 @dataclass
 class LiveSettings:
     """The settings that this process goes by. A reload replaces a part of them while it runs."""
@@ -123,17 +133,29 @@ class LiveSettings:
         for tell in self.on_change:
             tell()
 
-    async def file_differs(self) -> bool:
-        """True if the settings file has been edited since it was taken up, for better or worse."""
+    async def changes_in_the_file(self) -> FileChanges:
+        """How the settings file has been edited since it was taken up."""
 
-        def differs(file: Path) -> bool:
+        def compare(file: Path) -> FileChanges:
             try:
-                return AccessVersion.load(load(file)[0]).stamp != self.access.stamp
-            except FootnoteError:
-                return True
+                written = load(file)[0]
+                version = AccessVersion.load(written)
+            except FootnoteError as error:
+                return FileChanges(mistake=str(error))
+            changes = version.changes_since(self.access)[:_MOST_AUDITED]
+            return FileChanges(changes, self.needing_a_restart(written))
 
         file = None if self.set_aside else self.settings.file  # Then `follow` has said so.
-        return file is not None and await asyncio.to_thread(differs, file)
+        return await asyncio.to_thread(compare, file) if file else FileChanges()
+
+    async def file_differs(self) -> bool:
+        """True if a reload would change something, or be refused."""
+        found = await self.changes_in_the_file()
+        return bool(found.for_a_reload or found.mistake)
+
+    def needing_a_restart(self, written: Settings) -> list[str]:
+        """The keys in which these settings differ, and which no reload takes up."""
+        return [k for k, value in written if k not in KEYS and value != getattr(self.settings, k)]
 
     def follow(self, running: AccessVersion, *, is_quiet: bool = False) -> None:
         """Go by the running bot's version, and say so if that is not this process's own."""

@@ -8,7 +8,7 @@ from bot.access_settings import LiveSettings
 from bot.attributes import Profile, zone_named
 from bot.directory import Directory
 from bot.hidden_accounts import HiddenAccounts
-from bot.store import choices
+from bot.store import choices, controls
 from ingest.registry import SourceRegistry
 from knowledge.access import COLLEAGUE, STRANGER, Reader
 from knowledge.catalog import Catalog
@@ -125,6 +125,20 @@ class People:
 
     def is_admin(self, someone: Viewer) -> bool:
         return someone.is_member and someone.is_among(self.admins)
+
+    async def experts(self) -> list[str]:
+        """Those who are named for a source, or for a subject of requests."""
+        by_subject = await self.catalog.read(controls.experts_by_subject)
+        return [
+            name for e in (self.sources.experts, by_subject) for own in e.values() for name in own
+        ]
+
+    async def is_expert(self, someone: Viewer) -> bool:
+        """Anywhere, and not only in one channel. A sensitive subject's experts count too."""
+        sensitive = (name for e in await self.catalog.read(controls.subjects) for name in e.experts)
+        return someone.is_member and someone.is_among(
+            frozenset((*await self.experts(), *sensitive))
+        )
 
     def is_in_pilot(self, someone: Viewer, channel: str | None) -> bool:
         """True if the bot may answer them there. `channel` is None outside any channel."""

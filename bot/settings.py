@@ -56,6 +56,20 @@ def _pages_url(text: str) -> str:
     return text
 
 
+def _issuer(text: str) -> str:
+    if not re.fullmatch(
+        r"(https://[^\s/?#]+|http://(localhost|127\.0\.0\.1)(:\d+)?)(/[^\s?#]*)?", text
+    ):
+        raise ValueError('write the provider\'s address, such as "https://accounts.google.com"')
+    return text.removesuffix("/.well-known/openid-configuration")
+
+
+def _domain(text: str) -> str:
+    if not re.fullmatch(r"@?[\w-]+(\.[\w-]+)+", text):
+        raise ValueError(f'"{text}" is not a domain such as "example.com"')
+    return text.removeprefix("@").lower()
+
+
 def _time_zone(text: str) -> str:
     if not zone_named(text):
         raise ValueError('write a time zone such as "Europe/Berlin"')
@@ -99,6 +113,15 @@ class HttpSettings(SettingsTable):
     def root_path(self) -> str:
         """The path under which a proxy serves the pages, such as "/footnote". Usually empty."""
         return urlsplit(self.url or "").path.rstrip("/")
+
+
+class SignInSettings(SettingsTable):
+    """The [sign_in] table: an OpenID Connect provider for the web pages."""
+
+    issuer: Annotated[str, AfterValidator(_issuer)]
+    client_id: str
+    domains: frozenset[Annotated[str, AfterValidator(_domain)]] | None = None
+    """Those of the company's addresses. By default, the one that all admins share."""
 
 
 class KeySettings(SettingsTable):
@@ -169,6 +192,7 @@ class Settings(SettingsTable):
     timezone: Annotated[str, AfterValidator(_time_zone)] | None = None
     """The company's, for "today". Without it, that of this machine."""
     http: HttpSettings = HttpSettings()
+    sign_in: SignInSettings | None = None
     api: ApiSettings = ApiSettings()
     groups: dict[str, frozenset[Email]] = Field(default_factory=dict)
     access: AccessSettings = AccessSettings()
@@ -285,6 +309,7 @@ def for_source(source: Path | SourceSettings, given: Path | None) -> tuple[Setti
         "data_dir": cache_folder() / "folders" / key,
         "sources": {Path(source.location).stem or "docs": source},
         "http": settings.http.model_copy(update={"url": None}),
+        "sign_in": None,
     }
     settings = settings.model_copy(update=own)
     settings._file = None  # So that no reload puts the file's sources in the place of this one.

@@ -73,6 +73,7 @@ def pages(
     from bot.monthly import pages as monthly
     from bot.requests import pages as requests
     from bot.teaching import pages as teaching
+    from bot.test_questions import pages as test_questions
     from bot.web.pages import page_routes
     from bot.wiki_check import pages as wiki_check
 
@@ -81,6 +82,7 @@ def pages(
         requests.views(),
         wiki_check.views(platforms),
         monthly.views(),
+        test_questions.views(running),
     ]
     handlers = _through_chat(app, RequestDesk(services, app.answers))
     return page_routes(services, app.answers, handlers, platforms, running, features)

@@ -20,6 +20,7 @@ FootnoteError
 ├── DocumentError       one document cannot be read
 │   ├── FormatError
 │   └── GoneError
+├── SignInError         someone is not let in to the web pages
 ├── StoppedError        an admin has silenced the bot
 └── ChatError           the chat platform refused a call
     ├── StreamStoppedError
@@ -85,8 +86,12 @@ class IndexDamagedError(StoreError):
 class NothingIndexedError(StoreError):
     """There is nothing to search yet."""
 
-    def __init__(self) -> None:
-        super().__init__("No pages are indexed yet. An admin can run `footnote sync`.")
+    def __init__(self, *, is_syncing: bool = False) -> None:
+        super().__init__(
+            "I'm still reading the wiki for the first time. Please ask again in a few minutes."
+            if is_syncing
+            else "No pages are indexed yet. An admin can run `footnote sync`."
+        )
 
 
 class LeaseLostError(StoreError):
@@ -135,6 +140,10 @@ class FormatError(DocumentError):
 
 class GoneError(DocumentError):
     """The document was deleted or archived after it was listed."""
+
+
+class SignInError(FootnoteError):
+    """The provider did not vouch for someone, or they are not one of the company's people."""
 
 
 class StoppedError(FootnoteError):

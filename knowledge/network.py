@@ -101,6 +101,10 @@ class Network:
         trusted = self.certificates()
         return {"proxy": self._httpx_proxy(url, trusted), "verify": trusted, "trust_env": False}
 
+    def authlib_options(self, url: str) -> dict[str, Any]:
+        """As `httpx_options`. Authlib runs on a fork of httpx, which has a `Proxy` of its own."""
+        return {"proxy": self.proxy_for(url), "verify": self.certificates(), "trust_env": False}
+
     def _httpx_proxy(self, url: str, trusted: ssl.SSLContext) -> httpx.Proxy | None:
         proxy = self.proxy_for(url)
         is_secure = proxy and proxy.lower().startswith("https:")

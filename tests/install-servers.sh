@@ -14,12 +14,18 @@ command -v git >/dev/null || missing="$missing git"
 [ -d /usr/share/mediawiki ] && command -v php >/dev/null && php -m | grep -q sqlite3 ||
     missing="$missing mediawiki php-cli php-sqlite3"
 [ -d /usr/share/dokuwiki ] || missing="$missing dokuwiki php-cli php-xml"
-[ -n "$missing" ] || exit 0
+command -v npm >/dev/null || missing="$missing npm"
 
-if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+if [ -z "$missing" ]; then
+    :
+elif [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
     apt-get update -qq
     # shellcheck disable=SC2086
     DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing >/dev/null
 else
     echo "Some tests will be skipped. To run them: sudo apt-get install$missing" >&2
+fi
+
+if command -v npm >/dev/null && [ ! -d tests/node_modules/oidc-provider ]; then
+    npm install --silent --no-save --no-package-lock --no-audit --ignore-scripts --prefix tests oidc-provider@8.8
 fi

@@ -1,5 +1,7 @@
 """Real Redis, PostgreSQL and proxy servers, on loopback, that a test may stop and start again."""
 
+import base64
+import json
 import os
 import shutil
 import signal
@@ -69,6 +71,30 @@ class Redis(Server):
         command = [need("redis-server", "redis-server"), *options]
         self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
         until(lambda: is_listening(self.port))
+
+
+class OpenIdProvider(Server):
+    """npm's `oidc-provider`, for a bot whose pages are on `pages_port`."""
+
+    def prepare(self):
+        self.url, self.pages_port = f"http://127.0.0.1:{self.port}", free_port()
+        self.settings = f'[sign_in]\nissuer = "{self.url}"\nclient_id = "footnote"\n'
+        self.environment = {"FOOTNOTE_SIGN_IN_SECRET": "the-clients-secret"}
+
+    def start(self):
+        script, callback = Path(__file__).with_name("oidc_provider.mjs"), "/sign-in/callback"
+        need("oidc-provider", "npm && make servers", lambda e: [*script.parent.glob(f"node*/{e}")])
+        command = ["node", script, str(self.port), f"http://127.0.0.1:{self.pages_port}{callback}"]
+        self.process = subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        until(lambda: is_listening(self.port))
+
+    @staticmethod
+    def account(email, **claims):
+        """The value of the cookie `account`."""
+        claims = {"email": email, **(claims or {"email_verified": True})}
+        return base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip("=")
 
 
 class RedisNode(Redis):

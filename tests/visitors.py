@@ -30,6 +30,22 @@ class Visitor:
         data = {"token": self.token, "back": "/", **fields}
         return _parsed(await self.client.post(path, data=data), status)
 
+    async def press(self, page, label, status=200, /, **typed):
+        """Send the form that has this button as a browser would, with these fields changed."""
+        button = next(each for each in page.css("button") if text_of(each).startswith(label))
+        form = button.parent
+        while form.tag != "form":
+            form = form.parent
+        boxes = (each for each in form.css("input") if each.attrs.get("type") != "checkbox")
+        data = {
+            each.attrs["name"]: each.attrs.get("value") or ""
+            for each in (*boxes, button)
+            if "name" in each.attrs
+        }
+        data |= {each.attrs["name"]: each.text() for each in form.css("textarea")}
+        path = button.attrs.get("formaction") or form.attrs["action"]
+        return _parsed(await self.client.post(path, data=data | typed), status)
+
     async def ask(self, question, **more):
         """Return the newest turn."""
         return (await self.send("/", question=question, **more)).css(".turn")[-1]
@@ -40,16 +56,16 @@ def text_of(element):
 
 
 def answer_id(turn):
-    return turn.css_first('a[href^="/traces/"]').attrs["href"].rpartition("/")[2]
+    return turn.attrs["id"].removeprefix("turn-")
 
 
 def _parsed(response, status):
-    assert response.status_code == status, response.text
+    assert response.status_code == status, text_of(LexborHTMLParser(response.text))
     return LexborHTMLParser(response.text)
 
 
 @asynccontextmanager
-async def pages_of(app, chat):
+async def pages_of(app, chat, port=0):
     """Gives a function that signs someone in: by `name` from chat, or else from the shell."""
 
     async def sign_in(stack, port, name=None, *, email=None):
@@ -64,6 +80,8 @@ async def pages_of(app, chat):
 
     async with AsyncExitStack() as stack:
         stack.push_async_callback((tasks := Tasks()).close)
-        routes = wiring.pages(app, wiring.admin_services(app), {chat.name: chat}, tasks)
-        port = await stack.enter_async_context(server.serving("127.0.0.1", 0, routes))
+        routes = wiring.pages(
+            app, wiring.admin_services(app), {chat.name: chat} if chat else {}, tasks
+        )
+        port = await stack.enter_async_context(server.serving("127.0.0.1", port, routes))
         yield partial(sign_in, stack, port)

@@ -45,7 +45,9 @@ class Explanation:
     steps: list[str]
 
 
-async def explain_answer(log: AnswerLog, stored: StoredAnswer, audience: Audience) -> Explanation:
+async def explain_answer(
+    log: AnswerLog, stored: StoredAnswer, audience: Audience, *, with_retired: bool = False
+) -> Explanation:
     trace, why = stored.trace, reasons.why(stored)
     facts = {
         "Confidence": "not recorded" if trace.confidence is None else f"{trace.confidence:.2f}",
@@ -54,7 +56,8 @@ async def explain_answer(log: AnswerLog, stored: StoredAnswer, audience: Audienc
         "Time": ", ".join(f"{step} {ms:,} ms" for step, ms in trace.timings_ms.items()),
         "Tokens": f"{stored.input_tokens:,} read, {stored.output_tokens:,} written",
     }
-    passages = [_used(stored, use, hit) for use, hit in await log.hits_of(stored, audience)]
+    hits = await log.hits_of(stored, audience, with_retired=with_retired)
+    passages = [_used(stored, use, hit) for use, hit in hits]
     if not await log.may_see(stored.pages("context"), audience):
         return Explanation(why, None, passages, facts, [])
     return Explanation(why, trace.query, passages, facts, trace.steps)

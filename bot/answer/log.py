@@ -18,6 +18,8 @@ from knowledge.document import Hit, PageKey, digest
 from knowledge.search.snapshot import Snapshots
 from knowledge.text import keywords
 
+_TRACED = 10
+
 
 @dataclass(frozen=True)
 class Asked:
@@ -79,6 +81,7 @@ def to_stored(asked: Asked, answer: Answer) -> StoredAnswer:
             rules=sorted({hit.rule_id for hit in answer.rests_on}),
             speakers=sorted(map(pseudonym, asked.speakers)),
             is_worked_out=answer.is_worked_out,
+            ranked=[hit.passage.id for hit in answer.ranked[:_TRACED]],
             author=asked.author and pseudonym(asked.author),
         ),
         uses=uses,
@@ -161,10 +164,15 @@ class AnswerLog:
         """True if every one of the pages still exists, and this audience may read it."""
         return await self.store.read(answers.may_see, pages, audience, self.sources.with_verified)
 
-    async def hits_of(self, stored: StoredAnswer, audience: Audience) -> list[tuple[Use, Hit]]:
+    async def hits_of(
+        self, stored: StoredAnswer, audience: Audience, *, with_retired: bool = False
+    ) -> list[tuple[Use, Hit]]:
         """The passages that it used, as far as they still exist and this audience may read them."""
+        if not (uses := [each for each in stored.uses if each.role not in ("context", "lost")]):
+            return []  # As for a question that came before any page, when there is no snapshot.
         snapshot = await self.snapshots.of(audience, self.sources.with_verified)
-        uses = [each for each in stored.uses if each.role not in ("context", "lost")]
+        if with_retired:
+            snapshot = replace(snapshot, steering=replace(snapshot.steering, retired={}))
         readable = await self.store.read(snapshot.readable, [each.passage for each in uses])
         return [
             (each, replace(readable[each.passage], score=each.score, relevance=each.relevance))

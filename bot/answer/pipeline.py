@@ -102,6 +102,7 @@ def _to_a_question(found: Findings, decision: Decision, written: Written, parts:
         decision=reason,
         query=pages.query.standalone,
         retrieved=[*(each.hit for each in leading), *pages.pages],
+        ranked=pages.hits,
         confidence=leading[0].chance if leading else pages.confidence,
         reranker=pages.reranker,
         cached=pages.cached,

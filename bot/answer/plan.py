@@ -51,12 +51,13 @@ def without_model(question: str, history: Sequence[Message]) -> Query:
     turns = _since_the_last_miss([turn for turn in history if turn.text])[-_TURNS:]
     context = " ".join(plain(turn.text)[:_TURN_CHARACTERS] for turn in reversed(turns))
     query = Query(text, context)
-    if _leans(text) or len(set(keywords.terms(text))) < 3:
+    if leans(text) or len(set(keywords.terms(text))) < 3:
         return replace(query, antecedent=_antecedent(turns))
     return query
 
 
-def _leans(text: str) -> bool:
+def leans(text: str) -> bool:
+    """True if it may need the messages before it to be understood."""
     return english.points_back(text) or Query(text).is_a_fragment
 
 
@@ -64,7 +65,7 @@ def _since_the_last_miss(turns: Sequence[Message]) -> Sequence[Message]:
     """A question that found no answer changed the subject too, so all before it is dropped."""
     for at in range(len(turns) - 1, 0, -1):
         if turns[at].role == "assistant" and wording.is_a_miss(turns[at].text):
-            if _leans(turns[at - 1].text):
+            if leans(turns[at - 1].text):
                 return [*_since_the_last_miss(turns[: at - 1]), *turns[at + 1 :]]
             return [turns[at - 1], *turns[at + 1 :]]
     return turns

@@ -146,14 +146,18 @@ class Answerer:
 
     async def admit_program(self, email: str | None = None, asked: str = "") -> Gates:
         """Raise if a program may not ask this just now, for this person. Else return the gates."""
+        return await self.admit(email and program_asker(email), asked)
+
+    async def admit(self, asker: str | None, asked: str) -> Gates:
+        """As `admit_program`, for an asker's id. With none, any pace will do."""
         if await self.screen.danger_in(asked):
             return Gates()
 
         def read(db: Connection) -> Gates:
             if (gates := self.read_gates(db)).is_stopped:
                 raise StoppedError
-            if email:
-                self.check_pace(answers.asked_just_now(db, program_asker(email)))
+            if asker:
+                self.check_pace(answers.asked_just_now(db, asker))
             return gates
 
         return await self.store.read(read)

@@ -141,6 +141,8 @@ class Answer:
     """On a decline, the pages that came near."""
     retrieved: list[Hit] = field(default_factory=list)
     """The best passage of each document found."""
+    ranked: Sequence[Hit] = ()
+    """The passages that the search of the pages found, best first."""
     is_withheld: bool = False
     """It is a decline only because its subject is sensitive."""
     confidence: float = 0.0

@@ -126,6 +126,10 @@ def doctor(config: ConfigOption = None) -> None:
             "Slack": partial(slack.check, app.environment, app.store),
             "Teams": partial(teams.check, app.environment, app.store, app.settings.http),
         }
+        if app.settings.sign_in:
+            from bot.web.openid import Provider
+
+            platforms["sign-in"] = partial(Provider.check, app.settings.sign_in, app.environment)
         async for finding in examine(admin_services(app), app.live, app.answerer, platforms):
             print(f"{finding.level:8}{finding.subject}: {finding.text}", flush=True)
             healthy &= finding.level != "failed"

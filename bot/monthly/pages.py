@@ -13,7 +13,7 @@ from knowledge.errors import UsageError
 
 
 def views() -> Views:
-    return Views({"/report": _show, "/report.csv": _download}, {})
+    return {"admin": {"GET /report": _show, "GET /report.csv": _download}}
 
 
 async def _read(visit: Visit) -> tuple[Report, float]:

@@ -13,7 +13,8 @@ from knowledge.errors import UsageError
 
 
 def views() -> Views:
-    return Views({"/requests": _list}, {"token": {"/requests/{number}/{step}": _take}})
+    """A request's asker, and whoever it was routed to, need not be an expert."""
+    return {"employee": {"GET /requests": _list, "POST /requests/{number}/{step}": _take}}
 
 
 def _roles(visit: Visit) -> Roles:
@@ -29,9 +30,15 @@ async def _list(visit: Visit) -> Response:
     if wants_resolved:
         every = [each for each in reversed(every) if each.status == "resolved"]
     found = Page.of(await listing(roles, every), visit.page_number, 30)
+    if not (found.total or visit.visitor.has_role("expert") or await _has_had_any(roles)):
+        return await visit.refused("expert")
     return await visit.page(
         "requests/templates/requests.html", found=found, roles=roles, wants_resolved=wants_resolved
     )
+
+
+async def _has_had_any(roles: Roles) -> bool:
+    return any(map(roles.may_know_of, await roles.services.store.read(requests.opened_between)))
 
 
 async def _take(visit: Visit) -> Response:

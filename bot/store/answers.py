@@ -70,6 +70,8 @@ class Trace:
     """Of a question that the asker only pointed at, the pseudonym of whoever wrote it."""
     is_worked_out: bool = False
     """It counts or compares a table's rows, and so depends on some that it does not show."""
+    ranked: list[str] = field(default_factory=list)
+    """The ids of the best passages that the search found, in their order."""
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def hidden(db: Connection, own: str, *these: ColumnElement[bool]) -> int:
     return db.scalar(select(func.count()).select_from(answers).where(*these, ~is_shown(own))) or 0
 
 
-def voted(db: Connection) -> list[tuple[StoredAnswer, int, int]]:
+def voted(db: Connection, own: str = "") -> list[tuple[StoredAnswer, int, int]]:
     """The answers that have votes, oldest first, each with its votes for and against."""
     votes = [func.count(case((feedback.c.kind == kind, 1))) for kind in VOTES]
     counts = select(feedback.c.answer, *votes).where(feedback.c.kind.in_(VOTES))
@@ -59,6 +59,6 @@ def voted(db: Connection) -> list[tuple[StoredAnswer, int, int]]:
     def records() -> Iterator[StoredAnswer]:
         for batch in batches(list(tally)):
             rows = db.execute(select(answers).where(answers.c.id.in_(batch))).all()
-            yield from shown_of(db, stored.from_rows(db, rows))
+            yield from shown_of(db, stored.from_rows(db, rows), own)
 
     return [(each, *tally[each.id]) for each in sorted(records(), key=lambda r: r.created_at)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, delete, exists, select, update
 
-from bot.store import chat_changes, corrections, proposals, tallies, versions
+from bot.store import chat_changes, corrections, proposals, tallies, test_questions, versions
 from bot.store import tables as t
 from knowledge.catalog import batches, cited_pages, departures, history, purges, verified
 from knowledge.document import VERIFIED, PageKey
@@ -47,6 +47,7 @@ def erase_its_uses(db: Connection, page: PageKey) -> set[str]:
     """Erase a page's words wherever the bot has kept them. Return the answers that rested on it."""
     source, key = page
     proposals.erase_if(db, lambda each: page in each.pages)
+    test_questions.erase_about(db, page)
     its = t.uses.c.source == source, t.uses.c.document == key
     rows = db.execute(select(*t.uses.c["answer", "role", "is_basis"]).where(*its)).all()
     shown = {row.answer for row in rows if row.is_basis or row.role == "lost"}

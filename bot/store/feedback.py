@@ -2,13 +2,15 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, exists, select, update
+from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from bot.store.tables import answers, feedback, uses
 from knowledge.catalog import upsert, verified
 from knowledge.document import VERIFIED
+from knowledge.errors import UsageError
 
 VOTES = ("helpful", "unhelpful")
+_MOST_NOTED = 20_000
 
 
 class Vote(NamedTuple):
@@ -20,15 +22,14 @@ class Vote(NamedTuple):
 
 
 def vote(db: Connection, answer: str, giver: str, *, helpful: bool, reason: str = "") -> None:
-    """Record a person's one vote. To repeat a vote without a reason keeps the reason.
+    """Record a person's one vote. Whatever they have written about the answer is kept.
 
     An answer is a miss while it is a decline that helped nobody, or has a vote against it.
     """
-    kind, opposite = VOTES if helpful else VOTES[::-1]
-    theirs = feedback.c.answer == answer, feedback.c.giver == giver
-    db.execute(delete(feedback).where(*theirs, feedback.c.kind == opposite))
-    if reason or not has(db, answer, kind, giver):
-        upsert(db, feedback, [{"answer": answer, "giver": giver, "kind": kind, "text": reason}])
+    theirs = feedback.c.answer == answer, feedback.c.giver == giver, feedback.c.kind.in_(VOTES)
+    earlier = db.scalar(delete(feedback).where(*theirs).returning(feedback.c.text)) or ""
+    row = {"answer": answer, "giver": giver, "kind": "helpful" if helpful else "unhelpful"}
+    db.execute(insert(feedback), {**row, "text": _together(earlier, reason)})
     this = update(answers).where(answers.c.id == answer)
     if not helpful:
         db.execute(this.values(miss="open"))
@@ -40,6 +41,15 @@ def vote(db: Connection, answer: str, giver: str, *, helpful: bool, reason: str 
         db.execute(
             this.where((answers.c.status != "declined") | quotes).values(miss=None, gap=None)
         )
+
+
+def _together(earlier: str, note: str) -> str:
+    """A box may come filled in with the earlier note, which is then not said twice."""
+    if earlier in note or note in earlier.split("\n\n"):
+        return max(earlier, note, key=len)
+    if len(earlier) + len(note) > _MOST_NOTED:
+        raise UsageError(f"Your notes on one answer may have {_MOST_NOTED:,} characters in all.")
+    return f"{earlier}\n\n{note}".strip()
 
 
 def votes_on(db: Connection, answer: str) -> list[Vote]:

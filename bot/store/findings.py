@@ -10,8 +10,10 @@ from sqlalchemy import Connection, delete, exists, select
 from bot.store.tables import dismissed_findings, passage_pairs
 from knowledge.catalog import upsert
 from knowledge.catalog.tables import documents, passages, vectors
+from knowledge.document import VERIFIED
 
 _ITS_DOCUMENT = (documents.c.source == passages.c.source) & (documents.c.id == passages.c.document)
+_IS_A_PAGE = ~documents.c.is_conversation, documents.c.source != VERIFIED
 
 
 class Pair(NamedTuple):
@@ -37,7 +39,7 @@ class Embedded(NamedTuple):
 
 
 def embedded(db: Connection, embedder: str, after: str, limit: int) -> Embedded:
-    """The next passages of the wiki's own pages, by id. A thread in chat is no page."""
+    """The next passages of the wiki's own pages, by id."""
     rows = db.execute(
         select(*passages.c["id", "source", "document"], documents.c.stored_at, vectors.c.vector)
         .join_from(passages, documents, _ITS_DOCUMENT)
@@ -45,7 +47,7 @@ def embedded(db: Connection, embedder: str, after: str, limit: int) -> Embedded:
             vectors,
             (vectors.c.text_hash == passages.c.text_hash) & (vectors.c.embedder == embedder),
         )
-        .where(passages.c.id > after, ~documents.c.is_conversation)
+        .where(passages.c.id > after, *_IS_A_PAGE)
         .order_by(passages.c.id)
         .limit(limit)
     ).all()
@@ -59,7 +61,7 @@ def embedded(db: Connection, embedder: str, after: str, limit: int) -> Embedded:
 
 def last_stored_at(db: Connection) -> float:
     """When any page last came or changed."""
-    latest = select(documents.c.stored_at).where(documents.c.stored_at > 0)
+    latest = select(documents.c.stored_at).where(documents.c.stored_at > 0, *_IS_A_PAGE)
     return db.scalar(latest.order_by(documents.c.stored_at.desc()).limit(1)) or 1.0
 
 

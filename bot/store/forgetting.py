@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Text, cast, delete, false, func, or_, select, update
 
-from bot.store import erasure, proposals, requests, sessions
+from bot.store import erasure, proposals, requests, sessions, test_questions
 from bot.store import tables as t
 from knowledge.catalog import purges, rereads, speakers, verified
 from knowledge.document import VERIFIED
@@ -136,6 +136,7 @@ def _erase(db: Connection, names: _Names, pseudonyms: Collection[str]) -> Forgot
         for row in db.execute(select(t.answers.c.id, t.answers.c.audience).where(named)).all():
             audience = [[each for each in reader if each != principal] for reader in row.audience]
             db.execute(update(t.answers).where(t.answers.c.id == row.id).values(audience=audience))
+    test_questions.forget(db, pseudonyms)
     taught = _erase_from_teaching(db, names, questions)
     return Forgotten(len(asked), votes, taught, _erase_from_history(db, pseudonyms))
 

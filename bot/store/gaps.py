@@ -39,12 +39,23 @@ def ungrouped(db: Connection, limit: int) -> list[tuple[str, str]]:
     return [(row.id, row.trace["query"]) for row in rows]
 
 
-def centres(db: Connection, embedder: str) -> tuple[list[int], Vector]:
+def centres(
+    db: Connection, embedder: str, *, with_dismissed: bool = True
+) -> tuple[list[int], Vector]:
     """The gaps' ids, and their vectors as the rows of a matrix."""
     these = select(gaps.c.id, gaps.c.vector).where(gaps.c.embedder == embedder)
+    these = these if with_dismissed else these.where(~gaps.c.is_dismissed)
     rows = db.execute(these.order_by(gaps.c.id)).all()
     flat = np.frombuffer(b"".join(row.vector for row in rows), _STORED).astype(np.float32)
     return [row.id for row in rows], flat.reshape(len(rows), -1) if rows else flat
+
+
+def dismissed_queries(db: Connection) -> dict[str, int]:
+    """The queries of the dismissed gaps' misses, each with its gap."""
+    these = select(answers.c.trace["query"].as_string(), gaps.c.id).join(
+        gaps, answers.c.gap == gaps.c.id
+    )
+    return {row[0]: row[1] for row in db.execute(these.where(gaps.c.is_dismissed))}
 
 
 def group(

@@ -21,7 +21,7 @@ class Holder:
     """The person whose rights a sign-in link or a session has."""
 
     sender: str
-    """As "platform:id". Empty for someone with a shell."""
+    """As "platform:id". Empty for someone with a shell, or whom no chat knows."""
     email: str | None
 
 
@@ -30,9 +30,9 @@ def asker(name: str) -> str:
     return f"{WEB}:{name}"
 
 
-def issue(db: Connection, kind: Kind, holder: Holder) -> str:
+def issue(db: Connection, kind: Kind, holder: Holder, secret: str = "") -> str:
     db.execute(delete(sessions).where(sessions.c.expires_at < time.time()))
-    secret = secrets.token_urlsafe(32)
+    secret = secret or secrets.token_urlsafe(32)
     row = {"hash": _hash(kind, secret), "expires_at": time.time() + SECONDS[kind], **vars(holder)}
     db.execute(insert(sessions), row)
     return secret
@@ -48,11 +48,16 @@ def end(db: Connection, kind: Kind, secret: str) -> None:
     db.execute(delete(sessions).where(sessions.c.hash == _hash(kind, secret)))
 
 
-def redeem(db: Connection, link: str) -> str | None:
-    """Trade a link's secret for a session's, once."""
-    holder = holder_of(db, "link", link)
-    end(db, "link", link)
-    return issue(db, "session", holder) if holder else None
+def redeem(db: Connection, link: str, showing: str = "") -> str | None:
+    """Trade a link's secret for a session's, once.
+
+    `showing` is a secret of the page that held the button. A double click there gets one session.
+    """
+    secret = _hash("link", f"{link} for {showing or secrets.token_urlsafe()}")
+    if holder := holder_of(db, "link", link):
+        end(db, "link", link)
+        return issue(db, "session", holder, secret)
+    return secret if holder_of(db, "session", secret) else None
 
 
 def notice(db: Connection, secret: str) -> dict[str, Any] | None:

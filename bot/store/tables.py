@@ -318,3 +318,16 @@ passage_pairs = Table(  # `bot.store.findings.Pair` describes the columns.
 )
 
 dismissed_findings = Table("dismissed_findings", metadata, Column("key", Text, primary_key=True))
+
+test_questions = Table(  # `bot.store.test_questions.Case` describes the columns.
+    "test_questions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("question", Text, nullable=False),
+    Column("wants", Text, nullable=False),
+    Column("pages", JSON, nullable=False),
+    Column("rejected", JSON, nullable=False),
+    Column("asker", Text, nullable=False),
+    Column("result", JSON(none_as_null=True)),
+    Column("earlier_result", JSON(none_as_null=True)),
+)

@@ -1,11 +1,13 @@
 """Search and filter the stored questions that an admin may see."""
 
 from dataclasses import dataclass, fields
+from itertools import islice
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from bot.store import disclosure
 from bot.store.tables import answers, feedback, versions
+from knowledge.text import keywords
 
 _VOTED_DOWN = answers.c.id.in_(select(feedback.c.answer).where(feedback.c.kind == "unhelpful"))
 _FELL_BACK = answers.c.trace[("degraded", 0)].as_string().is_not(None)
@@ -18,7 +20,6 @@ FILTERS: dict[str, ColumnElement[bool]] = {
     "corrected": _CORRECTED,
     "failed": answers.c.status == "error",
 }
-_MOST_WORDS = 20
 
 
 @dataclass(frozen=True)
@@ -49,15 +50,17 @@ class Summary:
 
 def find(db: Connection, wanted: Wanted, own: str, skip: int, count: int) -> list[Summary]:
     """The newest first."""
-    these = select(answers.c.id).where(disclosure.is_shown(own))
-    for word in wanted.words.split()[:_MOST_WORDS]:
-        these = these.where(answers.c.question.icontains(word, autoescape=True))
+    these = select(*answers.c["id", "question"]).where(disclosure.is_shown(own))
     if wanted.only:
         these = these.where(FILTERS[wanted.only])
     if wanted.gap is not None:
         these = these.where(answers.c.miss.in_(("open", "closed")), answers.c.gap == wanted.gap)
     newest = answers.c.created_at.desc()
-    ids = db.scalars(these.order_by(newest).offset(skip).limit(count)).all()
+    # Words are matched here, since SQLite ignores the case of ASCII letters alone.
+    asked = db.execute(these.order_by(newest).limit(None if wanted.words else skip + count))
+    fitting = (key for key, question in asked if keywords.holds(question, wanted.words))
+    ids = list(islice(fitting, skip, skip + count))
+    asked.close()
     columns = [answers.c[each.name] for each in fields(Summary) if each.name in answers.c]
     rows = select(
         *columns,

@@ -138,7 +138,7 @@ class _Saving:
         return Reply(text, buttons=(forms.opener(proposal.id, label),))
 
     async def on_proposal(self, press: ButtonPress) -> Reply:
-        key, _, argument = press.value.partition(" ")
+        key, *chosen = press.value.split(" ")
         proposal = await self.log.store.read(proposals.load, key)
         if not proposal or proposal.state == "closed":
             return replace(_GONE, closes=press.action != "open_proposal")
@@ -163,11 +163,15 @@ class _Saving:
             Change(edited.question, edited.text)  # It raises if either is empty.
             return replace(await self._send_to_experts(edited), closes=True)
         if press.action == "save" and teacher.is_expert:
-            readers = ALL_STAFF if argument == "everyone" else _with(proposal.readers, teacher)
+            readers = ALL_STAFF if "everyone" in chosen else _with(proposal.readers, teacher)
             change = Change(
                 question, edited.text, readers, origins=proposal.pages, proposed=proposal.text
             )
-            corrects = await self._corrected(proposal, teacher) if argument == "instead" else ""
+            corrects = await self._corrected(proposal, teacher) if "instead" in chosen else ""
+            if not (corrects or "over" in chosen) and (
+                same := await self.keeper.replaced_by(teacher, change)
+            ):
+                return forms.to_replace(edited, same, press.value)
             return await self._save(proposal, teacher, change, corrects)
         return _ONLY_EXPERTS
 
@@ -193,13 +197,16 @@ class _Saving:
         return Reply(telling.saved(await self.keeper.edit(teacher, key, change)), closes=True)
 
     async def _as_asked(self, proposal: Proposal, teacher: Teacher, press: ButtonPress) -> Reply:
-        """A gap's assignee may verify its question alone, and only while that has no answer."""
-        if await self.keeper.fitting(teacher, proposal.question):
+        """A gap's assignee may verify only its question, while that has no right answer."""
+        corrects = await self._corrected(proposal, teacher)
+        if (fitting := await self.keeper.fitting(teacher, proposal.question)) and not (
+            fitting.id == corrects and fitting.is_disputed
+        ):
             return Reply("That has been answered meanwhile.")
         if press.action != "save":
             return forms.to_answer(proposal)
         change = Change(proposal.question, press.text, proposal.readers, origins=proposal.pages)
-        return await self._save(proposal, teacher, change)
+        return await self._save(proposal, teacher, change, corrects if fitting else "")
 
     async def _corrected(self, proposal: Proposal, teacher: Teacher) -> str:
         """The id of the verified answer that the proposal's thread was given. Empty for none."""

@@ -22,14 +22,28 @@ def to_save(proposal: Proposal, corrects: str = "") -> Reply:
             Button("Save for them only", "save", key),
             Button("Save for everyone", "save", f"{key} everyone"),
         ]
-    elif corrects:
+    if corrects:
         lines.append(f"The bot gave verified answer {corrects} there.")
         buttons = [
             Button(f"Replace answer {corrects}", "save", f"{key} instead"),
-            Button("Keep both", "save", key),
+            *(buttons if proposal.readers != ALL_STAFF else [Button("Keep both", "save", key)]),
         ]
     buttons.append(Button("Discard", "discard", key))
     return _form(" ".join(lines), proposal.question, proposal.text, buttons)
+
+
+def to_replace(proposal: Proposal, old: VerifiedAnswer, pressed: str) -> Reply:
+    """Its question has an answer already. `pressed` is the value of the button that was to save."""
+    text = (
+        f"Verified answer {old.id} has that question already, and says {literal(old.text, 500)}. "
+        "To keep both, word your question differently."
+    )
+    buttons = [
+        Button(f"Replace answer {old.id}", "save", f"{pressed} over"),
+        Button("Save", "save", pressed),
+        Button("Discard", "discard", proposal.id),
+    ]
+    return _form(text, proposal.question, proposal.text, buttons)
 
 
 def to_answer(proposal: Proposal) -> Reply:

@@ -1,7 +1,7 @@
 """Save, change and remove verified answers. Chat, commands and imports all come through here."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, replace
 
@@ -25,7 +25,7 @@ from knowledge.catalog.cited_pages import CitedPage
 from knowledge.catalog.verified import VerifiedAnswer
 from knowledge.document import VERIFIED, PageKey, Passage, digest
 from knowledge.errors import NothingIndexedError, UsageError
-from knowledge.text import keywords
+from knowledge.text import english, keywords
 from knowledge.text.markup import plain, storable
 
 MAX_QUESTION, MAX_TEXT = 300, 8000
@@ -77,8 +77,7 @@ class Saved:
 
     answer: VerifiedAnswer
     is_new: bool
-    is_readable: bool
-    """False if one of its pages keeps it from whoever saved it."""
+    teacher: Teacher
     similar: VerifiedAnswer | None = None
     """Another that fitted its question already."""
 
@@ -98,7 +97,7 @@ class Keeper:
     async def readable(self, teacher: Teacher, key: str | None = None) -> list[VerifiedAnswer]:
         """All that the teacher may read, or the one with this id.
 
-        One that is hidden because its page was deleted counts, so that it can be confirmed.
+        One that is hidden until it is confirmed counts only for its owner and the admins.
         """
 
         def read(db: Connection) -> list[VerifiedAnswer]:
@@ -107,6 +106,7 @@ class Keeper:
                 each
                 for each in verified.load(db, None if key is None else [key])
                 if teacher.may_read(each.rule)
+                and (not each.is_hidden or teacher.is_admin or "" != each.owner == teacher.email)
                 and (teacher.reader is None or all(_is_trusted(p, trusted) for p in each.pages))
             ]
 
@@ -120,20 +120,25 @@ class Keeper:
     async def add(self, teacher: Teacher, changes: Sequence[Change]) -> list[Saved]:
         """Save all of them, or none. One with the question and readers of another replaces it."""
         async with self._writing() as writer:
-            known = await self.readable(teacher) if teacher.is_expert else []
-            same = {(each.question.casefold(), each.readers): each for each in known}
+            same = await self._by_question(teacher)
             edits = []
             for change in changes:
                 readers = change.readers or ALL_STAFF
-                old = same.get(((change.question or "").casefold(), readers))
+                old = same.get((_spelling(change.question or ""), readers))
                 blank = VerifiedAnswer("", "", "", readers, "", 0, "", 0)
                 verifier = change.verified_by or teacher.own_address
                 edits.append((old or blank, replace(change, verified_by=verifier)))
             saved = await self._save(writer, teacher, edits, "answers add")
-        return [
-            Saved(new, not old.id, teacher.may_read(new.rule))
-            for new, (old, _) in zip(saved, edits, strict=True)
-        ]
+        return [Saved(new, not old.id, teacher) for new, (old, _) in zip(saved, edits, strict=True)]
+
+    async def replaced_by(self, teacher: Teacher, change: Change) -> VerifiedAnswer | None:
+        """The answer that `add` would replace. A form asks first."""
+        key = _spelling(change.question or ""), change.readers or ALL_STAFF
+        return (await self._by_question(teacher)).get(key)
+
+    async def _by_question(self, teacher: Teacher) -> dict[tuple[str, Rule], VerifiedAnswer]:
+        known = await self.readable(teacher) if teacher.is_expert else []
+        return {(_spelling(each.question), each.readers): each for each in known}
 
     async def add_one(self, teacher: Teacher, change: Change) -> Saved:
         """As `add`, and also find out whether it competes with another."""
@@ -149,13 +154,22 @@ class Keeper:
             return match.answer if match else None
         return None
 
-    async def edit(self, teacher: Teacher, key: str, change: Change) -> Saved:
-        """Change an answer. With no change at all, that confirms it."""
+    async def edit(
+        self,
+        teacher: Teacher,
+        key: str,
+        change: Change,
+        check: Callable[[VerifiedAnswer], object] = lambda _: None,
+    ) -> Saved:
+        """Change an answer. With no change at all, that confirms it.
+
+        `check` gets the answer as it stands, while nobody else can change it, and may raise.
+        """
         async with self._writing() as writer:
-            old = await self.one(teacher, key)
+            check(old := await self.one(teacher, key))
             action = "answers confirm" if change == Change() else "answers edit"
             [new] = await self._save(writer, teacher, [(old, change)], action)
-        return Saved(new, is_new=False, is_readable=teacher.may_read(new.rule))
+        return Saved(new, is_new=False, teacher=teacher)
 
     async def remove(self, teacher: Teacher, key: str) -> VerifiedAnswer:
         """Replies that showed it are withdrawn."""
@@ -199,6 +213,11 @@ class Keeper:
         readers = change.readers or old.readers
         if not teacher.is_admin and _admits_anyone(change):
             raise UsageError("Only an admin can open an answer to `anyone`.")
+        if question != old.question and _has_no_subject(question):
+            raise UsageError(
+                f"{literal(question)} does not say what it is about, so its answer would be given "
+                "on any subject. Name the subject in the question."
+            )
         is_reworded = (question, text) != (old.question, old.text)
         new = replace(old, question=question, text=text, readers=readers)
         # An admin opened the words that stood there then, and not the rest of their page.
@@ -210,8 +229,9 @@ class Keeper:
             for each in new.pages
         )
         new = replace(new, pages=tuple(pages))
-        # To hand an answer over, or to name its readers, says nothing about whether it is right.
-        if is_reworded or change.verified_by or not (change.readers or change.owner):
+        # A new owner, new readers or a new date say nothing about whether it is right.
+        is_upkeep = change.readers or change.owner or change.review_at
+        if is_reworded or change.verified_by or not is_upkeep:
             with_its_past = replace(change, proposed=change.proposed or old.text)
             new = self._verified_anew(db, teacher, new, with_its_past, quoted)
         if change.overrides_pages and teacher.is_admin:
@@ -297,6 +317,16 @@ async def _passages(writer: Writer, answer: VerifiedAnswer) -> list[Passage]:
     if not (cut := await writer.cut(answer.document)):
         raise UsageError(f"The answer to {literal(answer.question)} holds no words to search.")
     return [replace(each, id=digest(each.id, answer.text)) for each in cut]
+
+
+def _spelling(question: str) -> str:
+    return question.casefold().rstrip(" ?.!")
+
+
+def _has_no_subject(question: str) -> bool:
+    """As "Is it taxable?" and "And for contractors?" have none."""
+    own = {*keywords.terms(question)} - keywords.LIGHT
+    return (english.points_back(question) or english.goes_on(question)) and len(own) < 2
 
 
 def _is_trusted(page: CitedPage, sources: Collection[str]) -> bool:

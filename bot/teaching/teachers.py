@@ -61,21 +61,17 @@ class Teachers:
     async def named(self, channel: str) -> list[list[str]]:
         """The channel's experts, those of the sources and the subjects, and the admins."""
         own = await self.store.read(controls.channel, channel)
-        of_sources = [name for names in self.people.sources.experts.values() for name in names]
-        by_subject = await self.store.read(controls.experts_by_subject)
-        of_sources += [name for names in by_subject.values() for name in names]
-        return [own.experts, of_sources, sorted(self.people.admins)]
+        return [own.experts, await self.people.experts(), sorted(self.people.admins)]
 
 
 async def teacher_of(context: CommandContext) -> Teacher:
     """Whoever gave a command, or sent a web page's form."""
     viewer, message = context.viewer, context.message
-    if viewer and message:
+    if viewer and (viewer.person.id or viewer.email):
         teachers = Teachers(context.store, context.people)
-        return await teachers.of(viewer, message.sender, message.channel)
-    # In the shell and on a web page, only an admin comes this far.
+        return await teachers.of(viewer, context.actor, message.channel if message else "")
+    # They have a shell, or a link from one that names nobody.
     subjects = tuple(each.name for each in await context.store.read(controls.subjects))
-    email = (viewer.email if viewer else None) or ""
     return Teacher(
-        context.actor, email, context.reader, is_admin=True, is_expert=True, subjects=subjects
+        context.actor, "", context.reader, is_admin=True, is_expert=True, subjects=subjects
     )

@@ -15,7 +15,9 @@ def saved(result: Saved) -> str:
         if result.is_new
         else (f"Verified answer {answer.id} is updated.")
     )
-    if not result.is_readable:
+    if not result.teacher.may_read(answer.readers):
+        return f"{opening} It is for {readers.described(answer.readers)}, so you can't see it now."
+    if not result.teacher.may_read(answer.rule):
         return f"{opening} It draws on a page that you may not read, and is only for its readers."
     said = f"{opening} {readers_of(answer)} {upkeep(answer)}"
     if other := result.similar:

@@ -31,13 +31,19 @@ NOT_FOUND: dict[str, Any] = {"heading": "Not found", "problem": "There is no pag
 _ASSETS = {"style.css": "text/css", "pages.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
-async def page(request: Request, name: str, status: int = 200, **values: Any) -> HTMLResponse:
+async def page(request: Request, name: str, /, status: int = 200, **values: Any) -> HTMLResponse:
     return HTMLResponse(await html(request, name, **values), status, HEADERS)
 
 
-async def html(request: Request, name: str, **values: Any) -> str:
+async def html(request: Request, name: str, /, **values: Any) -> str:
     """It is rendered in a thread, since a page may hold a great deal of Markdown."""
-    shared = {"to": addresses(request), "visitor": None, "notice": None}
+    shared = {
+        "to": addresses(request),
+        "visitor": None,
+        "notice": None,
+        "unsent": (),
+        "retired": (),
+    }
     text = await asyncio.to_thread(lambda: _templates().get_template(name).render(shared | values))
     return text.encode(errors="replace").decode()
 

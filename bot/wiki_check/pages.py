@@ -6,7 +6,7 @@ from functools import partial
 from fastapi import Response
 
 from bot.chat.platform import Platform
-from bot.web.pages.door import View, Views
+from bot.web.pages.door import Views
 from bot.web.pages.paging import Page
 from bot.web.pages.visit import Visit
 from bot.wiki_check import commands, owners, pairs
@@ -14,15 +14,17 @@ from bot.wiki_check.findings import KINDS
 
 
 def views(platforms: Mapping[str, Platform]) -> Views:
-    forms: dict[str, View] = {
-        "/wiki-check/dismiss": _dismiss,
-        "/wiki-check/send": partial(_send, platforms),
+    return {
+        "admin": {
+            "GET /wiki-check": _list,
+            "POST /wiki-check/dismiss": _dismiss,
+            "POST /wiki-check/send": partial(_send, platforms),
+        }
     }
-    return Views({"/wiki-check": _list}, {"admin": forms})
 
 
 async def _list(visit: Visit) -> Response:
-    found = await commands.by_kind(visit.as_admin)
+    found = await commands.by_kind(visit.as_command())
     kind = next((each for each in KINDS if each == visit.query("kind")), KINDS[0])
     return await visit.page(
         "wiki_check/templates/findings.html",
@@ -36,7 +38,7 @@ async def _list(visit: Visit) -> Response:
 
 async def _dismiss(visit: Visit) -> Response:
     finding = await owners.one(visit.services, (visit.visitor.reader,), visit.typed("key"))
-    return await visit.back(await commands.dismiss(visit.as_admin, finding))
+    return await visit.back(await commands.dismiss(visit.as_command(), finding))
 
 
 async def _send(platforms: Mapping[str, Platform], visit: Visit) -> Response:

@@ -2,8 +2,9 @@
 
 import re
 
-from ingest.formats import Page
+from ingest.formats import Page, writing
 from knowledge.errors import FormatError
+from knowledge.text.markup import prose_lines
 
 # Windows-1250 and Mac Roman are left out. A detector takes a short text in Windows-1252 for one of
 # those, and "£5" becomes "Ł5".
@@ -14,12 +15,17 @@ _ENCODINGS = (
 )
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,40}m")
 """A terminal's, as a saved log holds them."""
+_LIKE_A_LINKS_TARGET = re.compile(r"^ {0,3}(?=\[[^\]\n]{1,99}\]:)", re.M)  # Markdown hides it.
 _BINARY = "it holds binary data, not text"
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff]")
 
 
 def parse(data: bytes) -> Page:
-    return Page(decode(data))
+    """People type lists and underlined headings here too. Within a line, no mark has a meaning."""
+    lines = decode(data).split("\n")
+    for start, end in prose_lines("\n".join(lines)):
+        lines[start:end] = writing.escaped("\n".join(lines[start:end])).split("\n")
+    return Page(_LIKE_A_LINKS_TARGET.sub(r"\g<0>\\", "\n".join(lines)))
 
 
 def decode(data: bytes) -> str:

@@ -15,11 +15,11 @@ _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 # A raised figure after a number is a footnote mark, unless it makes a power of ten.
 _MARK_ON_A_NUMBER = re.compile(r"(?<=\d)(?<![\s(×x*·]10)(?<!^10)(?=[⁰¹²³⁴⁵⁶⁷⁸⁹])")
-_MAY_BE_MARKUP = re.compile(r"[\\*_`~\]]")
-_ALWAYS_MARKUP = re.compile(r"\\(?=[!-/:-@\[-`{-~])|(?<=\])\(|~(?=~)")
+_MAY_BE_MARKUP = re.compile(r"[\\*_`~\]&]")
+_ALWAYS_MARKUP = re.compile(r"\\(?=[!-/:-@\[-`{-~])|(?<=\])\(|~(?=~)|&(?=#?\w{1,31};)")
 _IN_PAIRS = {
     "*": re.compile(r"\*(?=\S)"),
-    "_": re.compile(r"(?<!\w)_(?=[^\s_])"),
+    "_": re.compile(r"(?<!\w)_+(?=[^\s_])"),
     "`": re.compile("`"),
 }
 _OPENS_A_BLOCK = re.compile(
@@ -65,7 +65,7 @@ def escaped(text: str) -> str:
     text = _ALWAYS_MARKUP.sub(r"\\\g<0>", text)
     for mark, opening in _IN_PAIRS.items():
         if text.count(mark) > 1:
-            text = opening.sub(r"\\\g<0>", text)
+            text = opening.sub(lambda run: f"\\{run[0][0]}" * len(run[0]), text)
     return text
 
 

@@ -168,7 +168,7 @@ class Steps:
             self.departed = await following.departed(self.catalog, self.configured)
         await self._update(listed, stale)
         await self._remove_or_hold(list(await self._known(self.vanished)))
-        await self._remove(await self._misread())
+        await self._set_aside_the_refused()
         await self.writer.finish()
 
     @property
@@ -183,13 +183,19 @@ class Steps:
                     self.writer.lease, self.writer.source, left
                 )
 
-    async def _misread(self) -> list[str]:
-        """Documents that an older reader took, and that the present one refuses as they are."""
+    async def _set_aside_the_refused(self) -> None:
+        """A stored document that the reader now refuses must not answer with its old text.
+
+        One that has broken in an edit is only held, since it will probably be repaired.
+        """
         refused = {key: each.version for key, each in self.report.failures.items() if each.version}
         known = await self._known(list(refused))
-        return [
-            key for key in known if versions.cause(known[key].version, refused[key]) == "new_reader"
-        ]
+        misread = [k for k in known if versions.cause(known[k].version, refused[k]) == "new_reader"]
+        await self._remove(misread)
+        if broken := [key for key in known.keys() - misread if not known[key].held]:
+            if self._follows_pages:
+                await following.note_departures(self.writer.lease, self.writer.source, broken)
+            await self.writer.hold(broken, held=True)
 
     async def _known(self, ids: Sequence[str]) -> dict[str, Known]:
         found: dict[str, Known] = {}

@@ -11,8 +11,9 @@ from ingest.registry import ConfiguredSource
 from ingest.sync import following
 from ingest.sync.listing import Listing
 from ingest.sync.moves import InnerPage, Moves, inner_pages, left_inner_sources
+from knowledge import access
 from knowledge.access import Paths, path_matches
-from knowledge.catalog import batches, documents, events, excluded, state, withheld
+from knowledge.catalog import batches, documents, events, excluded, sources, state, withheld
 from knowledge.catalog.excluded import ExcludedPage
 from knowledge.catalog.leases import Lease
 from knowledge.catalog.withheld import Suspicion
@@ -36,8 +37,16 @@ async def record(
         return set(), []
     stored = await catalog.read(documents.paths, name)
     purged = await catalog.read(documents.purged, name)
-    held = set(await catalog.read(documents.paths, name, held=True))
+    held = set(await catalog.read(documents.paths, name, missing=True))
+    failed = await catalog.read(sources.failed_paths, name)
+    unrestricted = access.rule(policy.readers)
     known: dict[str, Paths] = {
+        # A file that has long been failing in the open is no newcomer.
+        **{
+            key: (path,)
+            for key, path in failed.items()
+            if policy.rule_by_path(path) == unrestricted
+        },
         **{key: (each.path,) for key, each in before.items() if each.is_listed},
         **{key: (each.path,) for key, each in left_out.items()},
         **stored,

@@ -24,7 +24,7 @@ from knowledge.errors import SettingsError, StoreError
 P = ParamSpec("P")
 T = TypeVar("T")
 
-REVISIONS = tuple(f"{number:04}" for number in range(1, 18))
+REVISIONS = tuple(f"{number:04}" for number in range(1, 19))
 REVISION = REVISIONS[-1]
 WATCH_EVERY = 0.25
 """Within so many seconds, a process notices that another has written."""

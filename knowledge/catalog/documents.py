@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, select, update
 
 from knowledge import access
 from knowledge.access import Audience, Paths
@@ -23,11 +23,16 @@ from knowledge.catalog import (
     state,
     upsert,
 )
-from knowledge.catalog.tables import documents, purges
+from knowledge.catalog.tables import documents, failures, purges
 from knowledge.catalog.tables import rules as rules_table
 from knowledge.document import VERIFIED, Document, PageKey, Passage, digest, names_of
 from knowledge.text.markup import plain
 from knowledge.versions import says_it_is_deprecated
+
+IS_MISSING = documents.c.held & ~exists().where(
+    failures.c.source == documents.c.source, failures.c.document == documents.c.id
+)
+"""A document is held because it has left its source, or else because it has broken."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ class Known:
     version: str
     content_hash: str
     held: bool
-    """Kept, but shown to nobody, until its source lists it again or it is removed."""
+    """Kept, but shown to nobody, until it is listed and read again, or is removed."""
 
 
 def known(db: Connection, source: str, ids: Sequence[str] | None = None) -> dict[str, Known]:
@@ -117,12 +122,12 @@ def names(db: Connection, sources: Sequence[str]) -> list[tuple[str, str, str, s
 
 
 def paths(
-    db: Connection, source: str, *, held: bool | None = None, ids: Sequence[str] | None = None
+    db: Connection, source: str, *, missing: bool | None = None, ids: Sequence[str] | None = None
 ) -> dict[str, Paths]:
-    """By id, the paths of a source's documents. `held` and `ids` narrow down which."""
+    """By id, the paths of a source's documents. `missing` and `ids` narrow down which."""
     these = select(*documents.c["id", "path", "aliases"]).where(documents.c.source == source)
-    if held is not None:
-        these = these.where(documents.c.held == held)
+    if missing is not None:
+        these = these.where(IS_MISSING if missing else ~IS_MISSING)
     if ids is not None:
         these = these.where(documents.c.id.in_(ids))
     return {row.id: rules.paths_of(row) for row in db.execute(these)}

@@ -12,6 +12,7 @@ from knowledge.catalog import documents as stored
 from knowledge.catalog.tables import documents, passages
 from knowledge.catalog.tables import rules as rules_table
 from knowledge.document import FROM_A_SCAN
+from knowledge.text import keywords
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Entry:
 
 def readable_ids(db: Connection, source: str, rule_ids: Collection[str], words: str) -> list[str]:
     """Those under these rules whose title or path holds the words, in the order of their paths."""
-    shown, words = rules.policy_of(db, source).for_its_readers, words.casefold()
+    shown = rules.policy_of(db, source).for_its_readers
     rows = db.execute(
         select(*documents.c["id", "rule_id", "title", "path"])
         .where(documents.c.source == source)
@@ -39,8 +40,7 @@ def readable_ids(db: Connection, source: str, rule_ids: Collection[str], words: 
     return [
         row.id
         for row in rows
-        if row.rule_id in rule_ids
-        and any(words in each.casefold() for each in (row.title, shown(row.path)))
+        if row.rule_id in rule_ids and keywords.holds(f"{row.title} {shown(row.path)}", words)
     ]
 
 
@@ -77,7 +77,7 @@ def missing_paths(db: Connection, source: str, reader: Reader) -> list[str]:
 
     Today's settings may no longer name their old paths, so their last rules must hold as well.
     """
-    paths = stored.paths(db, source, held=True)
+    paths = stored.paths(db, source, missing=True)
     now, then = rules.for_paths(db, source, paths), departures.last_rules(db, source)
     policy = rules.policy_of(db, source)
     return sorted(

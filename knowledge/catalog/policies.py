@@ -66,7 +66,7 @@ def _withhold_what_a_new_pattern_misses(
     """A pattern was rewritten, and matches nothing: by a slip, or ahead of a folder's new name."""
     added = {pattern for pattern, _ in set(new.restrict) - set(old.restrict)}
     dropped = sorted(set(old.restrict) - set(new.restrict))
-    stored = documents.paths(db, source, held=False) if added and dropped else {}
+    stored = documents.paths(db, source, missing=False) if added and dropped else {}
     every_path = [path for paths in stored.values() for path in paths]
     idle = {each for each in added if not any(path_matches(path, each) for path in every_path)}
     # A pattern may have several spellings, of which one is enough.

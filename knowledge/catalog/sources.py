@@ -18,6 +18,7 @@ from knowledge.catalog import (
     upsert,
 )
 from knowledge.catalog.coverage import Shortfall
+from knowledge.catalog.documents import IS_MISSING
 from knowledge.catalog.tables import documents, failures, sources
 
 FAILURES_BEFORE_ALERT = 3
@@ -113,8 +114,7 @@ def status(db: Connection, name: str) -> SourceStatus:
         shortfalls=coverage.shortfalls(db, name),
         is_withheld=name in state.get(db).withheld,
         failures={each.document: Failure(each.reason, each.version, each.path) for each in failed},
-        held=db.scalar(select(func.count()).where(documents.c.source == name, documents.c.held))
-        or 0,
+        held=db.scalar(select(func.count()).where(documents.c.source == name, IS_MISSING)) or 0,
     )
 
 
@@ -192,6 +192,12 @@ def freshness(db: Connection) -> dict[str, tuple[float | None, bool]]:
     """For each source, when it was last synced and whether it is withheld."""
     untrusted, rows = state.get(db).withheld, db.execute(select(*sources.c["name", "synced_at"]))
     return {row.name: (row.synced_at, row.name in untrusted) for row in rows}
+
+
+def failed_paths(db: Connection, name: str) -> dict[str, str]:
+    """By id, where the documents stand that the last sync could not read."""
+    these = select(failures).where(failures.c.source == name, failures.c.path.is_not(None))
+    return {row.document: row.path for row in db.execute(these)}
 
 
 def hopeless(db: Connection, name: str) -> dict[str, Failure]:

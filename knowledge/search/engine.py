@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from knowledge.access import Audience
 from knowledge.base import KnowledgeBase
-from knowledge.catalog import passages, unembedded
+from knowledge.catalog import leases, passages, unembedded
 from knowledge.catalog.state import Collection
 from knowledge.document import VERIFIED, Hit
 from knowledge.errors import IndexMissingError, NothingIndexedError, StoreError
@@ -131,7 +131,7 @@ class Searcher:
                 found[replace(way, leaves_chat_out=True)] = wiki
         catalog = self.snapshot.catalog
         if not best and not await catalog.read(passages.exist, [*self.sources, VERIFIED]):
-            raise NothingIndexedError
+            raise NothingIndexedError(is_syncing=await catalog.read(leases.any_held, "sync "))
         if wanted := {hit.page for hit in best if not hit.is_embedded}:
             with suppress(StoreError):
                 await catalog.write(unembedded.put_first, wanted)

@@ -10,6 +10,7 @@ from knowledge.access import COLLEAGUE, Audience, Rulebook
 from knowledge.catalog import (
     Catalog,
     glossary,
+    leases,
     passages,
     retirements,
     rules,
@@ -115,7 +116,7 @@ class Snapshots:
         """As `of`, inside a transaction that goes on to use the snapshot."""
         now = state.get(db)
         if not now.collection:
-            raise NothingIndexedError
+            raise NothingIndexedError(is_syncing=leases.any_held(db, "sync "))
         self.collection = now.collection
         generation, rulebook, steering = self._latest
         if generation != now.generation:

@@ -23,6 +23,7 @@ _K1 = 1.2
 _B = 0.75
 _AVERAGE_WORDS = 70  # Fixed, so that no passage's vector depends on the other passages.
 _RUN = 4
+_MOST_WANTED = 20
 _FAINT = 0.3
 _IDENTIFIER_WEIGHT = 3.0
 
@@ -46,6 +47,11 @@ def fold(text: str) -> str:
         return text
     text = _FOOTNOTE_MARK.sub(r" \g<0>", text)
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+
+
+def holds(text: str, wanted: str) -> bool:
+    """For the search of a list: true if each wanted word stands in the text, even inside a word."""
+    return all(word.strip('"“”') in fold(text) for word in fold(wanted).split()[:_MOST_WANTED])
 
 
 @lru_cache(20_000)

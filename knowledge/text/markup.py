@@ -31,7 +31,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _RAISED = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹]+|(?<=\\d)[¼-¾⅐-⅞]")
 _FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _DECORATION = re.compile(
-    r"^[ \t|:-]{0,999}-{3}[ \t|:-]{0,999}$|^[ \t]{0,40}(?:```|~~~).*$|\*\*|`|\\(?=[^\w\s])", re.M
+    r"^[ \t|:-]{0,999}-{3}[ \t|:-]{0,999}$|^[ \t]{0,40}(?:```|~~~).*$|\*\*|`|\\([^\w\s]|_)", re.M
 )
 _SENTENCE_END = re.compile(
     r"""[.!?]["'”’)*_]{0,4}(?: ?\[[\d, ]{1,12}\]){0,9}(?:\s+|$)|[。！？][”」』）]?\s*"""
@@ -97,6 +97,12 @@ def blocks(markdown: str) -> Iterator[Block]:
             yield Block(kind, written(token.map))
 
 
+def prose_lines(markdown: str) -> set[tuple[int, int]]:
+    """The spans of lines in which marks have a meaning: all but code, rules and empty lines."""
+    prose = (e.map for e in _parser().parse(markdown) if e.type in ("inline", "html_block"))
+    return {(span[0], span[1]) for span in prose if span}
+
+
 def sentences(text: str) -> list[str]:
     """Cut prose into sentences, never inside a link or code. Joined, they give `text` back."""
     shielded = text
@@ -123,7 +129,7 @@ def plain(markdown: str) -> str:
     """The words that a reader sees, on one line."""
     text = LINK.sub(r"\g<label>", markdown) if "](" in markdown else markdown
     if any(mark in text for mark in ("---", "`", "~~~", "**", "\\")):  # Most passages have none.
-        text = _DECORATION.sub("", text)
+        text = _DECORATION.sub(r"\1", text)
     return " ".join(text.split())
 
 

@@ -44,6 +44,7 @@ from bot.store import replicas, traces
 from bot.store.restore import restore
 from bot.teaching.keeper import Change, Keeper
 from bot.teaching.teachers import teacher_of
+from bot.wiki_check.findings import KINDS
 from ingest.sync.reindex import refill
 from ingest.sync.run import sweep
 from knowledge.catalog import cited_pages, copying, documents, rules
@@ -498,6 +499,10 @@ class Workplace(RuleBasedStateMachine):
         corrected = [each for each in listed if each.is_corrected]
         paths = {
             self.random.choice(["/dashboard", "/gaps", "/sources", "/new"]): "a web report",
+            self.random.choice(
+                ["/audit", "/tests", "/requests", f"/sources/{source}/files"]
+            ): "a web report",
+            f"/wiki-check?kind={self.random.choice(KINDS)}": "a web report",
             "/answers": "the list of answers",
             f"/sources/{source}": "a list of documents",
             f"/page?{urlencode({'source': source, 'id': key})}": "a stored page",
@@ -506,7 +511,7 @@ class Workplace(RuleBasedStateMachine):
         }
         for path, where in paths.items():
             response = await visitor.client.get(path)
-            assert response.status_code in (200, 404), response.text
+            assert response.status_code in (200, 403, 404), response.text
             # A form repeats the address, in which the visitor wrote a file's name.
             self.check(response.text.replace(html.escape(path), ""), [name], where)
 

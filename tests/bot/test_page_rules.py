@@ -53,12 +53,21 @@ async def test_every_change_needs_an_admin_and_our_own_form_and_is_audited(compa
         "/glossary/undo": {},
         "/sources/handbook/sync": {},
         "/sources/handbook/confirm-removals": {},
+        "/sources/handbook/pause": {},
+        "/sources/handbook/resume": {},
+        "/stop": {},
+        "/start": {},
+        "/tests": {"question": LEAVE},
+        "/tests/remove": {},
+        "/forget": {"person": "di@example.com", "chosen": "erase"},
+        "/purge": {"purged": "notes/1.md", "chosen": "erase"},
+        "/unpurge": {"purged": "notes/1.md"},
         "/page/retire": page,
         "/page/unretire": page,
     }
     for path, fields in forms.items():
         before = len(company.sql("SELECT * FROM audit"))
-        assert "Only an admin" in text_of(await bo.send(path, 403, **fields))
+        assert "an admin can use that" in text_of(await bo.send(path, 403, **fields))
         await ana.send(path, 403, **fields, token=bo.token)
         for elsewhere in ({"Sec-Fetch-Site": "same-site"}, {"Origin": "https://evil.example"}):
             sent = await ana.client.post(
@@ -69,7 +78,7 @@ async def test_every_change_needs_an_admin_and_our_own_form_and_is_audited(compa
         await ana.send(path, **fields)
         new = company.sql("SELECT actor FROM audit ORDER BY id")[before:]
         assert new and {actor for (actor,) in new} == {"ana@example.com"}, path
-    assert not (await bo.open("/sources/handbook")).css("main form[method=post]")
+    assert not (await bo.open("/page?source=handbook&id=laptops.md")).css("main form")
 
 
 async def test_refused_form_comes_back_filled_in(ana):
@@ -83,21 +92,21 @@ async def test_refused_form_comes_back_filled_in(ana):
 
 
 async def test_own_questions_are_gaps_and_traces_and_those_of_others_are_counted(sign_in, ana):
-    bo = await sign_in(email="bo@example.com")
+    shell = await sign_in()
     key = answer_id(await ana.ask(FERRETS))
     conversation = (await ana.open("/")).css_first("#turns").attrs["data-address"]
     assert "Questions1" in await ana.read("/dashboard")
     for path in ("/dashboard", "/gaps", "/gaps/1", "/traces", "/traces?gap=1", f"/traces/{key}"):
         assert "ferret" in await ana.read(path)
     for path in ("/dashboard", "/gaps", "/traces", "/traces?q=ferret"):
-        seen = await bo.read(path)
+        seen = await shell.read(path)
         assert "ferret" not in seen and "1 private question" in seen
-    assert "ferret" not in await bo.read(conversation)
+    assert "ferret" not in await shell.read(conversation)
     for path in ("/gaps/1", f"/traces/{key}"):
-        await bo.open(path, 404)
-    await bo.send(f"/replies/{key}", 404, action="share")
+        await shell.open(path, 404)
+    await shell.send(f"/replies/{key}", 404, action="share")
     await ana.send(f"/replies/{key}", action="share")
-    assert "ferret" in await bo.read("/gaps")
+    assert "ferret" in await shell.read("/gaps")
 
 
 async def test_gaps_and_traces_are_paged_searched_and_filtered(chat, ana):
@@ -220,7 +229,7 @@ async def test_button_confirms_only_the_withheld_pages_that_were_shown(company, 
 async def test_edited_settings_are_reloaded_from_the_page_and_old_names_stay_hidden(
     company, chat, sign_in, ana
 ):
-    app, bo = chat.app, await sign_in(email="bo@example.com")
+    app, shell = chat.app, await sign_in()
     company.write({f"hr-only/case{n}.md": f"Case {n} was closed." for n in range(25)})
     company.write({"hr-only/case.docx": b"broken"})
     await app.sync("handbook")
@@ -238,7 +247,7 @@ async def test_edited_settings_are_reloaded_from_the_page_and_old_names_stay_hid
     assert "Reloaded" in seen and not re.search("differs|Withheld", seen)
     assert "hr-only/case0.md" in seen
     for path in ("/sources", "/sources/handbook", "/dashboard"):
-        assert not re.search(r"case\d*\.|pay\.md", await bo.read(path))
+        assert not re.search(r"case\d*\.|pay\.md", await shell.read(path))
 
 
 async def test_trace_does_not_show_what_was_taken_off_a_page(company, chat, ana):

@@ -47,8 +47,9 @@ def page(request, browser, office):
         yield page
 
 
-def link(office):
-    return re.search(r"<(http[^|]+)\|", office.admin("dashboard"))[1]
+def link(office, name="ana"):
+    said = office.slack.command(getattr(office, name), "dashboard", "CANY")
+    return re.search(r"<(http[^|]+)\|", said)[1]
 
 
 def test_link_is_spent_by_its_button_and_a_session_ends_with_the_admins_rights(office):
@@ -65,7 +66,7 @@ def test_link_is_spent_by_its_button_and_a_session_ends_with_the_admins_rights(o
         assert client.post("/sign-in", data=secret(late)).status_code == 401
         once = link(office)
         for scan in (client.get(once), client.head(once), client.get(once)):
-            assert scan.is_success and "footnote_session" not in client.cookies
+            assert scan.is_success and "footnote_session" not in str(client.cookies)
         shown = client.post("/sign-in", data=secret(once))
         assert "default-src 'none'" in shown.headers["content-security-policy"]
         assert "rights of ana@example.com" in shown.text and "layoffs.pdf" in shown.text
@@ -126,6 +127,20 @@ def test_passages_are_rendered_safely_and_every_citation_leads_somewhere(page):
     assert "second class" in page.inner_text("main")
 
 
+@pytest.mark.parametrize("page", [PHONE], indirect=True)
+def test_back_from_a_citation_returns_to_the_same_place(page):
+    for question in (LEAVE, "What is the nightly hotel limit in Oslo?", "When is payday?", LEAVE):
+        ask(page, question)
+    citation = page.locator(".turn").nth(1).locator(".citation").first
+    citation.scroll_into_view_if_needed()
+    before = citation.bounding_box()["y"]
+    citation.click()
+    page.wait_for_url("**/page?**")
+    page.go_back()
+    expect(citation).to_be_in_viewport()
+    assert abs(citation.bounding_box()["y"] - before) < 5
+
+
 @each_width
 def test_vote_reaches_the_trace_and_a_gap_is_dismissed_assigned_and_answered(office, page):
     pet = "ferret" if page.viewport_size["width"] > 800 else "harpsichord"
@@ -178,6 +193,9 @@ def test_glossary_and_sources_are_kept_from_their_pages(office, page):
     press(page, "Add")
     assert "hotel <b>stays</b>" in page.inner_text("table") and fits(page)
     press(page, "Remove HOTAC")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Undo").dblclick()
+    press(page, "Remove HOTAC")
     assert not page.locator("table").count()
     press(page, "Sources", "link")
     press(page, "notes", "link")
@@ -188,6 +206,8 @@ def test_glossary_and_sources_are_kept_from_their_pages(office, page):
     office.company.write({"../notes/buses.md": f"# {title}\n\nKeep the ticket.\n"})
     press(page, "Sync now")
     expect(page.get_by_role("link", name=title)).to_be_visible()
+    expect(page.locator(".source")).to_contain_text("In the last sync: 1")
+    assert "asked for" not in page.inner_text("main")
 
 
 @each_width
@@ -202,9 +222,16 @@ def test_charts_tell_a_day_at_zero_from_one_without_questions(office, page):
     tab_to(page, days.last)
     for _ in range(3):
         page.keyboard.press("ArrowLeft")
-    expect(chart.locator("text:visible")).to_have_text(re.compile(r"\d+ \w{3}: 0%"))
+    expect(chart.locator(".day text:visible")).to_have_text(re.compile(r"\d+ \w{3}: 0%"))
     days.first.tap() if page.viewport_size["width"] < 800 else days.first.click()
-    expect(chart.locator("text:visible")).to_contain_text("no questions")
+    expect(chart.locator(".day text:visible")).to_contain_text("no questions")
+    page.goto("/dashboard?days=30")
+    for date in chart.locator(".date text").all():
+        label, day = date.bounding_box(), chart.locator(f'[aria-label^="{date.text_content()}:"]')
+        bar = day.locator(".column").bounding_box()
+        assert bar["x"] < label["x"] + label["width"] / 2 < bar["x"] + bar["width"]
+    page.goto("/traces")
+    assert "UTC" in page.inner_text("table") and fits(page)
 
 
 def test_dashboard_and_traces_show_only_what_an_admin_may_see(office, page):
@@ -247,3 +274,43 @@ def test_unknown_address_gets_a_page_and_the_api_docs_break_no_name(office, page
     names = page.locator("td > code, td a")
     assert names.count() > 30 and fits(page)
     assert names.evaluate_all("all => all.every(each => each.getClientRects().length === 1)")
+
+
+@pytest.mark.parametrize("office", ["sqlite", "postgres"], indirect=True)
+def test_employee_asks_expert_teaches_and_admin_stops_the_bot(browser, office):
+    def tab(name):
+        return chromium.signed_in(browser, link(office, name), office.server.url, **PHONE)
+
+    def sections(page):
+        return page.locator("header nav a").all_inner_texts()
+
+    question = "Who waters the orchids?"
+    with tab("bo") as bo, tab("eli") as eli, tab("ana") as ana:
+        assert sections(bo) == ["Ask"] and sections(ana)[-1] == "Admin"
+        assert sections(eli) == ["Ask", "Requests", "Gaps", "Verified answers"]
+        ask(bo, question)
+        press(bo, "Tell the admins")
+        while not (gap := eli.locator(".gap", has_text=question)).count():
+            eli.goto("/gaps")
+        gap.get_by_role("link", name="Answer").click()
+        eli.get_by_label("Question", exact=True).fill(question)
+        eli.get_by_label("Answer", exact=True).fill("The porter does.")
+        press(eli, "Save as a verified answer")
+        assert eli.goto("/admin").status == bo.goto("/answers").status == 403
+        bo.goto("/new")
+        assert "The porter does" in ask(bo, question).inner_text()
+        ana.goto("/traces?q=ORCHIDS+waters")
+        assert question in ana.inner_text("table")
+        ana.goto("/tests")
+        ana.get_by_label("Question", exact=True).fill("When are salaries paid?")
+        press(ana, "Add the question")
+        press(ana, "Run them")
+        expect(ana.locator("main")).to_contain_text(re.compile(r"\d+ of \d+ passed"))
+        ana.goto("/admin")
+        press(ana, "Stop the bot")
+        bo.get_by_label("Question").fill(LEAVE)
+        bo.keyboard.press("Enter")
+        expect(bo.get_by_role("alert")).to_contain_text("stopped")
+        press(ana, "Start the bot")
+        press(ana, "The audit log", "link")
+        assert "eli@example.com\nanswers add" in ana.inner_text("table") and fits(ana)

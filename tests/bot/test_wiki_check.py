@@ -98,7 +98,7 @@ async def test_page_shows_each_visitor_their_own_and_sends_and_dismisses(chat, c
     keys = {max(e["documents"]): e["key"] for e in company.json("wiki-check")["conflicts"]}
     loans, meals = keys["hr-only/loans.md"], keys["trips.md"]
     async with pages_of(chat.app, chat) as sign_in:
-        ana, outsider = await sign_in("ana"), await sign_in(email="bo@example.com")
+        ana, outsider = await sign_in("ana"), await sign_in()
         assert "12 months" in await ana.read("/wiki-check")
         seen = await outsider.read("/wiki-check")
         assert "55 euros" in seen and "loan" not in seen.lower()

@@ -12,6 +12,7 @@ from knowledge.catalog import events, tables
 from knowledge.errors import SourceError
 from tests.company import ask, changes, found, stored
 from tests.fakes.confluence import LICENSED, STAFF
+from tests.visitors import pages_of
 
 TEXT = "<p>Some text.</p>"
 cloud_only = pytest.mark.parametrize("wiki", ["cloud"], indirect=True)
@@ -295,3 +296,16 @@ async def test_wikis_groups_and_withholding_end_with_the_wiki(company, wiki):
     async with company.open() as app:
         await changes(app, "wiki")
         assert "laptops.md" in found(await ask(app, "laptops"))
+
+
+@cloud_only
+async def test_page_of_the_source_shows_each_admin_the_wikis_own_readers(company, wiki):
+    company.configure(f'admins = ["ana@example.com", "bo@example.com"]\n{wiki.settings()}')
+    wiki.add("Open plan", TEXT)
+    wiki.add("Merger", TEXT, readers={"~ana"})
+    async with company.open() as app, pages_of(app, None) as sign_in:
+        await changes(app, "wiki")
+        ana, bo = [await sign_in(email=f"{name}@example.com") for name in ("ana", "bo")]
+        assert re.search("Merger.*ana@example.com.*Open plan", await ana.read("/sources/wiki"))
+        seen = await bo.read("/sources/wiki") + await bo.read("/sources/wiki?q=merg")
+        assert "Open plan" in seen and "Merger" not in seen and "Not listed: 1 document" in seen

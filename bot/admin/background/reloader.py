@@ -105,7 +105,7 @@ class Reloader:
             return ReloadOutcome(refusal=str(error))
         live.take_up(version, environment)
         await repair_all(self.base, self.sources.with_verified)
-        waiting = [key for key, value in written if value != getattr(live.settings, key)]
+        waiting = live.needing_a_restart(written)
         log.info("reloaded the settings", changes=len(changes), left_for_a_restart=waiting)
         return ReloadOutcome(changes, waiting)
 

@@ -136,7 +136,7 @@ def _introduction(context: CommandContext) -> str:
         "channel, or send me a direct message. `/footnote ask QUESTION` gives an answer that only "
         "you see. If an answer is wrong, say so. To keep a good one, tell me to remember it.\n\n"
         f"**What is stored:** your questions, my answers and your votes, with your id, for {days}. "
-        "My reports never show an admin who asked. They show a question from a direct message or "
+        "My reports never show who asked. They show a question from a direct message or "
         "a private channel only if you agree, or three people have asked it. "
         f"{history if context.sources.chats else ''}"
         "An admin can erase all that is stored about you."

@@ -28,7 +28,7 @@ async def explain(catalog: Catalog, sources: SourceRegistry, reader: Reader, pag
     if standing.is_withheld:
         return "No. Its source is withheld from all, since its permissions are out of date."
     if standing.is_held:
-        return "No. It is missing from its source, so nobody sees it."
+        return "No. It is missing from its source, or can no longer be read, so nobody sees it."
     if standing.awaits_confirmation:
         return "No. It may have left a restriction, so nobody sees it until an admin confirms it."
     if not standing.rule:

@@ -70,7 +70,11 @@ FOR_OVERSIGHT = {
         open_to="everyone",
     ),
     "dashboard": CommandSpec(
-        "dashboard:command", "", "Give a link that signs you in to the web pages.", only_reads=True
+        "dashboard:command",
+        "",
+        "Give a link that signs you in to the web pages.",
+        only_reads=True,
+        open_to="everyone",
     ),
     "channel": CommandSpec(
         "channels:command", "[#CHANNEL] [SETTING VALUE]", "Show or change a channel's settings."

@@ -9,12 +9,12 @@ from knowledge.access import COLLEAGUE
 from knowledge.catalog import documents
 
 
-def cases(db: Connection, sources: list[str]) -> list[dict[str, Any]]:
+def cases(db: Connection, sources: list[str], own: str = "") -> list[dict[str, Any]]:
     """Turn the voted questions into cases for `footnote eval`.
 
     A helpful answer's pages are `expected`. A vote against says only which are `rejected`.
     """
-    found, voted = {}, disclosure.voted(db)
+    found, voted = {}, disclosure.voted(db, own)
     stored_at = documents.stored_since(db, voted[0][0].created_at) if voted else {}
     for stored, up, down in voted:
         cited = list(dict.fromkeys(each.page for each in stored.used("cited")))

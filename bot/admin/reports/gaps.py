@@ -1,7 +1,7 @@
 """The report of gaps: what people ask and the wiki does not answer. It names nobody."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +10,7 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from bot.admin.reports.grouping import Grouper
+from bot.answer import plan
 from bot.answer.wording import counted, linked, literal
 from bot.store import Store, answers, disclosure, gaps
 from bot.store.answers import StoredAnswer
@@ -30,7 +31,7 @@ _VERDICTS = {
     False: "No page seems to answer this.",
 }
 _HOW = "To close one: `gaps answer NUMBER`, `gaps assign NUMBER @PERSON` or `gaps dismiss NUMBER`."
-_WORDINGS = 3
+_WORDINGS, _SUBJECT_WORDS = 3, 8
 _FRESHENING = 1.5  # Seconds. The background work does what is left.
 
 
@@ -181,11 +182,14 @@ def _read(
             for quotable in [told[key].rests_on | told[key].pages("lost")]
             if answers.may_see(db, quotable, audience, sources)  # A reason may quote the answer.
         ]
+        worded = {
+            each.wording: standalone(db, each, audience, sources, own)
+            for each in {each.wording: each for each in shown}.values()
+        }
         found.append(
             Gap(
                 gap.people,
-                list({each.wording: each.question for each in shown}.values())[:_WORDINGS]
-                or [_unworded(misses)],
+                list(worded.values())[:_WORDINGS] or [_unworded(misses)],
                 reasons[:_WORDINGS],
                 next((cards[page] for page in near if page in cards), None),
                 gap.id,
@@ -195,6 +199,23 @@ def _read(
             )
         )
     return found
+
+
+def standalone(
+    db: Connection, miss: StoredAnswer, audience: Audience | None, sources: Sequence[str], own: str
+) -> str:
+    """Its question, behind the subject that a follow-up took from its thread.
+
+    Whoever shares a private question does not share the ones before it.
+    """
+    said = keywords.terms(f"{miss.question} much many long often get")
+    subject = [e for e in keywords.words(miss.trace.query) if keywords.stem(e) not in said]
+    is_open = miss.privacy == "public" or miss.asker == own
+    if not (subject and is_open and plan.leans(miss.question)):
+        return miss.question
+    if not answers.may_see(db, miss.pages("context"), audience, sources):
+        return miss.question
+    return f"{' '.join([*dict.fromkeys(subject)][:_SUBJECT_WORDS]).capitalize()}: {miss.question}"
 
 
 def _can_be_judged(miss: StoredAnswer, gap: RankedGap) -> bool:

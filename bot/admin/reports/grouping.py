@@ -1,7 +1,7 @@
 """Group misses into gaps by meaning, and close those that the wiki has come to answer."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +19,7 @@ from knowledge.catalog import leases, state
 from knowledge.models import Vector
 from knowledge.search.engine import Searcher
 from knowledge.search.query import Query
+from knowledge.text import keywords
 
 _SAME_MEANING = 0.72  # A cosine. Not tuned on a set: rewordings pass, and related subjects do not.
 _NOISE = ("chatter", "command", "wrong", "person", "remember", "abilities", "thread_summary")
@@ -35,7 +36,10 @@ class Grouper:
     answerer: Answerer
 
     async def group(self, batches: int) -> None:
-        """Each miss joins the nearest gap, or founds one. The newest go first."""
+        """Each miss joins the nearest gap, or founds one. The newest go first.
+
+        A dismissed gap takes only its own questions, or it would hide others that are merely near.
+        """
         store = self.store
         collection = (await store.read(state.get)).collection
         if not collection:
@@ -52,9 +56,10 @@ class Grouper:
                     vectors = await embedder.embed_passages(
                         [text[:1000] for text in misses.values()]
                     )
-                    known = await store.read(gaps.centres, space)
+                    known = await store.read(gaps.centres, space, with_dismissed=False)
+                    dismissed = await store.read(gaps.dismissed_queries)
                     places = await asyncio.to_thread(
-                        _place, list(misses), np.array(vectors), *known
+                        _place, misses, np.array(vectors), dismissed, *known
                     )
                     await store.write(gaps.group, space, *places)
 
@@ -146,14 +151,21 @@ class Grouper:
 
 
 def _place(
-    keys: Sequence[str], vectors: Vector, ids: Sequence[int], centres: Vector
+    queries: Mapping[str, str],
+    vectors: Vector,
+    dismissed: Mapping[str, int],
+    ids: Sequence[int],
+    centres: Vector,
 ) -> tuple[dict[str, int], list[tuple[Vector, list[str]]]]:
     joining: dict[str, int] = {}
     founding: list[tuple[Vector, list[str]]] = []
-    to_old = vectors @ centres.T if ids else np.zeros((len(keys), 1))
-    for key, vector, old in zip(keys, vectors, to_old, strict=True):
+    to_old = vectors @ centres.T if ids else np.zeros((len(queries), 1))
+    by_terms = {frozenset(keywords.terms(query)): gap for query, gap in dismissed.items()}
+    for key, vector, old in zip(queries, vectors, to_old, strict=True):
         new = np.array([float(vector @ centre) for centre, _ in founding] or [0.0])
-        if max(old.max(), new.max()) < _SAME_MEANING:
+        if gap := by_terms.get(frozenset(keywords.terms(queries[key]))):
+            joining[key] = gap
+        elif max(old.max(), new.max()) < _SAME_MEANING:
             founding.append((vector, [key]))
         elif old.max() >= new.max():
             joining[key] = ids[int(old.argmax())]

@@ -11,7 +11,7 @@ from bot.settings import PriceSettings
 from bot.store import tallies, usage
 from bot.store.usage import DayTotals
 from knowledge.access import Audience
-from knowledge.catalog import documents
+from knowledge.catalog import documents, retirements
 from knowledge.catalog.documents import PageSummary
 
 _PAGES = 5
@@ -52,6 +52,7 @@ class CitedPage:
 
     page: PageSummary
     answers: int
+    is_retired: bool
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,12 @@ def read(
     since = first * tallies.DAY
     by_day, counts = usage.by_day(db, since), usage.citations(db, since)
     cards = documents.summaries(db, counts, audience, sources)
-    cited = [CitedPage(cards[key], count) for key, count in counts.most_common() if key in cards]
+    retired = retirements.load(db)
+    cited = [
+        CitedPage(cards[key], count, key in retired)
+        for key, count in counts.most_common()
+        if key in cards
+    ]
     dated = [each for each in cited if each.page.updated_at]
     return Stats(
         Figures.of(list(by_day.values()), prices),
@@ -110,6 +116,8 @@ def describe(found: Stats) -> str:
             lines += ["", f"**{heading}**"]
         for each in pages:
             age = f", updated {ago(each.page.updated_at)}" if each.page.updated_at else ""
-            name = linked(each.page.title, each.page.url)
+            name = linked(each.page.title, each.page.url) + (
+                " (retired)" if each.is_retired else ""
+            )
             lines.append(f"- {name}: {counted(each.answers, 'answer')}{age}")
     return "\n".join(lines)

@@ -95,7 +95,8 @@ class StatusReporter:
         elif status.unembedded:
             left = f" ({status.embedding_time_left})" if status.embedding_time_left else ""
             when += f", {status.unembedded:,} found only by their words until embedded{left}"
-        problems = [*_problems(status), *await self._failed_files(name, status, viewer)]
+        failed = await self.failed_files(name, status, viewer)
+        problems = [*_problems(status), *_some(failed, len(status.failures), "failed", viewer)]
         remarks = await self.remarks(name, status, viewer)
         progress = await self.base.catalog.read(sources.progress, name)
         return SourceHealth(name, f"{size}, {when}", problems, remarks, status, progress)
@@ -115,43 +116,48 @@ class StatusReporter:
 
     async def remarks(self, name: str, status: SourceStatus, viewer: Reader | None) -> list[str]:
         """The skipped files by kind, and each file that gave no text or not all of it."""
-        shown = list(status.shortfalls.values())
-        if viewer is not None:
-            pages = [(name, key) for key in status.shortfalls]
-            readable = await self.base.catalog.read(documents.summaries, pages, (viewer,), [name])
-            shown = [
-                replace(each, path=self.sources[name].policy.for_its_readers(each.path))
-                for key, each in status.shortfalls.items()
-                if (name, key) in readable
-            ][:_FAILURES_IN_CHAT]
         lines = [describe_skipped(status.skipped)] if status.skipped else []
-        lines += map(describe_shortfall, shown)
-        if hidden := len(status.shortfalls) - len(shown):
-            others = counted(hidden, "other file")
-            lines.append(f"{others} gave no text, or not all of it. `footnote status` lists all.")
-        return lines
+        shown, what = await self.shortfalls(name, status, viewer), "gave no text, or not all of it"
+        return lines + _some(shown, len(status.shortfalls), what, viewer)
 
-    async def _failed_files(
+    async def shortfalls(self, name: str, status: SourceStatus, viewer: Reader | None) -> list[str]:
+        """A line for each such file that the viewer may read."""
+        if viewer is None:
+            return list(map(describe_shortfall, status.shortfalls.values()))
+        pages = [(name, key) for key in status.shortfalls]
+        readable = await self.base.catalog.read(documents.summaries, pages, (viewer,), [name])
+        shown = self.sources[name].policy.for_its_readers
+        return [
+            describe_shortfall(replace(each, path=shown(each.path)))
+            for key, each in status.shortfalls.items()
+            if (name, key) in readable
+        ]
+
+    async def failed_files(
         self, name: str, status: SourceStatus, viewer: Reader | None
     ) -> list[str]:
+        """A line for each that the viewer could read, had it not failed."""
         paths = {key: failure.path or key for key, failure in status.failures.items()}
-        shown = list(paths)
         if viewer is not None:
             ruled = await self.base.catalog.read(
                 rules.for_paths, name, {key: (path,) for key, path in paths.items()}
             )
-            shown = [
-                key
-                for key in shown
+            paths = {
+                key: self.sources[name].policy.for_its_readers(path)
+                for key, path in paths.items()
                 if access.allows(ruled[key], (viewer,))
                 and status.failures[key].path
                 and not status.is_withheld
-            ][:_FAILURES_IN_CHAT]
-            paths = {k: self.sources[name].policy.for_its_readers(v) for k, v in paths.items()}
-        lines = [f"`{paths[key]}` failed: {status.failures[key].reason}" for key in shown]
-        if hidden := len(paths) - len(shown):
-            lines.append(f"{counted(hidden, 'other file')} failed. `footnote status` lists all.")
-        return lines
+            }
+        return [f"`{path}` failed: {status.failures[key].reason}" for key, path in paths.items()]
+
+
+def _some(lines: list[str], total: int, what: str, viewer: Reader | None) -> list[str]:
+    """The shell gets all of the lines. Anywhere else, the first few stand for the `total` files."""
+    shown = lines if viewer is None else lines[:_FAILURES_IN_CHAT]
+    if hidden := total - len(shown):
+        return [*shown, f"{counted(hidden, 'other file')} {what}. `footnote status` lists all."]
+    return shown
 
 
 async def settings_notices(

@@ -12,7 +12,8 @@ from bot.store import answers, disclosure, feedback, versions
 from bot.store.answers import StoredAnswer
 from bot.store.versions import Version
 from knowledge.access import Reader
-from knowledge.catalog import documents
+from knowledge.catalog import documents, passages
+from knowledge.document import Hit
 from knowledge.text.copying import words_of
 
 _MARK = re.compile(r"\[\d{1,2}\]")
@@ -45,6 +46,9 @@ class Traced:
     """Oldest first. One that this reader may not see has no text."""
     votes: Votes
     explanation: Explanation
+    passed_over: list[tuple[int, Hit]]
+    """The passages that were found and not used, each with its place in the search."""
+    next_step: str
 
 
 async def one(log: AnswerLog, reader: Reader, key: str, own: str = "") -> Traced | None:
@@ -52,7 +56,7 @@ async def one(log: AnswerLog, reader: Reader, key: str, own: str = "") -> Traced
     stored = await log.load(key) if key.isalnum() else None
     if not stored or not await log.store.read(disclosure.may_show, stored, own):
         return None
-    found = await explain_answer(log, stored, (reader,))
+    found = await explain_answer(log, stored, (reader,), with_retired=True)
     is_secluded = stored.privacy != "public" and stored.asker != own
     # Its query may hold the questions before this one, which nobody agreed to share.
     has_private_context = is_secluded and stored.trace.query != stored.question
@@ -77,10 +81,25 @@ async def one(log: AnswerLog, reader: Reader, key: str, own: str = "") -> Traced
         return text, earlier, _votes(db, log, reader, stored, own)
 
     text, earlier, votes = await log.store.read(read)
+    is_searched = found.query and stored.trace.ranked  # They would tell of a hidden query.
+    passed_over = await log.store.read(_passed_over, log, reader, stored) if is_searched else []
+    next_step = reasons.next_step(stored)
     outcome = reasons.outcome(stored.status, is_unsure=stored.is_unsure)
     is_out_of_date = bool(text) and not is_up_to_date
     facts = stored.question, outcome, stored.created_at
-    return Traced(*facts, text or None, is_out_of_date, earlier, votes, found)
+    return Traced(
+        *facts, text or None, is_out_of_date, earlier, votes, found, passed_over, next_step
+    )
+
+
+def _passed_over(
+    db: Connection, log: AnswerLog, reader: Reader, stored: StoredAnswer
+) -> list[tuple[int, Hit]]:
+    """Retired pages are among them, since they were not when it was asked."""
+    snapshot = log.snapshots.read(db, (reader,), log.sources.with_verified)
+    ranked, used = stored.trace.ranked, {each.passage for each in stored.uses}
+    found = passages.readable(db, ranked, snapshot.rule_ids, snapshot.sources)
+    return [(n, found[key]) for n, key in enumerate(ranked, 1) if key in found.keys() - used]
 
 
 def _without_deleted_words(db: Connection, version: Version, reply_now: str) -> str:

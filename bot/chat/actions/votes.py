@@ -6,8 +6,8 @@ from bot.chat.platform import Button, Field, Reply
 from bot.store import Store, answers, feedback
 
 COUNTED = Reply("Thanks. I've counted your vote.")
-SENT = Reply("Thanks. The admins will see it, without your name.", closes=True)
-SHARED = Reply("The admins will see your question among the wiki's gaps, without your name.")
+SENT = Reply("Thanks. The admins and experts will see it, without your name.", closes=True)
+SHARED = Reply("The admins and experts will see your question among the gaps, without your name.")
 
 
 async def helpful(store: Store, press: Press) -> Reply:
@@ -28,9 +28,9 @@ async def unhelpful(store: Store, press: Press) -> Reply:
 
 
 def asking_why(answer_id: str, *, is_private: bool, typed: str = "") -> Reply:
-    offer = "If you like, tell the admins why. They won't see your name."
+    offer = "If you like, tell the admins and experts why. They won't see your name."
     if is_private:
-        offer = "If you like, send the admins your question and a reason, without your name."
+        offer = "If you like, send the admins and experts your question and why, without your name."
     return Reply(
         f"{COUNTED.text} {offer}",
         field=Field("What was wrong or missing?", typed),

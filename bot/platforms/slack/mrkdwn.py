@@ -14,6 +14,10 @@ MAX_TEXT = 3000
 _MAX_LINK = 2000
 _BROADCAST = re.compile(r"(?<![^\W_])@(?=(here|channel|everyone|group)\b)", re.I)
 _EMPHASIS = {"strong": "*", "em": "_", "s": "~"}
+# A word that Slack would take to open emphasis. It has no escape, so that word is shown as code.
+_WOULD_BE_EMPHASIS = re.compile(
+    r"(?<![^\s(])(?=[^\s`]{0,200}?(?<![^\W_])([*_~])[^\s*_~].{0,500}?\1(?![^\W_]))[^\s`]{1,300}"
+)
 _WHOLE_OR_CHARACTER = re.compile(r"<[^<>]*>|`[^`\n]{1,600}`|&\w+;|[^\s<&`]{1,200}|.", re.S)
 _WHOLE_LINE_OR_CHARACTER = re.compile(r"[^\n]{0,500}\n|&\w+;|.", re.S)
 
@@ -91,5 +95,5 @@ def _inline(token: Token) -> str:
         elif edge in ("open", "close"):
             parts.append(_EMPHASIS[name])
         else:
-            parts.append(plain(each.content))
+            parts.append(_WOULD_BE_EMPHASIS.sub(r"`\g<0>`", plain(each.content)))
     return no_broadcast("".join(parts))

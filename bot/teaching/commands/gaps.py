@@ -7,7 +7,7 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from bot.admin.commands.context import CommandContext, written
-from bot.admin.reports.gaps import GapPage
+from bot.admin.reports.gaps import GapPage, standalone
 from bot.answer.wording import literal
 from bot.chat.platform import Reply
 from bot.store import gaps, proposals
@@ -15,11 +15,12 @@ from bot.store.proposals import Proposal
 from bot.teaching import forms, telling
 from bot.teaching.commands import COMMANDS
 from bot.teaching.commands.answers import change_of
-from bot.teaching.keeper import ALL_STAFF, Change, Keeper
+from bot.teaching.keeper import ALL_STAFF, Change, Keeper, Saved
 from bot.teaching.teachers import teacher_of
 from knowledge import access
 from knowledge.access import COLLEAGUE, Rule
 from knowledge.catalog import documents, verified
+from knowledge.catalog.verified import VerifiedAnswer
 from knowledge.document import VERIFIED, PageKey, digest
 from knowledge.errors import UsageError
 
@@ -54,8 +55,7 @@ async def dismiss(context: CommandContext, numbers: Sequence[str], *, is_dismiss
 
     def change(db: Connection) -> None:
         for key in keys:
-            gaps.change(db, key, is_dismissed=is_dismissed, assignee=None)
-            proposals.close(db, _assignment(key))
+            gaps.change(db, key, is_dismissed=is_dismissed)
 
     listed = " ".join(map(str, keys))
     await context.change(f"gaps {'dismiss' if is_dismissed else 'restore'}", listed, change)
@@ -112,10 +112,10 @@ async def _answer(context: CommandContext) -> str | Reply:
         if not context.platform:
             raise UsageError('Write `gaps answer NUMBER "ANSWER" --by EMAIL`.')
         await context.store.write(proposals.put, proposal)
-        return forms.to_save(proposal)
+        wrong = await voted_down(context, key)
+        return forms.to_save(proposal, wrong.id if wrong else "")
     options = {**given.options, "question": proposal.question, "answer": text}
-    change = await for_its_readers(context, key, await change_of(context, teacher, options))
-    saved = await Keeper.of(context).add_one(teacher, change)
+    saved = await save_answer(context, key, await change_of(context, teacher, options))
     return f"The question is {literal(saved.answer.question)}. {telling.saved(saved)}"
 
 
@@ -129,24 +129,68 @@ async def _gap(context: CommandContext, word: str, *, dismissed: bool = False) -
     raise UsageError(f"Give a gap's number, as `{where}` shows it.")
 
 
+async def open_question(context: CommandContext, gap: int) -> str:
+    """In words that may be shown to all staff: public ones, or the teacher's own. Else empty."""
+
+    def read(db: Connection) -> str:
+        for each in gaps.misses(db, gap, own=context.own):
+            if each.privacy == "public" or each.asker == context.own:
+                return standalone(
+                    db, each, (COLLEAGUE,), context.sources.with_verified, context.own
+                )
+        return ""
+
+    return await context.store.read(read)
+
+
 async def _proposal(context: CommandContext, gap: int, worded: str | None) -> Proposal:
-    """Its question may be shown to all staff, so it must be public or the admin's own."""
-    misses = await context.store.read(gaps.misses, gap)
-    public = (each.question for each in misses if each.privacy == "public")
-    if not (question := worded or next(public, "")):
+    if not (question := worded or await open_question(context, gap)):
         raise UsageError(
             "That was only asked in private, so I won't pass on its words. "
             'Put it in your own, with --question "QUESTION".'
         )
     sender = context.message.sender if context.message else ""
     readers, pages = await context.store.read(_limits, gap, context.sources.names)
-    return Proposal(uuid.uuid4().hex, sender, "", question, "", readers, pages)
+    miss = next(iter(await context.store.read(_given_verified_answers, gap)), None)
+    return Proposal(uuid.uuid4().hex, sender, "", question, "", readers, pages, miss=miss)
+
+
+async def voted_down(context: CommandContext, gap: int) -> VerifiedAnswer | None:
+    """The verified answer that the gap came from, if there is one that the teacher may read."""
+    keeper, teacher = Keeper.of(context), await teacher_of(context)
+    for key in (await context.store.read(_given_verified_answers, gap)).values():
+        if found := await keeper.readable(teacher, key):
+            return found[0]
+    return None
 
 
 async def for_its_readers(context: CommandContext, gap: int, change: Change) -> Change:
     """Keep a gap's answer to the readers of the wrong ones, unless it names its own."""
     readers, pages = await context.store.read(_limits, gap, context.sources.names)
-    return replace(change, readers=change.readers or readers, origins=pages)
+    narrow = None if readers == ALL_STAFF else readers
+    return replace(change, readers=change.readers or narrow, origins=pages)
+
+
+async def save_answer(
+    context: CommandContext, gap: int, change: Change, *, keeps_both: bool = False
+) -> Saved:
+    """It takes the place of the verified answer that was voted down, if one was."""
+    keeper, teacher = Keeper.of(context), await teacher_of(context)
+    change = await for_its_readers(context, gap, change)
+    if not keeps_both and (wrong := await voted_down(context, gap)):
+        verifier = change.verified_by or teacher.own_address
+        return await keeper.edit(teacher, wrong.id, replace(change, verified_by=verifier))
+    return await keeper.add_one(teacher, change)
+
+
+def _given_verified_answers(db: Connection, gap: int) -> dict[str, str]:
+    """By the id of each miss that was surely answered with one, that verified answer's id."""
+    return {
+        miss.id: use.document
+        for miss in gaps.misses(db, gap)
+        for use in miss.used("cited")[:1]
+        if miss.status == "answered" and use.source == VERIFIED
+    }
 
 
 def _limits(db: Connection, gap: int, sources: Sequence[str]) -> tuple[Rule, list[PageKey]]:

@@ -71,8 +71,8 @@ async def undo(context: CommandContext) -> str:
 
 
 def _list(context: CommandContext, known: Sequence[Entry]) -> str:
-    wanted = " ".join(context.arguments().words).casefold()
-    found = [each for each in known if wanted in " ".join(_folded(each))]
+    wanted = " ".join(context.arguments().words)
+    found = [each for each in known if keywords.holds(" ".join(each), wanted)]
     shown = found[:_LISTED_IN_CHAT] if context.platform else found
     lines = [f"- {literal(term)}: {literal(meaning)}" for term, meaning in shown]
     if len(shown) < len(found):

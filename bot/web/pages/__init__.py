@@ -9,10 +9,11 @@ from bot.admin.services import AdminServices
 from bot.answer.log import AnswerLog
 from bot.chat.actions.dispatch import Handler
 from bot.chat.platform import Platform
-from bot.web.pages import dashboard, sources, stored_page, traces
+from bot.web.openid import Provider
+from bot.web.pages import admin, dashboard, signing_in, sources, stored_page, traces
 from bot.web.pages.actions import Actions
 from bot.web.pages.ask import AskPage
-from bot.web.pages.door import Door, Needs, View, Views
+from bot.web.pages.door import Door, Views
 from bot.web.pages.gaps import GapPages
 from bot.web.tasks import Tasks
 
@@ -27,34 +28,33 @@ def page_routes(
 ) -> APIRouter:
     door, gaps = Door(services, platforms), GapPages(services, tasks)
     ask = AskPage(log, Actions(services, through_chat), gaps, tasks)
-    pages: dict[str, View] = {
-        "/": ask.current,
-        "/new": ask.new,
-        "/conversations/{key}": ask.one,
-        "/dashboard": partial(dashboard.show, gaps),
-        "/gaps": gaps.listing,
-        "/traces": traces.listing,
-        "/traces/{key}": partial(traces.one, log),
-        "/sources": sources.listing,
-        "/sources/{name}": sources.one,
-        "/page": stored_page.show,
-    }
-    forms: dict[Needs, dict[str, View]] = {
-        "session": {"/": ask.ask, "/sign-out": door.sign_out},
-        "token": {"/replies/{key}": ask.press},
+    own: Views = {
+        "employee": {
+            "GET /": ask.current,
+            "POST /": ask.ask,
+            "GET /new": ask.new,
+            "GET /conversations/{key}": ask.one,
+            "POST /replies/{key}": ask.press,
+            "GET /page": stored_page.show,
+            "POST /sign-out": signing_in.sign_out,
+        },
+        "expert": {"GET /gaps": gaps.listing},
         "admin": {
-            "/sources/{name}/sync": sources.sync,
-            "/sources/{name}/confirm-removals": sources.confirm_removals,
-            "/sources/{name}/confirm": sources.confirm_withheld,
-            "/reload": sources.reload_settings,
+            "GET /dashboard": partial(dashboard.show, gaps),
+            "GET /traces": traces.listing,
+            "GET /traces/{key}": partial(traces.one, log),
         },
     }
     routes = APIRouter(include_in_schema=False)
-    routes.add_route("/sign-in", door.sign_in, ["GET", "POST"])
-    for each in (Views(pages, forms), *of_features):
-        for path, view in each.pages.items():
-            routes.add_route(path, partial(door.guarded, view, "session"), ["GET"])
-        for needs, views in each.forms.items():
-            for path, view in views.items():
-                routes.add_route(path, partial(door.guarded, view, needs), ["POST"])
+    routes.add_route("/sign-in", partial(signing_in.by_link, door), ["GET", "POST"])
+    if settings := services.settings.sign_in:
+        provider = Provider(settings, services.people.live.environment)
+        through = signing_in.ThroughProvider(door, provider)
+        routes.add_route("/sign-in/start", through.begin)
+        routes.add_route(signing_in.CALLBACK, through.finish)
+    for each in (own, sources.VIEWS, admin.views(platforms), *of_features):
+        for role, views in each.items():
+            for route, view in views.items():
+                method, path = route.split()
+                routes.add_route(path, partial(door.guarded, view, role), [method])
     return routes

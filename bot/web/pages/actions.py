@@ -16,7 +16,7 @@ from bot.store.replies import SentReply
 from bot.web.pages.visit import Notice, Visitor
 from knowledge.errors import UsageError
 
-_NO_CHAT = "I can write to people only if your sign-in link came from Slack or Teams."
+_NO_CHAT = "I can write to people only if I know you from Slack or Teams."
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Actions:
         """A link from the shell does not prove who holds it, so nothing is sent in their name."""
         if action == "wrong":
             return Reply(
-                "Your note goes to the admins, with your question and without your name.",
+                "The admins and experts get your note and your question, without your name.",
                 field=Field("What is wrong with it?"),
                 buttons=(Button("Send to the admins", "reason", stored.id),),
             )

@@ -21,14 +21,12 @@ from bot.store.answers import StoredAnswer
 from bot.web import events, markdown, rendering
 from bot.web.pages.actions import Actions
 from bot.web.pages.conversation import Conversation, crisis_notice
-from bot.web.pages.door import set_cookie
 from bot.web.pages.gaps import GapPages
 from bot.web.pages.visit import NotFoundError, Notice, Visit
 from bot.web.tasks import Tasks
 from knowledge.catalog import sources
 from knowledge.errors import FootnoteError, NothingIndexedError
 
-_CURRENT = "footnote_conversation"
 _ID = re.compile("[0-9a-f]{32}")
 _TURNS_SHOWN = 20
 
@@ -48,9 +46,7 @@ class AskPage:
 
     async def current(self, visit: Visit) -> Response:
         """The conversation that this browser was last in."""
-        return await self._show(
-            visit, self._conversation(visit, visit.request.cookies.get(_CURRENT, ""))
-        )
+        return await self._show(visit, self._conversation(visit, visit.cookies.get("conversation")))
 
     async def new(self, visit: Visit) -> Response:
         return await visit.go(_path(self._conversation(visit, "")))
@@ -62,9 +58,10 @@ class AskPage:
 
     async def ask(self, visit: Visit) -> Response:
         """The answer is finished and stored even if the browser leaves meanwhile."""
-        key = visit.typed("conversation") or visit.request.cookies.get(_CURRENT, "")
+        key = visit.typed("conversation") or visit.cookies.get("conversation")
         conversation = self._conversation(visit, key)
-        gates = await visit.services.answerer.admit_program(asked=visit.typed("question"))
+        paced = None if visit.visitor.is_admin else visit.visitor.asker
+        gates = await visit.services.answerer.admit(paced, visit.typed("question"))
         work: Work
         if earlier := visit.typed("deeper") or visit.typed("again"):
             work = partial(conversation.ask_again, earlier, gates, deep="deeper" in visit.form)
@@ -80,7 +77,7 @@ class AskPage:
         else:
             said = self._noted(visit, await asyncio.shield(working))
             response = await visit.go(_path(conversation), said if isinstance(said, Notice) else "")
-        set_cookie(visit.services, response, _CURRENT, conversation.id, None)
+        visit.cookies.set(response, "conversation", conversation.id, None)
         return response
 
     async def press(self, visit: Visit) -> Response:
@@ -93,7 +90,7 @@ class AskPage:
         notice = await self.actions.press(
             visit.visitor, stored, visit.typed("action"), visit.typed("note")
         )
-        self.gaps.freshen(visit.visitor.asker)
+        self._freshen_gaps(visit)
         return await visit.back(notice)
 
     def _conversation(self, visit: Visit, key: str) -> Conversation:
@@ -104,8 +101,12 @@ class AskPage:
     def _noted(self, visit: Visit, said: StoredAnswer | Notice) -> StoredAnswer | Notice:
         """Have a miss among the gaps by the time that its asker looks there."""
         if isinstance(said, StoredAnswer) and said.status == "declined":
-            self.gaps.freshen(visit.visitor.asker)
+            self._freshen_gaps(visit)
         return said
+
+    def _freshen_gaps(self, visit: Visit) -> None:
+        if visit.visitor.has_role("expert"):
+            self.gaps.freshen(visit.visitor.asker)
 
     async def _show(self, visit: Visit, conversation: Conversation) -> Response:
         pending = self._pending.get((visit.visitor.asker, conversation.id))
@@ -131,7 +132,7 @@ class AskPage:
         )
         if pending is not None:  # As after a reload while the answer is being written.
             response.headers["Refresh"] = "1"
-        set_cookie(services, response, _CURRENT, conversation.id, None)
+        visit.cookies.set(response, "conversation", conversation.id, None)
         return response
 
     async def _events(

@@ -25,7 +25,7 @@ from bot.web.pages.visit import Notice, Visitor
 from knowledge.document import PageKey
 from knowledge.models.chat import Message
 
-_TO_REMEMBER = "To keep an answer, an admin writes it down on the page “Verified answers”."
+_TO_REMEMBER = "To keep an answer, an expert writes it down on the page “Verified answers”."
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,27 @@
 """The pages of the sources: how each is doing, its documents, and the buttons that sync it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from fastapi import Response
 from sqlalchemy import Connection
 
 from bot.admin import readers, withheld
-from bot.admin.commands import confirm, operate, reload
-from bot.admin.reports.status import FILE_DIFFERS, SourceHealth
+from bot.admin.commands import confirm, operate
+from bot.admin.reports.status import FILE_DIFFERS, SourceHealth, describe_counts
 from bot.answer.wording import counted
+from bot.web.pages.door import Views
 from bot.web.pages.paging import Page
 from bot.web.pages.visit import NotFoundError, Visit
 from ingest.formats import files
-from knowledge.catalog import confirmations, inventory, retirements, sources
+from ingest.sources.settings import account_principal
+from knowledge.access import Rule
+from knowledge.catalog import confirmations, grants, inventory, retirements, sources
 from knowledge.catalog.inventory import Entry
 from knowledge.errors import NothingIndexedError
+from knowledge.text import keywords
 
 _LISTED = 50
 
@@ -38,6 +44,17 @@ class SourceCard:
     withheld: list[WithheldPage]
     withheld_for: str
     """The restrictions that those may have left."""
+
+    @property
+    def last_changes(self) -> str:
+        """What the last sync did, as a sentence. Empty if none has ended well."""
+        status = self.health.status
+        if status.error or not status.synced_at:
+            return ""
+        changes = {
+            key: n for key in ("added", "changed", "removed") if (n := status.counts.get(key))
+        }
+        return f"In the last sync: {describe_counts(changes) or 'nothing changed'}."
 
 
 async def card(visit: Visit, name: str) -> SourceCard:
@@ -72,6 +89,7 @@ async def file_notice(visit: Visit) -> str:
 async def one(visit: Visit) -> Response:
     services, name, words = visit.services, _name(visit), visit.query("q")
     snapshots = services.answerer.parts.search.snapshots
+    only_retired = visit.query("only") == "retired"
 
     def read(db: Connection) -> tuple[Page[str], list[Entry]]:
         try:
@@ -83,6 +101,9 @@ async def one(visit: Visit) -> Response:
             )
         except NothingIndexedError:
             ids = []
+        if only_retired:
+            retired = retirements.load(db)
+            ids = [key for key in ids if (name, key) in retired]
         page = Page.of(ids, visit.page_number, _LISTED)
         return page, inventory.entries(db, name, page.items)
 
@@ -95,29 +116,55 @@ async def one(visit: Visit) -> Response:
         page=page,
         entries=entries,
         q=words,
-        retired=await services.store.read(retirements.load),
-        readers=readers.described,
+        only="retired" if only_retired else "",
+        readers=await readers_in(visit, name),
         reading=reading,
     )
 
 
-async def sync(visit: Visit) -> Response:
-    await operate.request_sync(visit.as_admin, [_name(visit)], confirm=False)
-    return await visit.back("A sync has been asked for.")
+async def unread_files(visit: Visit) -> Response:
+    """All that failed, and all that gave no text or not all of it."""
+    name, words, services = _name(visit), visit.query("q"), visit.services
+    status, reader = await services.store.read(sources.status, name), visit.visitor.reader
+    lines = await services.status.failed_files(name, status, reader)
+    lines += await services.status.shortfalls(name, status, reader)
+    return await visit.page(
+        "unread_files.html",
+        name=name,
+        q=words,
+        lines=Page.of([e for e in lines if keywords.holds(e, words)], visit.page_number, _LISTED),
+        hidden=len(status.failures) + len(status.shortfalls) - len(lines),
+    )
 
 
-async def confirm_removals(visit: Visit) -> Response:
-    await operate.request_sync(visit.as_admin, [_name(visit)], confirm=True)
-    return await visit.back("A sync has been asked for, which deletes whatever is still missing.")
+async def sync(visit: Visit, *, confirm: bool = False) -> Response:
+    """The source's card says that it waits, for as long as that is true."""
+    await operate.request_sync(visit.as_command(), [_name(visit)], confirm=confirm)
+    return await visit.back("")
+
+
+async def pause(visit: Visit) -> Response:
+    await operate.pause(visit.as_command(_name(visit)))
+    return await visit.back("")
+
+
+async def resume(visit: Visit) -> Response:
+    await operate.resume(visit.as_command(_name(visit)))
+    return await visit.back("")
 
 
 async def confirm_withheld(visit: Visit) -> Response:
     stamps = set(visit.typed("pages").split())
-    return await visit.back(await confirm.confirm_pages(visit.as_admin, _name(visit), stamps))
+    return await visit.back(await confirm.confirm_pages(visit.as_command(), _name(visit), stamps))
 
 
-async def reload_settings(visit: Visit) -> Response:
-    return await visit.back(await reload.command(visit.as_admin))
+async def readers_in(visit: Visit, source: str) -> Callable[[Rule], str]:
+    """Puts a rule into words. It names a wiki's accounts by their people, and not by their ids."""
+    accounts = await visit.services.store.read(grants.stored_accounts, source)
+    people = {
+        account_principal(source, key): each.email or each.name for key, each in accounts.items()
+    }
+    return partial(readers.described, people={key: name for key, name in people.items() if name})
 
 
 def reading(entry: Entry) -> str:
@@ -136,3 +183,17 @@ def _name(visit: Visit) -> str:
     if visit.path("name") not in visit.services.sources.names:
         raise NotFoundError("No source has this name.")
     return visit.path("name")
+
+
+VIEWS: Views = {
+    "admin": {
+        "GET /sources": listing,
+        "GET /sources/{name}": one,
+        "GET /sources/{name}/files": unread_files,
+        "POST /sources/{name}/sync": sync,
+        "POST /sources/{name}/confirm-removals": partial(sync, confirm=True),
+        "POST /sources/{name}/confirm": confirm_withheld,
+        "POST /sources/{name}/pause": pause,
+        "POST /sources/{name}/resume": resume,
+    }
+}

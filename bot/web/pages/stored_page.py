@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from fastapi import Response
 from sqlalchemy import Connection
 
-from bot.admin import readers
 from bot.web.pages.paging import Page
-from bot.web.pages.sources import reading
+from bot.web.pages.sources import readers_in, reading
 from bot.web.pages.visit import NotFoundError, Visit
 from knowledge.catalog import documents, inventory, passages
 from knowledge.catalog.documents import PageSummary
@@ -60,9 +59,19 @@ async def show(visit: Visit) -> Response:
         found=await visit.services.store.read(read),
         marked=marked,
         is_verified=source == VERIFIED,
-        readers=readers.described,
+        readers=await readers_in(visit, source) if visit.visitor.is_admin else None,
         reading=reading,
+        new_headings=_new_headings,
     )
+
+
+def _new_headings(before: Hit | None, hit: Hit) -> list[tuple[int, str]]:
+    """The headings that open between two passages, each with its level in HTML."""
+    above, own = before.passage.headings if before else (), hit.passage.headings
+    kept = next((n for n, each in enumerate(own) if above[n : n + 1] != (each,)), len(own))
+    if kept == len(own) and own != above:  # Its section goes on after one inside it.
+        kept -= 1
+    return [(min(n + 2, 6), each) for n, each in enumerate(own) if n >= kept]
 
 
 def _files_behind(link: str) -> list[str]:

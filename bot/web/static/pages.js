@@ -93,12 +93,7 @@ async function ask(form, fields) {
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
-  if (!box) return;
-  // A vote loads the page anew, and what was typed so far must outlast that.
-  if (!form.matches(".asks")) {
-    if (form.closest("main")) sessionStorage.setItem(turns.dataset.address, box.value);
-    return;
-  }
+  if (!box || !form.matches(".asks")) return;
   event.preventDefault();
   if (isAsking) return; // What was typed meanwhile stays in the box.
   const fields = new URLSearchParams(new FormData(form, event.submitter));
@@ -113,18 +108,41 @@ document.addEventListener("submit", async (event) => {
   }
 });
 
+// A vote or a citation loads the page anew, and what was typed so far must outlast that.
 if (box) {
   box.value ||= sessionStorage.getItem(turns.dataset.address) ?? "";
   sessionStorage.removeItem(turns.dataset.address);
 }
 showMarks(document);
-if (turns?.lastElementChild) (turns.querySelector(".turn .offer") ?? turns.lastElementChild).scrollIntoView();
 
-// A sync's progress. The server marks the parts that may change, and those that still do.
+// Back, as from a citation, returns to the same place. Otherwise the page opens at its last turn.
+
+if (turns) {
+  const key = () => `place in ${location.pathname}${location.search}`;
+  const isBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  const [id, top] = (isBack && JSON.parse(sessionStorage.getItem(key()))) || [];
+  const left = document.getElementById(id);
+  history.scrollRestoration = "manual";
+  if (left) {
+    box?.removeAttribute("autofocus");
+    scrollBy(0, left.getBoundingClientRect().top - top);
+  } else {
+    (turns.querySelector(".turn .offer") ?? turns.lastElementChild)?.scrollIntoView();
+  }
+  addEventListener("pagehide", () => {
+    const turn = [...turns.children].find((each) => each.getBoundingClientRect().bottom > 0);
+    if (turn) sessionStorage.setItem(key(), JSON.stringify([turn.id, turn.getBoundingClientRect().top]));
+    if (box) sessionStorage.setItem(turns.dataset.address, box.value);
+  });
+}
+
+// The progress of a sync or a run. The server marks the parts that may change, and those that still do.
 
 async function refresh() {
   if (!document.querySelector("[data-is-busy]")) return;
-  const response = await fetch(location.href, { headers: { "Footnote-Refresh": "1" } }).catch(() => null);
+  // With the same `shown` in its forms, a part that has not changed is equal to the old one.
+  const headers = { "Footnote-Refresh": document.querySelector("[name=shown]").value };
+  const response = await fetch(location.href, { headers }).catch(() => null);
   if (response?.ok) {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     for (const fresh of page.querySelectorAll("[data-refreshes]")) {
