@@ -47,7 +47,7 @@ def erase_its_uses(db: Connection, page: PageKey) -> set[str]:
     """Erase a page's words wherever the bot has kept them. Return the answers that rested on it."""
     source, key = page
     proposals.erase_if(db, lambda each: page in each.pages)
-    test_questions.erase_about(db, page)
+    test_questions.erase_if(db, lambda each: page in each.pages)
     its = t.uses.c.source == source, t.uses.c.document == key
     rows = db.execute(select(*t.uses.c["answer", "role", "is_basis"]).where(*its)).all()
     shown = {row.answer for row in rows if row.is_basis or row.role == "lost"}

@@ -136,7 +136,12 @@ def _erase(db: Connection, names: _Names, pseudonyms: Collection[str]) -> Forgot
         for row in db.execute(select(t.answers.c.id, t.answers.c.audience).where(named)).all():
             audience = [[each for each in reader if each != principal] for reader in row.audience]
             db.execute(update(t.answers).where(t.answers.c.id == row.id).values(audience=audience))
-    test_questions.forget(db, pseudonyms)
+    test_questions.erase_if(
+        db,
+        lambda each: (
+            _spelling(each.question) in questions or bool({*each.speakers} & {*pseudonyms})
+        ),
+    )
     taught = _erase_from_teaching(db, names, questions)
     return Forgotten(len(asked), votes, taught, _erase_from_history(db, pseudonyms))
 

@@ -327,7 +327,7 @@ test_questions = Table(  # `bot.store.test_questions.Case` describes the columns
     Column("wants", Text, nullable=False),
     Column("pages", JSON, nullable=False),
     Column("rejected", JSON, nullable=False),
-    Column("asker", Text, nullable=False),
+    Column("speakers", JSON, nullable=False),
     Column("result", JSON(none_as_null=True)),
     Column("earlier_result", JSON(none_as_null=True)),
 )

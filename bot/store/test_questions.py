@@ -1,6 +1,6 @@
 """The admins' test questions, with how each did in the last two runs. No reply is kept."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -36,8 +36,8 @@ class Case:
     """Those that a reply must cite one of, or that gave the answer which was voted down."""
     rejected: Sequence[str] = ()
     """The passages of that answer. Once its page is corrected, they are gone."""
-    asker: str = ""
-    """The pseudonym of whoever first asked it, so that `forget` finds it."""
+    speakers: Sequence[str] = ()
+    """The pseudonyms of those whose words it may hold, so that `forget` finds it."""
     result: Result | None = None
     earlier_result: Result | None = None
 
@@ -64,7 +64,7 @@ def load(db: Connection) -> list[Case]:
             row.wants,
             list(map(tuple, row.pages)),
             row.rejected,
-            row.asker,
+            row.speakers,
             result(row.result),
             result(row.earlier_result),
         )
@@ -87,9 +87,5 @@ def record_run(db: Connection, results: Mapping[str, Result]) -> None:
         db.execute(this.values(earlier_result=test_questions.c.result, result=asdict(result)))
 
 
-def forget(db: Connection, pseudonyms: Collection[str]) -> None:
-    remove(db, [each.id for each in load(db) if each.asker in pseudonyms])
-
-
-def erase_about(db: Connection, page: PageKey) -> None:
-    remove(db, [each.id for each in load(db) if page in each.pages])
+def erase_if(db: Connection, applies: Callable[[Case], bool]) -> None:
+    remove(db, [each.id for each in load(db) if applies(each)])

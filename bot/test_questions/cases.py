@@ -51,7 +51,8 @@ def suggestions(db: Connection, sources: Sequence[str], own: str) -> list[Case]:
         asker = stored.person if "@" in stored.person else stored.person.rpartition(":")[2]
         question = standalone(db, stored, (COLLEAGUE,), sources, own)
         rejected = [e.passage for e in stored.used("cited")[:1] if wants == "another_answer"]
-        return replace(new_case(question, wants, pages), rejected=rejected, asker=pseudonym(asker))
+        speakers = [pseudonym(asker), *stored.trace.speakers]
+        return replace(new_case(question, wants, pages), rejected=rejected, speakers=speakers)
 
     def every() -> Iterator[Case]:
         for gap in gaps.ranked(db, _GAPS, only_public=False, own=own):

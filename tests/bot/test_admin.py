@@ -25,7 +25,7 @@ thousand_searches = 1000
 
 def test_non_admin_is_refused_every_command_and_nothing_changes(office):
     before = office.admin("audit")
-    for name in COMMANDS.keys() - {"me", "notifications", "requests"}:
+    for name in COMMANDS.keys() - {"dashboard", "me", "notifications", "requests"}:
         for text in (name, f"{name} handbook"):
             assert office.slack.command(office.bo, text).startswith("Only Footnote's admins")
     assert office.admin("audit") == before

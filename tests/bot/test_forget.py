@@ -65,7 +65,8 @@ async def reach_every_table(chat, company):
     await chat.correct()
     async with pages_of(chat.app, chat) as sign_in:
         await (await sign_in(email=f"{ZED}@example.com")).ask(MARKED)
-    await wiring.admin_services(chat.app).gaps.grouper.group(batches=5)
+        await wiring.admin_services(chat.app).gaps.grouper.group(batches=5)
+        await (await sign_in("ana")).send("/tests/suggested")
 
 
 async def test_nothing_of_them_is_left_in_the_data_folder(chat, company):

@@ -190,7 +190,7 @@ async def test_stored_page_keeps_its_outline_and_plain_text_its_marks(chat, sign
     assert typed in await bo.read("/page?source=handbook&id=backups.txt")
     assert typed in text_of((await bo.ask("Where do backups go?")).css_first(".answer"))
     [reply] = await chat.say("bo", "bo", "Where do backups go?")
-    assert r"\\nas01\backup\_daily in `__room__` 4" in mrkdwn.from_markdown(reply.text)[0]
+    assert r"`\\nas01\backup\_daily` in `__room__` 4" in mrkdwn.from_markdown(reply.text)[0]
 
 
 async def test_question_during_the_first_sync_is_told_to_wait(company):

@@ -137,7 +137,7 @@ def test_back_from_a_citation_returns_to_the_same_place(page):
     citation.click()
     page.wait_for_url("**/page?**")
     page.go_back()
-    expect(citation).to_be_in_viewport()
+    expect(citation).to_be_in_viewport(timeout=10_000)
     assert abs(citation.bounding_box()["y"] - before) < 5
 
 

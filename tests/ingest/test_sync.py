@@ -70,7 +70,7 @@ async def test_hidden_files_other_formats_and_aliases_are_left_out(company, app)
     assert (await ask(app, PAY)).status == "declined"
 
 
-async def test_unreadable_file_fails_alone_and_keeps_its_old_text(company, app):
+async def test_unreadable_file_fails_alone_and_keeps_its_old_text_unless_it_is_broken(company, app):
     company.write({"laptops.md": bytes(range(256)), "new.md": "# New\n\nText."})
     company.page("out.md").symlink_to(company.folder / "footnote.toml")
     os.mkfifo(company.page("pipe.md"))
@@ -81,7 +81,11 @@ async def test_unreadable_file_fails_alone_and_keeps_its_old_text(company, app):
         "out.md": "it is a link that leads out of the folder",
         "pipe.md": "it is not an ordinary file",
     }
-    assert "every 3 years" in (await ask(app, LAPTOPS)).text
+    assert "every 3 years" not in (await ask(app, LAPTOPS)).text
+    company.page("leave.md").unlink()
+    os.mkfifo(company.page("leave.md"))
+    assert (await changes(app))["failed"] == 4
+    assert "25 days" in (await ask(app, "How much annual leave do employees get?")).text
 
 
 async def test_missing_folder_deletes_nothing(company, app):

@@ -57,7 +57,7 @@ async def confirm_pages(context: CommandContext, source: str, stamps: Collection
     await repair_if_free(context.base, source)
     said = f"{source}: {counted(len(pages), 'page')} can now be read"
     ruled = {each.rule for each in pages}
-    said += f", by {readers.described(*ruled)}." if len(ruled) == 1 else ", as was shown."
+    said += f", by {readers.described(pages[0].rule)}." if len(ruled) == 1 else ", as was shown."
     if all(each.is_stored for each in pages):
         return said
     if context.reader is not None:

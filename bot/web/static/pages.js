@@ -124,7 +124,8 @@ if (turns) {
   const left = document.getElementById(id);
   history.scrollRestoration = "manual";
   if (left) {
-    box?.removeAttribute("autofocus");
+    left.tabIndex = -1;
+    left.focus({ preventScroll: true }); // Or the box would take the focus, and scroll.
     scrollBy(0, left.getBoundingClientRect().top - top);
   } else {
     (turns.querySelector(".turn .offer") ?? turns.lastElementChild)?.scrollIntoView();

@@ -15,7 +15,7 @@ def upgrade() -> None:
         sa.Column("wants", sa.Text, nullable=False),
         sa.Column("pages", sa.JSON, nullable=False),
         sa.Column("rejected", sa.JSON, nullable=False),
-        sa.Column("asker", sa.Text, nullable=False),
+        sa.Column("speakers", sa.JSON, nullable=False),
         sa.Column("result", sa.JSON(none_as_null=True)),
         sa.Column("earlier_result", sa.JSON(none_as_null=True)),
     )
