@@ -16,7 +16,7 @@ from bot.environment import Environment
 from bot.platforms import ids
 from bot.requests.settings import RequestSettings
 from ingest.formats.text import decode
-from ingest.sources.folder import FolderSettings
+from ingest.sources.folder import FolderSettings, is_a_zip_file
 from ingest.sources.kinds import NESTED, AnySource
 from ingest.sources.settings import SourceSettings
 from knowledge.access import is_address
@@ -292,7 +292,9 @@ def for_source(source: Path | SourceSettings, given: Path | None) -> tuple[Setti
     they belong to a bot with other sources and other readers.
     """
     if isinstance(source, Path):
-        if not source.is_dir():
+        if source.is_file() and not is_a_zip_file(source):
+            raise UsageError(f"{source} is neither a folder nor a zip file.")
+        if not source.exists():
             raise UsageError(f"The folder {source} does not exist.")
         source = FolderSettings(path=source)
     if given or locate(given).exists():

@@ -1,10 +1,8 @@
 """Verified answers from a spreadsheet, and to a Markdown page."""
 
-import calendar
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 
 from bot.answer.disarming import for_a_page
 from bot.answer.wording import date, literal
@@ -15,6 +13,7 @@ from knowledge import access
 from knowledge.access import ANYONE, EVERYONE, Rule
 from knowledge.catalog.verified import VerifiedAnswer
 from knowledge.errors import DocumentError, UsageError
+from knowledge.text import days
 from knowledge.text.markup import fenced_runs
 
 MAX_ROWS = 5000
@@ -125,15 +124,21 @@ def address_in(text: str) -> str | None:
 
 
 def date_in(text: str) -> float | None:
-    """A day such as 2027-03-01, or a number of days from now. 03/01/2027 could be two days."""
-    if days := re.fullmatch(r"(\d{1,4})d", text):
-        return time.time() + int(days[1]) * 86400
-    if day := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)([ T][\d:]+)?", text):
-        with suppress(ValueError):
-            return calendar.timegm(time.strptime("-".join(day.groups()[:3]), "%Y-%m-%d"))
-    if text:
+    """A date that can mean only one day, or a number of days from now."""
+    if from_now := re.fullmatch(r"(\d{1,4})d", text):
+        return time.time() + int(from_now[1]) * 86400
+    if not text:
+        return None
+    meant = days.meant_by(text)
+    if len(meant) > 1:
+        either = " or ".join(f"{each.day} {each:%B %Y}" for each in meant)
+        raise UsageError(
+            f"The review date {literal(text)} is ambiguous: it could mean {either}. "
+            "Write it as YYYY-MM-DD."
+        )
+    if not meant:
         raise UsageError(f"Write the review date as YYYY-MM-DD or as `90d`, not {literal(text)}.")
-    return None
+    return meant[0].timestamp()
 
 
 def as_markdown(answers: Sequence[VerifiedAnswer]) -> str:

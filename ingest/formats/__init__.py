@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from knowledge.text import days
+
 WIKILINK = "wikilink:"
 """The scheme of a link that was written as [[Page]]. Only a source knows where it leads."""
 
@@ -26,12 +28,21 @@ class Page:
     """Names each part that a person would see, and that could not be read."""
     review_at: float | None = None
     addresses: tuple[str, ...] = ()
+    ancestors: tuple[str, ...] = ()
+    """The titles of the pages above it, where its folders do not give them."""
+    moved_to: str = ""
+    """Where a web page sends its reader at once."""
+    canonical: str = ""
+    """The address that a web page gives as its main one."""
+    is_sign_in: bool = False
+    """A web page does little but ask who its reader is."""
 
 
 def timestamp(written: object) -> float | None:
-    """Read an ISO date or time. One without a zone is taken as UTC."""
+    """Read an ISO time, in UTC unless it has a zone, or any date that can mean only one day."""
     try:
         moment = datetime.fromisoformat(str(written).strip())
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (OverflowError, ValueError):
-        return None
+        meant = days.meant_by(written) if written and isinstance(written, str) else []
+        return meant[0].timestamp() if len(meant) == 1 else None

@@ -46,7 +46,11 @@ _FOR_LIBREOFFICE = dict.fromkeys((".doc", ".ppt"), "office.legacy")
 _FORMATS = {**_TEXT, **_OTHERS, **_PICTURES, **_FOR_LIBREOFFICE}
 # Their first heading is such as "Page 1" or "Sheet1", which is no title.
 _NUMBERED = ("pdf", "pictures", "vtt", "office.pptx", "sheets.xlsx", "sheets.xls", "sheets.ods")
-_EXPORT_ID = re.compile(r" [0-9a-f]{32}(?:_all)?$")  # Notion's.
+# What an export puts behind a title: Notion's id, whole or shortened, or Confluence's.
+_EXPORT_ID = re.compile(
+    r"(?<=[^/])(?:[ -][0-9a-f]{32}(?:_all)?| (?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8}"
+    r"|_(?!20\d{6}\.)\d{5,}(?=\.html$))(?=/|(?:\.\w+)?$)"
+)
 
 
 @cache
@@ -131,10 +135,14 @@ def parse(name: str, data: bytes, url: str = "") -> Page:
 
 
 def name_as_title(name: str) -> str:
-    path = PurePosixPath(name)
+    path = PurePosixPath(without_ids(name))
     stem = path.parent.name if path.stem.lower() in ("index", "_index", "readme") else path.stem
-    words = " ".join(re.split(r"[-_\s]+", _EXPORT_ID.sub("", stem or path.stem))).strip()
+    words = " ".join(re.split(r"[-_\s]+", stem or path.stem)).strip()
     return words[:1].upper() + words[1:]
+
+
+def without_ids(path: str) -> str:
+    return _EXPORT_ID.sub("", path)
 
 
 def _really(kind: str, data: bytes) -> str:

@@ -38,6 +38,7 @@ class Grids:
         lead = writing.paragraphs(f"{caption.rstrip(':')}:") if caption else []
         if _only_lays_out(rows):
             return [*lead, *(each for row in rows for cell in row for each in cell.content)]
+        rows = _with_section_rows(rows)
         if _opens_with_a_title(rows):
             title = writing.on_one_line(rows[0][0].content)
             return self.table(rows[1:], ": ".join(filter(None, (caption, title))))
@@ -85,6 +86,31 @@ def _only_lays_out(rows: Sequence[Sequence[Cell]]) -> bool:
         each.kind == "heading" for cell in cells if len(cell.content) > 1 for each in cell.content
     )
     return holds_sections or max(map(len, rows)) == 1
+
+
+def _with_section_rows(rows: Sequence[Sequence[Cell]]) -> Sequence[Sequence[Cell]]:
+    """Set each name across the table in bold, which is how `tables` knows a section."""
+    width = max(sum(cell.columns for cell in row) for row in rows)
+    names, reach = {}, 0
+    for at, row in enumerate(rows[:-1]):
+        is_alone = bool(row) and at >= reach and not any(cell.content for cell in row[1:])
+        if is_alone and (row[0].is_header or row[0].columns >= width > 1):
+            names[at] = tables.lone_name([writing.on_one_line(row[0].content)])
+        reach = max([reach, *(at + cell.rows for cell in row)])
+    # Where names run down the side, one with nothing beside it only lacks its values.
+    has_side = any(row[0].is_header and not _is_header(row) for row in rows if row)
+    found = [
+        [Cell(writing.paragraphs(writing.bold(names[at])))]
+        if names.get(at) and (len(row) == 1 or not has_side)
+        else row
+        for at, row in enumerate(rows)
+    ]
+    if not names.get(0) or 1 in names or len(names) < 2:  # The top row is a title or a header.
+        return [rows[0], *found[1:]]
+    texts = [[writing.on_one_line(cell.content) for cell in row] for row in rows[1:3]]
+    if not _is_header(rows[1]) and tables.has_no_header(texts):
+        return [[Cell([])], *found]
+    return [rows[1], found[0], *found[2:]]
 
 
 def _opens_with_a_title(rows: Sequence[Sequence[Cell]]) -> bool:

@@ -10,6 +10,7 @@ from urllib.parse import quote, quote_plus
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ingest.formats import html
+from ingest.formats.html.icons import EMOTICONS
 
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.S)
 _MARKUP = re.compile(
@@ -22,13 +23,6 @@ _ACCOUNT = re.compile(r'ri:(?:account-id|userkey)="([^"]+)"')
 _LABELLED = ("info", "note", "tip", "warning")
 _NOT_TEXT = "ac-placeholder, ac-task-id, ac-task-uuid, ac-adf-attribute"
 _MACROS = ("ac-structured-macro", "ac-macro")
-_SIGNS = {
-    "tick": "✓",
-    "cross": "✗",
-    "plus": "+",
-    "minus": "−",
-    "warning": "⚠",
-}  # They say yes or no.
 _SECTIONS = ("expand", "ui-expand", "ui-tab", "tab", "localtab", "auitabspage", "aura-tab", "card")
 _UNSEEN = ("hide", "hidden", "comment", "show-if", "hide-if", "show-to", "hide-from")
 """Macros whose body some or all of a page's readers do not see."""
@@ -70,7 +64,7 @@ def to_markdown(storage: str, setting: Setting) -> str:
         if each.css_first("ac-adf-content") and (fallback := each.css_first("ac-adf-fallback")):
             fallback.decompose()
     for each in page.css("ac-emoticon"):
-        sign = _SIGNS.get(_attribute(each, "ac:name"), "")
+        sign = EMOTICONS.get(_attribute(each, "ac:name"), "")
         emoji = _attribute(each, "ac:emoji-fallback")
         each.replace_with(sign or ("" if emoji.isascii() else emoji))
     for each in page.css("html-time"):

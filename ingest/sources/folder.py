@@ -1,23 +1,25 @@
-"""A folder of files."""
+"""A folder of files, or a zip file of one."""
 
 import asyncio
 import os
 import stat
 import zlib
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from typing import ClassVar
+from zipfile import ZipInfo
 
-from ingest.formats import files, isolated
+from ingest.formats import Page, files
 from ingest.sources import codeowners, wikilinks
 from ingest.sources.aliases import Aliases
+from ingest.sources.archive import Archive
 from ingest.sources.codeowners import CodeOwners
 from ingest.sources.dates import Dates, repository_of
 from ingest.sources.documents import document_of
-from ingest.sources.filing import filed_at
+from ingest.sources.exports import Export
 from ingest.sources.once import Once
 from ingest.sources.protocols import Entry, Gone, Skipped, SourceContext, Unlisted
 from ingest.sources.settings import SourceSettings, UrlTemplate, filled_in
@@ -53,8 +55,15 @@ class FolderSettings(SourceSettings):
     def has_links(self) -> bool:
         return self.url is not None
 
-    def open(self, context: SourceContext) -> "Folder":
-        return Folder(context.name, self)
+    def open(self, context: SourceContext) -> "Folder | ZippedFolder":
+        return (ZippedFolder if is_a_zip_file(self.path) else Folder)(context.name, self)
+
+    def url_of(self, name: str) -> str:
+        return filled_in(self.url, name) if self.url else (self.path / name).as_uri()
+
+
+def is_a_zip_file(path: Path) -> bool:
+    return files.suffix(path.name) == ".zip" and os.path.isfile(path)  # noqa: PTH113 (never raises)
 
 
 class Folder:
@@ -64,10 +73,14 @@ class Folder:
         self._name = name
         self._settings = settings
         self._root = settings.path
+        self._export = Export(self._names_in, lambda name: self._read(name)[0])
         self._survey = Once(lambda: asyncio.to_thread(self._take_survey))
 
     async def list(self) -> AsyncIterator[Entry | Unlisted | Gone | Skipped]:
-        found = self._all()
+        found = (
+            _in_its_export(each, self._export, self._settings) if isinstance(each, Entry) else each
+            for each in self._all()
+        )
         try:
             while batch := await asyncio.to_thread(tuple, islice(found, _ENTRIES_PER_STEP)):
                 for each in batch:
@@ -79,16 +92,12 @@ class Folder:
 
     async def fetch(self, entry: Entry) -> Document:
         data, facts = await asyncio.to_thread(self._read, entry.id)
-        page = filed_at(await isolated.parse(entry.id, data), entry.id)
+        page = await self._export.read(entry.id, data)
         dates, targets = await self._survey()
-
-        def address_of(name: str) -> str:
-            return self._url(path) if (path := targets.find(name, entry.id)) else ""
-
-        page = wikilinks.resolved(page, address_of)
+        page = _with_wikilinks(page, entry.id, targets, self._settings)
         page = replace(page, author=page.author or entry.details or "")
         edited = page.updated_at or await asyncio.to_thread(dates.of, entry.id, data, facts)
-        return document_of(page, self._name, entry.id, self._url(entry.id), edited)
+        return document_of(page, self._name, entry.id, self._settings.url_of(entry.id), edited)
 
     async def aclose(self) -> None:
         """Nothing to close."""
@@ -196,6 +205,9 @@ class Folder:
         inside = target.is_relative_to(self._root)
         return inside and not str(target.relative_to(self._root)).startswith("..")
 
+    def _names_in(self, folder: str) -> Collection[str]:
+        return [each.name for each in (self._root / folder).iterdir()]
+
     def _read(self, name: str) -> tuple[bytes, os.stat_result]:
         file = self._root / name
         try:
@@ -207,10 +219,60 @@ class Folder:
         except OSError as error:
             raise DocumentError(f"it cannot be read ({error.strerror})") from error
 
-    def _url(self, name: str) -> str:
-        if not self._settings.url:
-            return (self._root / name).as_uri()
-        return filled_in(self._settings.url, name)
+
+class ZippedFolder:
+    """Reads the files in a zip file. None has a date of its own: all bear that of the export."""
+
+    def __init__(self, name: str, settings: FolderSettings) -> None:
+        self._name = name
+        self._settings = settings
+        self._closing = ExitStack()
+        self._opened = Once(lambda: asyncio.to_thread(self._open))
+
+    async def list(self) -> AsyncIterator[Entry | Gone | Skipped]:
+        archive, export, _ = await self._opened()
+
+        def listed(path: str, facts: ZipInfo) -> Entry | Gone | Skipped:
+            if not files.is_supported(path):
+                return Skipped(path)
+            content = f"{facts.file_size}:{facts.CRC}"
+            entry = Entry(path, f"{content}:{facts.date_time}", path, fingerprint=content)
+            return _in_its_export(entry, export, self._settings)
+
+        for each in await asyncio.to_thread(tuple, starmap(listed, archive.contents())):
+            yield each
+
+    async def fetch(self, entry: Entry) -> Document:
+        archive, export, targets = await self._opened()
+        data = await asyncio.to_thread(archive.read, entry.id)
+        page = await export.read(entry.id, data)
+        page = _with_wikilinks(page, entry.id, targets, self._settings)
+        url = self._settings.url_of(entry.id)
+        return document_of(page, self._name, entry.id, url, page.updated_at)
+
+    async def aclose(self) -> None:
+        self._closing.close()
+
+    def _open(self) -> tuple[Archive, Export, Targets]:
+        archive, settings = Archive(self._settings.path), self._settings
+        self._closing.callback(archive.close)
+        paths = (path for path, _ in archive.contents() if not settings.excludes(path))
+        targets = Targets(filter(settings.is_open_to_all_its_readers, paths))
+        return archive, Export(archive.names_in, archive.read), targets
+
+
+def _in_its_export(entry: Entry, export: Export, settings: FolderSettings) -> Entry | Gone:
+    aliases = export.aliases(entry.id)
+    if export.is_clutter(entry.id) or any(map(settings.excludes, aliases)):
+        return entry if settings.excludes(entry.path) else Gone(entry.id)
+    return replace(entry, aliases=(*entry.aliases, *aliases)) if aliases else entry
+
+
+def _with_wikilinks(page: Page, path: str, targets: Targets, settings: FolderSettings) -> Page:
+    def address_of(name: str) -> str:
+        return settings.url_of(found) if (found := targets.find(name, path)) else ""
+
+    return wikilinks.resolved(page, address_of)
 
 
 def _entry(file: Path, name: str) -> Entry:

@@ -5,9 +5,9 @@ import html
 import mimetypes
 import re
 import zlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Sequence, Set
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -33,9 +33,30 @@ _REDIRECTS = 10
 _SITEMAPS = 500
 _LONGEST_DELAY = 30
 _NO_PAGE = re.compile(
-    r"\.(png|jpe?g|gif|svg|webp|ico|css|js|json|xml|zip|gz|exe|dmg|mp[34]|mov|woff2?)$", re.I
+    r"\.(png|jpe?g|gif|svg|webp|ico|css|js|json|xml|zip|gz|exe|dmg|mp[34]|mov|woff2?)$"
+    r"|/_sources/.*\.txt$",  # Sphinx's copy of each page.
+    re.I,
 )
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+# An address outside the site is never fetched, so only its spelling can tell.
+_SIGN_IN_ADDRESS = re.compile(
+    r"(?i)[/.](?:log-?[io]n|sign[-_]?[io]n|sso|saml2?|oauth2?|auth|authorize|okta)(?:$|[/.?])"
+)
+_SHARED_BY_A_COPY = 0.9  # Of its words.
+
+
+class _SignInError(DocumentError):
+    """The site served a sign-in page."""
+
+
+@dataclass(frozen=True)
+class _Pointer:
+    """A page that leads to another address. What becomes of it depends on what is found there."""
+
+    url: str
+    target: str
+    own_entry: Entry | None = None
+    """If it has text of its own, and only names the other as its canonical address."""
 
 
 class WebsiteSettings(RemoteSettings):
@@ -80,31 +101,39 @@ class Website:
         self._seen: set[str] = set()
         self._excluded: set[str] = set()
         self._skipped: list[Skipped] = []
+        self._sign_ins: set[str] = set()
 
     async def list(self) -> AsyncIterator[Entry | Unlisted | Gone | Skipped]:
         await self._read_robots()
         waiting = [*await self._from_sitemaps()] if self._settings.sitemap else [str(self._start)]
-        has_pages, visits, is_whole = False, 0, True
+        visits, is_whole = 0, True
+        pages: set[str] = set()
+        pointers: list[_Pointer] = []
         while waiting := [url for url in dict.fromkeys(waiting) if url not in self._seen]:
             if (room := self._settings.max_pages - visits) <= 0:
                 yield Unlisted(
                     "the rest", f"the site has more than `max_pages`, {visits:,}", prefix=""
                 )
-                return
+                is_whole = False
+                break
             level, waiting = waiting[:room], waiting[room:]
             self._seen.update(level)
             visits += len(level)
             for found, links in await self._http.each(self._visit, level):
-                has_pages |= not isinstance(found, Gone)
+                waiting += () if self._settings.sitemap else links
+                if isinstance(found, _Pointer):
+                    pointers.append(found)
+                    continue
+                if not isinstance(found, Gone):
+                    pages.add(found.id if isinstance(found, Entry) else found.name)
                 is_whole &= not isinstance(found, Unlisted) or found.prefix != ""
                 yield found
-                waiting += () if self._settings.sitemap else links
+        for settled in await self._settled(pointers, pages):
+            yield settled
         for each in self._skipped:
             yield each
         for url in self._excluded:  # Never fetched. The sync notices if one moves out.
             yield Entry(url, "", self._path(url))
-        if not has_pages:
-            raise SourceError("The site gave no page. Check `url`, robots.txt and any login.")
         if is_whole:
             await self._cache.keep_only(self._seen)
 
@@ -113,26 +142,63 @@ class Website:
         if not (cached := await self._cache.get(entry.id)):
             with for_one_document():
                 reply = await self._get(entry.id)
-            if "Location" in reply.headers or not (cached := await self._read(entry.id, reply)):
+            cached = None if "Location" in reply.headers else await self._read(entry.id, reply)
+            if not cached or cached.page.moved_to:
                 raise GoneError("it is gone")
         return cached.document(self._name, entry.id)
 
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def _visit(self, url: str) -> tuple[Entry | Unlisted | Gone, tuple[str, ...]]:
+    async def _settled(
+        self, pointers: Sequence[_Pointer], pages: Set[str]
+    ) -> Sequence[Entry | Unlisted | Gone]:
+        """Decide on the pages that lead elsewhere, now that all the others are known."""
+        walled = [
+            each.url for each in pointers if each.target in self._sign_ins and not each.own_entry
+        ]
+        lost = {url for url in walled if await self._cache.get(url)}
+        readable = len(pages) + sum(bool(each.own_entry) for each in pointers)
+        if str(self._start) in walled or len(lost) > readable or (walled and not readable):
+            raise SourceError(
+                "The site shows its login page in place of its pages, so nothing was changed. "
+                "Check that `token_env` names a token that has not expired, or `exclude` the "
+                "pages that are no longer open."
+            )
+        if not readable:
+            raise SourceError("The site gave no page. Check `url`, robots.txt and any login.")
+
+        async def settle(page: _Pointer) -> Entry | Unlisted | Gone:
+            if page.url in lost and self._settings.token_env:
+                return Unlisted(page.url, "the site shows its login page in its place")
+            is_a_copy = page.target in pages and await self._repeats(page.url, page.target)
+            return Gone(page.url) if is_a_copy or not page.own_entry else page.own_entry
+
+        return [await settle(each) for each in pointers]
+
+    async def _repeats(self, url: str, original: str) -> bool:
+        """Some sites give their home page as the canonical address of every page."""
+        both = await self._cache.get(url), await self._cache.get(original)
+        own, other = (set(each.page.markdown.split()) if each else set() for each in both)
+        return len(own & other) >= len(own) * _SHARED_BY_A_COPY
+
+    async def _visit(
+        self, asked: str
+    ) -> tuple[Entry | Unlisted | Gone | _Pointer, tuple[str, ...]]:
         """What is at the address, and the addresses that it leads to."""
+        url = asked
         for _ in range(_REDIRECTS):
             old = await self._cache.get(url)
             notes = old.notes if old and old.is_read_as_now else {}
-            asked = {_VALIDATORS[name]: value for name, value in notes.items()}
             try:
-                reply = await self._get(url, headers=asked)
-                if "Location" not in reply.headers:
+                reply = await self._get(url, headers={_VALIDATORS[k]: v for k, v in notes.items()})
+                if (location := reply.headers.get("Location")) is None:
                     new = old if reply.status == 304 else await self._read(url, reply)
-                    if new and not new.page.is_noindex:
-                        return new.entry(url, self._path(url)), self._links(new)
-                    return Gone(url), self._links(new)
+                    if not (new and (location := new.page.moved_to)):
+                        return self._listed(url, new), self._links(new)
+            except _SignInError:
+                self._sign_ins.add(url)
+                break
             except HttpError as error:
                 if url == str(self._start):
                     raise
@@ -145,11 +211,21 @@ class Website:
                 return gap, self._links(old)
             except DocumentError as error:
                 return Unlisted(url, str(error)), self._links(old)
-            target = self._inside(reply.headers["Location"], url)
+            target = self._inside(location, url)
+            if not target and _SIGN_IN_ADDRESS.search(f"/{location.partition('?')[0]}"):
+                self._sign_ins.add(location)
+            url = target or location
             if not target or target in self._seen:
                 break
-            self._seen.add(url := target)
-        return Gone(url), ()
+            self._seen.add(target)
+        return _Pointer(asked, url), self._links(await self._cache.get(asked))
+
+    def _listed(self, url: str, cached: CachedPage | None) -> Entry | Gone | _Pointer:
+        if not cached or cached.page.is_noindex:
+            return Gone(url)
+        entry = cached.entry(url, self._path(url))
+        main = self._inside(cached.page.canonical or re.sub(r"/index\.html?$", "/", url), url)
+        return _Pointer(url, main, entry) if main and main != url else entry
 
     async def _read(self, url: str, reply: Response) -> CachedPage | None:
         kind, _, charset = reply.headers.get("Content-Type", "").lower().partition(";")
@@ -166,6 +242,11 @@ class Website:
             with suppress(LookupError, UnicodeError):
                 body = body if named[1] == "iso-8859-1" else body.decode(named[1]).encode()
         page = await isolated.parse(name, body, url)
+        if page.is_sign_in:
+            raise _SignInError("the site shows its login page in its place")
+        if page.moved_to and self._inside(page.moved_to, url) != url:
+            return CachedPage(page, url)
+        page = replace(page, moved_to="")  # It only reloads itself.
         with suppress(KeyError, ValueError):
             modified = parsedate_to_datetime(reply.headers["Last-Modified"]).timestamp()
             page = replace(page, updated_at=page.updated_at or modified)
@@ -220,10 +301,10 @@ class Website:
         return pages
 
     def _links(self, cached: CachedPage | None) -> tuple[str, ...]:
-        inside = (
-            (self._inside(link, cached.url) for link in set(cached.page.links)) if cached else ()
-        )
-        return tuple(sorted(filter(None, inside)))
+        if not cached:
+            return ()
+        links = filter(None, {*cached.page.links, cached.page.canonical})
+        return tuple(sorted(filter(None, (self._inside(link, cached.url) for link in links))))
 
     def _inside(self, link: str, base: str) -> str | None:
         """The link's one spelling, if it may be read."""

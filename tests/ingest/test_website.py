@@ -88,7 +88,7 @@ async def test_failing_page_keeps_itself_and_what_it_links_to(company, site):
         await changes(app, "site")
         site.pages["/docs/a"] = 500
         assert await changes(app, "site") == {"unchanged": 2, "failed": 1}
-        site.pages["/docs/"] = ("redirect", "/login")
+        site.pages["/docs/"] = ("redirect", "/elsewhere")
         assert "gave no page" in (await app.sync("site")).error
         assert len(await paths(app)) == 3
 
@@ -169,3 +169,53 @@ def self_signed(folder):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(folder / "ca.pem", folder / "key.pem")
     return context
+
+
+SIGN_IN = '<h1>Welcome</h1><form><input name="who"><input type="password"></form>'
+WALLS = {
+    "a form in its place": SIGN_IN,
+    "a redirect to a form": ("redirect", "/docs/enter"),
+    "a redirect away": ("redirect", "https://id.example.com/oauth2/authorize?next=1"),
+    "a refresh": '<meta http-equiv="refresh" content="0;url=/login">',
+    "single sign-on": "<title>Log in | Wiki</title><form><button>Use my account</button></form>",
+}
+
+
+@pytest.mark.parametrize("wall", WALLS.values(), ids=WALLS)
+async def test_sign_in_page_replaces_nothing_and_fails_the_sync(company, site, wall):
+    async with company.open() as app:
+        await changes(app, "site")
+        before = await stored(app, "site")
+        for closed in (["/docs/a", "/docs/b"], ["/docs/"]):
+            site.pages |= {"/docs/enter": SIGN_IN, **dict.fromkeys(closed, wall)}
+            assert "login page" in (await app.sync("site")).error
+            assert await stored(app, "site") == before
+
+
+async def test_one_page_behind_a_sign_in_goes_and_one_with_a_form_beside_its_text_stays(
+    company, site
+):
+    site.pages["/docs/a"] = f"<aside>{SIGN_IN}</aside><p>Short.</p><a href=b>B</a>"
+    async with company.open() as app:
+        await changes(app, "site")
+        site.pages["/docs/b"] = SIGN_IN
+        await changes(app, "site")
+        assert await paths(app) == {"/", "/a"}
+
+
+async def test_refresh_is_followed_and_only_a_true_copy_yields_to_its_canonical_link(company, site):
+    def canonical(address, text):
+        return f'<link rel="canonical" href="{address}">{page(text)}'
+
+    site.pages |= {
+        "/docs/": "<META HTTP-EQUIV=Refresh CONTENT=\"1; URL='start'\">Moving you on.",
+        "/docs/start": page("Start", "print", "own", "board", "idle"),
+        "/docs/print": canonical("main", "Keys"),
+        "/docs/main": canonical("main", "Keys"),
+        "/docs/own": canonical("start", "Lockers"),
+        "/docs/board": f'<meta http-equiv="refresh" content="5;url=board">{page("Board")}',
+        "/docs/idle": f'<meta http-equiv="refresh" content="900;url=/login">{page("Idle")}',
+    }
+    async with company.open() as app:
+        await changes(app, "site")
+        assert await paths(app) == {"/start", "/main", "/own", "/board", "/idle"}

@@ -3,15 +3,16 @@
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ingest.formats import Page, timestamp, writing
+from ingest.formats.html import confluence, dialects, stand_ins
 from ingest.formats.html.convert import Converter, absolute
 from ingest.formats.html.looks import Looks
 from ingest.formats.text import decode
 from knowledge.text.markup import plain
 
 _NAVIGATION = (
-    "nav, aside:not(main aside, article aside, .callout), footer:not(main footer, article footer), "
-    "header:not(main header, article header), [role=navigation], [role=banner], [role=search], "
-    "[role=contentinfo], .breadcrumb, .breadcrumbs, #breadcrumbs, .skip-link, "
+    "nav, :is(aside, footer, header):not(:is(main, article, [role=main]) *, .callout), "
+    "[role=navigation], [role=banner], [role=search], [role=contentinfo], "
+    ".breadcrumb, .breadcrumbs, #breadcrumbs, .skip-link, "
     "div.sidebar, div.navbar, div.footer, div#sidebar, div#nav, div#footer"
 )
 
@@ -20,6 +21,7 @@ def parse(data: bytes, url: str = "") -> Page:
     """Read a web page. If it has `noindex` or `nofollow`, its text or its links are left out."""
     text = decode(data)
     tree = LexborHTMLParser(text)
+    dialects.make_plain(tree)
     facts = {
         (each.attrs.get("name") or each.attrs.get("property") or "").lower(): value.strip()
         for each in reversed(tree.css("meta"))
@@ -30,9 +32,11 @@ def parse(data: bytes, url: str = "") -> Page:
         url = absolute(url, base)
     links = () if "nofollow" in robots else (absolute(url, each) for each in tree.css("a[href]"))
     content = tree.css_first("main, [role=main]") or tree.body
+    looks = Looks(tree)
+    if is_exported := confluence.is_exported(tree):
+        looks.hide(tree.css(confluence.AROUND_THE_TEXT))
     blocks, title = [], ""
     if content:
-        looks = Looks(tree)
         # The first heading is the page's own name. A tab's title often adds the site's.
         header = _own_header(tree, looks)
         headings = filter(
@@ -49,14 +53,24 @@ def parse(data: bytes, url: str = "") -> Page:
             *converter.blocks(content),
         ]
     tab = tree.css_first("title")
-    return Page(
-        "" if "noindex" in robots else writing.joined(blocks),
-        title or (" ".join(tab.text().split()) if tab else ""),
+    title = title or (" ".join(tab.text().split()) if tab else "")
+    is_a_shell = stand_ins.is_a_shell(tree, [e.text for e in blocks if e.kind != "heading"])
+    markdown = "" if is_a_shell else writing.joined(blocks)
+    canonical = tree.css_first("link[rel=canonical i]")
+    page = Page(
+        "" if "noindex" in robots else markdown,
+        title,
         facts.get("author", ""),
         timestamp(facts.get("article:modified_time") or facts.get("last-modified")),
         links=tuple(links),
+        labels=tuple(each.text().strip() for each in tree.css(".md-tags .md-tag")),
         is_noindex="noindex" in robots,
+        unread=("what its scripts would show",) if is_a_shell else (),
+        moved_to=stand_ins.refresh_target(tree),
+        canonical=absolute(url, canonical) if canonical else "",
+        is_sign_in=bool(content and stand_ins.is_sign_in(content, looks, title, markdown)),
     )
+    return confluence.with_its_facts(page, tree) if is_exported else page
 
 
 def to_markdown(text: str, url: str = "", *, without: str = "", dead_links: str = "") -> str:
@@ -66,6 +80,7 @@ def to_markdown(text: str, url: str = "", *, without: str = "", dead_links: str 
     The links that the selector `dead_links` matches are read as text.
     """
     tree = LexborHTMLParser(text)
+    dialects.make_plain(tree)
     for each in tree.css(dead_links) if dead_links else ():
         each.attrs["href"] = ""
     looks = Looks(tree)

@@ -21,7 +21,7 @@ MAX_DEPTH = 512  # As in Chromium.
 
 _BLOCKS = frozenset(
     {
-        *("address", "article", "aside", "body", "center", "dialog", "div", "dl", "fieldset"),
+        *("address", "article", "aside", "body", "center", "dialog", "div", "fieldset"),
         *("figcaption", "figure", "footer", "form", "header", "hgroup", "legend", "main", "nav"),
         *("p", "section", "textarea", "dd"),
     }
@@ -89,6 +89,7 @@ class Converter:
     """Converts the elements of one page.
 
     Our own readers mark a tab with `data-tab="LABEL"`, and a hint with `data-callout="LABEL"`.
+    An element inside one that has `data-title` adds to its label.
     """
 
     def __init__(self, looks: Looks, size: int, url: str = "") -> None:
@@ -127,13 +128,17 @@ class Converter:
         tag, parts = element.tag, element.parts
         if element.is_code:
             return _code(element)
-        if label := self._looks.labels.get(element.node.mem_id) or element.get("data-tab"):
+        if label := self._looks.labels.get(element.node.mem_id):
             return [] if element.is_blank else writing.labelled(label, _blocks(parts))
-        if "data-callout" in element.attributes and not element.is_blank:
-            return writing.callout(writing.escaped(element.get("data-callout")), _blocks(parts))
+        if "data-title" in element.attributes:
+            return [_Label(writing.on_one_line(_blocks(parts)))]
+        if "data-tab" in element.attributes or "data-callout" in element.attributes:
+            return [] if element.is_blank else _boxed(element, parts)
         if tag in _HEADINGS:
             words = writing.on_one_line(_blocks(parts))
             return ["\n\n", *writing.heading(_HEADINGS[tag], words, _anchor(element.node))]
+        if tag == "dl":  # The rule ends its last term.
+            return ["\n\n", *parts, writing.RULE]
         if tag in _BLOCKS:
             return ["\n\n", *(parts if element.look != "bold" else _styled(parts, "bold")), "\n\n"]
         if element.look == "bold" or tag not in ("td", "th", "li"):
@@ -202,6 +207,13 @@ def _text(text: str, parent: _Element) -> str:
     if parent.is_blank:
         return " "
     return text if parent.is_code else writing.escaped(_SPACE.sub(" ", text))
+
+
+def _boxed(element: _Element, parts: Sequence[_Part]) -> list[Block]:
+    given = element.get("data-tab") or writing.escaped(element.get("data-callout"))
+    label = ": ".join(filter(None, (given, _label(parts))))
+    write = writing.labelled if "data-tab" in element.attributes else writing.callout
+    return write(label, _blocks([each for each in parts if not isinstance(each, _Label)]))
 
 
 def _code(element: _Element) -> Sequence[_Part]:

@@ -35,6 +35,11 @@ _SHOWING_CLASS = re.compile(
 )
 _STRIKING_CLASSES = {"line-through", "text-decoration-line-through", "strikethrough"}
 _CONTROLS = ".tabbed-set > input, .headerlink, .hash-link, .anchorjs-link, a.anchor[aria-hidden]"
+# As Pygments, Rouge, Chroma, highlight.js, Prism, SyntaxHighlighter and GitHub write them.
+_LINE_NUMBERS = (
+    ".linenos, .lineno, .rouge-gutter, .chroma .ln, .chroma .lnt, .hljs-ln-numbers, td.blob-num, "
+    "pre .linenumber, pre .line-number, .highlight td.gutter, .syntaxhighlighter td.gutter"
+)
 _PROPERTIES = {
     *("display", "visibility", "opacity", "font-size", "mso-hide"),
     *("text-decoration", "vertical-align", "font-weight", "position", "top", "bottom"),
@@ -53,9 +58,8 @@ class Looks:
         self.labels, buttons = tabs.labels(tree)
         """By element, the label of the tab that shows it."""
         self._opened_by_a_click = tabs.opened_by_a_click(tree) | self.labels.keys()
-        self._hidden = {
-            each.mem_id for each in (*buttons, *tree.css(_CONTROLS), *_hidden_columns(tree))
-        }
+        no_text = tree.css(f"{_CONTROLS}, {_LINE_NUMBERS}")
+        self._hidden = {each.mem_id for each in (*buttons, *no_text, *_hidden_columns(tree))}
         self._declared: defaultdict[int, list[tuple[_Weight, str, str]]] = defaultdict(list)
         rules = (rule for sheet in tree.css("style") for rule in _rules(sheet))
         for _, (selector, declarations) in zip(range(_MAX_RULES), rules, strict=False):

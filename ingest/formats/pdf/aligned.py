@@ -4,34 +4,31 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import median, median_high
+from statistics import median_high
 
-from ingest.formats.pdf.layout import Line, Rule, Word
+from ingest.formats.pdf import prose
+from ingest.formats.pdf.layout import FARTHEST_ROW, WRAPPED, Line, Rule, Word
 from ingest.formats.pdf.table import Column, Table, cells_of, is_a_figure, keeps_apart, merged_with
 
 LIST_MARK = re.compile(
     r"[•◦▪■●○·‣–*-]|o|\(?(?:\d{1,3}|[a-z]|[ivx]{1,5})[.)]|\d{1,3}(?:\.\d{1,3})+\.?"
 )
 
-_FARTHEST_ROW = 4  # Times the type size, between baselines.
-_WRAPPED = 1.55  # The same, for two lines of one cell.
 _MOST_WRAPPED = 8
-_PROSE_WORDS = 7  # Where every column has so many to a line, they are columns of text.
 
 
 def lines_and_tables(lines: Sequence[Line], rules: Sequence[Rule]) -> Iterator[Line | Table]:
     """`rules` are the page's lines across, from top to bottom."""
     at = 0
     while at < len(lines):
+        if has_cells(lines[at]) and (found := prose.columns_at(lines, at)):
+            in_order, at = found
+            yield from in_order
+            continue
         end, columns = _extent(lines, at)
         run = lines[at:end]
         if sum(len(each.phrases) > 1 for each in run) < 2:
             yield from (each for line in run for each in _by_type_size(line))
-        elif _is_prose(run, columns):
-            cells = [cells_of(line, columns) for line in run]
-            yield from (
-                Line(cell) for column in zip(*cells, strict=True) for cell in column if cell
-            )
         else:
             yield Table(_rows(run, columns, rules), [word for each in run for word in each.words])
         at = end
@@ -62,16 +59,16 @@ def _extent(lines: Sequence[Line], start: int) -> tuple[int, list[Column]]:
     for at in range(start + 1, len(lines)):
         line, wider = lines[at], merged_with(columns, lines[at])
         gap = (line.main.baseline - lines[at - 1].main.baseline) / size
-        if gap > _FARTHEST_ROW or line.main.size > size * 1.15 or at - end > _MOST_WRAPPED:
+        if gap > FARTHEST_ROW or line.main.size > size * 1.15 or at - end > _MOST_WRAPPED:
             break
         if len(line.phrases) == 1:
             fits = keeps_apart(columns, wider) and len(wider) == len(columns)
-            if not fits and line.main.size > size * 0.95 and (gap > _WRAPPED or len(columns) < 3):
+            if not fits and line.main.size > size * 0.95 and (gap > WRAPPED or len(columns) < 3):
                 break
-            if gap <= _WRAPPED and end == at and line.left > columns[0][1]:
+            if gap <= WRAPPED and end == at and line.left > columns[0][1]:
                 end = at + 1
             # It may be a group's name, or it may introduce another table. The next row tells.
-            is_interrupted |= not fits or gap > _WRAPPED
+            is_interrupted |= not fits or gap > WRAPPED
             continue
         if at == start + 1 and len(line.phrases) > len(columns) >= len(wider) > 1:
             wider = merged_with([], line)  # The first line names groups of columns.
@@ -79,7 +76,7 @@ def _extent(lines: Sequence[Line], start: int) -> tuple[int, list[Column]]:
             not keeps_apart(columns, wider)
             or (lines[start].is_bold and _is_a_header(line) and not lines[at - 1].is_bold)
             or (is_interrupted and _starts_anew(line, columns))
-            or (len(wider) > len(columns) + 1 and gap > _WRAPPED)
+            or (len(wider) > len(columns) + 1 and gap > WRAPPED)
         ):
             break
         columns, end, is_interrupted = wider, at + 1, False
@@ -96,12 +93,6 @@ def _starts_anew(line: Line, columns: Sequence[Column]) -> bool:
     return line.is_bold or not len(line.phrases) == len(merged_with(columns, line)) == len(columns)
 
 
-def _is_prose(lines: Sequence[Line], columns: Sequence[Column]) -> bool:
-    by_column = zip(*(cells_of(line, columns) for line in lines), strict=True)
-    lengths = ([sum(len(w.text.split()) for w in c) for c in each if c] for each in by_column)
-    return all(each and median(each) >= _PROSE_WORDS for each in lengths)
-
-
 def _rows(
     lines: Sequence[Line], columns: Sequence[Column], rules: Sequence[Rule]
 ) -> list[list[list[Word]]]:
@@ -115,7 +106,7 @@ def _rows(
     has_ruled_rows = sum(ruled) > max(len(starts) * 0.6, 2) or (sum(ruled) > 2 and len(starts) < 3)
     for line, cells, gap, has_rule in zip(lines[1:], rest, gaps, ruled, strict=True):
         above = rows[-1]
-        is_near = gap <= line.main.size * _WRAPPED and not has_rule
+        is_near = gap <= line.main.size * WRAPPED and not has_rule
         is_out_of_step = gap < line.main.size and not (cells[0] and above[0])
         goes_on = has_ruled_rows or row_gap > gap * 1.2 or is_out_of_step or _reads_on(cells, above)
         is_remark = bool(cells[0]) and line.phrases[0].right > columns[1][0]

@@ -54,13 +54,20 @@ def _columns(sheet: Sheet, joiner: Joiner) -> list[list[_Part]]:
         for table in (each for each in boxed if places[id(each.words[0])] == place):
             below = (at for at, each in enumerate(pieces) if _top(each) > table.top)
             pieces.insert(next(below, len(pieces)), table)
-        parts: list[_Part] = []
-        for _, run in groupby(pieces, type):
-            some = list(run)
-            parts += joiner.paragraphs([each for each in some if isinstance(each, Line)])
-            parts += [each for each in some if isinstance(each, Table)]
-        found.append(parts)
+        columns: list[list[Line | Table]] = [[]]
+        for before, piece in zip([*pieces[:1], *pieces], pieces, strict=False):
+            if isinstance(piece, Line) and _top(piece) < _top(before) - piece.main.size:
+                columns.append([])  # `prose` has found a short one.
+            columns[-1].append(piece)
+        found += [list(_parts(each, joiner)) for each in columns]
     return found
+
+
+def _parts(pieces: Sequence[Line | Table], joiner: Joiner) -> Iterator[_Part]:
+    for _, run in groupby(pieces, type):
+        some = list(run)
+        yield from joiner.paragraphs([each for each in some if isinstance(each, Line)])
+        yield from (each for each in some if isinstance(each, Table))
 
 
 def _top(piece: Line | Table) -> float:

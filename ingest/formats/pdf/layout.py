@@ -10,6 +10,9 @@ from statistics import median
 from ingest.formats import spans
 from ingest.formats.spans import Position, Span
 
+FARTHEST_ROW = 4  # Times the type size, between baselines.
+WRAPPED = 1.55  # The same, for two lines of one cell or paragraph.
+
 _CELL_GAP = 0.9  # Times the type size. Even justified text leaves less between two words.
 _MOST_STRETCHES = 30  # With more, the file is in no order of reading.
 _NEW_COLUMN = 9  # Times the type size. The next cell of a table seldom starts so much higher up.

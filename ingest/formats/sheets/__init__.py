@@ -71,6 +71,8 @@ def _spread_merged_cells(sheet: Sheet) -> None:
             continue
         is_a_title = (not own and columns.start == left_edge) or len(text) > _WORTH_REPEATING
         shown = [at for at in columns[:_WIDEST_MERGE] if at not in sheet.hidden_columns]
+        if is_a_title and len(shown) > 1:  # As the name of a section is mostly set.
+            text = writing.bold(text)
         spread = dict.fromkeys(shown[:1] if is_a_title else shown, text)
         covered = range(rows.start, min(rows.stop, last_row + 1))
         check_size(work := work + len(covered) * max(len(spread), 1))

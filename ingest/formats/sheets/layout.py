@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 
-from ingest.formats.tables import Row, has_no_header, is_bold, table
+from ingest.formats.tables import Row, has_no_header, is_bold, lone_name, section_rows, table
 
 
 def to_markdown(rows: Iterable[Row]) -> str:
@@ -19,6 +19,9 @@ def to_markdown(rows: Iterable[Row]) -> str:
         if isinstance(last, list) and _continues(last, run):
             last += [row for row in run if row != last[0]]
             continue
+        if isinstance(last, list) and _is_its_next_section(last, run):
+            last += [[f"**{lone_name(run[0])}**"], *run[1:]]
+            continue
         header = _header_position(run)
         parts += [re.sub("^[#`~ ]+", "", "; ".join(filter(None, row))) for row in run[:header]]
         if run[header:]:
@@ -27,7 +30,11 @@ def to_markdown(rows: Iterable[Row]) -> str:
                 parts.append([[""] * len(names), names, *body])
             else:
                 parts.append([names, *(row for row in body if row != run[header])])
-    text = "\n\n".join(part if isinstance(part, str) else table(part) for part in parts)
+    for at, (title, part) in enumerate(pairwise(parts)):
+        if isinstance(title, str) and isinstance(part, list) and _is_first_section(title, part):
+            parts[at] = ""
+            part.insert(1, [title])
+    text = "\n\n".join(part if isinstance(part, str) else table(part) for part in parts if part)
     return re.sub(r"(?<!\\)\*\*", "", text)
 
 
@@ -130,3 +137,17 @@ def _continues(rows: Sequence[Row], run: Sequence[Row]) -> bool:
     if _is_all_bold(rows[0]) and not _is_all_bold(rows[-1]):  # A last bold row is a total.
         return first == rows[0] or not _is_all_bold(first) or len(run) == 1
     return first == rows[0] or _has_figures(first) or not _has_figures(rows[-1])
+
+
+def _is_its_next_section(rows: Sequence[Row], run: Sequence[Row]) -> bool:
+    """A name, over the same header again or over more rows of a table that opened with a name."""
+    if len(run) < 2 or len(rows) < 2 or not lone_name(run[0]):
+        return False
+    return run[1] == rows[0] or (bool(lone_name(rows[1])) and _continues(rows, run[1:]))
+
+
+def _is_first_section(title: str, rows: Sequence[Row]) -> bool:
+    """The first section's name may stand above the header, as a title does."""
+    if len(rows) < 2 or lone_name(rows[1]) or not lone_name([title]):
+        return False
+    return bool(section_rows([[title], *rows[1:]]) - {0})

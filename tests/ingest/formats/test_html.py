@@ -2,7 +2,7 @@
 
 import pytest
 
-from ingest.formats import isolated
+from ingest.formats import files, isolated
 from knowledge.errors import FormatError
 from knowledge.text import keywords
 from knowledge.text.markup import figures
@@ -117,3 +117,41 @@ async def test_small_page_of_nested_tables_gives_a_small_text_or_is_refused(span
 def test_header_with_the_pages_only_heading_is_read_without_its_links(body):
     page = f"<header><nav>Home</nav><h1>Leave</h1>From May</header>{body}"
     assert read("a.html", page) == "# Leave\n\nFrom May\n\n25 days"
+
+
+@pytest.mark.parametrize(
+    "body", ["<h1>Portal</h1><app-root></app-root>", "<div id=x>Wird geladen …</div>"]
+)
+def test_page_that_only_a_script_fills_has_no_text_and_says_why(body):
+    page = files.parse("a.html", f"{body}<script src=a.js></script>".encode())
+    assert (page.markdown, page.unread) == ("", ("what its scripts would show",))
+    assert (
+        read("a.html", "<div id=app>Parking is free.</div><script></script>") == "Parking is free."
+    )
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "<table><tr><td class=linenos><pre>1\n2</pre><td><pre>make\nmake test</pre></table>",
+        "<pre><span class=linenos>1</span>make\n<span class=linenos>2</span>make test</pre>",
+        "<pre class=chroma><span class=ln>1</span>make\n<span class=ln>2</span>make test</pre>",
+    ],
+)
+def test_code_loses_its_line_numbers(code):
+    assert read("a.html", code) == "```\nmake\nmake test\n```"
+
+
+def test_mkdocs_and_sphinx_keep_their_hints_icons_titled_code_and_notes():
+    page = """<div role=main><div class="admonition warning"><p class=admonition-title>Interns</p>
+        <p>Ask first.</p></div>
+        <p>Allowed: <span class=twemoji><svg><path d="M21 7 9 19l-5.5-5.5z"/></svg></span></p>
+        <table class=highlighttable><tr><th colspan=2>a.sh<tr><td class=linenos>1<td><pre>a\nb</pre>
+        </table><aside class=footnote>Not on holidays.</aside></div><aside>Other pages</aside>"""
+    assert read("a.html", page).split("\n\n") == [
+        "**Interns:** Ask first.",
+        "Allowed: ✓",
+        "a.sh",
+        "```\na\nb\n```",
+        "Not on holidays.",
+    ]

@@ -1,6 +1,7 @@
 """A PDF's structure is worked out from where its letters stand."""
 
 import io
+import textwrap
 
 import pytest
 from PIL import Image
@@ -127,6 +128,43 @@ def test_two_columns_are_read_one_after_the_other():
     assert " ".join(f"and then comes line {n:02} of the long story" for n in range(40)) in read(
         "a.pdf", drawn(draw)
     )
+
+
+LEFT = "Guests leave their coats at the gate and are given a numbered token for them in return."
+RIGHT = "Lost keys are kept in the safe for two weeks, after which the locks are changed."
+
+
+@pytest.mark.parametrize("is_drawn_across", [False, True])
+@pytest.mark.parametrize("width", [22, 34, 48])
+def test_short_columns_of_prose_are_no_table(width, is_drawn_across):
+    left = f"{LEFT} Nobody may take a coat away without one."
+
+    def draw(canvas):
+        lines = [
+            (72 + 260 * column, 700 - 14 * row, line)
+            for column, words in enumerate((left, RIGHT))
+            for row, line in enumerate(textwrap.wrap(words, width))
+        ]
+        for each in sorted(lines, key=lambda line: -line[1]) if is_drawn_across else lines:
+            canvas.drawString(*each)
+
+    paragraphs = read("a.pdf", drawn(draw)).split("\n\n")[1:]
+    assert [each.replace("\n", " ") for each in paragraphs] == [left, RIGHT]
+
+
+def test_wide_gaps_in_justified_columns_are_no_cells():
+    def draw(canvas):
+        for column, words in enumerate((LEFT, RIGHT)):
+            for row, line in enumerate(textwrap.wrap(words, 24)):
+                canvas.drawString(72 + 260 * column, 700 - 14 * row, line, wordSpace=9 * (row < 2))
+
+    assert read("a.pdf", drawn(draw)).endswith(f"{LEFT}\n\n{RIGHT}")
+
+
+def test_table_whose_cells_hold_sentences_is_no_prose():
+    rows = [[text("Case"), text("Rule")], [text(LEFT), text(RIGHT)], [text(RIGHT), text(LEFT)]]
+    found = read("a.pdf", typeset(Table(rows, 230, style=[("VALIGN", (0, 0), (-1, -1), "TOP")])))
+    assert f"| {LEFT} | {RIGHT} |\n| {RIGHT} | {LEFT} |" in found
 
 
 def partly_scanned():
