@@ -45,7 +45,8 @@ class AccessVersion:
 
     @classmethod
     def load(cls, settings: Settings) -> "AccessVersion":
-        return cls(settings, Directory.load(settings.access.directory, settings.groups))
+        file, named = settings.access.directory, settings.named_groups()
+        return cls(settings, Directory.load(file, settings.groups, named))
 
     @classmethod
     def from_json(cls, written: Mapping[str, Any]) -> "AccessVersion":
@@ -58,7 +59,7 @@ class AccessVersion:
         directory = _DIRECTORY.validate_python(written["directory"])
         if directory.attributes_stamp:  # They grant nothing, so each process may read the file.
             with suppress(SettingsError):
-                read = Directory.load(settings.access.directory, {})
+                read = cls.load(settings).directory
                 directory.attributes, directory.vocabulary = read.attributes, read.vocabulary
         return cls(settings, directory)
 

@@ -40,10 +40,17 @@ class Directory:
         """The company's teams, offices and other cases."""
 
     @classmethod
-    def load(cls, file: Path | None, groups: Mapping[str, Iterable[str]]) -> "Directory":
-        """Read the directory file, if there is one, and add the groups of the settings."""
+    def load(
+        cls, file: Path | None, groups: Mapping[str, Iterable[str]], named: Iterable[str] = ()
+    ) -> "Directory":
+        """Read the directory file, if there is one, and add the groups of the settings.
+
+        `named` are the groups that the settings grant something to.
+        """
+        records = _records(file) if file else []
+        _check_separators(file, records, {*groups, *named})
         directory = cls({name: set(people) for name, people in groups.items()})
-        for row in _rows(file) if file else ():
+        for _, row in records:
             email = row["email"].lower()
             if accounts := _listed(row.get("account")):
                 directory.accounts.setdefault(email, set()).update(accounts)
@@ -56,6 +63,17 @@ class Directory:
         directory.attributes_stamp = digest(directory.attributes) if directory.attributes else ""
         directory.vocabulary = Vocabulary.of(directory.attributes.values())
         return directory
+
+    def has_group(self, principal: str) -> bool:
+        return bool(self._spellings(principal))
+
+    def members(self, principal: str) -> set[str]:
+        """The addresses in a group that is written as "group:NAME"."""
+        return {email for name in self._spellings(principal) for email in self.groups[name]}
+
+    def _spellings(self, principal: str) -> list[str]:
+        wanted = principal.casefold()
+        return [name for name in self.groups if f"group:{name}".casefold() == wanted]
 
     async def reader(
         self,
@@ -97,7 +115,7 @@ class Directory:
         return own.union(*(each.principals for _, each in theirs))
 
 
-def _rows(file: Path) -> list[dict[str, str]]:
+def _records(file: Path) -> list[csv.Record]:
     """A slip here gives one person another's rights, so whatever is doubtful is refused."""
     try:
         records = csv.records(
@@ -135,7 +153,25 @@ def _rows(file: Path) -> list[dict[str, str]]:
                         f"{where} repeats the {column} {key}, which line {first.line} gives to "
                         "someone else."
                     )
-    return [record.cells for record in records]
+    return records
+
+
+def _check_separators(file: Path | None, records: list[csv.Record], named: Set[str]) -> None:
+    """ "hr, staff" may be two groups or one. To guess would let in too many people, or too few."""
+
+    def groups_in(record: csv.Record) -> list[str]:
+        return [e.removeprefix("group:").casefold() for e in _listed(record.cells.get("groups"))]
+
+    meant = {each.casefold() for each in named}
+    known = meant.union(*map(groups_in, records))
+    for record in records:
+        for name in set(groups_in(record)) - meant:
+            parts = {each.strip().removeprefix("group:") for each in re.split("[,;]", name)}
+            if parts & known - {name}:
+                raise SettingsError(
+                    f'{file}, line {record.line}, has "{record.cells["groups"]}" under `groups`. '
+                    f'Separate groups with "{_SEPARATOR}". If it is one group, add it to [groups].'
+                )
 
 
 def _says_something(columns: Set[str]) -> bool:

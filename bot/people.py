@@ -10,6 +10,7 @@ from bot.directory import Directory
 from bot.hidden_accounts import HiddenAccounts
 from bot.store import choices, controls
 from ingest.registry import SourceRegistry
+from knowledge import access
 from knowledge.access import COLLEAGUE, STRANGER, Reader
 from knowledge.catalog import Catalog
 from knowledge.search.situation import Situation
@@ -54,7 +55,7 @@ class Viewer:
 
     def is_among(self, named: frozenset[str]) -> bool:
         """`named` holds platform ids and principals, as `admins` does."""
-        return self.person.is_known and not named.isdisjoint({self.person.id, *self.reader})
+        return self.person.is_known and bool(access.shared(named, self.reader | {self.person.id}))
 
 
 @dataclass(frozen=True)
@@ -118,10 +119,8 @@ class People:
     def with_members(self, names: Iterable[str]) -> set[str]:
         """These ids and principals, and the members of those among them that are groups."""
         found = set(names)
-        for name, emails in self.directory.groups.items():
-            if f"group:{name}" in found:
-                found.update(f"user:{email}" for email in emails)
-        return found
+        members = (email for name in found for email in self.directory.members(name))
+        return found | {f"user:{email}" for email in members}
 
     def is_admin(self, someone: Viewer) -> bool:
         return someone.is_member and someone.is_among(self.admins)
@@ -155,8 +154,8 @@ class People:
         """Slips in the groups and the directory that an admin should hear of."""
         notices = [
             f'The group "{name}" is not in [groups], so it has no members.'
-            for name in sorted(self.live.settings.named_groups() - self.directory.groups.keys())
-            if "/" not in name
+            for name in sorted(self.live.settings.named_groups())
+            if "/" not in name and not self.directory.has_group(f"group:{name}")
         ]
         named = {each for ids in self.directory.accounts.values() for each in ids}
         if len({*self.sources.wikis.values()}) > 1 and any("/" not in each for each in named):

@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -39,11 +40,34 @@ def principal(text: str) -> str:
     if text.startswith("user:") and "@" in text:
         return f"user:{text.removeprefix('user:').strip().lower()}"
     if text in (ANYONE, EVERYONE) or re.fullmatch(r"group:\S.*", text):
-        is_a_wikis = "/" in text and not text.startswith(_CASED_GROUPS)
-        return text.lower() if is_a_wikis else text
+        return _group(text.removeprefix("group:"))
     raise ValueError(
         f'"{text}" is not a reader. Write "everyone", "anyone", "user:EMAIL" or "group:NAME"'
     )
+
+
+def _group(name: str) -> str:
+    text = f"group:{name}"
+    return text.lower() if "/" in name and not text.startswith(_CASED_GROUPS) else text
+
+
+def folded(name: str) -> str:
+    """A principal as it is compared. The company's own groups are the same in any letter case.
+
+    A name with "/" or "~" may hold a wiki's id, in which case matters.
+    """
+    is_own_group = name.startswith("group:") and "/" not in name and "~" not in name
+    return name.casefold() if is_own_group else name
+
+
+@lru_cache(4096)
+def _all_folded(names: frozenset[str]) -> frozenset[str]:
+    return frozenset(map(folded, names))
+
+
+def shared(layer: frozenset[str], held: Reader) -> frozenset[str]:
+    """The principals of a layer that a person holds."""
+    return _all_folded(layer) & _all_folded(held)
 
 
 def is_address(text: str) -> bool:
@@ -71,7 +95,7 @@ def reader(email: str | None, *, member: bool, groups: Mapping[str, Iterable[str
     if email:
         email = email.strip().lower()
         held.add(f"user:{email}")
-        held.update(f"group:{name}" for name, people in groups.items() if email in people)
+        held.update(_group(name) for name, people in groups.items() if email in people)
     return frozenset(held)
 
 
@@ -90,7 +114,8 @@ def allows(rule: Rule, audience: Audience) -> bool:
 
     An empty rule, or an empty audience, passes nothing.
     """
-    return bool(rule and audience) and all(layer & each for layer in rule for each in audience)
+    passes = (shared(layer, each) for layer in rule for each in audience)
+    return bool(rule and audience) and all(passes)
 
 
 def is_as_narrow(rule: Rule, other: Rule) -> bool:
@@ -110,13 +135,13 @@ class Rulebook:
         for key, rule in rules.items():
             for n, layer in enumerate(rule):
                 self._having[n].add(key)
-                for name in layer:
+                for name in map(folded, layer):
                     self._naming[n, name].append(key)
 
     def allowed(self, audience: Audience) -> frozenset[str]:
         """The keys of the rules that the audience passes."""
         passed = self._passable if audience else frozenset()
-        for person in audience:
+        for person in map(_all_folded, audience):
             for n, keys in self._having.items():
                 passed -= keys.difference(*(self._naming.get((n, name), ()) for name in person))
         return passed

@@ -23,7 +23,7 @@ _REMARKS = ("wrong", "person", "remember", "command", "chatter")
 
 DocsOption = Annotated[
     Path | None,
-    typer.Option(metavar="FOLDER", help="Sync this folder into an index of its own, and ask that."),
+    typer.Option(metavar="FOLDER", help="Ask this folder or zip file, in an index of its own."),
 ]
 AsOption = Annotated[
     str | None, typer.Option("--as", metavar="EMAIL", help="Read with this person's rights.")

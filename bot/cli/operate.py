@@ -100,7 +100,9 @@ def serve(
     ] = "all",
     docs: Annotated[
         Path | None,
-        typer.Option(metavar="FOLDER", help="Try this folder in a browser. It needs no settings."),
+        typer.Option(
+            metavar="FOLDER", help="Try this folder or zip file in a browser, with no settings."
+        ),
     ] = None,
     replica: Annotated[
         bool, typer.Option("--replica", help="Refuse to start without stores that others share.")

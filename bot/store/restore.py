@@ -1,7 +1,6 @@
 """Fill a catalog from a backup."""
 
 import sqlite3
-import tempfile
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from sqlalchemy import Connection, Table, delete, select
 from bot.store import BOTH_LOCKS, erasure, forgetting, tables
 from bot.store.inbox import OPEN
 from bot.store.tables import answers, inbox, replies
+from knowledge import scratch
 from knowledge.catalog import (
     Catalog,
     copy_sqlite,
@@ -42,9 +42,9 @@ def restore(file: Path, catalog: Catalog, *, replace: bool) -> None:
     Questions that were waiting have had their replies since, and are left out. So is whatever the
     catalog had purged, forgotten, retired or withheld, and no page gains readers that it had lost.
     """
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch.folder() as folder:
         try:
-            copy_sqlite(file, draft := Path(folder) / "backup")
+            copy_sqlite(file, draft := folder / "backup")
         except (OSError, sqlite3.Error) as error:
             raise UsageError(f"{file} is not a backup that can be read ({error}).") from error
         with closing(Catalog(draft, migrate=False)) as backup:

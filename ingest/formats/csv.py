@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ingest.formats import Page, writing
+from ingest.formats import Page, sheets, writing
 from ingest.formats.sheets import layout
 from ingest.formats.text import decode
 from knowledge.errors import FormatError
@@ -35,6 +35,7 @@ class _Row(NamedTuple):
 
 def parse(data: bytes) -> Page:
     found = _rows(decode(data), _most_even)
+    sheets.check_size(sum(len(row.cells) - row.cells.count("") for row in found))
     widths = Counter(len(row.cells) for row in found)
     for row in found:
         _check_quotes(row, max(widths, key=widths.__getitem__))

@@ -49,6 +49,12 @@ class Package:
                 while element.getprevious() is not None:
                     del element.getparent()[0]
 
+    def count(self, part: str, *tags: bytes) -> int:
+        """How often these tags occur, or a few times less. It is far quicker than to parse them."""
+        with self._zip.open(self._names[part.lower()]) as file:
+            pieces = iter(lambda: file.read(2**22), b"")
+            return sum(piece.count(each) for piece in pieces for each in tags)
+
     def targets(self, part: str) -> dict[str, str]:
         """The parts and addresses that a part refers to, by id and also by kind."""
         folder, file = posixpath.split(part)

@@ -1,12 +1,12 @@
 """Copy a catalog's rows, to a backup in SQLite or between two kinds of database."""
 
 import sqlite3
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import Connection, MetaData, func, insert, select
 
+from knowledge import scratch
 from knowledge.catalog import Catalog, copy_sqlite, migrations, revision_of, state
 from knowledge.errors import StoreError, UsageError
 
@@ -20,20 +20,20 @@ def back_up(catalog: Catalog, file: Path) -> None:
     The snapshot keeps the catalog's format, even if that is an old one.
     """
     try:
-        with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-            draft = Path(folder) / "backup"
+        with scratch.folder(file.parent) as folder:
+            draft = folder / "backup"
             with catalog.transaction(writes=False, is_snapshot=True) as source:
                 if not (revision := revision_of(source)):
                     raise UsageError("The catalog is empty, so there is nothing to back up.")
                 if catalog.file:
                     copy_sqlite(catalog.file, draft)
                 else:
-                    with closing(Catalog(Path(folder) / "rows", migrate=False)) as copy:
+                    with closing(Catalog(folder / "rows", migrate=False)) as copy:
                         with copy.transaction(writes=True) as target:
                             migrations.upgrade(target, revision)
                             (tables := MetaData()).reflect(target)
                             copy_rows(tables, source, target)
-                        copy_sqlite(Path(folder) / "rows", draft)
+                        copy_sqlite(folder / "rows", draft)
             with closing(sqlite3.connect(draft, isolation_level=None)) as db:
                 db.execute("PRAGMA secure_delete = ON")
                 db.execute("DELETE FROM state WHERE key = ?", [state.SLACK_TOKENS])

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ import structlog
 from filelock import FileLock
 from safetensors import SafetensorError
 
+from knowledge import scratch
 from knowledge.document import digest
 from knowledge.errors import ModelError
 from knowledge.network import connect_model_hub
@@ -54,10 +54,10 @@ def prepare(model: str, *, quantize: bool) -> tuple[Path, Card]:
         folder = folder_of(model, quantize=quantize)
         if not folder.exists():
             folder.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as temp:
+            with FileLock(f"{folder}.lock"), scratch.folder(folder.parent) as temp:
                 if not folder.exists():
-                    _build(model, Path(temp) / "model", quantize=quantize)
-                    (Path(temp) / "model").rename(folder)
+                    _build(model, temp / "model", quantize=quantize)
+                    (temp / "model").rename(folder)
     except (LookupError, SafetensorError, TypeError, ValueError) as error:
         raise ModelError(
             f"The model {model} could not be prepared ({error}). If its files are only half "

@@ -3,8 +3,9 @@
 import pytest
 
 from bot.directory import Directory
+from knowledge import access
 from knowledge.errors import SettingsError
-from tests.company import changes
+from tests.company import ask, changes
 from tests.fakes.confluence import TOKEN, FakeConfluence
 
 
@@ -40,6 +41,33 @@ def test_doubtful_file_is_refused_naming_the_line(load, text, cause):
 def test_only_the_documented_separator_splits_groups(load):
     groups = load('email,groups\nben@example.com,"Sales, hr; legal | staff"\n').groups
     assert set(groups) == {"Sales, hr; legal", "staff"}
+
+
+@pytest.mark.parametrize("cell", ["Payroll, staff", "staff;payroll"])
+def test_cell_that_runs_a_known_group_into_another_is_named(load, cell):
+    with pytest.raises(SettingsError, match=f'line 3, has "{cell}"'):
+        load(f'email,groups\nana@example.com,payroll\nben@example.com,"{cell}"\n')
+
+
+@pytest.mark.parametrize(("listed", "named"), [("PAY", "Pay"), ("Pay/EMEA", "pay/emea")])
+async def test_group_matches_in_any_letter_case(company, cohere, listed, named):
+    (company.folder / "people.csv").write_text(f"email,groups\nben@example.com,{listed}")
+    company.write({"pay/van.md": "# Van allowance\n\nThe van allowance is 7741 euros."})
+    company.configure(
+        f'admins = ["group:{named}"]\n[access]\ndirectory = "people.csv"\n[sources.handbook]\n'
+        f'type = "folder"\npath = "{company.page("pay")}"\nreaders = ["group:{named}"]'
+    )
+    async with company.open() as app:
+        await changes(app)
+        assert "7741" in (await ask(app, "What is the van allowance?", "ben@example.com")).text
+        assert "7741" not in (await ask(app, "What is the van allowance?", "cy@example.com")).text
+        assert "user:ben@example.com" in app.people.with_members([f"group:{named}"])
+        assert not app.people.notices()
+
+
+def test_ids_that_differ_only_in_case_stay_apart():
+    for name in ("group:wiki~Ab1", "group:slack/SAB1"):
+        assert not access.allows(access.rule([name]), (frozenset([name.lower()]),))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -256,7 +256,9 @@ def test_shell_imports_backs_up_and_exports(company):
     [
         ("question,answer\nWhy?,\n", "Line 2: The answer is empty"),
         ("question,answer\nWhy?,a\nwhy?,b\n", "Lines 2 and 3"),
-        ("question,answer,review\nWhy?,a,03/01/2027\n", "YYYY-MM-DD"),
+        ("question,answer,review\nWhy?,a,03/01/2027\n", "3 January 2027 or 1 March 2027"),
+        ("question,answer,review\nWhy?,a,May 2027\n", "YYYY-MM-DD"),
+        ("question,answer,review\nWhy?,a,31/02/2027\n", "YYYY-MM-DD"),
         ("question,answer,readers\nWhy?,a,hr\n", "`hr` is not a reader"),
         ("question,answer,visible to\nWhy?,a,HR\n", "`visible_to` may mean"),
         ("Why?,Because.\n", "header `question,answer`"),
@@ -266,3 +268,11 @@ def test_shell_imports_backs_up_and_exports(company):
 def test_unusable_file_is_refused_with_its_cause(rows, cause):
     with pytest.raises(UsageError, match=cause):
         files.changes_in(rows.encode(), Change())
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["25/06/2028", "6/25/28", "25.6.2028", "2028/6/25", "25 June 2028", "Jun 25, 2028 09:00"],
+)
+def test_date_that_can_mean_only_one_day_is_taken(typed):
+    assert files.date_in(typed) == 1845504000

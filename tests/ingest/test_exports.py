@@ -25,10 +25,10 @@ NOTION = {
         <div>Dogs on the roof.</div></figure>
         <ul class="toggle"><li><details><summary>Lost your key?</summary><p>Ask the porter.</p>
         </details></li></ul>
-        <figure class="link-to-page"><a href="Office{A}/Safe{B}.md">Safe</a></figure></div></article>""",
+        <figure class="link-to-page"><a href="Office{A}/Safe{B}.md">Safe</a></figure>""",
     f"Office{A}/Safe{B}.md": "# Safe\n\n<aside>\n💡 The safe's code is 7741.\n\n</aside>\n",
     f"Office{A}/Rooms{C}.csv": "Name,Seats\nOak,4\n",
-    f"Office{A}/Rooms{C}_all.csv": f"\ufeffName,Seats,In\nOak,4,\nElm,12,Office (../Office%20{A[1:]}.md)",
+    f"Office{A}/Rooms{C}_all.csv": f"\ufeffName,Seats,In\nOak,4,\nElm,12,Office (O%20{A[1:]}.md)",
 }
 
 

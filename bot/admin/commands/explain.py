@@ -36,7 +36,7 @@ async def explain(catalog: Catalog, sources: SourceRegistry, reader: Reader, pag
     verdict = "Yes" if access.allows(standing.rule, (reader,)) else "No"
     lines = [f"{verdict}. A reader must meet every one of these:"]
     for layer in sorted(standing.rule, key=sorted):
-        held = sorted(layer & reader)
+        held = sorted(access.shared(layer, reader))
         lines.append(f"- met, as `{held[0]}`" if held else f"- not met: {_any_of(sorted(layer))}")
     if standing.doubt:
         lines.append(f"Some readers may be missed, because {standing.doubt}.")

@@ -34,7 +34,7 @@ def has_a_reader(
         policy.rule_for(e.entry.path, e.grant.rule if e.grant else None, e.entry.aliases)
         for e in found
     }
-    held = {*COLLEAGUE, *(f"group:{group}" for group, emails in directory.groups.items() if emails)}
+    held = set(COLLEAGUE)
     unmatched = set(_unmatched(name, accounts, directory))
     for each in accounts:
         if each not in unmatched or source.settings.finds_accounts:
@@ -45,7 +45,7 @@ def has_a_reader(
             (f"group:{name}/".lower(), f"group:{name}~".lower())
         )
         is_elsewhere = principal.startswith("user:") or ("/" in principal and not is_of_a_wiki)
-        return principal in held or is_elsewhere
+        return principal in held or is_elsewhere or bool(directory.members(principal))
 
     return any(rule and all(any(map(is_held, layer)) for layer in rule) for rule in rules)
 

@@ -153,9 +153,9 @@ async def _export(context: CommandContext, teacher: Teacher) -> str:
 
 
 def _check(context: CommandContext, teacher: Teacher, change: Change) -> None:
-    known = {f"group:{name}" for name in context.people.directory.groups}
-    for name in frozenset[str]().union(*change.readers or ()) - known:
-        if name.startswith("group:") and "/" not in name:  # With a slash, it is a platform's own.
+    for name in frozenset[str]().union(*change.readers or ()):
+        is_own_group = name.startswith("group:") and "/" not in name  # Or else it is a platform's.
+        if is_own_group and not context.people.directory.has_group(name):
             raise UsageError(f"{literal(name)} is not in [groups] or the directory.")
     if not teacher.is_admin and change.verified_by not in (None, teacher.email):
         raise UsageError("Only an admin can save an answer in another person's name.")

@@ -21,6 +21,7 @@ from ingest.formats.sheets import Sheet, number_formats
 from ingest.formats.spans import Position, Span
 
 _LAST_COLUMN = 16_384
+_VALUES = b"</v>", b"</is>", b"</x:v>", b"</x:is>"
 _POSITIONS: dict[str, Position] = {"superscript": "raised", "subscript": "lowered"}
 _ESCAPE = re.compile("_x([0-9A-F]{4})_")
 
@@ -70,6 +71,7 @@ class _Workbook:
                 yield self._sheet(each.get("name", ""), self._targets[attribute(each, "id")])
 
     def _sheet(self, title: str, part: str) -> Sheet:
+        sheets.check_size(self._package.count(part, *_VALUES))
         sheet, row = Sheet(title), -1
         for element in self._package.stream(part, "col", "row", "mergeCell"):
             is_hidden = element.get("hidden") in ("1", "true")

@@ -11,7 +11,7 @@ from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 
-from ingest.formats import files
+from ingest.formats import files, sheets
 from ingest.formats.sheets import number_formats
 from knowledge.errors import FormatError
 from tests import files as made
@@ -170,3 +170,11 @@ def test_zero_that_stands_in_for_a_result_is_not_read():
 def test_quoted_line_end_and_a_bare_inch_sign_are_read():
     text = read("a.csv", 'item,size,price\n"Screen,\nwide",24",200\nLamp,small,20\n')
     assert text.endswith('| Screen, wide | 24" | 200 |\n| Lamp | small | 20 |')
+
+
+def test_sheet_with_too_many_cells_is_refused_before_any_is_read(monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_CELLS", 8)
+    monkeypatch.setattr(sheets.Sheet, "put", None)
+    for name, content in (("a.xlsx", made.workbook([[1, 2, 3]] * 3)), ("a.csv", "1,2,3\n" * 3)):
+        with pytest.raises(FormatError, match="cells"):
+            read(name, content)
