@@ -49,7 +49,7 @@ _NUMBERED = ("pdf", "pictures", "vtt", "office.pptx", "sheets.xlsx", "sheets.xls
 # What an export puts behind a title: Notion's id, whole or shortened, or Confluence's.
 _EXPORT_ID = re.compile(
     r"(?<=[^/])(?:[ -][0-9a-f]{32}(?:_all)?| (?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8}"
-    r"|_(?!20\d{6}\.)\d{5,}(?=\.html$))(?=/|(?:\.\w+)?$)"
+    r"|_(?!20\d{6}\.)\d{5,}(?=\.(?i:html)$))(?=/|(?:\.\w+)?$)"
 )
 
 

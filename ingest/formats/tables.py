@@ -60,7 +60,7 @@ def is_bold(cell: str) -> bool:
 def lone_name(row: Row) -> str:
     """What a row says, if that is one name and nothing else. A sentence is a remark."""
     filled = [cell for cell in row if cell.strip()]
-    if len(filled) != 1 or not (row[0].strip() or is_bold(filled[0])):
+    if len(filled) != 1:
         return ""
     name = filled[0].replace("**", "").strip().rstrip(":")
     is_a_sentence = name.endswith((".", "!")) and name.count(" ") > 2
@@ -75,20 +75,24 @@ def section_rows(body: Sequence[Row]) -> set[int]:
         return set()
     usual = Counter(_style(body[at]) for at in records).most_common(1)[0][0]
     named = {at for at in lone if at < records[-1]}
-    if marked := {at for at in named if any(map(gt, _style(body[at]), usual))}:
+    marked = {at for at in named if any(map(gt, _style(body[at]), usual))}
+    # "USA" is in capitals anywhere, so only bold is enough by itself.
+    if any(_style(body[at])[0] > usual[0] for at in marked) or (0 in marked and len(marked) > 1):
         return marked | (named & {0})
-    starts = sorted(named)
+    columns = {list(map(bool, body[at])).index(True) for at in named}
+    if 0 not in named or len(named) < 2 or len(columns) > 1:
+        return set()
+    column = columns.pop()
     groups = [
-        {body[at][0] for at in range(start, end) if at not in lone and body[at]}
-        for start, end in pairwise([*starts, len(body)])
+        {"".join(body[at][column : column + 1]) for at in range(start, end) if at not in lone}
+        for start, end in pairwise([*sorted(named), len(body)])
     ]
     # Either the sections list the same things, or the whole table is plainly set out in them.
     firsts = Counter(first for each in groups for first in each)
     repeats = sum(count for count in firsts.values() if count > 1) * 2 > firsts.total()
     is_set_out = named == lone and all(len(each) > 1 for each in groups)
     has_full_rows = all(sum(map(bool, body[at])) > 2 for at in records)
-    is_sectioned = 0 in named and len(named) > 1 and (repeats or (is_set_out and has_full_rows))
-    return named if is_sectioned else set()
+    return named if repeats or (is_set_out and has_full_rows) else set()
 
 
 def _with_sections_in_front(rows: Sequence[Row]) -> Sequence[Row]:
@@ -96,7 +100,7 @@ def _with_sections_in_front(rows: Sequence[Row]) -> Sequence[Row]:
     header, *body = rows
     if not (sections := section_rows(body)):
         return rows
-    found: list[Row] = [["", *header]]
+    found: list[Row] = [["Section" if any(header) else "", *header]]
     path: list[str] = []  # A continent may stand over its countries.
     for is_section, run in groupby(range(len(body)), sections.__contains__):
         some = [body[at] for at in run]

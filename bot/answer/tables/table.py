@@ -145,6 +145,8 @@ class Table:
         """
         if len(self.names) < 3 or not 0 < len(self.rows) <= _MOST_FACTS or self.dated:
             return None
+        if len({*self.columns[0]}) < len(self.rows):  # No fact is listed twice.
+            return None
         first = self.rows[0]
         rows = [Row(first.hit, n, (e, *self.columns[n])) for n, e in enumerate(self.names) if n]
         turned = Table((self.names[0], *self.columns[0]), rows, self.today, self.about)

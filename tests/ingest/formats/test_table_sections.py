@@ -5,6 +5,7 @@ import pytest
 from reportlab.platypus import Table
 
 from tests import files as made
+from tests.company import ask, changes
 from tests.files import read
 from tests.ingest.formats.test_pdf import typeset
 
@@ -18,7 +19,7 @@ LAYOUTS = {
     "each above its own header": [["Leeds"], HEADER, *NORTH, ["Bath"], HEADER, *SOUTH],
 }
 EXPECTED = [
-    "|  | Item | Price | Stock |",
+    "| Section | Item | Price | Stock |",
     "| --- | --- | --- | --- |",
     "| Leeds | Desk | 210 | 4 |",
     "| Leeds | Chair | 95 | 12 |",
@@ -91,6 +92,21 @@ def test_so_it_does_in_markdown_in_an_unruled_pdf_and_after_an_empty_row():
     assert table_of("a.csv", as_csv(titled)) == EXPECTED
 
 
+def test_names_may_stand_in_any_one_column():
+    rows = [row[::-1] for row in padded(ROWS)]
+    assert table_of("a.csv", as_csv(rows))[-1] == "| Bath | 2 | 60 | Shelf |"
+
+
+async def test_reply_shows_the_figure_of_the_section_that_was_asked_for(company, cohere):
+    company.write({"furniture.csv": as_csv([*ROWS, ["Desk", "185", "1"]])})
+    company.add_settings('[models]\nchat = "none"')
+    async with company.open() as app:
+        await changes(app)
+        reply = (await ask(app, "What is the price of a desk in Bath?")).text
+    assert "| Bath | Desk | 185 | 1 |" in reply
+    assert "210" not in reply
+
+
 def test_sections_nest_and_a_last_total_or_a_remark_belongs_to_none():
     rows = [HEADER, ["UK"], *ROWS[1:], ["Spain"], ["Vigo"], NORTH[0], ["Total", "605", "29"]]
     assert table_of("a.html", as_html(rows))[-3:] == [
@@ -107,6 +123,7 @@ def test_sections_nest_and_a_last_total_or_a_remark_belongs_to_none():
     [
         "Name,Note\nAda,\nBo,away\nCy,new\nDi,\nEd,away\nFay,new",
         "Name,Room,Phone\nAda,1,201\nBo,,\nCy,2,202\nDi,3,203\nEd,,\nFay,4,204\nGus,5,205",
+        "Name,Rate\nFrance,5\nUSA,\nSpain,6\nUK,\nItaly,7",
         "Name,Room,Phone\nAda,,\nBo,1,201\nCy,2,202",
     ],
 )
