@@ -39,7 +39,9 @@ def principal(text: str) -> str:
     text = text.strip()
     if text.startswith("user:") and "@" in text:
         return f"user:{text.removeprefix('user:').strip().lower()}"
-    if text in (ANYONE, EVERYONE) or re.fullmatch(r"group:\S.*", text):
+    if text in (ANYONE, EVERYONE):
+        return text
+    if re.fullmatch(r"group:\S.*", text):
         return _group(text.removeprefix("group:"))
     raise ValueError(
         f'"{text}" is not a reader. Write "everyone", "anyone", "user:EMAIL" or "group:NAME"'
