@@ -167,7 +167,8 @@ def _check_separators(file: Path | None, records: list[csv.Record], named: Set[s
     for record in records:
         for name in set(groups_in(record)) - meant:
             parts = {each.strip().removeprefix("group:") for each in re.split("[,;]", name)}
-            if parts & known - {name}:
+            words = set(re.findall(r"[\w-]+", name))
+            if parts & known - {name} or (words and words <= meant):
                 raise SettingsError(
                     f'{file}, line {record.line}, has "{record.cells["groups"]}" under `groups`. '
                     f'Separate groups with "{_SEPARATOR}". If it is one group, add it to [groups].'

@@ -65,6 +65,6 @@ def _run(arguments, folder, environment, streams):
     from bot.cli import main
     from tests import shortcuts
 
-    if "serve" not in arguments:
+    if "serve" not in arguments or not environment.get("INDEX_IN_A_CHILD"):
         shortcuts.open_the_index_in_this_process()
     main()

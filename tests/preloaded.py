@@ -6,11 +6,19 @@ from pathlib import Path
 
 import alembic.command  # noqa: F401
 import httpcore  # noqa: F401
+import psycopg  # noqa: F401
+import redis.asyncio  # noqa: F401
+import uvicorn.protocols.http.auto  # noqa: F401
 import uvloop  # noqa: F401
 
 import bot.cli
-import bot.serve  # noqa: F401
+import bot.monthly.pages
+import bot.platforms.slack.listeners
+import bot.platforms.teams.listener
+import bot.serve
+import bot.teaching.pages  # noqa: F401
 import ingest.formats.storage  # noqa: F401
+import knowledge.index.server  # noqa: F401
 import tests.forking  # noqa: F401
 from ingest.formats import files
 from knowledge.catalog import Catalog

@@ -76,7 +76,7 @@ def _empty_shard(dimensions):
 
 
 def open_the_index_in_this_process():
-    """A sync would start a process for it. `serve` and the drills still test that way."""
+    """A sync or `serve` would start a process for it. `test_serve.py` still tests that way."""
     start = SharedIndex.__init__
     SharedIndex.__init__ = lambda index, folder, **_: start(index, folder, in_a_child=False)
 

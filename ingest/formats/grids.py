@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ingest.formats import tables, writing
+from ingest.formats import sections, tables, writing
 from ingest.formats.writing import Block
 from knowledge.errors import FormatError
 
@@ -89,13 +89,13 @@ def _only_lays_out(rows: Sequence[Sequence[Cell]]) -> bool:
 
 
 def _with_section_rows(rows: Sequence[Sequence[Cell]]) -> Sequence[Sequence[Cell]]:
-    """Set each name across the table in bold, which is how `tables` knows a section."""
+    """Set each name across the table in bold, which is how `sections` knows one."""
     width = max(sum(cell.columns for cell in row) for row in rows)
     names, reach = {}, 0
     for at, row in enumerate(rows[:-1]):
         is_alone = bool(row) and at >= reach and not any(cell.content for cell in row[1:])
         if is_alone and (row[0].is_header or row[0].columns >= width > 1):
-            names[at] = tables.lone_name([writing.on_one_line(row[0].content)])
+            names[at] = sections.lone_name([writing.on_one_line(row[0].content)])
         reach = max([reach, *(at + cell.rows for cell in row)])
     # Where names run down the side, one with nothing beside it only lacks its values.
     has_side = any(row[0].is_header and not _is_header(row) for row in rows if row)

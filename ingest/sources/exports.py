@@ -20,6 +20,10 @@ _DECORATION = re.compile(r"(?:^|/)(?:__MACOSX|images/(?:icons|thumbnails))/")
 _DATABASE = re.compile(r"(.* [0-9a-f]{32})(_all)?\.csv")
 # Notion writes a relation as "Title (Title%20ID.md)".
 _RELATION = re.compile(r" \([^\s()]{0,500}[0-9a-f]{32}(?:\.(?:md|csv|html)|\?pvs=\d+)\)")
+# It leaves the line breaks in a table's cell as they are, which ends the row in Markdown.
+_ROW_OF_SEVERAL_LINES = re.compile(
+    rb"(?m)^\|.*[^|\s]\r?\n(?:(?!\|).*[^|\s]\r?\n|\r?\n){0,20}(?!\|).*\|(?=\r?$)"
+)
 
 
 class Export:
@@ -49,6 +53,8 @@ class Export:
 
     async def read(self, path: str, data: bytes) -> Page:
         """Parse a file, and label it by its place."""
+        if files.is_markdown(path) and files.without_ids(path) != path:
+            data = await asyncio.to_thread(_ROW_OF_SEVERAL_LINES.sub, _on_one_line, data)
         page = await isolated.parse(path, data)
         with suppress(DocumentError, OSError):  # That page's own fetch reports it.
             if _ATTACHMENT.fullmatch(path) and (
@@ -70,6 +76,10 @@ class Export:
     def _pages_by_id(self, space: str) -> dict[str, str]:
         pages = map(_PAGE_ID.fullmatch, self._names_in(space.rstrip("/")))
         return {each[1]: space + each[0] for each in pages if each}
+
+
+def _on_one_line(row: re.Match[bytes]) -> bytes:
+    return b"<br>".join(row[0].splitlines())
 
 
 def _attached(file: Page, path: str, owner: Page) -> Page:

@@ -16,6 +16,7 @@ from protego import Protego
 from pydantic import Field
 
 from ingest.formats import files, isolated
+from ingest.formats.html.stand_ins import SIGN_IN_ADDRESS
 from ingest.sources.http import (
     USER_AGENT,
     Client,
@@ -28,6 +29,7 @@ from ingest.sources.page_cache import CachedPage, PageCache
 from ingest.sources.protocols import Entry, Gone, Skipped, SourceContext, Unlisted
 from knowledge.document import Document
 from knowledge.errors import DocumentError, GoneError, HttpError, SourceError
+from knowledge.text.markup import plain
 
 _REDIRECTS = 10
 _SITEMAPS = 500
@@ -38,10 +40,6 @@ _NO_PAGE = re.compile(
     re.I,
 )
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
-# An address outside the site is never fetched, so only its spelling can tell.
-_SIGN_IN_ADDRESS = re.compile(
-    r"(?i)[/.](?:log-?[io]n|sign[-_]?[io]n|sso|saml2?|oauth2?|auth|authorize|okta)(?:$|[/.?])"
-)
 _SHARED_BY_A_COPY = 0.9  # Of its words.
 
 
@@ -102,6 +100,7 @@ class Website:
         self._excluded: set[str] = set()
         self._skipped: list[Skipped] = []
         self._sign_ins: set[str] = set()
+        """The addresses that show a sign-in page, or lead to one."""
 
     async def list(self) -> AsyncIterator[Entry | Unlisted | Gone | Skipped]:
         await self._read_robots()
@@ -159,7 +158,7 @@ class Website:
         ]
         lost = {url for url in walled if await self._cache.get(url)}
         readable = len(pages) + sum(bool(each.own_entry) for each in pointers)
-        if str(self._start) in walled or len(lost) > readable or (walled and not readable):
+        if str(self._start) in self._sign_ins or len(lost) > readable or (walled and not readable):
             raise SourceError(
                 "The site shows its login page in place of its pages, so nothing was changed. "
                 "Check that `token_env` names a token that has not expired, or `exclude` the "
@@ -179,16 +178,16 @@ class Website:
     async def _repeats(self, url: str, original: str) -> bool:
         """Some sites give their home page as the canonical address of every page."""
         both = await self._cache.get(url), await self._cache.get(original)
-        own, other = (set(each.page.markdown.split()) if each else set() for each in both)
-        return len(own & other) >= len(own) * _SHARED_BY_A_COPY
+        own, other = (set(plain(each.page.markdown).split()) if each else set() for each in both)
+        has_own_figures = any(map(str.isdigit, "".join(own - other)))
+        return len(own & other) >= len(own) * _SHARED_BY_A_COPY and not has_own_figures
 
-    async def _visit(
-        self, asked: str
-    ) -> tuple[Entry | Unlisted | Gone | _Pointer, tuple[str, ...]]:
+    async def _visit(self, url: str) -> tuple[Entry | Unlisted | Gone | _Pointer, tuple[str, ...]]:
         """What is at the address, and the addresses that it leads to."""
-        url = asked
+        hops, known, known_links = [url], url, tuple[str, ...]()
         for _ in range(_REDIRECTS):
-            old = await self._cache.get(url)
+            if old := await self._cache.get(url):
+                known, known_links = url, self._links(old)
             notes = old.notes if old and old.is_read_as_now else {}
             try:
                 reply = await self._get(url, headers={_VALIDATORS[k]: v for k, v in notes.items()})
@@ -197,7 +196,8 @@ class Website:
                     if not (new and (location := new.page.moved_to)):
                         return self._listed(url, new), self._links(new)
             except _SignInError:
-                self._sign_ins.add(url)
+                self._sign_ins.update(hops)
+                self._skipped.append(Skipped(self._path(url), "sign-in pages"))
                 break
             except HttpError as error:
                 if url == str(self._start):
@@ -212,13 +212,15 @@ class Website:
             except DocumentError as error:
                 return Unlisted(url, str(error)), self._links(old)
             target = self._inside(location, url)
-            if not target and _SIGN_IN_ADDRESS.search(f"/{location.partition('?')[0]}"):
-                self._sign_ins.add(location)
-            url = target or location
+            # An address outside the site is never fetched, so only its spelling can tell.
+            if not target and SIGN_IN_ADDRESS.search(location.partition("?")[0]):
+                self._sign_ins.update([*hops, location])
+            hops.append(url := target or location)
             if not target or target in self._seen:
                 break
             self._seen.add(target)
-        return _Pointer(asked, url), self._links(await self._cache.get(asked))
+        may_be_walled = url in self._sign_ins or url in self._seen
+        return _Pointer(known, url), known_links if may_be_walled else ()
 
     def _listed(self, url: str, cached: CachedPage | None) -> Entry | Gone | _Pointer:
         if not cached or cached.page.is_noindex:

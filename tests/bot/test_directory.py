@@ -92,3 +92,10 @@ async def test_account_id_counts_only_in_its_own_wiki(company, cohere, account, 
             await changes(app, "wiki"), await changes(app, "other")
             reader = await app.people.reader("ana@example.com")
     assert {name for name in ("wiki", "other") if f"group:{name}/hr" in reader} == expected
+
+
+@pytest.mark.parametrize("cell", ["hr staff", "hr/staff", "['hr']"])
+def test_cell_made_only_of_groups_that_grant_something_is_named(tmp_path, cell):
+    (file := tmp_path / "people.csv").write_text(f"email,groups\nben@example.com,{cell}")
+    with pytest.raises(SettingsError, match="Separate groups"):
+        Directory.load(file, {}, ["hr", "staff"])

@@ -28,11 +28,13 @@ def cluster(company, postgres, cohere):
         yield qdrant
 
 
+@pytest.mark.drill
 def test_short_drill_of_replicas(tmp_path):
     rows = drill_replicas.drill(tmp_path, 60, 10, hang=1.0)
     assert not [row for row in rows if row[1] > row[2] and "(s)" not in row[0]]
 
 
+@pytest.mark.drill
 def test_short_drill_of_syncs(tmp_path):
     assert [row[1] for row in drill_sync.drill(tmp_path, 40, 1, 1)[:2]] == [0, 0]
 

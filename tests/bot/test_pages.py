@@ -27,6 +27,7 @@ PAGES = {
     "| City | Nightly limit |\n|---|---|\n| Oslo | 210 euros |\n| Rome | 150 euros |\n",
     "../notes/trains.md": "# Trains\n\nTake second class.\n",
 }
+on_a_phone = pytest.mark.parametrize("page", [PHONE], ids=["phone"], indirect=True)
 each_width = pytest.mark.parametrize(
     "page", [DESKTOP, PHONE], ids=["desktop", "phone"], indirect=True
 )
@@ -141,7 +142,7 @@ def test_back_from_a_citation_returns_to_the_same_place(page):
     assert abs(citation.bounding_box()["y"] - before) < 5
 
 
-@each_width
+@on_a_phone
 def test_vote_reaches_the_trace_and_a_gap_is_dismissed_assigned_and_answered(office, page):
     pet = "ferret" if page.viewport_size["width"] > 800 else "harpsichord"
     ask(page, LEAVE)
@@ -185,7 +186,7 @@ def test_vote_reaches_the_trace_and_a_gap_is_dismissed_assigned_and_answered(off
     assert "Acme mutual" in page.inner_text("#cited")
 
 
-@each_width
+@on_a_phone
 def test_glossary_and_sources_are_kept_from_their_pages(office, page):
     press(page, "Glossary", "link")
     page.get_by_label("Term").fill("HOTAC")

@@ -11,6 +11,12 @@ from tests.fakes.slack import BOT, shown
 LEAVE = "How much annual leave do employees get?"
 
 
+@pytest.fixture(autouse=True)
+def index_in_a_child(company):
+    """As `serve` really runs. The other tests save that process."""
+    company.environment["INDEX_IN_A_CHILD"] = "yes"
+
+
 def test_commands_work_beside_serve_and_the_schedule_keeps_syncing(company):
     company.change_settings('path = "pages"', 'path = "pages"\nevery = "1s"')
     with company.serving() as server:

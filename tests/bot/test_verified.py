@@ -257,6 +257,8 @@ def test_shell_imports_backs_up_and_exports(company):
         ("question,answer\nWhy?,\n", "Line 2: The answer is empty"),
         ("question,answer\nWhy?,a\nwhy?,b\n", "Lines 2 and 3"),
         ("question,answer,review\nWhy?,a,03/01/2027\n", "3 January 2027 or 1 March 2027"),
+        ("question,answer,review\nWhy?,a,27/03/14\n", "ambiguous"),
+        ("question,answer,review\nWhy?,a,14/03/227\n", "YYYY-MM-DD"),
         ("question,answer,review\nWhy?,a,May 2027\n", "YYYY-MM-DD"),
         ("question,answer,review\nWhy?,a,31/02/2027\n", "YYYY-MM-DD"),
         ("question,answer,readers\nWhy?,a,hr\n", "`hr` is not a reader"),

@@ -26,7 +26,8 @@ NOTION = {
         <ul class="toggle"><li><details><summary>Lost your key?</summary><p>Ask the porter.</p>
         </details></li></ul>
         <figure class="link-to-page"><a href="Office{A}/Safe{B}.md">Safe</a></figure>""",
-    f"Office{A}/Safe{B}.md": "# Safe\n\n<aside>\n💡 The safe's code is 7741.\n\n</aside>\n",
+    f"Office{A}/Safe{B}.md": "# Safe\n\n<aside>\n💡 The safe's code is 7741.\n\n</aside>\n\n"
+    "| Shelf | Files |\n| --- | --- |\n| Top,\nat the back | 5 |\n",
     f"Office{A}/Rooms{C}.csv": "Name,Seats\nOak,4\n",
     f"Office{A}/Rooms{C}_all.csv": f"\ufeffName,Seats,In\nOak,4,\nElm,12,Office (O%20{A[1:]}.md)",
 }
@@ -99,6 +100,7 @@ async def test_notion_export_reads_as_notion_shows_it(company, use):
     assert (office.labels, office.links) == ((), (safe.url,))
     assert safe.labels == rooms.labels == ("Office",)
     assert "💡 The safe's code is 7741." in safe.markdown
+    assert "| Top, at the back | 5 |" in safe.markdown
     assert rooms.markdown.endswith("| Elm | 12 | Office |")
 
 

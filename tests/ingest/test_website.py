@@ -176,7 +176,10 @@ WALLS = {
     "a form in its place": SIGN_IN,
     "a redirect to a form": ("redirect", "/docs/enter"),
     "a redirect away": ("redirect", "https://id.example.com/oauth2/authorize?next=1"),
+    "two redirects": ("redirect", "/docs/gate"),
     "a refresh": '<meta http-equiv="refresh" content="0;url=/login">',
+    "only a link": '<h1>Acme</h1><p>Please sign in to continue.</p><a href="/oauth2/go">Go</a>',
+    "a script": '<script>location = "/login"</script>',
     "single sign-on": "<title>Log in | Wiki</title><form><button>Use my account</button></form>",
 }
 
@@ -186,6 +189,7 @@ async def test_sign_in_page_replaces_nothing_and_fails_the_sync(company, site, w
     async with company.open() as app:
         await changes(app, "site")
         before = await stored(app, "site")
+        site.pages["/docs/gate"] = WALLS["a redirect away"]
         for closed in (["/docs/a", "/docs/b"], ["/docs/"]):
             site.pages |= {"/docs/enter": SIGN_IN, **dict.fromkeys(closed, wall)}
             assert "login page" in (await app.sync("site")).error
@@ -195,7 +199,9 @@ async def test_sign_in_page_replaces_nothing_and_fails_the_sync(company, site, w
 async def test_one_page_behind_a_sign_in_goes_and_one_with_a_form_beside_its_text_stays(
     company, site
 ):
-    site.pages["/docs/a"] = f"<aside>{SIGN_IN}</aside><p>Short.</p><a href=b>B</a>"
+    site.pages["/docs/a"] = (
+        f"<aside>{SIGN_IN}</aside><p>Change it here.</p><input type=password><a href=b>B</a>"
+    )
     async with company.open() as app:
         await changes(app, "site")
         site.pages["/docs/b"] = SIGN_IN

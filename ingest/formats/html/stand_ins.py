@@ -9,13 +9,22 @@ from knowledge.text.markup import plain
 
 _REFRESH = re.compile(r"(?i)\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)")
 _LONGEST_WAIT = 30  # Seconds. A later refresh ends a session, and moves no page.
-_SIGN_IN = re.compile(
+SIGN_IN_ADDRESS = re.compile(
+    r"(?i)(?:^|[/.])(?:log-?[io]n|sign[-_]?[io]n|sso|saml2?|oauth2?|auth|authorize|okta)(?:$|[/.?])"
+)
+_TITLE = re.compile(
     r"(?i)(?:.* [-–|:] )?(?:please )?(?:sign|log)[ -]?[io]n(?: (?:to|with|[-–|:]) .*)?"
 )
-_WORDS_AROUND_A_FORM = 100
+_REQUEST = re.compile(
+    r"(?i)please (?:sign|log) ?[io]n|(?:sign|log) ?[io]n to (?:continue|view|see|access)"
+    r"|your session (?:has )?(?:expired|timed out)|must be (?:signed|logged) in"
+    r"|enter your (?:work |company )?e-?mail"
+)
+_SENT_ON = re.compile(r"location(?:\.href|\.replace|\.assign)? ?[=(] ?['\"]([^'\"]{1,500})")
+_WORDS_AROUND_A_FORM, _WORDS_OF_A_REQUEST = 100, 30
 _MOUNTS = "#root, #app, #__next, #__nuxt, #___gatsby, app-root"
 _PLACEHOLDER = re.compile(
-    r"(?i)(?:loading|please wait)(?: \w+){0,3}\W*|(?:\w+ ){0,2}\w+ ?(?:…|\.\.\.)"
+    r"(?i)(?:(?:loading|please wait)\W*){1,2}|(?:\w+ ){0,2}\w+ ?(?:…|\.\.\.)"
     r"|.{0,80}\b(?:enable|requires?|needs?) javascript\b.{0,80}"
 )
 
@@ -30,11 +39,25 @@ def refresh_target(tree: LexborHTMLParser) -> str:
 
 def is_sign_in(content: LexborNode, looks: Looks, title: str, markdown: str) -> bool:
     """A page with more to say may have such a form too, and so may one on how to sign in."""
-    fields = "input[type=password i]"
-    if _SIGN_IN.fullmatch(title):  # Single sign-on asks for an address first, or for nothing.
-        fields = "form input:not([type=search i], [name=q]), form button"
-    has_form = any(map(looks.is_displayed, content.css(fields)))
-    return has_form and len(plain(markdown[:10_000]).split()) <= _WORDS_AROUND_A_FORM
+
+    def shown(selector: str) -> list[LexborNode]:
+        return list(filter(looks.is_displayed, content.css(selector)))
+
+    text = plain(markdown[:10_000])
+    if (words := len(text.split())) > _WORDS_AROUND_A_FORM:
+        return False
+    is_asked = _TITLE.fullmatch(title) or (words <= _WORDS_OF_A_REQUEST and _REQUEST.search(text))
+    if len(shown("input[type=password i]")) == 1:  # To change one takes more, and no name.
+        return bool(is_asked or shown("input:is([type=text i], [type=email i], :not([type]))"))
+    if content.css_first("input[name=SAMLRequest]"):
+        return True
+    if not words and not content.css_first(_MOUNTS):  # A script may send the browser on.
+        targets = _SENT_ON.findall(" ".join(e.text() for e in content.parser.css("script")))
+        return any(map(SIGN_IN_ADDRESS.search, targets))
+    links = (each.attrs.get("href") or "" for each in shown("a[href]"))
+    has_a_form = shown("form input:not([type=search i], [name=q]), form button")
+    has_a_link = words <= _WORDS_OF_A_REQUEST and any(map(SIGN_IN_ADDRESS.search, links))
+    return bool(is_asked and (has_a_form or has_a_link))
 
 
 def is_a_shell(tree: LexborHTMLParser, paragraphs: list[str]) -> bool:

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 
-from ingest.formats.tables import Row, has_no_header, is_bold, lone_name, section_rows, table
+from ingest.formats.sections import lone_name, named_in
+from ingest.formats.tables import Row, has_no_header, is_bold, table
 
 
 def to_markdown(rows: Iterable[Row]) -> str:
@@ -150,4 +151,4 @@ def _is_first_section(title: str, rows: Sequence[Row]) -> bool:
     """The first section's name may stand above the header, as a title does."""
     if len(rows) < 2 or lone_name(rows[1]) or not lone_name([title]):
         return False
-    return bool(section_rows([[title], *rows[1:]]) - {0})
+    return bool(named_in([[title], *rows[1:]]) - {0})

@@ -123,9 +123,37 @@ def test_sections_nest_and_a_last_total_or_a_remark_belongs_to_none():
     [
         "Name,Note\nAda,\nBo,away\nCy,new\nDi,\nEd,away\nFay,new",
         "Name,Room,Phone\nAda,1,201\nBo,,\nCy,2,202\nDi,3,203\nEd,,\nFay,4,204\nGus,5,205",
+        "Name,Room,Phone\nAda Low,,\nBo Lin,1,20\nCy Day,2,21\nDi Moe,,\nEd Poe,3,22\nFay Wu,4,23",
+        "Name,Owner\nAWS,\nMail,Ada\nChat,Bo\nSAP,\nWiki,Cy",
         "Name,Rate\nFrance,5\nUSA,\nSpain,6\nUK,\nItaly,7",
         "Name,Room,Phone\nAda,,\nBo,1,201\nCy,2,202",
     ],
 )
 def test_record_with_empty_cells_names_no_section(text):
     assert table_of("a.csv", text)[0].startswith("| Name |")
+
+
+@pytest.mark.parametrize(
+    ("rows", "last"),
+    [
+        ("**A**||\nBed|1|x\n**B**||from May\nBed|2|x", "| B | Bed | 2 | x |"),
+        ("**A**||\nBed|1|x\n**B**|**2**|x\nBed|2|x", "| B | Bed | 2 | x |"),
+        (
+            "**A**||\nBed|1|x\n**Canada and the U.S.**||\nCot|2|x",
+            "| Canada and the U.S. | Cot | 2 | x |",
+        ),
+        ("**A**||\n**B**||\nBed|1|x\n**C**||\nBed|2|x", "| C | Bed | 2 | x |"),
+        ("Bed|1|x\n**Lunch break**||\nCot|2|x", "| Cot | 2 | x |"),
+        ("A||\nBed|1|\nCot|2|\nB||\nRug|3|\nMat|4|", "| B | Mat | 4 |  |"),
+    ],
+)
+def test_row_never_takes_the_name_of_another_section(rows, last):
+    assert table_of("a.md", f"Item|EUR|Note\n-|-|-\n{rows}")[-1] == last
+
+
+def test_section_with_a_header_of_its_own_keeps_it():
+    rows = [["Leeds"], HEADER, NORTH[0], ["Oslo"], ["Item", "Kroner", "Stock"], SOUTH[0]]
+    assert table_of("a.html", as_html(rows))[-3::2] == [
+        "| Section | Item | Kroner | Stock |",
+        "| Oslo | Lamp | 30 | 7 |",
+    ]
