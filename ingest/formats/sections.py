@@ -81,9 +81,10 @@ def moved_into_rows(rows: Sequence[_Row]) -> list[Sequence[_Row]]:
 def _are_no_records(names: Sequence[_Row], records: Sequence[_Row]) -> bool:
     """True if the other rows are so many and so full that these cannot be more of them."""
     firsts = map(_name, [*names, *records])
-    if len(records) < 2 * len(names) or all(_PERSON.fullmatch(e) and e.istitle() for e in firsts):
+    if len(records) <= len(names) or all(_PERSON.fullmatch(e) and e.istitle() for e in firsts):
         return False
-    return all(_filled(row) > 2 or re.search(r"\d", "".join(row[1:])) for row in records)
+    are_figures = all(re.search(r"\d", "".join(row[1:])) for row in records)
+    return all(_filled(e) > 2 for e in records) or (are_figures and len(records) >= 2 * len(names))
 
 
 def _with_remarks(body: Sequence[_Row], lone: set[int]) -> dict[int, str]:

@@ -184,10 +184,10 @@ class Website:
 
     async def _visit(self, url: str) -> tuple[Entry | Unlisted | Gone | _Pointer, tuple[str, ...]]:
         """What is at the address, and the addresses that it leads to."""
-        hops, known, known_links = [url], url, tuple[str, ...]()
+        hops, known = [url], url
         for _ in range(_REDIRECTS):
             if old := await self._cache.get(url):
-                known, known_links = url, self._links(old)
+                known = url
             notes = old.notes if old and old.is_read_as_now else {}
             try:
                 reply = await self._get(url, headers={_VALIDATORS[k]: v for k, v in notes.items()})
@@ -219,8 +219,9 @@ class Website:
             if not target or target in self._seen:
                 break
             self._seen.add(target)
-        may_be_walled = url in self._sign_ins or url in self._seen
-        return _Pointer(known, url), known_links if may_be_walled else ()
+        if url in self._sign_ins or url in self._seen:  # The pages behind a sign-in are counted.
+            return _Pointer(known, url), self._links(await self._cache.get(known))
+        return _Pointer(known, url), ()
 
     def _listed(self, url: str, cached: CachedPage | None) -> Entry | Gone | _Pointer:
         if not cached or cached.page.is_noindex:
