@@ -14,9 +14,9 @@ from ingest.sources.filing import filed_at
 from knowledge.errors import DocumentError
 from knowledge.text.markup import LINK, plain
 
-_ATTACHMENT = re.compile(r"(?P<space>(?:.*/)?)(?P<link>attachments/(?P<page>\d+)/\d+\.\w+)")
+_ATTACHMENT = re.compile(r"(?P<space>(?:.*/)?)attachments/(?P<page>\d+)/\d+\.\w+")
 _PAGE_ID = re.compile(r"(?:.*_)?(\d+)\.html")
-_DECORATION = re.compile(r"(?:^|/)(?:__MACOSX|images/(?:icons|thumbnails))/")
+_DECORATION = re.compile(r"(?:^|/)images/(?:icons|thumbnails)/.*\.(?:png|jpe?g)$")
 _DATABASE = re.compile(r"(.* [0-9a-f]{32})(_all)?\.csv")
 # Notion writes a relation as "Title (Title%20ID.md)".
 _RELATION = re.compile(r" \([^\s()]{0,500}[0-9a-f]{32}(?:\.(?:md|csv|html)|\?pvs=\d+)\)")

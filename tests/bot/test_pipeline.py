@@ -1,5 +1,7 @@
 """Answers with a chat model, and every fallback."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from tests.company import ask, found
@@ -95,6 +97,13 @@ async def test_model_that_finds_no_answer_declines_and_names_the_closest_pages(c
 async def test_nonsense_is_declined_with_no_sources(app, question):
     answer = await ask(app, question)
     assert (answer.status, answer.citations, answer.closest) == ("declined", [], [])
+
+
+async def test_model_is_told_what_day_it_is(self_hosted, app):
+    before = datetime.now(UTC).date()
+    await ask(app, LEAVE)
+    days = (before, datetime.now(UTC).date())
+    assert any(f"Today is {each:%A}, {each}" in str(self_hosted.requests) for each in days)
 
 
 async def test_self_hosted_models_marks_become_citations(self_hosted, app):

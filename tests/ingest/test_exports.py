@@ -61,7 +61,7 @@ CONFLUENCE = {
     ),
     "OPS/attachments/655361/7.txt": "A van costs 7741 kroner a month.",
     "OPS/attachments/655361/8.txt": "A van costs 6000 kroner a month.",
-    "OPS/images/icons/notes.txt": "Not a page.",
+    "OPS/images/icons/bullet.png": made.picture("Not a page"),
 }
 
 
