@@ -24,7 +24,8 @@ from bot.answer.types import Answer
 from bot.app import App, open_app
 from bot.cli import logs
 from bot.cli.admin import in_shell
-from bot.teaching.keeper import Change, Keeper
+from bot.teaching.changes import Change
+from bot.teaching.keeper import Keeper
 from bot.teaching.teachers import teacher_of
 from knowledge.catalog import glossary
 from knowledge.text.glossary import Entry

@@ -27,7 +27,8 @@ from bot.app import App
 from bot.cli.admin import in_shell
 from bot.evaluate import cases, measures
 from bot.evaluate.cases import Case
-from bot.teaching.keeper import Change, Keeper
+from bot.teaching.changes import Change
+from bot.teaching.keeper import Keeper
 from bot.teaching.teachers import teacher_of
 from knowledge.catalog import passages
 from knowledge.models.choice import full_name

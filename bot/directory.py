@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from bot import attributes
@@ -65,15 +66,18 @@ class Directory:
         return directory
 
     def has_group(self, principal: str) -> bool:
-        return bool(self._spellings(principal))
+        return principal.casefold() in self._members
 
-    def members(self, principal: str) -> set[str]:
+    def members(self, principal: str) -> Set[str]:
         """The addresses in a group that is written as "group:NAME"."""
-        return {email for name in self._spellings(principal) for email in self.groups[name]}
+        return self._members.get(principal.casefold(), frozenset())
 
-    def _spellings(self, principal: str) -> list[str]:
-        wanted = principal.casefold()
-        return [name for name in self.groups if f"group:{name}".casefold() == wanted]
+    @cached_property
+    def _members(self) -> Mapping[str, Set[str]]:
+        found: dict[str, set[str]] = {}
+        for name, emails in self.groups.items():
+            found.setdefault(f"group:{name}".casefold(), set()).update(emails)
+        return found
 
     async def reader(
         self,
@@ -168,7 +172,7 @@ def _check_separators(file: Path | None, records: list[csv.Record], named: Set[s
         for name in set(groups_in(record)) - meant:
             parts = {each.strip().removeprefix("group:") for each in re.split("[,;]", name)}
             words = set(re.findall(r"[\w-]+", name))
-            if parts & known - {name} or (words and words <= meant):
+            if (parts - {name}) & known or (words and words <= meant):
                 raise SettingsError(
                     f'{file}, line {record.line}, has "{record.cells["groups"]}" under `groups`. '
                     f'Separate groups with "{_SEPARATOR}". If it is one group, add it to [groups].'

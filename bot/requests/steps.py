@@ -13,7 +13,7 @@ from bot.chat import intent
 from bot.chat.messages import Errand
 from bot.store import inbox, requests
 from bot.store.requests import Request
-from bot.teaching.keeper import MAX_TEXT
+from bot.teaching.changes import MAX_TEXT
 from knowledge.errors import UsageError
 
 Message = Literal[

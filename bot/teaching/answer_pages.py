@@ -8,8 +8,9 @@ from fastapi import Response
 from bot.admin import readers
 from bot.answer.wording import date, literal, standing
 from bot.teaching import telling
+from bot.teaching.changes import Change
 from bot.teaching.commands.answers import change_of
-from bot.teaching.keeper import Change, Keeper
+from bot.teaching.keeper import Keeper
 from bot.teaching.teachers import Teacher, teacher_of
 from bot.web.pages.door import View
 from bot.web.pages.paging import Page

@@ -17,8 +17,9 @@ from bot.people import Viewer
 from bot.store import announcements, answers, proposals
 from bot.store.proposals import Proposal
 from bot.teaching import forms, telling
+from bot.teaching.changes import ALL_STAFF, Change
 from bot.teaching.gathering import Gatherer
-from bot.teaching.keeper import ALL_STAFF, Change, Keeper
+from bot.teaching.keeper import Keeper
 from bot.teaching.teachers import Teacher, Teachers
 from knowledge.access import Rule
 from knowledge.document import VERIFIED

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bot.answer.disarming import for_a_page
 from bot.answer.wording import date, literal
-from bot.teaching.keeper import Change
+from bot.teaching.changes import Change
 from ingest.formats import csv
 from ingest.formats.writing import escaped
 from knowledge import access

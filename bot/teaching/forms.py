@@ -6,7 +6,7 @@ from bot.chat.actions.press import MAX_TYPED
 from bot.chat.platform import Button, Field, Reply
 from bot.store.proposals import Proposal
 from bot.teaching import telling
-from bot.teaching.keeper import ALL_STAFF
+from bot.teaching.changes import ALL_STAFF
 from knowledge.catalog.verified import VerifiedAnswer
 
 

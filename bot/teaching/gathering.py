@@ -18,7 +18,7 @@ from bot.platforms import ids
 from bot.store import exchanges, inbox, replies
 from bot.store.answers import StoredAnswer
 from bot.store.proposals import Proposal
-from bot.teaching.keeper import ALL_STAFF
+from bot.teaching.changes import ALL_STAFF
 from knowledge import access
 from knowledge.access import EVERYONE, Rule
 from knowledge.catalog import verified

@@ -19,7 +19,7 @@ from bot.people import Viewer
 from bot.store import announcements, answers, controls, erasure, proposals, replies
 from bot.store.answers import StoredAnswer
 from bot.teaching import forms
-from bot.teaching.keeper import ALL_STAFF
+from bot.teaching.changes import ALL_STAFF
 from knowledge import access
 from knowledge.access import Rule
 from knowledge.catalog import verified

@@ -57,10 +57,7 @@ def described(finding: Finding) -> str:
 
 async def send(services: AdminServices, platforms: Sequence[Platform], finding: Finding) -> str:
     """To its pages' owners, or else their sources' experts. Return what to tell the sender."""
-    experts = [
-        name for each in finding.pages for name in services.sources.experts.get(each.source, ())
-    ]
-    for names in (await _owners(services, finding), experts):
+    for names in (await _owners(services, finding), _experts(services, finding)):
         if told := await _tell(
             services, platforms, names, "An admin asks you to look at this:", [finding]
         ):
@@ -91,6 +88,11 @@ async def keep_up(services: AdminServices, platforms: Mapping[str, Platform]) ->
 async def _owners(services: AdminServices, finding: Finding) -> list[str]:
     named = [await colleagues.author_of(services.store, page) for page in finding.pages]
     return list(dict.fromkeys(name for each in named for name in each))
+
+
+def _experts(services: AdminServices, finding: Finding) -> list[str]:
+    experts = services.sources.experts
+    return [name for each in finding.pages for name in experts.get(each.source, ())]
 
 
 async def _tell(
@@ -146,10 +148,8 @@ class Dismissals(Feature):
             finding = await one(services, (presser.reader,), press.value)
         except UsageError as error:
             return Reply(str(error))
-        experts = (
-            name for e in finding.pages for name in services.sources.experts.get(e.source, ())
-        )
-        entitled = frozenset((*await _owners(services, finding), *experts, *services.people.admins))
+        named = [*await _owners(services, finding), *_experts(services, finding)]
+        entitled = frozenset((*named, *services.people.admins))
         if not (presser.is_member and presser.is_among(entitled)):
             return Reply("Only its pages' owners and experts can dismiss that.")
         await services.store.write(stored.dismiss, finding.key)

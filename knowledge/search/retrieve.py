@@ -14,7 +14,7 @@ from knowledge.document import ENGLISH, Hit, PageKey, digest
 from knowledge.index import Index, Probe
 from knowledge.models import Embedder
 from knowledge.models.clearance import Clearance
-from knowledge.search import features, situation, twins
+from knowledge.search import cosines, features, situation, twins
 from knowledge.search.cache import Cache, as_key
 from knowledge.search.features import Match
 from knowledge.search.fitted import Signals
@@ -29,8 +29,6 @@ _CROWD, _MORE_ROUNDS = 10, 12
 _FOREIGN_KEYWORD_BOOST = 6  # Tuned on the german and chinese sets.
 # A passage's score plus its cosine with another country's. Chosen on bench/data/situations.
 _MAYBE_THE_SAME, _SURELY_THE_SAME = 0.62, 0.9
-_STAND_IN = 0.7  # About the cosine of a passage that answers the question.
-_EMBEDDED_AT_ONCE = 24  # On dxw and meltano, 12 help 0.04 less often, and 60 only 0.01 more.
 
 
 @dataclass(frozen=True)
@@ -150,9 +148,9 @@ class Retriever:
         if replacement := await self._replacement(probe, hits):
             more = await self._hits(replace(probe, only_documents=[replacement[1]]))
             hits = best_first({hit.passage.id: hit for hit in (*hits, *more)}.values())
-        hits = await self._with_true_cosines(probe, hits)
+        hits = await cosines.made_true(self.vectors, probe, hits)
         hits, traits = await self._in_order(replace(query, text=asked.text), hits, replacement)
-        matches = await self._matches(probe, hits[:judged])
+        matches = await cosines.matches(self.snapshot, self.vectors, probe, hits[:judged])
         return Candidates(query, hits, traits, matches, is_foreign, self.vectors.embedder)
 
     async def _in_order(
@@ -249,7 +247,7 @@ class Retriever:
 
         by_words = replace(probe, dense=None, except_sources=sorted(snapshot.indexed - lacking))
         lifted = (
-            hit.scored(hit.score + _stand_in(hit, probe.text))
+            hit.scored(hit.score + cosines.stand_in(hit, probe.text))
             for hit in await self._from_the_index(by_words)
             if not has_a_vector(hit)
         )
@@ -309,43 +307,6 @@ class Retriever:
             return None
         return retirements.successor(retired, best.page)
 
-    async def _with_true_cosines(self, probe: Probe, hits: list[Hit]) -> list[Hit]:
-        """Embed the best of the hits that wait for it now, and leave the rest of those out."""
-        waiting = [hit for hit in best_first(hits) if not hit.is_embedded][:_EMBEDDED_AT_ONCE]
-        if not (
-            probe.dense and (own := await self.vectors.of_passages([e.passage for e in waiting]))
-        ):
-            return hits
-        asked = np.array(probe.dense)
-        rescored = (
-            hit.scored(
-                hit.score - _stand_in(hit, probe.text) + float(own[hit.passage.text_hash] @ asked)
-            )
-            for hit in waiting
-        )
-        return best_first([*(hit for hit in hits if hit.is_embedded), *rescored])
-
-    async def _matches(self, probe: Probe, hits: Sequence[Hit]) -> list[Match]:
-        """The index gives only their sum, so each cosine is worked out from the stored vector."""
-        if not probe.dense or not hits:
-            return [Match(0.0, hit.score) for hit in hits]
-        snapshot, asked = self.snapshot, np.array(probe.dense)
-        hashes = [hit.passage.text_hash for hit in hits]
-        embedded = [hit.passage.text_hash for hit in hits if hit.is_embedded]
-        stored = await snapshot.catalog.read(
-            stored_vectors.load, snapshot.collection.identity, embedded
-        )
-        stored |= await self.vectors.of_passages([e.passage for e in hits if not e.is_embedded])
-        dense = [
-            float(stored[key] @ asked) if key in stored else _stand_in(hit, probe.text)
-            for key, hit in zip(hashes, hits, strict=True)
-        ]
-        weight = float(np.linalg.norm(asked)) or 1.0
-        return [
-            Match(own / weight, (hit.score - own) / weight)
-            for own, hit in zip(dense, hits, strict=True)
-        ]
-
     def _mended(self, query: Query, hits: Sequence[Hit]) -> Query:
         """The query with its typos mended from the words of these hits. Any model may get it."""
         embedder = self.vectors.embedder
@@ -387,8 +348,3 @@ def _weight_of_the_thread(alone: Sequence[Hit]) -> float:
     The line was tuned on the threads, policies and handbook sets. A constant does worse on threads.
     """
     return min(max(2.5 * (0.95 - (alone[0].score if alone else 0)), 0.2), 1.3)
-
-
-def _stand_in(hit: Hit, question: str) -> float:
-    """For the cosine of a passage that the embedder never saw."""
-    return _STAND_IN * hit.share_of(question)

@@ -6,6 +6,7 @@ import pytest
 from tests.company import Company, changes
 from tests.fakes.chat import MemoryChat
 from tests.fakes.slack import FakeSlack
+from tests.visitors import pages_of
 
 
 @pytest.fixture
@@ -25,6 +26,18 @@ async def chat(request, company):
         chat = MemoryChat(app, guests={"gus"})
         chat.add_channel("general", "ana", "bo", "cy", "di", "eli")
         yield chat
+
+
+@pytest.fixture
+async def sign_in(chat):
+    async with pages_of(chat.app, chat) as sign_in:
+        yield sign_in
+
+
+@pytest.fixture
+async def ana(sign_in):
+    """The admin, on the web pages."""
+    return await sign_in("ana")
 
 
 @pytest.fixture(scope="module")

@@ -42,7 +42,8 @@ from bot.cli.admin import in_shell
 from bot.platforms.slack import history
 from bot.store import replicas, traces
 from bot.store.restore import restore
-from bot.teaching.keeper import Change, Keeper
+from bot.teaching.changes import Change
+from bot.teaching.keeper import Keeper
 from bot.teaching.teachers import teacher_of
 from bot.wiki_check.findings import KINDS
 from ingest.sync.reindex import refill

@@ -25,17 +25,6 @@ PAGES = {
 
 
 @pytest.fixture
-async def sign_in(chat):
-    async with pages_of(chat.app, chat) as sign_in:
-        yield sign_in
-
-
-@pytest.fixture
-async def ana(sign_in):
-    return await sign_in("ana")
-
-
-@pytest.fixture
 async def eli(sign_in):
     return await sign_in("eli")
 

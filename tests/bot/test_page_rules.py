@@ -6,7 +6,6 @@ import threading
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
 from bot import wiring
 from bot.answer.log import Asked, to_stored
@@ -14,23 +13,12 @@ from bot.answer.types import Question
 from bot.store import answers, gaps, replicas
 from knowledge.catalog import state
 from tests.company import changes, eventually
-from tests.visitors import answer_id, pages_of, text_of
+from tests.visitors import answer_id, text_of
 
 LEAVE = "How much annual leave do employees get?"
 PAY = "What is the salary band for senior engineers?"
 FERRETS = "Can I bring a ferret to the zeppelin?"
 PAGES = {f"notes/{n}.md": f"# Note {n}\n\nRoom {n} has a window.\n" for n in range(25)}
-
-
-@pytest.fixture
-async def sign_in(chat):
-    async with pages_of(chat.app, chat) as sign_in:
-        yield sign_in
-
-
-@pytest.fixture
-async def ana(sign_in):
-    return await sign_in("ana")
 
 
 async def test_every_change_needs_an_admin_and_our_own_form_and_is_audited(company, sign_in, ana):

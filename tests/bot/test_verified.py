@@ -9,7 +9,8 @@ from bot.answer.types import Question
 from bot.cli.admin import in_shell
 from bot.store import erasure
 from bot.teaching import files
-from bot.teaching.keeper import Change, Keeper
+from bot.teaching.changes import Change
+from bot.teaching.keeper import Keeper
 from bot.teaching.teachers import teacher_of
 from ingest.sync.reindex import reindex
 from knowledge.errors import UsageError

@@ -8,8 +8,9 @@ from bot.admin.commands.context import CommandContext
 from bot.answer.wording import counted, literal
 from bot.chat.platform import Reply
 from bot.teaching import files, forms, gathering, telling
+from bot.teaching.changes import Change
 from bot.teaching.commands import COMMANDS
-from bot.teaching.keeper import Change, Keeper
+from bot.teaching.keeper import Keeper
 from bot.teaching.teachers import Teacher, teacher_of
 from ingest.formats import writing
 from knowledge import access

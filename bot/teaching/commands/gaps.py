@@ -13,9 +13,10 @@ from bot.chat.platform import Reply
 from bot.store import gaps, proposals
 from bot.store.proposals import Proposal
 from bot.teaching import forms, telling
+from bot.teaching.changes import ALL_STAFF, Change
 from bot.teaching.commands import COMMANDS
 from bot.teaching.commands.answers import change_of
-from bot.teaching.keeper import ALL_STAFF, Change, Keeper, Saved
+from bot.teaching.keeper import Keeper, Saved
 from bot.teaching.teachers import teacher_of
 from knowledge import access
 from knowledge.access import COLLEAGUE, Rule
