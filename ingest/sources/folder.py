@@ -263,8 +263,11 @@ class ZippedFolder:
 
 def _in_its_export(entry: Entry, export: Export, settings: FolderSettings) -> Entry | Gone:
     aliases = export.aliases(entry.id)
-    if export.is_clutter(entry.id) or any(map(settings.excludes, aliases)):
-        return entry if settings.excludes(entry.path) else Gone(entry.id)
+    # The sync never fetches an excluded entry, but notices if it moves out.
+    if excluded := next(filter(settings.excludes, (entry.path, *aliases)), None):
+        return replace(entry, path=excluded)
+    if export.is_clutter(entry.id):
+        return Gone(entry.id)
     return replace(entry, aliases=(*entry.aliases, *aliases)) if aliases else entry
 
 

@@ -1,6 +1,7 @@
 """Exports from Notion and Confluence, as folders and as the zip files that they come in."""
 
 import io
+import shutil
 import zipfile
 
 import pytest
@@ -121,9 +122,12 @@ async def test_confluence_export_keeps_its_tree_its_icons_and_its_attachments(co
     assert (file.is_deprecated, old_file.is_deprecated) == (False, True)
 
 
-@pytest.mark.parametrize(
+each_rule = pytest.mark.parametrize(
     "rule", ['exclude = ["{}"]', 'restrict = [{{path = "{}", readers = ["group:hr"]}}]']
 )
+
+
+@each_rule
 @pytest.mark.parametrize(
     ("content", "pattern", "question"),
     [
@@ -153,3 +157,14 @@ async def test_zip_file_that_cannot_be_read_says_why(company, cohere, tmp_path, 
     company.configure(f'[sources.export]\ntype = "folder"\npath = "{path}"')
     async with company.open() as app:
         assert cause in (await app.sync("export")).error
+
+
+@each_rule
+async def test_page_that_leaves_a_rule_named_without_ids_is_withheld(company, use, tmp_path, rule):
+    for parent in ("Office", "Workplace"):
+        shutil.rmtree(tmp_path / "export", ignore_errors=True)
+        content = {name.replace("Office", parent): text for name, text in NOTION.items()}
+        use(content, rule.format("Office/**"))
+        async with company.open() as app:
+            await changes(app, "export")
+            assert "7741" not in (await ask(app, "What is the safe's code?")).text
